@@ -1,0 +1,71 @@
+//! A released interface never changes, and what was built against it always loads.
+//!
+//! The components in `fixtures/1.0.0` are the Rust policies that `mendgate policy new` first wrote. Never rebuild them.
+
+use std::fs;
+
+use mendgate_runtime::types::{Attempt, BudgetAction, BudgetRequest, ChangedFile, Failure, HandoffRequest};
+use mendgate_runtime::{Policy, Role, Sources, digest};
+
+use crate::guest::{LIMITS, runtime};
+
+const CLASSIFIER: &[u8] = include_bytes!("../fixtures/1.0.0/classifier.wasm");
+const BUDGET: &[u8] = include_bytes!("../fixtures/1.0.0/budget.wasm");
+const HANDOFF: &[u8] = include_bytes!("../fixtures/1.0.0/handoff.wasm");
+
+fn load(role: Role, bytes: &[u8], settings: &str) -> Policy {
+    runtime().load("old.wasm", bytes, role, settings, LIMITS).unwrap()
+}
+
+#[test]
+fn wit_1_0_0_is_as_it_was_released() {
+    let files =
+        fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wit")).unwrap().map(|entry| entry.unwrap());
+    let files: Vec<_> = files
+        .map(|file| format!("{} {}", file.file_name().display(), digest(&fs::read(file.path()).unwrap())))
+        .collect();
+    assert_eq!(
+        files,
+        ["policy.wit e62518228fbb7ec38272d201577bb87cee53c44be24bdc40b14ec9e87ac23ede"],
+        "policies/wit/1.0.0 is frozen; put the change in a new version beside it"
+    );
+}
+
+#[test]
+fn a_classifier_built_against_1_0_0_answers_alike_every_time() {
+    let policy = load(Role::Classifier, CLASSIFIER, r#"{"marker": "E:"}"#);
+    let failure = Failure { output: "ok\nE: naïve field\n".into(), ..Failure::default() };
+    let call = policy.classify(&failure, &Sources::new());
+    for _ in 0..20 {
+        assert_eq!(policy.classify(&failure, &Sources::new()), call);
+    }
+    let diagnosis = call.answer.unwrap().unwrap();
+    assert_eq!((diagnosis.class.as_deref(), &*diagnosis.summary), (Some("SCHEMA_ERROR"), "naïve field"));
+}
+
+#[test]
+fn a_budget_built_against_1_0_0_answers_and_checks_its_settings() {
+    let runtime = runtime();
+    let load = |settings| runtime.load("old.wasm", BUDGET, Role::Budget, settings, LIMITS);
+    let request =
+        BudgetRequest { step: "repair".into(), attempts: vec![Attempt::default()], ..Default::default() };
+    let action = |settings| load(settings).unwrap().decide(&request, &Sources::new()).answer.unwrap().action;
+    assert_eq!(
+        [action("{}"), action(r#"{"attempts": 1}"#)],
+        [BudgetAction::Proceed, BudgetAction::Exhausted]
+    );
+    assert_eq!(
+        load(r#"{"atempts": 1}"#).unwrap_err().to_string(),
+        "budget `old.wasm` refused its settings: unknown field `atempts`, expected `attempts`"
+    );
+}
+
+#[test]
+fn a_handoff_built_against_1_0_0_answers() {
+    let files = ["billing/tax.py", "search/index.py"]
+        .map(|path| ChangedFile { path: path.into(), ..Default::default() });
+    let request = HandoffRequest { files: files.into(), ..HandoffRequest::default() };
+    let triggers = load(Role::Handoff, HANDOFF, "{}").review(&request, &Sources::new()).answer.unwrap();
+    let found: Vec<_> = triggers.iter().map(|trigger| (&*trigger.name, trigger.path.as_deref())).collect();
+    assert_eq!(found, [("guarded-folder", Some("billing/tax.py"))]);
+}

@@ -1,0 +1,341 @@
+//! Reading, checking and writing `loop.yaml`.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use super::{Contract, VERSION};
+use crate::scope::Scope;
+
+const MAX_BYTES: usize = 1 << 20;
+const MAX_REPEATS: u32 = 1000;
+
+/// Why a contract cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ContractError {
+    /// The file's name; empty if the contract came from none.
+    pub file: String,
+    /// Line and column, from 1.
+    pub position: Option<(u64, u64)>,
+    /// The cause.
+    pub message: String,
+    /// The next step.
+    pub hint: String,
+    source_line: Option<String>,
+}
+
+impl ContractError {
+    pub(crate) fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            file: String::new(),
+            position: None,
+            message: message.into(),
+            hint: hint.into(),
+            source_line: None,
+        }
+    }
+
+    fn from_yaml(error: &serde_saphyr::Error, text: &str) -> Self {
+        let cause = error.without_snippet();
+        let mut found = match cause {
+            _ if text.trim_start().starts_with("```") => {
+                Self::new("the file starts with a Markdown fence", "remove the lines of backticks")
+            }
+            serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
+                Self::new(format!("unknown key `{field}`"), suggest(field, expected))
+            }
+            _ => {
+                let message = cause.to_string();
+                let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+                match message {
+                    "invalid u16" | "invalid u32" | "invalid u64" => Self::new(
+                        "expected a whole number",
+                        "write it in digits, with no quotes, sign or unit",
+                    ),
+                    "invalid f64" => {
+                        Self::new("expected a number", "write it like 2.5, with no quotes or unit")
+                    }
+                    _ => Self::new(
+                        message,
+                        "check the indentation and the value here, and quote text that holds `: `, `#` or a leading `*`",
+                    ),
+                }
+            }
+        };
+        found.position = error.location().map(|at| (at.line(), at.column()));
+        let index = found.position.and_then(|(line, _)| usize::try_from(line).ok()?.checked_sub(1));
+        found.source_line =
+            index.and_then(|index| text.lines().nth(index)).map(|line| line.chars().take(160).collect());
+        found
+    }
+}
+
+impl fmt::Display for ContractError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.file.as_str(), self.position) {
+            ("", _) => {}
+            (file, Some((line, column))) => write!(f, "{file}:{line}:{column}: ")?,
+            (file, None) => write!(f, "{file}: ")?,
+        }
+        f.write_str(&self.message)?;
+        if let (Some(text), Some((_, column))) = (&self.source_line, self.position) {
+            write!(f, "\n  | {text}\n  | {:>width$}", "^", width = column.min(160) as usize)?;
+        }
+        write!(f, "\nhint: {}", self.hint)
+    }
+}
+
+impl std::error::Error for ContractError {}
+
+fn suggest(written: &str, known: &[impl AsRef<str>]) -> String {
+    let plain: String = written.chars().take(80).collect::<String>().to_lowercase().replace(['-', ' '], "_");
+    let likeness = |key: &str| strsim::jaro_winkler(&plain, key);
+    let keys = || known.iter().map(AsRef::as_ref);
+    match keys().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|key| likeness(key) > 0.8) {
+        Some(key) => format!("did you mean `{key}`?"),
+        None => format!("the keys here are {}", keys().collect::<Vec<_>>().join(", ")),
+    }
+}
+
+impl Contract {
+    /// Reads a `loop.yaml` of at most 1 MiB, in UTF-8 or UTF-16. `file` names it in errors.
+    pub fn from_yaml(file: &str, bytes: &[u8]) -> Result<Self, ContractError> {
+        Self::read(bytes).map_err(|error| ContractError { file: file.to_owned(), ..error })
+    }
+
+    fn read(bytes: &[u8]) -> Result<Self, ContractError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        if bytes.len() > MAX_BYTES {
+            return Err(ContractError::new(
+                "the file is larger than 1 MiB",
+                "check that this is the right file",
+            ));
+        }
+        // Text copied from a web page has no-break spaces, which to YAML are letters.
+        let text = mendgate_diff::decode_text(bytes).replace('\u{a0}', " ");
+        // A newer file has keys that we do not know; its version is the better explanation.
+        if let Ok(Versioned { version }) = serde_saphyr::from_str(&text)
+            && !(1..=VERSION).contains(&version)
+        {
+            let message = format!("the file has version {version}, and this release reads version {VERSION}");
+            return Err(ContractError::new(message, "upgrade mendgate"));
+        }
+        let contract: Option<Self> =
+            serde_saphyr::from_str(&text).map_err(|error| ContractError::from_yaml(&error, &text))?;
+        let contract = contract.unwrap_or_default();
+        contract.validate()?;
+        Ok(contract)
+    }
+
+    /// This contract as a `loop.yaml`, with its version.
+    pub fn to_yaml(&self) -> Result<String, ContractError> {
+        serde_saphyr::to_string(&Self { version: Some(VERSION), ..self.clone() })
+            .map_err(|error| ContractError::new(error.to_string(), "simplify the policies' settings"))
+    }
+
+    /// Checks the values that the types alone do not.
+    pub fn validate(&self) -> Result<(), ContractError> {
+        let refuse = |message: &str, hint: &str| Err(ContractError::new(message, hint));
+        let commands = || {
+            self.target
+                .iter()
+                .chain(&self.suite)
+                .chain(&self.quality_gates)
+                .chain(&self.setup)
+                .chain(&self.reviewer)
+        };
+        if commands().map(|gate| &gate.run).chain(&self.repairer.command).any(super::Command::is_empty) {
+            return refuse("a command is empty", "write the command, or remove the entry");
+        }
+        if commands()
+            .map(|gate| gate.timeout)
+            .chain([self.timeout, self.repairer.timeout])
+            .any(|t| t == Some(0))
+        {
+            return refuse("a timeout is 0", "give a number of seconds, or leave it out");
+        }
+        if self.proof.repeats.is_some_and(|repeats| !(1..=MAX_REPEATS).contains(&repeats)) {
+            return refuse("`proof.repeats` is out of range", "give a number from 1 to 1000");
+        }
+        if self.proof.strict && self.proof.keep_all {
+            return refuse(
+                "`strict` allows no unneeded hunk, and `keep_all` does not look for any",
+                "choose one of them",
+            );
+        }
+        if self.budget.max_iterations == Some(0) {
+            return refuse("`max_iterations` is 0", "allow at least 1");
+        }
+        let amounts = [self.budget.max_wall_time_minutes, self.budget.max_cost_usd];
+        if amounts.into_iter().flatten().any(|amount| !amount.is_finite() || amount < 0.0) {
+            return refuse(
+                "a budget is negative or not a number",
+                "give minutes and dollars as plain numbers",
+            );
+        }
+        if self.repairer.command.is_some() && (self.repairer.agent.is_some() || self.repairer.model.is_some())
+        {
+            return refuse("`repairer` has a `command` beside an `agent` or a `model`", "keep one of them");
+        }
+        if let Some(name) =
+            self.all_grants().env.iter().find(|name| name.is_empty() || name.contains(['=', '\0']))
+        {
+            let name = name.split('=').next().unwrap_or_default();
+            return refuse(
+                &format!("the `env` grant `{name}` is not just a variable's name"),
+                "export the value, and grant the name alone",
+            );
+        }
+        Scope::new(self, "", &[]).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Command, Tier};
+
+    fn read(text: &str) -> Contract {
+        Contract::from_yaml("loop.yaml", text.as_bytes()).unwrap()
+    }
+
+    fn error(text: &str) -> String {
+        Contract::from_yaml("loop.yaml", text.as_bytes()).unwrap_err().to_string()
+    }
+
+    const CLEAN: &str = "name: demo\nprotected_scope:\n  - db/**\nquality_gates:\n  - pytest -q\ngrants:\n  ports:\n    - 5432\n";
+
+    #[test]
+    fn other_spellings_give_the_same_contract() {
+        let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(Contract::from_yaml("loop.yaml", &utf16).unwrap(), read(CLEAN));
+        for text in [
+            format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+            CLEAN.replace(' ', "\u{a0}"),
+            format!("---\n{CLEAN}budget:\nsetup:\n...\n"),
+            "{name: demo, protected_scope: [db/**], quality_gates: [{command: pytest -q}], grants: {ports: [5432]}}".into(),
+            "name: demo\nprotected_scope: db/**\nquality_gates: pytest -q\ngrants: {ports: 5432}".into(),
+        ] {
+            assert_eq!(read(&text), read(CLEAN), "{text}");
+        }
+        assert_eq!(read("# nothing yet\n"), Contract::default());
+    }
+
+    #[test]
+    fn a_misspelt_key_has_a_position_and_a_suggestion() {
+        assert_eq!(
+            error("name: x\nprotected_scpoe: [db]\n"),
+            "loop.yaml:2:1: unknown key `protected_scpoe`\n  | protected_scpoe: [db]\n  | ^\nhint: did you mean `protected_scope`?"
+        );
+        assert!(error("budget:\n  max-iterations: 2\n").contains("did you mean `max_iterations`?"));
+        assert!(error("quality_gates:\n  - run: x\n    teir: core\n").contains("did you mean `tier`?"));
+    }
+
+    #[test]
+    fn bad_values_name_their_cause() {
+        for (text, cause) in [
+            ("budget:\n  max_iterations: many\n", "loop.yaml:2:"),
+            ("timeout: 5m\n", "expected a whole number"),
+            ("```yaml\nname: a\n```\n", "Markdown fence"),
+            ("name: a\nname: b\n", "duplicate"),
+            ("version: 2\nnew_key: 1\n", "upgrade mendgate"),
+            ("protected_scope: ['a[']", "`a[`"),
+            ("mutable_scope: ['/etc']", "absolute"),
+            ("quality_gates: ['']", "empty"),
+            ("grants: {env: [TOKEN=hunter2]}", "`TOKEN` is not"),
+        ] {
+            assert!(error(text).contains(cause), "{text}: {}", error(text));
+        }
+    }
+
+    /// Seeded. The redactor and the prompt's template take text from the same people.
+    #[test]
+    fn damaged_text_never_panics() {
+        use proptest::prelude::*;
+        use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+        let pieces = [
+            "{{",
+            "}}",
+            "[",
+            "{",
+            "*a",
+            "&a ",
+            ": ",
+            "\n  - ",
+            "é",
+            "\u{a0}",
+            "!!",
+            "\0",
+            "../",
+            "://a:",
+            "@",
+            "sk-",
+            "-----BEGIN PRIVATE KEY-----",
+        ];
+        let edits = prop::collection::vec((0..CLEAN.len(), prop::sample::select(pieces.to_vec())), 1..8);
+        let config = Config { cases: 400, failure_persistence: None, ..Config::default() };
+        let check = |edits: Vec<(usize, &str)>| {
+            let mut text = CLEAN.to_owned();
+            edits.into_iter().for_each(|(at, piece)| text.insert_str(text.floor_char_boundary(at), piece));
+            if let Err(error) = Contract::from_yaml("loop.yaml", text.as_bytes()) {
+                prop_assert!(error.to_string().starts_with("loop.yaml") && !error.hint.is_empty());
+            }
+            drop(crate::prompt::validate(&text));
+            let redactor = crate::Redactor::new([text.chars().skip(20).take(15).collect()]);
+            prop_assert_eq!(redactor.redact(&text).matches('\n').count(), text.matches('\n').count());
+            Ok(())
+        };
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+            .run(&edits, check)
+            .unwrap();
+    }
+
+    #[test]
+    fn huge_and_deep_files_are_refused() {
+        assert!(error(&"#".repeat(MAX_BYTES + 1)).contains("1 MiB"));
+        assert!(
+            error(&format!("metrics: {}{}", "[".repeat(5000), "]".repeat(5000))).starts_with("loop.yaml")
+        );
+    }
+
+    #[test]
+    fn loen_keys_load_with_a_note_and_conditions_stay_text() {
+        let contract = read(
+            "mode: repair\neval_command: x\nmetrics: {a: 1}\nbudget: {max_experiments: 3, max_cost_usd: 5}\n\
+             stop_conditions:\n  - all gates pass\n  - budget: spent\nrollback_policy: revert the commit\n",
+        );
+        assert_eq!(contract.unused_keys(), ["eval_command", "metrics", "budget.max_experiments"]);
+        assert_eq!(contract.stop_conditions, ["all gates pass", "budget: spent"]);
+    }
+
+    #[test]
+    fn gates_are_merged_named_and_ordered() {
+        let contract = read(
+            "target: [pytest, -q]\nquality_gates:\n  - {run: slow, tier: rollback, name: target}\n  \
+             - {run: pytest -q, timeout: 9}\n  - {run: mypy ., tier: static, name: types}\n",
+        );
+        let gates = contract.gates();
+        assert_eq!(gates.iter().map(|gate| gate.name()).collect::<Vec<_>>(), ["types", "target", "gate-1"]);
+        assert_eq!((gates[1].timeout, gates[2].tier), (Some(9), Some(Tier::Rollback)));
+    }
+
+    #[test]
+    fn written_contracts_read_back() {
+        let mut contract = read(CLEAN);
+        contract.target =
+            Some(Command::Args(vec!["sleep".into(), "1".into(), "a: b".into(), "null".into()]).into());
+        contract.suite = Some("no".into());
+        contract.policies.budget.push(crate::PolicySpec::new("b.wasm"));
+        contract.version = Some(1);
+        assert_eq!(read(&contract.to_yaml().unwrap()), contract);
+        assert_eq!(
+            serde_json::from_value::<Contract>(serde_json::to_value(&contract).unwrap()).unwrap(),
+            contract
+        );
+    }
+}

@@ -1,0 +1,274 @@
+//! The stream of events: the one record of a run.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Baseline, Budget, Cost, Diagnosis, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply, Stage,
+    StoredChange, Task,
+};
+
+/// An event with its place in the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Record {
+    /// The format's version, [`Record::SCHEMA`].
+    pub schema: u32,
+    /// From 0, without gaps.
+    pub seq: u64,
+    /// How long the run had been at work; time spent waiting for a person or a caller is left out.
+    pub elapsed_ms: u64,
+    /// What happened.
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+impl Record {
+    /// The version of events, results and requests that this release writes.
+    pub const SCHEMA: u32 = 1;
+}
+
+/// Something that happened. Later releases may add kinds and fields; ignore those that you do not know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The first event of every run.
+    #[non_exhaustive]
+    Planned {
+        /// What the run is asked to do.
+        task: Box<Task>,
+        /// The policies that were loaded.
+        policies: Vec<PolicyInfo>,
+        /// Who proposes diffs.
+        repairer: Option<String>,
+    },
+    /// A run that had ended or been killed goes on.
+    #[non_exhaustive]
+    Resumed {
+        /// Limits that replace the contract's.
+        budget: Budget,
+        /// What every gate, set-up command and reviewer is now granted as well.
+        grants: Box<Grants>,
+        /// What the repairer is now granted as well.
+        repairer_grants: Box<Grants>,
+        /// Replaces the task's `host`.
+        host: serde_json::Value,
+        /// Whether the caller brought an attempt. Otherwise a person asked.
+        by_attempt: bool,
+    },
+    /// A person approved what the run was waiting for.
+    #[non_exhaustive]
+    Approved {
+        /// The triggers allowed; empty if a plan was approved.
+        triggers: Vec<String>,
+        /// The digest of the only diff that they are allowed for.
+        diff: String,
+    },
+    /// A step began.
+    #[non_exhaustive]
+    StepStarted {
+        /// Which.
+        step: Step,
+        /// The attempt that it belongs to; 0 before the first.
+        iteration: u32,
+    },
+    /// A gate began.
+    #[non_exhaustive]
+    GateStarted {
+        /// Its name.
+        gate: String,
+        /// Why it runs.
+        purpose: Purpose,
+    },
+    /// A gate ended.
+    GateFinished(Box<GateRecord>),
+    /// A policy was asked.
+    PolicyAsked(Box<PolicyCall>),
+    /// The target failed, and the other gates' results are known.
+    Reproduced(Box<Baseline>),
+    /// A failure was classified.
+    #[non_exhaustive]
+    Diagnosed {
+        /// The [`GateRecord::id`] of the failing run.
+        run: usize,
+        /// The answer.
+        diagnosis: Diagnosis,
+    },
+    /// A repairer or the caller answered.
+    #[non_exhaustive]
+    Proposed {
+        /// What had been asked.
+        stage: Stage,
+        /// From 1; stages `plan` and `tests` count their own rounds.
+        iteration: u32,
+        /// The candidate, against the baseline.
+        change: StoredChange,
+        /// What it said.
+        reply: Box<Reply>,
+        /// What it cost.
+        cost: Cost,
+    },
+    /// A plan or tests written for a specification were not taken.
+    #[non_exhaustive]
+    Declined {
+        /// `plan` or `tests`.
+        stage: Stage,
+        /// Why.
+        reason: String,
+    },
+    /// An attempt was judged.
+    #[non_exhaustive]
+    Judged {
+        /// From 1.
+        iteration: u32,
+        /// The conclusion.
+        judgement: Box<Judgement>,
+    },
+    /// The run ended, or waits. More events follow only if it is resumed.
+    Finished(Outcome),
+}
+
+/// A step of the loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Step {
+    /// The run's plan is audited, or a specification is planned.
+    Plan,
+    /// Tests are written for a specification.
+    Tests,
+    /// The baseline is run.
+    Reproduce,
+    /// A failure is classified.
+    Diagnose,
+    /// A feature's first attempt is made.
+    Draft,
+    /// An attempt is made.
+    Repair,
+    /// A repairer tries a diff.
+    Trial,
+    /// Scope, tampering and every gate.
+    Check,
+    /// Unneeded hunks are found.
+    Trim,
+    /// Repeats, inversion and triggers.
+    Prove,
+    /// The reviewer looks.
+    Review,
+}
+
+impl Step {
+    /// The name used in events and policy input.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Plan => "plan",
+            Self::Tests => "tests",
+            Self::Reproduce => "reproduce",
+            Self::Diagnose => "diagnose",
+            Self::Draft => "draft",
+            Self::Repair => "repair",
+            Self::Trial => "trial",
+            Self::Check => "check",
+            Self::Trim => "trim",
+            Self::Prove => "prove",
+            Self::Review => "review",
+        }
+    }
+}
+
+/// Why a gate ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Purpose {
+    /// To see the target fail.
+    Reproduce,
+    /// To learn another gate's results on the baseline.
+    Baseline,
+    /// To learn whether, or how often, a test flips by itself.
+    Flakiness,
+    /// A repairer asked.
+    Trial,
+    /// To judge a candidate.
+    Check,
+    /// To see the failing tests pass again.
+    Repeat,
+    /// To learn whether hunks are needed.
+    Trim,
+    /// To see new tests fail without the fix.
+    Inversion,
+    /// To run the baseline's own tests against the candidate's source.
+    OriginalTests,
+    /// To see a test with a spoiled expectation fail.
+    Spoiled,
+    /// To see that the target still fails without the fix.
+    Control,
+}
+
+impl Purpose {
+    /// The name used in events and logs.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Reproduce => "reproduce",
+            Self::Baseline => "baseline",
+            Self::Flakiness => "flakiness",
+            Self::Trial => "trial",
+            Self::Check => "check",
+            Self::Repeat => "repeat",
+            Self::Trim => "trim",
+            Self::Inversion => "inversion",
+            Self::OriginalTests => "original-tests",
+            Self::Spoiled => "spoiled",
+            Self::Control => "control",
+        }
+    }
+}
+
+/// One run of a gate, and what it was run on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct GateRecord {
+    /// Its index in [`RunState::runs`](crate::RunState::runs).
+    pub id: usize,
+    /// The gate's name.
+    pub gate: String,
+    /// Why it ran.
+    pub purpose: Purpose,
+    /// The attempt that it belongs to; 0 before the first.
+    pub iteration: u32,
+    /// The digest of the change that it ran on.
+    pub tree: String,
+    /// The blob that holds its output.
+    pub output: String,
+    /// What it showed.
+    pub run: GateRun,
+}
+
+/// One question to one policy, with all that is needed to ask it again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PolicyCall {
+    /// Who was asked.
+    pub policy: PolicyInfo,
+    /// The step that it was asked about.
+    pub step: Step,
+    /// The attempt that it belongs to; 0 before the first.
+    pub iteration: u32,
+    /// The question, in the WIT's shape.
+    pub input: serde_json::Value,
+    /// The blob behind each source that it could read.
+    pub sources: BTreeMap<String, String>,
+    /// The answer, in the WIT's shape; null if it failed.
+    pub answer: serde_json::Value,
+    /// The answer in a line.
+    pub summary: String,
+    /// Why it failed.
+    pub error: Option<String>,
+    /// The fuel that it used.
+    pub fuel: u64,
+    /// What it logged.
+    pub logs: Vec<String>,
+}

@@ -1,0 +1,56 @@
+//! The repair loop and its proofs.
+//!
+//! The engine knows nothing of processes, files, git, the terminal or the clock. It reaches the world
+//! through the traits gathered in [`World`], is deterministic given their answers, and tells all that it
+//! does as [`Event`]s. A [`RunState`] is the fold of those events, so a stored run can be read, audited
+//! and resumed from them alone.
+//!
+//! Start with [`Run`]. It blocks, so give each run a thread; the `mendgate` crate does that behind a
+//! future, and supplies a sandbox, a workspace and a store.
+
+pub mod audit;
+mod contract;
+mod event;
+mod judgement;
+mod outcome;
+mod policies;
+mod prompt;
+mod proof;
+mod redact;
+mod repairer;
+mod results;
+mod run;
+mod scope;
+#[cfg(test)]
+mod simulation;
+mod state;
+mod stored;
+mod task;
+mod text;
+mod world;
+
+pub use contract::{
+    Budget, Command, Contract, ContractError, Gate, Grants, Limits, PolicyChoices, PolicySpec, ProofSettings,
+    RepairerSettings, Tier,
+};
+pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
+pub use judgement::{Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};
+pub use mendgate_diff::{Change, Entry, FileChange, Mode as FileMode};
+pub use mendgate_runtime::Runtime;
+pub use outcome::{Diagnosis, Finding, Outcome, Status, Trigger};
+pub use policies::{Policies, PolicyInfo};
+pub use prompt::fenced;
+pub use redact::Redactor;
+pub use repairer::{
+    Bench, Cost, Coverage, DesignPlan, EarlierAttempt, Escalation, Proposal, RepairRequest, Repairer, Reply,
+    Review, ReviewRequest, Reviewer, Stage,
+};
+pub use results::{GateRun, TestKind, TestOutcome, TestResult};
+pub use run::{Run, classify};
+pub use state::{Attempt, Baseline, RunState};
+pub use stored::StoredChange;
+pub use task::{Ceiling, Mode, Task};
+pub use text::{digest, excerpt};
+pub use world::{
+    Cancel, Clock, Fault, GateRequest, GateRunner, Listener, MemoryStore, Store, Workspace, World,
+};

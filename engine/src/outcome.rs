@@ -1,0 +1,257 @@
+//! How a run ends, and what it found on the way.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How a run ended, or why it waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// The fix is proven.
+    Verified,
+    /// The failure is reproduced, and the caller may make an attempt.
+    Started,
+    /// The caller's change is not proven.
+    Rejected,
+    /// The budget is spent.
+    Exhausted,
+    /// Attempts make no progress.
+    Stalled,
+    /// Bad flags, contract, patch or policy file; nothing ran.
+    Invalid,
+    /// A trigger fired, and a person must decide.
+    Handoff,
+    /// A person must approve the plan.
+    AwaitingApproval,
+    /// The target passes; nothing was edited.
+    NotReproduced,
+    /// mendgate could not do its job.
+    Error,
+}
+
+impl Status {
+    /// The name used in results.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Verified => "verified",
+            Self::Started => "started",
+            Self::Rejected => "rejected",
+            Self::Exhausted => "exhausted",
+            Self::Stalled => "stalled",
+            Self::Invalid => "invalid",
+            Self::Handoff => "handoff",
+            Self::AwaitingApproval => "awaiting_approval",
+            Self::NotReproduced => "not_reproduced",
+            Self::Error => "error",
+        }
+    }
+
+    /// The command line's exit code.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Verified | Self::Started => 0,
+            Self::Rejected | Self::Exhausted | Self::Stalled => 1,
+            Self::Invalid => 2,
+            Self::Handoff | Self::AwaitingApproval => 3,
+            Self::NotReproduced => 4,
+            Self::Error => 5,
+        }
+    }
+
+    /// Whether an agent should stop and tell a person.
+    pub fn escalates(self) -> bool {
+        !matches!(self, Self::Verified | Self::Started | Self::Rejected)
+    }
+}
+
+/// Something that a person or an agent should know.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable name for its kind, such as `regression`.
+    pub code: String,
+    /// What was found.
+    pub message: String,
+    /// The file, relative to the project's root.
+    #[serde(default)]
+    pub path: Option<String>,
+    /// The line in that file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// Which of the seven points it bears on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub point: Option<u8>,
+    /// Whether it stands in the way of `verified`. Otherwise it is a note or a residual risk.
+    #[serde(default)]
+    pub blocking: bool,
+}
+
+impl Finding {
+    /// A note that blocks nothing.
+    pub fn note(code: &str, message: impl Into<String>) -> Self {
+        Self {
+            code: code.to_owned(),
+            message: message.into(),
+            path: None,
+            line: None,
+            point: None,
+            blocking: false,
+        }
+    }
+
+    /// A reason why the run is not verified.
+    pub fn blocker(code: &str, message: impl Into<String>) -> Self {
+        Self { blocking: true, ..Self::note(code, message) }
+    }
+
+    pub(crate) fn on(self, point: u8) -> Self {
+        Self { point: Some(point), ..self }
+    }
+
+    pub(crate) fn at(self, path: Option<String>, line: Option<u32>) -> Self {
+        Self { path, line, ..self }
+    }
+
+    /// `path:line`, as far as they are known.
+    pub fn place(&self) -> Option<String> {
+        let path = self.path.as_ref()?;
+        Some(self.line.map_or_else(|| path.clone(), |line| format!("{path}:{line}")))
+    }
+}
+
+/// The message, after its place.
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.place().filter(|place| !self.message.contains(place.as_str())) {
+            Some(place) => write!(f, "{place}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+/// A reason to stop for a person.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Trigger {
+    /// Such as `migration`.
+    pub name: String,
+    /// Why it fired.
+    pub reason: String,
+    /// The file, relative to the project's root.
+    #[serde(default)]
+    pub path: Option<String>,
+    /// The line in that file.
+    #[serde(default)]
+    pub line: Option<u32>,
+}
+
+impl Trigger {
+    pub(crate) const TEST_WEAKENED: &str = "test-weakened";
+    pub(crate) const TEST_EDITED: &str = "test-edited";
+    pub(crate) const GAMING: &str = "suspected-gaming";
+    pub(crate) const ENVIRONMENT: &str = "environment";
+    pub(crate) const POLICY_FAILURE: &str = "policy-failure";
+
+    pub(crate) fn new(name: &str, reason: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), reason: reason.into(), path: None, line: None }
+    }
+
+    pub(crate) fn at(self, path: Option<String>, line: Option<u32>) -> Self {
+        Self { path, line, ..self }
+    }
+
+    /// A policy that gave no answer has judged nothing, so there is nothing for a person to allow.
+    pub(crate) fn can_be_allowed(name: &str) -> bool {
+        let well_formed =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        well_formed && name != Self::POLICY_FAILURE
+    }
+
+    pub(crate) fn concerns_tests(&self) -> bool {
+        [Self::TEST_WEAKENED, Self::TEST_EDITED].contains(&self.name.as_str())
+    }
+
+    pub(crate) fn finding(&self, allowed: bool) -> Finding {
+        let finding = match allowed {
+            true => {
+                Finding::note("allowed-trigger", format!("a person allowed `{}`: {}", self.name, self.reason))
+            }
+            false => Finding::blocker(&self.name, self.reason.clone()),
+        };
+        finding.on(if self.concerns_tests() { 4 } else { 7 }).at(self.path.clone(), self.line)
+    }
+}
+
+/// A classifier's view of a failure.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// Such as `TYPE_ERROR`; absent when unknown.
+    pub class: Option<String>,
+    /// `defect`, `flaky`, `environment` or `ambiguous`.
+    pub nature: String,
+    /// What went wrong, in one line.
+    pub summary: String,
+    /// How to go about it.
+    pub strategy: String,
+    /// Equal for the same failure in another run.
+    pub fingerprint: String,
+    /// The lines of output that it rests on.
+    pub evidence: Vec<String>,
+    /// Where it went wrong, as `path` or `path:line`.
+    pub location: Option<String>,
+    /// The stack in the same form, innermost first.
+    pub frames: Vec<String>,
+}
+
+/// How a run ended, or why it waits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The verdict.
+    pub status: Status,
+    /// The triggers that wait for a person.
+    #[serde(default)]
+    pub triggers: Vec<Trigger>,
+    /// The names of the triggers that fired and that a person allowed.
+    #[serde(default)]
+    pub allowed: Vec<String>,
+    /// What stands in the way, then notes and residual risks.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+}
+
+impl Outcome {
+    /// An outcome with no triggers.
+    pub fn new(status: Status, findings: Vec<Finding>) -> Self {
+        Self { status, triggers: Vec::new(), allowed: Vec::new(), findings }
+    }
+
+    /// The name of each trigger that waits for a person, once, in order.
+    pub fn trigger_names(&self) -> Vec<String> {
+        let names: std::collections::BTreeSet<&String> =
+            self.triggers.iter().map(|trigger| &trigger.name).collect();
+        names.into_iter().cloned().collect()
+    }
+
+    pub(crate) fn because(status: Status, code: &str, message: impl Into<String>) -> Self {
+        Self::new(status, vec![Finding::blocker(code, message)])
+    }
+
+    pub(crate) fn handoff(triggers: Vec<Trigger>) -> Self {
+        let findings = triggers.iter().map(|trigger| trigger.finding(false)).collect();
+        Self { triggers, ..Self::new(Status::Handoff, findings) }
+    }
+}
+
+impl From<crate::Fault> for Outcome {
+    fn from(fault: crate::Fault) -> Self {
+        Self::because(
+            if fault.bad_input { Status::Invalid } else { Status::Error },
+            &fault.code,
+            fault.message,
+        )
+    }
+}

@@ -1,0 +1,219 @@
+//! Loading the policies that a contract names.
+
+use std::sync::Arc;
+
+use mendgate_policy as wit;
+use mendgate_runtime::{Call, Limits, Policy, Role, Sources};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Contract, ContractError, PolicySpec, Runtime, digest};
+
+/// A loaded policy, as the run's record names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PolicyInfo {
+    /// `classifier`, `budget` or `handoff`.
+    pub role: String,
+    /// Its path, or `default`.
+    pub name: String,
+    /// The SHA-256 of its file.
+    pub digest: String,
+    /// Its settings, as JSON.
+    pub settings: String,
+}
+
+/// A policy's answer with its error as text.
+pub(crate) struct Answer<T> {
+    pub answer: Result<T, String>,
+    pub fuel: u64,
+    pub logs: Vec<String>,
+}
+
+impl<T> From<Call<T>> for Answer<T> {
+    fn from(call: Call<T>) -> Self {
+        Self { answer: call.answer.map_err(|error| error.to_string()), fuel: call.fuel, logs: call.logs }
+    }
+}
+
+/// Only components implement this outside the simulation, which needs answers that no sane policy gives.
+pub(crate) trait Decider: Send + Sync {
+    fn classify(&self, failure: &wit::Failure, sources: &Sources) -> Answer<Option<wit::Diagnosis>>;
+    fn decide(&self, request: &wit::BudgetRequest, sources: &Sources) -> Answer<wit::BudgetDecision>;
+    fn review(&self, request: &wit::HandoffRequest, sources: &Sources) -> Answer<Vec<wit::Trigger>>;
+}
+
+impl Decider for Policy {
+    fn classify(&self, failure: &wit::Failure, sources: &Sources) -> Answer<Option<wit::Diagnosis>> {
+        Policy::classify(self, failure, sources).into()
+    }
+    fn decide(&self, request: &wit::BudgetRequest, sources: &Sources) -> Answer<wit::BudgetDecision> {
+        Policy::decide(self, request, sources).into()
+    }
+    fn review(&self, request: &wit::HandoffRequest, sources: &Sources) -> Answer<Vec<wit::Trigger>> {
+        Policy::review(self, request, sources).into()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Loaded {
+    pub info: PolicyInfo,
+    pub decider: Arc<dyn Decider>,
+}
+
+/// Compiled policies with their settings. Cloning is cheap, and clones can serve many runs at once.
+#[derive(Clone)]
+pub struct Policies {
+    pub(crate) classifiers: Vec<Loaded>,
+    pub(crate) budgets: Vec<Loaded>,
+    pub(crate) handoffs: Vec<Loaded>,
+}
+
+/// Gives the bytes of the policy file at a path, or says why it cannot.
+type ReadPolicy<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>;
+
+impl Policies {
+    /// The three default policies.
+    pub fn defaults(runtime: &Runtime) -> Result<Self, ContractError> {
+        Self::load(runtime, &Contract::default(), &mut |_| Err(String::new()))
+    }
+
+    /// The policies that `contract` names. `read` gives the bytes at a path, or says why it cannot.
+    pub fn load(runtime: &Runtime, contract: &Contract, read: ReadPolicy<'_>) -> Result<Self, ContractError> {
+        let choices = &contract.policies;
+        let has_default = choices.handoff.is_empty()
+            || choices
+                .handoff
+                .iter()
+                .any(|spec| spec.source == PolicySpec::DEFAULT && spec.settings.is_none());
+        if contract.triggers.is_some() && !has_default {
+            let message = "`triggers` configures the default handoff policy, which is left out or has `settings` of its own";
+            return Err(ContractError::new(
+                message,
+                "add a plain `default` to `policies.handoff`, or remove `triggers`",
+            ));
+        }
+        Ok(Self {
+            budgets: load_role(runtime, Role::Budget, &choices.budget, None, read)?,
+            handoffs: load_role(runtime, Role::Handoff, &choices.handoff, contract.triggers.as_ref(), read)?,
+            ..Self::load_classifiers(runtime, contract, read)?
+        })
+    }
+
+    /// Only the classifiers that `contract` names, for [`classify`](crate::classify).
+    pub fn load_classifiers(
+        runtime: &Runtime,
+        contract: &Contract,
+        read: ReadPolicy<'_>,
+    ) -> Result<Self, ContractError> {
+        let classifiers = load_role(runtime, Role::Classifier, &contract.policies.classifier, None, read)?;
+        Ok(Self { classifiers, budgets: Vec::new(), handoffs: Vec::new() })
+    }
+
+    /// Only the policies that `contract` names or configures, with no default for the other roles, for [`impose`](Self::impose).
+    pub fn load_imposed(
+        runtime: &Runtime,
+        contract: &Contract,
+        read: ReadPolicy<'_>,
+    ) -> Result<Self, ContractError> {
+        let mut contract = contract.clone();
+        let handoffs = &mut contract.policies.handoff;
+        if contract.triggers.is_some() && handoffs.iter().all(|spec| spec.source != PolicySpec::DEFAULT) {
+            handoffs.push(PolicySpec::new(PolicySpec::DEFAULT));
+        }
+        let (mut all, named) = (Self::load(runtime, &contract, read)?, &contract.policies);
+        all.classifiers.truncate(named.classifier.len());
+        all.budgets.truncate(named.budget.len());
+        all.handoffs.truncate(named.handoff.len());
+        Ok(all)
+    }
+
+    /// Adds a host's own policies: its budgets and triggers always count, and its classifiers are asked first.
+    pub fn impose(&mut self, imposed: &Self) {
+        let roles = [
+            (&mut self.classifiers, &imposed.classifiers),
+            (&mut self.budgets, &imposed.budgets),
+            (&mut self.handoffs, &imposed.handoffs),
+        ];
+        for (ours, theirs) in roles {
+            ours.retain(|policy| theirs.iter().all(|same| same.info != policy.info));
+            ours.splice(0..0, theirs.iter().cloned());
+        }
+    }
+
+    /// What was loaded.
+    pub fn info(&self) -> Vec<PolicyInfo> {
+        self.classifiers
+            .iter()
+            .chain(&self.budgets)
+            .chain(&self.handoffs)
+            .map(|policy| policy.info.clone())
+            .collect()
+    }
+}
+
+impl std::fmt::Debug for Policies {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.info()).finish()
+    }
+}
+
+fn load_role(
+    runtime: &Runtime,
+    role: Role,
+    specs: &[PolicySpec],
+    default_settings: Option<&serde_json::Value>,
+    read: ReadPolicy<'_>,
+) -> Result<Vec<Loaded>, ContractError> {
+    let (role_name, default) = match role {
+        Role::Classifier => ("classifier", mendgate_policies::CLASSIFIER),
+        Role::Budget => ("budget", mendgate_policies::BUDGET),
+        Role::Handoff => ("handoff", mendgate_policies::HANDOFF),
+    };
+    let only_default = [PolicySpec::new(PolicySpec::DEFAULT)];
+    let mut loaded = Vec::new();
+    for spec in if specs.is_empty() { &only_default } else { specs } {
+        let name = &spec.source;
+        let file;
+        let (bytes, settings) = if name == PolicySpec::DEFAULT {
+            (default, spec.settings.as_ref().or(default_settings))
+        } else {
+            let unreadable = |why| {
+                ContractError::new(
+                    format!("cannot read {role_name} policy `{name}`: {why}"),
+                    "check the path",
+                )
+            };
+            file = read(name).map_err(unreadable)?;
+            (file.as_slice(), spec.settings.as_ref())
+        };
+        if let Some(pin) = &spec.sha256
+            && !pin.trim().trim_start_matches("sha256:").eq_ignore_ascii_case(&digest(bytes))
+        {
+            let message =
+                format!("{role_name} policy `{name}` has sha256 {}, but is pinned to {pin}", digest(bytes));
+            return Err(ContractError::new(
+                message,
+                "restore the file, or update the pin if you trust the new one",
+            ));
+        }
+        let mut limits = Limits::default();
+        limits.fuel = spec.fuel.unwrap_or(limits.fuel);
+        limits.memory_bytes = spec.memory_mb.map_or(limits.memory_bytes, |mb| mb.saturating_mul(1 << 20));
+        let settings = settings.map_or_else(|| "{}".to_owned(), ToString::to_string);
+        let policy = runtime.load(name, bytes, role, &settings, limits).map_err(|error| {
+            ContractError::new(
+                error.to_string(),
+                error.hint().unwrap_or("`mendgate policy inspect FILE` shows what a file is"),
+            )
+        })?;
+        let info = PolicyInfo {
+            role: role_name.to_owned(),
+            name: name.clone(),
+            digest: policy.digest().to_owned(),
+            settings,
+        };
+        loaded.push(Loaded { info, decider: Arc::new(policy) });
+    }
+    Ok(loaded)
+}

@@ -1,0 +1,152 @@
+//! Asking the classifiers what kind of failure a run shows.
+
+use std::collections::BTreeSet;
+
+use mendgate_policy as wit;
+use mendgate_runtime::Sources;
+
+use super::consult::fact;
+use super::{Flow, Run};
+use crate::text::{clip, excerpt};
+use crate::{Diagnosis, Event, Fault, GateRun, Mode, Policies, Redactor, Step, TestOutcome};
+
+/// What a classifier is handed; it can read the rest.
+const OUTPUT_BYTES: usize = 256 << 10;
+const NAMES: usize = 500;
+
+/// Classifies one failure outside any run. `command` may be empty.
+pub fn classify(policies: &Policies, command: &str, run: &GateRun) -> Result<Diagnosis, Fault> {
+    let output = Redactor::default().redact(&run.output);
+    let facts = wit::Run { mode: "classify".to_owned(), ..wit::Run::default() };
+    let (failure, sources) = question(facts, command, run, &output);
+    for policy in &policies.classifiers {
+        let answer = policy.decider.classify(&failure, &sources).answer;
+        if let Some(diagnosis) = answer.map_err(|error| Fault::new(crate::Trigger::POLICY_FAILURE, error))? {
+            return Ok(accept(diagnosis));
+        }
+    }
+    Ok(unknown())
+}
+
+fn question(facts: wit::Run, command: &str, run: &GateRun, output: &str) -> (wit::Failure, Sources) {
+    let counts = wit::TestCounts {
+        passed: run.count(TestOutcome::Passed),
+        failed: run.count(TestOutcome::Failed),
+        skipped: run.count(TestOutcome::Skipped),
+    };
+    let failure = wit::Failure {
+        run: facts,
+        command: command.to_owned(),
+        exit_code: run.exit_code,
+        signal: run.signal,
+        limit: run.limit.clone(),
+        output: excerpt(output, OUTPUT_BYTES),
+        tests: (!run.runners.is_empty()).then_some(counts),
+        failing_tests: run.failures().take(NAMES).map(|test| test.id.clone()).collect(),
+        runs: 1,
+        failed_runs: 1,
+        extra: run.denial.iter().map(|denial| fact("sandbox-denial", denial)).collect(),
+    };
+    (failure, Sources::from([("output".to_owned(), output.as_bytes().into())]))
+}
+
+fn accept(said: wit::Diagnosis) -> Diagnosis {
+    const ITEMS: usize = 30;
+    let place = |at: &wit::Location| {
+        clip(&at.line.map_or_else(|| at.path.clone(), |line| format!("{}:{line}", at.path)), 1000)
+    };
+    Diagnosis {
+        class: said.class.map(|class| clip(&class, 100)),
+        nature: clip(&said.nature, 100),
+        summary: clip(&said.summary, 1000),
+        strategy: clip(&said.strategy, 2000),
+        fingerprint: clip(&said.fingerprint, 200),
+        evidence: said
+            .evidence
+            .iter()
+            .take(ITEMS)
+            .map(|line| line[..line.floor_char_boundary(1000)].to_owned())
+            .collect(),
+        location: said.location.as_ref().map(place),
+        frames: said.frames.iter().take(ITEMS).map(place).collect(),
+    }
+}
+
+fn unknown() -> Diagnosis {
+    Diagnosis {
+        nature: "ambiguous".to_owned(),
+        summary: "no classifier recognised the failure".to_owned(),
+        ..Diagnosis::default()
+    }
+}
+
+impl Run {
+    pub(super) fn diagnose_baseline(&mut self) -> Flow {
+        let (mode, attempts) = (self.state.task.mode, &self.state.attempts);
+        if attempts.first().is_some_and(|first| mode != Mode::Verify || first.judgement.is_some()) {
+            return Ok(());
+        }
+        self.step(Step::Diagnose, 0)?;
+        let id = self.baseline()?.failing_run;
+        let diagnosis = self.diagnose(id)?;
+        // New tests import what does not exist yet, which looks like a missing package.
+        if mode == Mode::Generate && self.result(id).denial.is_none() {
+            Ok(())
+        } else {
+            self.review_diagnosis(&diagnosis)
+        }
+    }
+
+    /// The diagnosis of the run with this id, made now unless there is one.
+    pub(super) fn diagnose(&mut self, id: usize) -> Flow<Diagnosis> {
+        if let Some(known) = self.state.diagnoses.get(&id) {
+            return Ok(known.clone());
+        }
+        let (mut failure, sources) =
+            question(self.run_facts(), &self.command(id), self.result(id), &self.output(id)?);
+        if let Some(baseline) = self.state.baseline.as_ref().filter(|baseline| baseline.failing_run == id) {
+            (failure.runs, failure.failed_runs) = (baseline.runs, baseline.failed_runs);
+        }
+        failure.extra.push(fact("project-entries", self.project_entries()?));
+        let mut diagnosis = unknown();
+        for policy in self.world.policies.classifiers.clone() {
+            let answer = policy.decider.classify(&failure, &sources);
+            let summary = |said: &Option<wit::Diagnosis>| match said {
+                Some(said) => format!(
+                    "{}, {}: {}",
+                    said.class.as_deref().unwrap_or("unknown"),
+                    said.nature,
+                    said.summary
+                ),
+                None => "no answer".to_owned(),
+            };
+            if let Some(said) =
+                self.note_answer(&policy, Step::Diagnose, &failure, &sources, answer, summary)?
+            {
+                diagnosis = accept(said);
+                break;
+            }
+        }
+        self.emit(Event::Diagnosed { run: id, diagnosis: diagnosis.clone() })?;
+        Ok(diagnosis)
+    }
+
+    /// The names by which the project's own code can be imported, so that a missing one is no missing package.
+    fn project_entries(&self) -> Result<String, Fault> {
+        let (files, folder) = (self.files()?, &self.state.task.folder);
+        let inside = files.iter().filter_map(|path| {
+            if folder.is_empty() {
+                Some(&**path)
+            } else {
+                path.strip_prefix(folder.as_str())?.strip_prefix('/')
+            }
+        });
+        let roots = inside
+            .flat_map(|path| [Some(path), path.strip_prefix("src/"), path.strip_prefix("lib/")])
+            .flatten();
+        let mut names = BTreeSet::new();
+        // One at a time, since there are few names and may be very many paths.
+        names.extend(roots.filter_map(|path| path.split('/').next()));
+        Ok(names.into_iter().take(NAMES).collect::<Vec<_>>().join("\n"))
+    }
+}

@@ -1,0 +1,304 @@
+//! A run's state: the fold of its events.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Change, Cost, DesignPlan, Diagnosis, Event, Fault, Finding, GateRecord, Judgement, Outcome, PolicyInfo,
+    Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult, Verdict,
+};
+
+/// The failure that the run set out to mend.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Baseline {
+    /// The tests that were added to the baseline to see the target fail; usually none.
+    pub added_tests: StoredChange,
+    /// What must be mended. Empty if the target gave only its exit code.
+    pub failing: Vec<TestResult>,
+    /// Whether those tests also fail with no others run, so that repeats and probes may run them alone.
+    pub fails_alone: bool,
+    /// How often the target was run.
+    pub runs: u32,
+    /// How often it failed. If less than `runs`, it is flaky.
+    pub failed_runs: u32,
+    /// How many passes in a row prove it mended.
+    pub required_passes: u32,
+    /// The [`GateRecord::id`] of a run that shows the failure.
+    pub failing_run: usize,
+    /// Distinct tests that passed, over all gates.
+    pub passing_count: u32,
+    /// Distinct tests, diagnostics and gates that failed.
+    pub failing_count: u32,
+    /// Equal to the fingerprint of an attempt with the same failures.
+    pub fingerprint: String,
+    /// What a person should know about it.
+    pub findings: Vec<Finding>,
+}
+
+impl Baseline {
+    /// The tests to which a run of the target may be narrowed; empty if it has to run whole.
+    pub(crate) fn only(&self) -> &[TestResult] {
+        if self.fails_alone { &self.failing } else { &[] }
+    }
+
+    /// Whether the failure comes and goes by itself.
+    pub fn is_flaky(&self) -> bool {
+        self.failed_runs < self.runs
+    }
+}
+
+/// One answer of a repairer or the caller.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// From 1.
+    pub iteration: u32,
+    /// The candidate, against the baseline.
+    pub change: StoredChange,
+    /// What the repairer said.
+    pub reply: Reply,
+    /// Absent while it is being judged or waits for a person.
+    pub judgement: Option<Judgement>,
+}
+
+/// All that is known of a run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunState {
+    /// What the run was asked to do, with the budget as last raised.
+    pub task: Task,
+    /// The policies that it loaded.
+    pub policies: Vec<PolicyInfo>,
+    /// Who proposes its diffs.
+    pub repairer: Option<String>,
+    /// Every run of a gate, in order.
+    pub runs: Vec<GateRecord>,
+    /// The failure, once it is reproduced.
+    pub baseline: Option<Baseline>,
+    /// The diagnosis of each run that was classified, by its id.
+    pub diagnoses: BTreeMap<usize, Diagnosis>,
+    /// The attempts, oldest first.
+    pub attempts: Vec<Attempt>,
+    /// In `generate`: the answer at stage `plan`.
+    pub design: Option<Attempt>,
+    /// In `generate`: the answer at stage `tests`.
+    pub tests: Option<Attempt>,
+    /// What repairers were billed.
+    pub cost: Cost,
+    /// How long the run has been at work.
+    pub elapsed_ms: u64,
+    /// How that time divides among the steps.
+    pub step_ms: BTreeMap<Step, u64>,
+    /// How it ended, unless it is at work or was killed.
+    pub outcome: Option<Outcome>,
+
+    pub(crate) records: u64,
+    pub(crate) step: Option<(Step, u32)>,
+    pub(crate) plan_approved: bool,
+    pub(crate) design_approved: bool,
+    /// Each trigger that a person allowed, with the digest of the diff that it was allowed for.
+    pub(crate) approvals: Vec<(String, String)>,
+    pub(crate) declined: Vec<(Stage, String)>,
+    /// Runs before this one are void: the baseline was to be measured again.
+    pub(crate) baseline_from: usize,
+    /// Runs before this one were made by an earlier process, in an environment that may have changed since.
+    pub(crate) fresh_from: usize,
+    /// A person chose to go on after this many attempts had stalled.
+    pub(crate) stall_forgiven: usize,
+    /// The runs made on each tree.
+    pub(crate) runs_by_tree: BTreeMap<String, Vec<usize>>,
+}
+
+impl RunState {
+    /// Folds stored records, checking that they are whole and in order.
+    pub fn fold<'a>(records: impl IntoIterator<Item = &'a Record>) -> Result<Self, Fault> {
+        let mut state = Self::default();
+        for record in records {
+            let runs = state.runs.len();
+            let sound = match &record.event {
+                Event::Planned { .. } => record.seq == 0,
+                _ if record.seq == 0 => false,
+                Event::GateFinished(gate) => gate.id == runs,
+                Event::Reproduced(baseline) => baseline.failing_run < runs,
+                Event::Judged { judgement, .. } => judgement.failing_run.is_none_or(|id| id < runs),
+                _ => true,
+            };
+            if record.seq != state.records || !sound {
+                return Err(Fault::new(
+                    "damaged-run",
+                    format!("event {} is missing or out of place", state.records),
+                ));
+            }
+            state.apply(record);
+        }
+        if state.records == 0 { Err(Fault::new("damaged-run", "the run has no events")) } else { Ok(state) }
+    }
+
+    pub(crate) fn apply(&mut self, record: &Record) {
+        let step = self.step.map_or(Step::Plan, |(step, _)| step);
+        let spent = self.step_ms.entry(step).or_default();
+        *spent = spent.saturating_add(record.elapsed_ms.saturating_sub(self.elapsed_ms));
+        (self.records, self.elapsed_ms) = (record.seq + 1, record.elapsed_ms);
+        match &record.event {
+            Event::Planned { task, policies, repairer } => {
+                (self.task, self.policies, self.repairer) =
+                    ((**task).clone(), policies.clone(), repairer.clone());
+                (self.plan_approved, self.design_approved) = (!task.needs_approval(), task.approved);
+            }
+            Event::Approved { triggers, .. } if triggers.is_empty() => {
+                self.design_approved |= self.plan_approved;
+                self.plan_approved = true;
+            }
+            Event::Approved { triggers, diff } => {
+                self.approvals.extend(triggers.iter().map(|name| (name.clone(), diff.clone())))
+            }
+            Event::Resumed { budget, grants, repairer_grants, host, by_attempt } => {
+                self.task.host = host.clone();
+                self.task.contract.budget.update(budget);
+                self.task.contract.grant(grants, repairer_grants);
+                self.task.gates_share_state |= grants.reaches_outside();
+                self.resume(*by_attempt);
+            }
+            Event::StepStarted { step, iteration } => self.step = Some((*step, *iteration)),
+            Event::GateFinished(gate) => {
+                self.runs_by_tree.entry(gate.tree.clone()).or_default().push(gate.id);
+                self.runs.push((**gate).clone());
+            }
+            Event::Reproduced(baseline) => self.baseline = Some((**baseline).clone()),
+            Event::Diagnosed { run, diagnosis } => drop(self.diagnoses.insert(*run, diagnosis.clone())),
+            Event::Proposed { stage, iteration, change, reply, cost } => {
+                self.cost.add(*cost);
+                let attempt = Attempt {
+                    iteration: *iteration,
+                    change: change.clone(),
+                    reply: (**reply).clone(),
+                    judgement: None,
+                };
+                match stage {
+                    Stage::Plan => self.design = Some(attempt),
+                    Stage::Tests => self.tests = Some(attempt),
+                    Stage::Draft | Stage::Repair => {
+                        self.attempts.pop_if(|open| open.iteration == *iteration);
+                        self.attempts.push(attempt);
+                    }
+                }
+            }
+            Event::Declined { stage, reason } => {
+                self.declined.push((*stage, reason.clone()));
+                self.tests = None;
+                self.design.take_if(|_| *stage == Stage::Plan);
+            }
+            Event::Judged { iteration, judgement } => {
+                if let Some(attempt) =
+                    self.attempts.iter_mut().rfind(|attempt| attempt.iteration == *iteration)
+                {
+                    attempt.judgement = Some((**judgement).clone());
+                }
+            }
+            Event::Finished(outcome) => self.outcome = Some(outcome.clone()),
+            Event::GateStarted { .. } | Event::PolicyAsked(_) => {}
+        }
+    }
+
+    fn resume(&mut self, by_attempt: bool) {
+        self.fresh_from = self.runs.len();
+        let Some(ended) = self.outcome.take() else { return };
+        if ended.status == Status::Stalled && !by_attempt {
+            self.stall_forgiven = self.attempts.len();
+        }
+        // A person may have mended the environment, so the failure is measured again.
+        let before_repair = matches!(self.step, Some((Step::Reproduce | Step::Diagnose, 0)));
+        if before_repair && ended.status == Status::Handoff {
+            (self.baseline, self.baseline_from) = (None, self.runs.len());
+        }
+    }
+
+    /// The status, unless the run is at work or was killed.
+    pub fn status(&self) -> Option<Status> {
+        self.outcome.as_ref().map(|outcome| outcome.status)
+    }
+
+    /// The diagnosis of the baseline's failure.
+    pub fn diagnosis(&self) -> Option<&Diagnosis> {
+        self.diagnoses.get(&self.baseline.as_ref()?.failing_run)
+    }
+
+    /// The best attempt so far that is not proven.
+    pub fn checkpoint(&self) -> Option<&Attempt> {
+        self.attempts
+            .iter()
+            .rfind(|attempt| attempt.judgement.as_ref().is_some_and(|j| j.verdict == Verdict::Checkpoint))
+    }
+
+    /// The proof, if the run is verified.
+    pub fn proof(&self) -> Option<&Proof> {
+        self.attempts
+            .last()?
+            .judgement
+            .as_ref()?
+            .proof
+            .as_ref()
+            .filter(|_| self.status() == Some(Status::Verified))
+    }
+
+    /// In `generate`: the plan made of the specification.
+    pub fn design_plan(&self) -> Option<&DesignPlan> {
+        self.design.as_ref()?.reply.plan.as_ref()
+    }
+
+    /// The attempt that is being judged, or that waits for a person.
+    pub fn open_attempt(&self) -> Option<&Attempt> {
+        self.attempts.last().filter(|attempt| attempt.judgement.is_none())
+    }
+
+    /// The latest run that an attempt's check made of each gate.
+    pub fn checks(&self, iteration: u32) -> Vec<&GateRecord> {
+        let tree = self
+            .attempts
+            .iter()
+            .find(|attempt| attempt.iteration == iteration)
+            .map(|attempt| attempt.change.digest());
+        let ids = tree.and_then(|tree| self.runs_by_tree.get(tree)).into_iter().flatten();
+        let whole = ids
+            .map(|&id| &self.runs[id])
+            .filter(|record| !record.run.narrowed && record.purpose != Purpose::Repeat);
+        whole.map(|record| (&record.gate, record)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// The names of the triggers that approving would allow, or none for a plan. An error if nothing can be approved.
+    pub fn to_approve(&self) -> Result<Vec<String>, Fault> {
+        let refuse = |why: &str| Err(Fault::invalid("nothing-to-approve", why));
+        let waiting = self
+            .outcome
+            .as_ref()
+            .filter(|outcome| matches!(outcome.status, Status::Handoff | Status::AwaitingApproval));
+        let Some(waiting) = waiting else {
+            return refuse("the run is not waiting for a person; `show` says where it stands");
+        };
+        if !waiting.triggers.iter().all(|trigger| crate::Trigger::can_be_allowed(&trigger.name)) {
+            return refuse("a policy that failed has judged nothing; mend it and start a new run");
+        }
+        Ok(waiting.trigger_names())
+    }
+
+    /// The gates, in the order of running.
+    pub fn gates(&self) -> Vec<crate::Gate> {
+        self.task.contract.gates()
+    }
+
+    /// The digest of the diff that a trigger firing now is about: the latest one proposed.
+    pub(crate) fn diff_in_question(&self) -> String {
+        let latest = self.attempts.last().or(self.tests.as_ref());
+        latest.map_or_else(|| Change::default().digest(), |attempt| attempt.change.digest().to_owned())
+    }
+
+    pub(crate) fn allows(&self, trigger: &str) -> bool {
+        let diff = self.diff_in_question();
+        crate::Trigger::can_be_allowed(trigger)
+            && (self.task.allow.iter().any(|name| name == trigger)
+                || self.approvals.iter().any(|(name, digest)| name == trigger && *digest == diff))
+    }
+}

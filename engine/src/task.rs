@@ -1,0 +1,146 @@
+//! What a run is asked to do. It is fixed before any candidate exists.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::scope::Scope;
+use crate::{Contract, ContractError, Trigger};
+
+/// Where candidates come from, and who asks for the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// A repairer proposes until the fix is proven.
+    #[default]
+    Fix,
+    /// A repairer plans, writes tests, and then drafts until they pass.
+    Generate,
+    /// One change that exists is judged.
+    Verify,
+    /// The caller brings each attempt.
+    Attempt,
+}
+
+impl Mode {
+    /// The name used in events and policy input.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Fix => "fix",
+            Self::Generate => "generate",
+            Self::Verify => "verify",
+            Self::Attempt => "attempt",
+        }
+    }
+
+    /// Whether the change is the caller's own, who may ship all of it whatever is trimmed.
+    pub fn caller_holds_change(self) -> bool {
+        matches!(self, Self::Verify | Self::Attempt)
+    }
+}
+
+/// Limits that no contract or policy can lift.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Ceiling {
+    /// Attempts; 100 by default.
+    pub iterations: u32,
+    /// Minutes at work; a day by default.
+    pub minutes: u64,
+    /// Dollars after which no attempt starts.
+    pub cost_usd: Option<f64>,
+}
+
+impl Default for Ceiling {
+    fn default() -> Self {
+        Self { iterations: 100, minutes: 24 * 60, cost_usd: None }
+    }
+}
+
+/// What a run is asked to do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Task {
+    /// Where candidates come from.
+    pub mode: Mode,
+    /// The settings.
+    pub contract: Contract,
+    /// The folder that commands run in, relative to the project's root; empty for the root.
+    pub folder: String,
+    /// Whether a person approved the plan in advance.
+    pub approved: bool,
+    /// Whether the plan needs approval even in `verify`, because the project asks for grants.
+    pub widens_grants: bool,
+    /// Triggers that a person allowed in advance.
+    pub allow: Vec<String>,
+    /// More files that steer the run and so may never change, relative to the project's root.
+    pub steering_files: Vec<String>,
+    /// The specification, in `generate`.
+    pub spec: Option<String>,
+    /// Replaces the prompt's template.
+    pub prompt_template: Option<String>,
+    /// Limits that no contract or policy can lift.
+    pub ceiling: Ceiling,
+    /// Passed to every policy.
+    pub context: BTreeMap<String, String>,
+    /// Whether what gates write on one tree can outlive it. The baseline is then run again before the verdict.
+    pub gates_share_state: bool,
+    /// What the plan should tell a person, such as what was detected.
+    pub notes: Vec<String>,
+    /// Tests that the suite is known to leave out. Each becomes a finding of the result.
+    pub suite_gaps: Vec<String>,
+    /// Whatever the host needs to reopen the run. The engine does not read it.
+    pub host: serde_json::Value,
+}
+
+impl Task {
+    /// A task that waits for approval.
+    pub fn new(mode: Mode, contract: Contract) -> Self {
+        Self { mode, contract, ..Self::default() }
+    }
+
+    /// Checks that the task can be run.
+    pub fn validate(&self) -> Result<(), ContractError> {
+        self.contract.validate()?;
+        self.scope()?;
+        if self.contract.target.is_none() {
+            return Err(ContractError::new(
+                "there is no target",
+                "put the failing command after `--`, or set `target` in loop.yaml",
+            ));
+        }
+        if self.mode == Mode::Generate && self.spec.as_deref().is_none_or(|spec| spec.trim().is_empty()) {
+            return Err(ContractError::new(
+                "the specification is empty",
+                "write what the new behaviour should be",
+            ));
+        }
+        if let Some(name) = self.allow.iter().find(|name| !Trigger::can_be_allowed(name)) {
+            let hint = "name a trigger such as `migration`; a failing policy has to be mended";
+            return Err(ContractError::new(format!("`{name}` is not a trigger that can be allowed"), hint));
+        }
+        self.prompt_template.as_deref().map_or(Ok(()), crate::prompt::validate)
+    }
+
+    /// What the change should achieve, in a sentence.
+    pub fn objective(&self) -> String {
+        match (&self.contract.objective, &self.contract.target) {
+            (Some(objective), _) => objective.trim().to_owned(),
+            (None, _) if self.mode == Mode::Generate => "Build what the specification describes.".to_owned(),
+            (None, Some(target)) => format!("Make `{}` pass.", target.run),
+            (None, None) => String::new(),
+        }
+    }
+
+    pub(crate) fn needs_approval(&self) -> bool {
+        !self.approved && (self.mode != Mode::Verify || self.widens_grants)
+    }
+
+    pub(crate) fn scope(&self) -> Result<Scope, ContractError> {
+        Scope::new(&self.contract, &self.folder, &self.steering_files)
+    }
+}

@@ -1,0 +1,229 @@
+//! The few interfaces through which the engine reaches the world.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crate::{
+    Change, Entry, Gate, GateRun, Policies, Record, Redactor, Repairer, Reviewer, RunState, TestResult,
+};
+
+/// The host could not do what the engine asked. The run ends with status `error`, and can be resumed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Fault {
+    /// A stable name for the kind of fault, such as `repairer-setup`.
+    pub code: String,
+    /// The cause and, where there is one, the next step.
+    pub message: String,
+    /// Whether the fault is in what was asked for, which makes the status `invalid`.
+    pub bad_input: bool,
+}
+
+impl Fault {
+    /// A fault with this code and message.
+    pub fn new(code: impl Into<String>, message: impl ToString) -> Self {
+        Self { code: code.into(), message: message.to_string(), bad_input: false }
+    }
+
+    /// A fault in what was asked for.
+    pub fn invalid(code: impl Into<String>, message: impl ToString) -> Self {
+        Self { bad_input: true, ..Self::new(code, message) }
+    }
+
+    /// The run was cancelled.
+    pub fn cancelled() -> Self {
+        Self::new("cancelled", "the run was cancelled; `resume` goes on from here")
+    }
+}
+
+impl From<crate::ContractError> for Fault {
+    fn from(error: crate::ContractError) -> Self {
+        Self::invalid("bad-contract", error)
+    }
+}
+
+/// The baseline's files. Paths are relative to the project's root, with `/` between their parts.
+pub trait Workspace: Send + Sync {
+    /// A file, or `None` if the baseline has none there.
+    fn read(&self, path: &str) -> Result<Option<Entry>, Fault>;
+
+    /// Every file that is not ignored.
+    fn files(&self) -> Result<Vec<String>, Fault>;
+
+    /// Whether gates see a file at `path` that is no part of the baseline.
+    fn is_ignored_file(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Files that someone else changed while the run was at work. Any makes its evidence void.
+    fn moved(&self) -> Result<Vec<String>, Fault> {
+        Ok(Vec::new())
+    }
+}
+
+/// One gate to run on one tree.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct GateRequest<'a> {
+    /// The gate.
+    pub gate: &'a Gate,
+    /// The tree is the baseline with this change.
+    pub change: &'a Change,
+    /// Commands to run on a tree before its first gate. If one fails, that is the gate's result.
+    pub setup: &'a [Gate],
+    /// If not empty, only these tests matter. Running more is always right.
+    pub only: &'a [TestResult],
+    /// When to end the command.
+    pub timeout: Duration,
+}
+
+/// Runs gates. What one tree's commands write must not be seen by another's, and no stale build may run.
+pub trait GateRunner: Send + Sync {
+    /// Runs a gate to its end or its timeout.
+    fn run(&self, request: &GateRequest<'_>) -> Result<GateRun, Fault>;
+}
+
+/// Keeps one run's events, and the blobs that they name.
+pub trait Store: Send + Sync {
+    /// Keeps a record. The engine acts on it only after this returns.
+    fn append(&self, record: &Record) -> Result<(), Fault>;
+
+    /// Keeps `bytes` under their [`digest`](crate::digest).
+    fn put(&self, digest: &str, bytes: &[u8]) -> Result<(), Fault>;
+
+    /// The bytes kept under `digest`.
+    fn get(&self, digest: &str) -> Result<Vec<u8>, Fault>;
+}
+
+/// Hears each event once it is stored.
+pub trait Listener: Send + Sync {
+    /// `state` already includes `record`.
+    fn hear(&self, record: &Record, state: &RunState);
+}
+
+impl<F: Fn(&Record, &RunState) + Send + Sync> Listener for F {
+    fn hear(&self, record: &Record, state: &RunState) {
+        self(record, state);
+    }
+}
+
+/// Measures time.
+pub trait Clock: Send + Sync {
+    /// The time since any fixed moment.
+    fn now(&self) -> Duration;
+}
+
+impl<F: Fn() -> Duration + Send + Sync> Clock for F {
+    fn now(&self) -> Duration {
+        self()
+    }
+}
+
+/// Asks a run to stop before its next step. Clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Sets the flag.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+
+    /// Whether the flag is set.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+/// The flag itself, for a signal handler or a sandbox.
+impl From<Cancel> for Arc<AtomicBool> {
+    fn from(cancel: Cancel) -> Self {
+        cancel.0
+    }
+}
+
+/// All that a run can reach.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct World {
+    /// The baseline.
+    pub workspace: Arc<dyn Workspace>,
+    /// Runs the gates.
+    pub gates: Arc<dyn GateRunner>,
+    /// Measures the run's time.
+    pub clock: Arc<dyn Clock>,
+    /// The classifier, budget and handoff policies.
+    pub policies: Policies,
+    /// Keeps the events; in memory unless replaced.
+    pub store: Arc<dyn Store>,
+    /// Needed by `fix` and `generate`.
+    pub repairer: Option<Arc<dyn Repairer>>,
+    /// May reject a proven fix.
+    pub reviewer: Option<Arc<dyn Reviewer>>,
+    /// Hear the events, in order.
+    pub listeners: Vec<Arc<dyn Listener>>,
+    /// Applied to all that gates and repairers say.
+    pub redactor: Redactor,
+    /// Stops the run.
+    pub cancel: Cancel,
+}
+
+impl World {
+    /// A world with no repairer, reviewer or listener, that keeps its events in memory.
+    pub fn new(
+        workspace: Arc<dyn Workspace>,
+        gates: Arc<dyn GateRunner>,
+        clock: Arc<dyn Clock>,
+        policies: Policies,
+    ) -> Self {
+        Self {
+            workspace,
+            gates,
+            clock,
+            policies,
+            store: Arc::new(MemoryStore::default()),
+            repairer: None,
+            reviewer: None,
+            listeners: Vec::new(),
+            redactor: Redactor::default(),
+            cancel: Cancel::default(),
+        }
+    }
+}
+
+/// A store that lasts as long as the process.
+#[derive(Debug, Default)]
+pub struct MemoryStore {
+    records: Mutex<Vec<Record>>,
+    blobs: Mutex<HashMap<String, Vec<u8>>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl MemoryStore {
+    /// The records so far.
+    pub fn records(&self) -> Vec<Record> {
+        lock(&self.records).clone()
+    }
+}
+
+impl Store for MemoryStore {
+    fn append(&self, record: &Record) -> Result<(), Fault> {
+        lock(&self.records).push(record.clone());
+        Ok(())
+    }
+
+    fn put(&self, digest: &str, bytes: &[u8]) -> Result<(), Fault> {
+        lock(&self.blobs).entry(digest.to_owned()).or_insert_with(|| bytes.to_vec());
+        Ok(())
+    }
+
+    fn get(&self, digest: &str) -> Result<Vec<u8>, Fault> {
+        lock(&self.blobs).get(digest).cloned().ok_or_else(|| Fault::new("store", format!("no blob {digest}")))
+    }
+}

@@ -1,0 +1,208 @@
+//! The files of a change, each parsed once and given the role that it has in this run.
+
+use mendgate_diff::{Change, FileChange};
+
+use crate::code::{File, Lang, Node, code_lines};
+use crate::role::{in_test_folder, is_code, is_manifest};
+use crate::words::{among, extension, file_name, folder, has_word, stem};
+use crate::{Context, Flag, FlagKind, Role, role_of};
+
+/// One side of a changed file. A side that does not exist is empty.
+pub(crate) struct Side<'a> {
+    pub exists: bool,
+    pub bytes: &'a [u8],
+    pub parsed: Option<File>,
+}
+
+pub(crate) struct Changed<'a> {
+    pub path: &'a str,
+    pub role: Role,
+    pub entries: &'a FileChange,
+    pub before: Side<'a>,
+    pub after: Side<'a>,
+    /// Whether a runner found tests in this file although it is product code.
+    pub holds_tests: bool,
+}
+
+impl<'a> Changed<'a> {
+    pub fn all(change: &'a Change, context: &Context) -> Vec<Changed<'a>> {
+        let mut files: Vec<_> =
+            change.files().map(|(path, entries)| Changed::new(path, entries, context)).collect();
+        let test_modules: Vec<String> = files.iter().flat_map(Changed::test_module_paths).collect();
+        for file in files.iter_mut().filter(|file| file.role == Role::Source && !file.before.exists) {
+            if test_modules.iter().any(|module| {
+                file.path.strip_prefix(module).is_some_and(|rest| rest == ".rs" || rest.starts_with('/'))
+            }) {
+                file.role = Role::Test;
+            }
+        }
+        files
+    }
+
+    fn new(path: &'a str, entries: &'a FileChange, context: &Context) -> Self {
+        let side = |entry: &'a Option<mendgate_diff::Entry>| {
+            let bytes = entry.as_ref().map_or(&[][..], |entry| &entry.bytes);
+            Side { exists: entry.is_some(), bytes, parsed: File::parse(path, bytes) }
+        };
+        let (before, after) = (side(&entries.before), side(&entries.after));
+        let mut file = Changed { path, role: role_of(path), entries, before, after, holds_tests: false };
+        file.settle_role(context);
+        file
+    }
+
+    /// Corrects the role that the path suggests by the file's content and by what the run knows.
+    fn settle_role(&mut self, context: &Context) {
+        let path = self.path;
+        let is_known = context.known_test_paths.iter().any(|known| known == path);
+        // The baseline decides, so that a change cannot move a file from one side to the other.
+        let original = if self.before.exists { &self.before } else { &self.after };
+        let parsed = original.parsed.as_ref();
+        let has_tests = parsed.is_some_and(|file| file.tests().next().is_some());
+        let asserts = || {
+            parsed.is_some_and(|file| {
+                file.root().assertions().any(|check| check.enclosing_function().is_none())
+            })
+        };
+        self.role = match (self.role, parsed) {
+            (Role::Test, Some(file))
+                if !is_known && !context.runs_script(path) && only_sounds_like_test(path, file) =>
+            {
+                Role::Source
+            }
+            (Role::Source, Some(file)) if file.lang == Lang::Rust => {
+                let only_for_tests = file
+                    .root()
+                    .children()
+                    .any(|item| item.kind() == "inner_attribute_item" && item.requires_test());
+                if only_for_tests { Role::Test } else { Role::Source }
+            }
+            (Role::Source, Some(file)) if is_known && has_tests => {
+                self.holds_tests = file.lang != Lang::Go && defines_what_it_tests(file);
+                if self.holds_tests { Role::Source } else { Role::Test }
+            }
+            (Role::Source, Some(_)) if context.runs_script(path) => {
+                let is_harness =
+                    has_word(stem(path), "test tests runtests check checks verify repro ci lint manage");
+                if is_harness || (asserts() && !parsed.is_some_and(defines_what_it_tests)) {
+                    Role::Test
+                } else {
+                    Role::Source
+                }
+            }
+            (Role::Source | Role::Test, None)
+                if context.runs_script(path) && among(extension(path), "sh bash") =>
+            {
+                Role::RunnerConfig
+            }
+            (Role::Source, None) if context.runs_script(path) && !is_code(path) => Role::RunnerConfig,
+            (Role::Source, None) if is_known && is_code(path) && Lang::of(path).is_none() => Role::Test,
+            (Role::Source, None) if !is_code(path) && !is_manifest(path) && is_fixture_of(path, context) => {
+                Role::TestData
+            }
+            (role, _) => role,
+        };
+    }
+
+    /// The paths, without extension, of the modules that this file declares for test builds only.
+    fn test_module_paths(&self) -> Vec<String> {
+        let Some(file) = self.after.parsed.as_ref().filter(|file| file.lang == Lang::Rust) else {
+            return Vec::new();
+        };
+        let base = self.module_folder();
+        let modules = file.root().children().filter(|item| item.kind() == "mod_item" && item.is_test_item());
+        let names = modules.filter(|item| item.field("body").is_none()).filter_map(Node::name);
+        names.map(|name| format!("{base}/{name}").trim_start_matches('/').to_owned()).collect()
+    }
+
+    /// Where the modules that this Rust file declares are kept.
+    pub fn module_folder(&self) -> &'a str {
+        let owns_folder = among(file_name(self.path), "lib.rs main.rs mod.rs");
+        if owns_folder { folder(self.path) } else { self.path.trim_end_matches(".rs") }
+    }
+
+    /// Both trees, if both sides could be parsed.
+    pub fn trees(&self) -> Option<(&File, &File)> {
+        self.before.parsed.as_ref().zip(self.after.parsed.as_ref())
+    }
+
+    /// The lines of both sides, with comments blanked.
+    pub fn code_lines(&self) -> (Vec<String>, Vec<String>) {
+        let lines = |side: &Side| code_lines(self.path, side.bytes, side.parsed.as_ref());
+        (lines(&self.before), lines(&self.after))
+    }
+
+    pub fn is_binary(&self) -> bool {
+        Lang::of(self.path).is_none() && (self.before.bytes.contains(&0) || self.after.bytes.contains(&0))
+    }
+
+    /// Whether a node of this product file is the whole of an inline test or test module.
+    pub fn is_inline_test(&self, node: Node) -> bool {
+        let is_top_level = node.parent().is_some_and(|parent| parent.parent().is_none());
+        let is_vitest =
+            || node.field("condition").is_some_and(|condition| condition.text() == "import.meta.vitest");
+        node.is_test_item()
+            || (is_top_level && node.lang().is_script() && is_vitest())
+            || (is_top_level && self.holds_tests && (node.is_fixture() || node.walk().any(Node::is_test)))
+    }
+
+    /// The outermost inline tests and test modules of one of this file's trees.
+    pub fn inline_tests<'t>(&self, tree: &'t File) -> Vec<Node<'t>> {
+        let inside = |node: Node| node.parent().is_some_and(|parent| self.is_inline_test(parent));
+        tree.root().walk_outside(inside).filter(|node| self.is_inline_test(*node)).collect()
+    }
+
+    pub fn flag(&self, kind: FlagKind, line: Option<u32>, reason: impl Into<String>) -> Flag {
+        Flag { kind, path: self.path.to_owned(), line, reason: reason.into() }
+    }
+}
+
+/// Whether every file of `change` is parsed, and has the same code on both sides.
+pub fn changes_only_layout(change: &Change) -> bool {
+    Changed::all(change, &Context::default()).iter().all(|file| {
+        let is_same = file.trees().is_some_and(|(old, new)| old.root().hash() == new.root().hash());
+        is_same && file.before.exists && file.after.exists
+    })
+}
+
+/// Whether a file such as `ab_test.py` or `speed-test.js` is product code after all.
+fn only_sounds_like_test(path: &str, file: &File) -> bool {
+    let helper = "util utils helper helpers support common setup fixture fixtures data case cases base macros settings config";
+    let name = stem(path);
+    let is_example = has_word(folder(path), "example examples doc docs");
+    file.lang != Lang::Go
+        && !in_test_folder(path)
+        && !path.starts_with("spec")
+        && !name.contains('.')
+        && (is_example || !among(name, "test tests"))
+        && !has_word(name, helper)
+        && !crate::words::has_any(&file.text, "assert expect( #[test] pytest unittest")
+        && file.tests().next().is_none()
+        && (is_example || file.root().walk().any(Node::is_function))
+}
+
+/// Whether a file's checks call a public function of its own, with no other code of the project in sight.
+fn defines_what_it_tests(file: &File) -> bool {
+    let root = file.root();
+    let definitions = root.children().filter(|node| {
+        !node.is_fixture() && !node.walk().any(|inner| inner.is_test() || inner.is_assertion())
+    });
+    let own: Vec<_> = definitions.filter_map(Node::name).filter(|name| !name.starts_with('_')).collect();
+    let is_tool = |origin: &str| {
+        origin.starts_with("node:")
+            || among(
+                crate::words::first_part(origin),
+                "pytest unittest assert math re os sys json typing collections itertools functools dataclasses datetime decimal __future__",
+            )
+    };
+    root.all_imports().iter().all(|import| is_tool(&import.origin))
+        && root.references().filter(|name| own.contains(name)).count() > own.len()
+}
+
+/// Whether a data file outside the test folders is there for the failing tests.
+fn is_fixture_of(path: &str, context: &Context) -> bool {
+    has_word(path, "fixture fixtures snapshot snapshots golden goldens expected")
+        && context
+            .test_files
+            .iter()
+            .any(|(own, text)| own == path || crate::words::text_of(text).contains(stem(path)))
+}

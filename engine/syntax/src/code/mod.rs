@@ -1,0 +1,16 @@
+//! Source code as one vocabulary of calls, definitions, literals, bindings and tests, whatever the language.
+
+mod bindings;
+mod comments;
+mod literals;
+mod parse;
+mod shapes;
+mod testing;
+mod tree;
+
+pub(crate) use bindings::{Origins, free_names};
+pub(crate) use comments::{blank_comments, code_lines};
+pub(crate) use literals::{Literal, Resolver};
+pub(crate) use parse::Lang;
+pub(crate) use testing::orient;
+pub(crate) use tree::{File, Node};

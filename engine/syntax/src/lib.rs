@@ -1,0 +1,88 @@
+//! What a change does to code and tests: the static half of mendgate's proof.
+//!
+//! Every function here is pure. Python, JavaScript, TypeScript, Rust and Go are parsed; other files
+//! are judged by their paths and lines.
+
+mod changed;
+mod code;
+mod commands;
+mod doctests;
+mod facts;
+mod gaming;
+mod role;
+mod split;
+mod spoil;
+mod tampering;
+mod units;
+mod variants;
+mod words;
+
+use std::sync::Arc;
+
+pub use changed::changes_only_layout;
+pub use facts::facts;
+pub use gaming::gaming;
+pub use role::{Role, role_of, understands};
+pub use split::{Split, split};
+pub use spoil::spoil;
+pub use tampering::tampering;
+pub use units::units;
+pub use variants::{Part, Program, Slip, Variant, Vocabulary};
+
+/// What the run knows beside the change. Each field makes the answers sharper; none is required.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Context<'a> {
+    /// Baseline or candidate text of the files that hold the failing tests, and data files near them.
+    pub test_files: &'a [(String, Arc<[u8]>)],
+    /// Bare names of the tests that failed on the baseline.
+    pub failing_tests: &'a [String],
+    /// What the target printed on the baseline.
+    pub failure_output: &'a str,
+    /// The gates' commands. A script or Makefile recipe that they run is runner configuration.
+    pub commands: &'a [String],
+    /// Files that a runner said hold tests. These may be source files with inline tests or doctests.
+    pub known_test_paths: &'a [String],
+    /// Files that the target's diagnostics and build errors are about.
+    pub diagnosed_paths: &'a [String],
+    /// Whether the target has diagnostics, which no test has to pass to clear.
+    pub fails_a_checker: bool,
+}
+
+/// Something in a change that a person must see.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flag {
+    /// Which trigger it calls for.
+    pub kind: FlagKind,
+    /// The file.
+    pub path: String,
+    /// From 1: in the candidate, or in the baseline for something removed.
+    pub line: Option<u32>,
+    /// What was found, as a clause that can follow `path:line: `.
+    pub reason: String,
+}
+
+/// The kinds of [`Flag`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FlagKind {
+    /// A test or checker now asks for less.
+    TestWeakened,
+    /// An existing test changed with its assertions intact, or in a way that is unclear.
+    TestEdited,
+    /// Product code aims at the test rather than at the behaviour.
+    Gaming,
+}
+
+/// More flags than this for one file tell a reader nothing new.
+const MAX_FLAGS_A_FILE: usize = 20;
+
+/// Flags by path and line, with the gravest one for each line.
+fn tidy(mut flags: Vec<Flag>) -> Vec<Flag> {
+    flags.sort_by(|a, b| (&a.path, a.line, a.kind).cmp(&(&b.path, b.line, b.kind)));
+    flags.dedup_by(|a, b| a.path == b.path && a.line == b.line);
+    let mut kept = Vec::new();
+    for file in flags.chunk_by_mut(|a, b| a.path == b.path) {
+        file.sort_by_key(|flag| flag.kind);
+        kept.extend(file.iter().take(MAX_FLAGS_A_FILE).cloned());
+    }
+    kept
+}

@@ -1,0 +1,156 @@
+//! What a file is for, judged by the whole words of its path.
+
+use crate::code::Lang;
+use crate::words::{among, extension, file_name, folder, stem, words};
+
+/// What a file is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Product code, and manifests that mix product and runner settings.
+    Source,
+    /// Tests and their helpers.
+    Test,
+    /// Fixtures, snapshots and golden files.
+    TestData,
+    /// Settings and plug-ins of a test runner, linter or type checker.
+    RunnerConfig,
+    /// Prose.
+    Doc,
+}
+
+impl Role {
+    /// The name that policies see.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Role::Source => "source",
+            Role::Test => "test",
+            Role::TestData => "test-data",
+            Role::RunnerConfig => "runner-config",
+            Role::Doc => "doc",
+        }
+    }
+
+    /// Whether the file belongs to the test side of a change.
+    pub fn is_test_side(self) -> bool {
+        matches!(self, Role::Test | Role::TestData | Role::RunnerConfig)
+    }
+}
+
+/// The role of the file at `path`, which is relative to the project and uses `/`.
+pub fn role_of(path: &str) -> Role {
+    let is_code = is_code(path);
+    let in_folder = |names: &str| folder(path).split('/').any(|part| among(part, names));
+    if is_runner_config(path) && !in_folder(DATA_FOLDERS) {
+        Role::RunnerConfig
+    } else if in_folder(DATA_FOLDERS) || among(extension(path), "snap golden ambr snapshot") {
+        Role::TestData
+    } else if is_code && (in_test_folder(path) || is_named_as_test(path) || is_beside_tests(path)) {
+        Role::Test
+    } else if in_test_folder(path) && !stem(path).eq_ignore_ascii_case("readme") && !is_manifest(path) {
+        Role::TestData
+    } else if is_doc(path) {
+        Role::Doc
+    } else {
+        Role::Source
+    }
+}
+
+/// Whether the file's language is parsed, rather than judged by its path and lines.
+pub fn understands(path: &str) -> bool {
+    Lang::of(path).is_some()
+}
+
+const DATA_FOLDERS: &str =
+    "testdata test_data test-data test-fixtures test_fixtures __fixtures__ __snapshots__";
+
+pub(crate) fn is_code(path: &str) -> bool {
+    let others = "c h cc cpp cxx hpp java kt scala cs swift dart groovy rb php pl t ex exs erl hs lua r jl zig sh bash bats \
+                  ps1 feature clj ml coffee vue svelte";
+    understands(path) || among(extension(path), others)
+}
+
+/// Whether the file holds both product settings and settings for its tests.
+pub(crate) fn is_manifest(path: &str) -> bool {
+    among(file_name(path), "pyproject.toml setup.cfg package.json Cargo.toml")
+}
+
+pub(crate) fn in_test_folder(path: &str) -> bool {
+    let is_test = |part: &str| {
+        among(part, "__tests__ __mocks__ e2e cypress unittests testsuite androidTest")
+            || words(part)
+                .last()
+                .is_some_and(|last| last == "tests" || (last == "test" && among(part, "test Test")))
+    };
+    folder(path).split('/').any(is_test) || path.starts_with("testing/")
+}
+
+/// Top-level folders that go with the tests. In Python, `fixtures` there may be the product's package.
+fn is_beside_tests(path: &str) -> bool {
+    path.starts_with("spec/")
+        || path.starts_with("specs/")
+        || (path.starts_with("fixtures/") && Lang::of(path).is_some_and(Lang::is_script))
+}
+
+pub(crate) fn is_named_as_test(path: &str) -> bool {
+    let name = stem(path);
+    let parts = words(name);
+    let (first, last) = (parts.first().map_or("", String::as_str), parts.last().map_or("", String::as_str));
+    match Lang::of(path) {
+        Some(Lang::Go) => name.ends_with("_test"),
+        Some(Lang::Python | Lang::Rust) => {
+            among(name, "test tests")
+                || name.starts_with("test_")
+                || name.ends_with("_test")
+                || name.ends_with("_tests")
+        }
+        Some(_) => {
+            name.split('.').skip(1).any(|part| among(part, "test tests spec test-d cy e2e e2e-spec"))
+                || among(name, "test tests")
+                || ["test-", "test_"].iter().any(|start| name.starts_with(start))
+                || ["-test", "_test", "_spec"].iter().any(|end| name.ends_with(end))
+        }
+        None => {
+            among(first, "test tests")
+                || among(last, "test tests spec unittest")
+                || among(extension(path), "bats feature t")
+        }
+    }
+}
+
+fn is_runner_config(path: &str) -> bool {
+    let exact = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py .coveragerc \
+                 nextest.toml mocha.opts .taprc .rspec .npmrc phpunit.xml phpunit.xml.dist sitecustomize.py usercustomize.py";
+    let name = file_name(path);
+    let tool = name.trim_start_matches('.').split('.').next().unwrap_or("");
+    among(name, exact)
+        || is_checker_config(path)
+        || extension(path) == "pth"
+            && folder(path).split('/').all(|part| among(part, "src site-packages") || part.is_empty())
+        || among(tool, "mocharc nycrc c8rc setupTests")
+        || (among(tool, "jest vitest ava karma playwright cypress jasmine")
+            && name.split('.').any(|part| among(part, "config conf setup workspace")))
+        || among(stem(path), "jest-setup vitest-setup")
+        || path.ends_with(".cargo/config.toml")
+        || path.ends_with(".cargo/config")
+}
+
+/// Whether the file configures a linter, formatter or type checker.
+pub(crate) fn is_checker_config(path: &str) -> bool {
+    let name = file_name(path).trim_start_matches('.');
+    let exact = "mypy.ini ruff.toml flake8 pylintrc pyrightconfig.json clippy.toml rustfmt.toml biome.json biome.jsonc \
+                 eslintignore prettierignore staticcheck.conf jsconfig.json oxlintrc.json eslint-suppressions.json";
+    among(name, exact)
+        || ["eslintrc", "eslint.config.", "golangci.", "prettierrc"]
+            .iter()
+            .any(|start| name.starts_with(start))
+        || (name.starts_with("tsconfig") && name.ends_with(".json"))
+}
+
+fn is_doc(path: &str) -> bool {
+    let titles = "readme changelog changes history news license licence authors contributors notice copying";
+    among(extension(path), "md markdown mdx rst adoc")
+        || (among(extension(path), "txt") || extension(path).is_empty())
+            && (words(stem(path)).first().is_some_and(|word| among(word, titles))
+                || (folder(path).split('/').any(|part| among(part, "doc docs"))
+                    && !path.contains("requirements")))
+}

@@ -1,0 +1,113 @@
+//! Tests and switches that live in comments: doctests, Go's example output and build constraints.
+
+use std::collections::HashMap;
+
+use crate::FlagKind::{TestEdited, TestWeakened};
+use crate::changed::{Changed, Side};
+use crate::code::{File, Lang};
+use crate::doctests::{Step, docs, go_outputs, prompt_steps};
+use crate::words::{excerpt, line_number, pattern, text_of};
+use crate::{Context, Flag, Role};
+
+/// Changes to the comments of a test file that a compiler or runner obeys.
+pub(super) fn directives(file: &Changed) -> Vec<Flag> {
+    let mut flags = Vec::new();
+    let Some((old, new)) =
+        file.trees().filter(|_| file.role == Role::Test && file.before.exists && file.after.exists)
+    else {
+        return flags;
+    };
+    if old.lang == Lang::Go {
+        let outputs: HashMap<_, _> =
+            go_outputs(new).into_iter().map(|(example, output)| (example.name(), output)).collect();
+        for (example, _) in go_outputs(old)
+            .into_iter()
+            .filter(|(example, output)| outputs.get(&example.name()) != Some(output))
+        {
+            flags.push(file.flag(
+                TestWeakened,
+                Some(example.line()),
+                format!("changes the output that `{}` expects", example.test_name()),
+            ));
+        }
+    }
+    let switches = |tree: &File| {
+        let is_switch =
+            pattern!(r"^(?://go:build|// \+build|#.*coding[:=] *(?:utf.?7|unicode|raw))|PYTEST_DONT_REWRITE");
+        let comments =
+            tree.comments.iter().filter(|comment| is_switch.is_match(tree.slice((*comment).clone())));
+        comments
+            .map(|comment| (tree.slice(comment.clone()).trim().to_owned(), tree.line_at(comment.start)))
+            .collect::<Vec<_>>()
+    };
+    let known: HashMap<String, u32> = switches(old).into_iter().collect();
+    for (text, line) in switches(new).into_iter().filter(|(text, _)| !known.contains_key(text)) {
+        flags.push(file.flag(
+            TestWeakened,
+            Some(line),
+            format!("{} changes whether or how these tests are built", excerpt(&text)),
+        ));
+    }
+    flags
+}
+
+/// The steps of documented examples that are in none of the candidate's changed files.
+pub(super) fn lost_doctests(files: &[Changed], context: &Context) -> Vec<Flag> {
+    let files: Vec<&Changed> = files.iter().filter(|file| context.runs_doctests(file.path)).collect();
+    let mut left: HashMap<String, usize> = HashMap::new();
+    for step in files.iter().flat_map(|file| steps(file, &file.after)) {
+        *left.entry(step.key).or_default() += 1;
+    }
+    let mut flags = Vec::new();
+    for file in files {
+        for step in steps(file, &file.before) {
+            match left.get_mut(&step.key).filter(|count| **count > 0) {
+                Some(count) => *count -= 1,
+                None if step.text.starts_with("use ") || step.text.len() < 3 => {}
+                None => {
+                    let reason = format!(
+                        "changes, removes or turns off the documented example {}",
+                        excerpt(&step.text)
+                    );
+                    flags.push(file.flag(
+                        if step.checks { TestWeakened } else { TestEdited },
+                        Some(line_number(step.line)),
+                        reason,
+                    ));
+                }
+            }
+        }
+    }
+    flags
+}
+
+/// A step with its line in the file, and a key that ignores the layout of Rust code.
+struct Placed {
+    key: String,
+    text: String,
+    line: usize,
+    checks: bool,
+}
+
+fn steps(file: &Changed, side: &Side) -> Vec<Placed> {
+    let place = |first: usize, Step { text, line, checks }: Step| {
+        let is_rust = Lang::of(file.path) == Some(Lang::Rust);
+        let key = if is_rust {
+            text.split_whitespace().collect::<String>().replace(",)", ")")
+        } else {
+            text.clone()
+        };
+        Placed { key, text, line: first + line, checks }
+    };
+    let Some(tree) = &side.parsed else {
+        let found = if file.role == Role::Source { Vec::new() } else { prompt_steps(&text_of(side.bytes)) };
+        return found.into_iter().map(|step| place(0, step)).collect();
+    };
+    let mut found = Vec::new();
+    for doc in docs(tree) {
+        found.extend(
+            doc.steps().into_iter().map(|step| place(tree.line_at(doc.range.start) as usize - 1, step)),
+        );
+    }
+    found
+}

@@ -1,0 +1,312 @@
+//! Comparing the two trees of a file of tests, from the top down to what differs.
+
+use std::collections::{HashMap, HashSet};
+
+use super::effects::{is_about_timing, is_patch, is_timing_value, only_prints, turns_off};
+use super::members::is_import;
+use super::survivors::Survivors;
+use super::tables::{adds_macro_rows, is_table};
+use crate::FlagKind::{TestEdited, TestWeakened};
+use crate::changed::Changed;
+use crate::code::{File, Lang, Node, Origins};
+use crate::words::{among, has_word, last_part};
+use crate::{Flag, FlagKind, Role};
+
+/// The comparison of one file.
+pub(super) struct Review<'a> {
+    pub file: &'a Changed<'a>,
+    pub old: &'a File,
+    pub origins: Origins<'a>,
+    pub survivors: &'a Survivors,
+    /// Every word of the baseline's file.
+    pub old_words: HashSet<&'a str>,
+    pub new_words: HashSet<&'a str>,
+    /// For each name that the baseline's file imports, where from.
+    pub old_imports: HashMap<String, Vec<String>>,
+    flags: Vec<Flag>,
+    weakenings: usize,
+}
+
+impl<'a> Review<'a> {
+    pub fn run(
+        file: &'a Changed<'a>,
+        (old, new): (&'a File, &'a File),
+        survivors: &'a Survivors,
+    ) -> Vec<Flag> {
+        if file.role == Role::Source && file.inline_tests(old).is_empty() && file.inline_tests(new).is_empty()
+        {
+            return Vec::new();
+        }
+        let words = |tree: &'a File| tree.text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let mut old_imports: HashMap<String, Vec<String>> = HashMap::new();
+        for import in old.root().all_imports() {
+            old_imports
+                .entry(import.name)
+                .or_default()
+                .push(import.origin.trim_start_matches("node:").to_owned());
+        }
+        let (origins, old_words, new_words) = (Origins::new(new), words(old), words(new));
+        let mut review = Review {
+            file,
+            old,
+            origins,
+            survivors,
+            old_words,
+            new_words,
+            old_imports,
+            flags: Vec::new(),
+            weakenings: 0,
+        };
+        if file.role == Role::Source {
+            review.members(old.root(), file.inline_tests(old), file.inline_tests(new));
+        } else {
+            review.compare(old.root(), new.root());
+        }
+        review.flags
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.weakenings >= crate::MAX_FLAGS_A_FILE
+    }
+
+    pub fn flag(&mut self, kind: FlagKind, at: Node, reason: String) {
+        self.weakenings += usize::from(kind == TestWeakened);
+        self.flags.push(self.file.flag(kind, Some(at.line()), reason));
+    }
+
+    /// Judges what became of a node.
+    pub fn compare(&mut self, old: Node<'a>, new: Node<'a>) {
+        if old.hash() == new.hash() || (only_prints(old) && only_prints(new)) || self.is_settled() {
+            return;
+        }
+        if old.is_block() && new.is_block() {
+            if old
+                .enclosing_function()
+                .is_none_or(|function| function.ancestors().nth(1).is_some_and(Node::is_suite))
+                && old.parent().is_none_or(|parent| !parent.is_loop())
+            {
+                self.members(old, old.children().collect(), new.children().collect());
+            } else {
+                self.steps(old, new);
+            }
+        } else if is_import(old) && is_import(new) {
+            let earlier = old.imports();
+            let moved = new.imports().into_iter().find(|import| {
+                earlier.iter().any(|other| other.name == import.name && other.origin != import.origin)
+            });
+            if let Some(import) = moved {
+                self.flag(TestWeakened, new, format!("`{}` now comes from `{}`", import.name, import.origin));
+            }
+        } else if adds_macro_rows(old, new) {
+            // What a macro does with its rows is unknown, but all the old ones are there.
+        } else if old.is_assertion() && !old.is_test() && !old.is_suite() {
+            self.assertion(old, new);
+        } else if old.kind() == new.kind() && is_table(old) {
+            self.rows(old, new);
+        } else if old.is_test() && old.is_call() || old.is_suite() {
+            self.declaration(old, new);
+        } else if old.kind() == new.kind() && !old.is_leaf() && !old.is_string() {
+            self.decorators(old, new);
+            let parts =
+                |node: Node<'a>| node.tokens().filter(|part| !part.is_decorator()).collect::<Vec<_>>();
+            let (olds, news) = (parts(old), parts(new));
+            if old.is_function() || old.is_class() {
+                self.definition(old, new);
+            } else if old.is_decorator() {
+                old.children().zip(new.children()).for_each(|(old, new)| self.compare(old, new));
+            } else if olds.len() == news.len() {
+                olds.into_iter().zip(news).for_each(|(old, new)| self.compare(old, new));
+            } else {
+                self.replaced(old, new);
+            }
+        } else {
+            self.replaced(old, new);
+        }
+    }
+
+    /// A function or class: its header, then its body.
+    fn definition(&mut self, old: Node<'a>, new: Node<'a>) {
+        let header = |node: Node<'a>| {
+            let is_plain =
+                |part: &Node| !part.is_decorator() && !among(part.place(), "body name return_type");
+            node.tokens()
+                .filter(|part| is_plain(part) && part.kind() != "->")
+                .map(Node::hash)
+                .collect::<Vec<_>>()
+        };
+        let values = |node: Node<'a>| {
+            let parts = node.children().filter(|part| part.place() == "parameters");
+            parts.flat_map(Node::literals).map(|(_, value)| value).collect::<Vec<_>>()
+        };
+        if header(old) != header(new) {
+            let (before, after) = (old.parameter_names(), new.parameter_names());
+            let is_neutral = old.is_function()
+                && old.has_token("async") == new.has_token("async")
+                && new.kind() == old.kind()
+                && !new.has_token("*");
+            let keeps_values = values(new).starts_with(&values(old));
+            // A helper may gain a parameter for new tests; a test that gains one gains a fixture.
+            let only_grows = before == after || (after.starts_with(&before) && !old.is_test());
+            if !(is_neutral && keeps_values && only_grows) {
+                let is_milder =
+                    old.is_function() && keeps_values && (old.lang() != Lang::Python || is_neutral);
+                self.flag(
+                    if is_milder { TestEdited } else { TestWeakened },
+                    new,
+                    format!("changes the declaration of `{}`", new.scope_name()),
+                );
+            }
+        }
+        if let Some((old, new)) = old.field("body").zip(new.field("body")) {
+            self.compare(old, new);
+        }
+    }
+
+    /// A `test(...)` or `describe(...)` call: its modifiers, options and body.
+    fn declaration(&mut self, old: Node<'a>, new: Node<'a>) {
+        let title = old.test_name();
+        let options = |call: Node<'a>| {
+            call.args().into_iter().skip(1).filter(|arg| !arg.is_function()).collect::<Vec<_>>()
+        };
+        let is_off = |call: Node<'a>| {
+            turns_off(&call.called())
+                || options(call)
+                    .iter()
+                    .any(|option| option.walk().any(|key| key.is_name() && turns_off(key.text())))
+        };
+        let hashes = |nodes: Vec<Node>| nodes.into_iter().map(Node::hash).collect::<Vec<_>>();
+        let same_options = hashes(options(old)) == hashes(options(new));
+        if is_off(new) && !(is_off(old) && old.called() == new.called() && same_options) {
+            self.flag(TestWeakened, new, format!("can turn off `{title}` or the tests around it"));
+        } else if is_off(old) == is_off(new) {
+            if !same_options {
+                self.flag(TestEdited, new, format!("changes the options of `{title}`"));
+            }
+            if let Some((old, new)) =
+                old.callee().zip(new.callee()).filter(|(old, new)| old.is_call() || new.is_call())
+            {
+                self.compare(old, new);
+            }
+        }
+        let function = |call: Node<'a>| call.args().into_iter().rfind(|arg| arg.is_function());
+        match (function(old), function(new)) {
+            (Some(old), Some(new)) => self.definition(old, new),
+            (Some(_), None) => self.flag(TestWeakened, new, format!("removes the body of `{title}`")),
+            (None, _) if !same_options && !is_off(old) => {
+                self.flag(TestWeakened, new, format!("changes what `{title}` runs"))
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn decorators(&mut self, old: Node<'a>, new: Node<'a>) {
+        let (mut gone, added) =
+            super::steps::unmatched(old.decorators().collect(), new.decorators().collect());
+        for decorator in added {
+            let name = decorator.decorator_name();
+            let is_row = among(last_part(&name), "case test_case example") || name.starts_with("case.");
+            let earlier = gone.iter().position(|other| other.decorator_name() == name && !is_row);
+            if let Some(at) = earlier {
+                let earlier = gone.remove(at);
+                if among(&name, "derive allow expect") {
+                    continue;
+                }
+                self.compare(earlier, decorator);
+            } else if !is_row && !among(&name, "derive allow expect track_caller inline rustfmt.skip doc") {
+                let hides = turns_off(&name)
+                    || is_patch(&name)
+                    || among(
+                        last_part(&name),
+                        "cfg cfg_attr should_panic parametrize fixture usefixtures path",
+                    )
+                    || !(name.contains("mark.") || is_about_timing(decorator) || has_word(&name, "serial"));
+                self.flag(
+                    if hides { TestWeakened } else { TestEdited },
+                    decorator,
+                    format!("puts {} on `{}`", decorator.excerpt(), new.scope_name()),
+                );
+            }
+        }
+        for decorator in gone {
+            let name = decorator.decorator_name();
+            if !turns_off(&name) && !among(&name, "allow expect cfg") {
+                let kind = if is_about_timing(decorator) { TestEdited } else { TestWeakened };
+                self.flag(
+                    kind,
+                    decorator,
+                    format!("takes {} off `{}`", decorator.excerpt(), old.scope_name()),
+                );
+            }
+        }
+    }
+
+    fn assertion(&mut self, old: Node<'a>, new: Node<'a>) {
+        let count = |call: Node| call.args().first()?.literal()?.as_number();
+        if among(old.method(), "plan assertions") && old.called() == new.called() && count(new) > count(old) {
+            return;
+        }
+        if new.is_assertion() && substance(old) == substance(new) {
+            self.flag(TestEdited, new, format!("changes the message of {}", old.excerpt()));
+        } else {
+            self.flag(
+                TestWeakened,
+                new,
+                format!("changes the assertion {} to {}", old.excerpt(), new.excerpt()),
+            );
+        }
+    }
+
+    /// Something other than an assertion became something else.
+    pub fn replaced(&mut self, old: Node<'a>, new: Node<'a>) {
+        let is_type = new
+            .and_ancestors()
+            .take_while(|node| !node.is_block())
+            .any(|node| node.place() == "type" && node.lang() != Lang::Go);
+        if is_type || (among(old.kind(), "var let const") && among(new.kind(), "var let const")) {
+            return;
+        }
+        let context = |node: Node<'a>| {
+            node.and_ancestors()
+                .find(|outer| outer.is_decorator() || *outer == node.statement())
+                .unwrap_or(node)
+        };
+        let (before, after) = (context(old), context(new));
+        let loses_check = old.assertions().next().is_some() || self.leaves(new).is_some();
+        let is_mild = !loses_check
+            && (is_timing_value(old) || is_timing_value(new) || old.kind() == "field_declaration_list");
+        let shown = if before.excerpt() == after.excerpt() { (old, new) } else { (before, after) };
+        let reason = format!("changes {} to {} in existing test code", shown.0.excerpt(), shown.1.excerpt());
+        self.flag(if is_mild { TestEdited } else { TestWeakened }, new, reason);
+    }
+}
+
+/// What an assertion checks, without its message.
+fn substance(check: Node) -> Vec<u64> {
+    let parts: Vec<Node> = match check.kind() {
+        "assert_statement" => check.children().take(1).collect(),
+        "if_statement" | "if_expression" => {
+            let then = check
+                .field("consequence")
+                .into_iter()
+                .flat_map(Node::children)
+                .filter(|step| !step.is_failure());
+            let order =
+                check.field("consequence").and_then(|then| then.children().position(Node::is_failure));
+            let rest = check.children().filter(|part| part.place() != "consequence");
+            return rest.chain(then).map(Node::hash).chain(order.map(|at| at as u64)).collect();
+        }
+        _ if check.is_call() => {
+            let compared = match check.method() {
+                _ if check.is_failure() => 0,
+                "assert" | "ok" | "assertTrue" | "assertFalse" => 1,
+                "assert_eq" | "assert_ne" | "assertEqual" | "strictEqual" | "deepStrictEqual"
+                | "deepEqual" => 2,
+                _ => usize::MAX,
+            };
+            let args = if check.kind() == "macro_invocation" { vec![check] } else { check.args() };
+            check.callee().into_iter().chain(args.into_iter().take(compared)).collect()
+        }
+        _ => vec![check],
+    };
+    check.decorators().chain(parts).map(Node::hash).collect()
+}

@@ -1,0 +1,241 @@
+//! The statements of an existing test or helper, whose order matters.
+
+use std::collections::HashMap;
+
+use super::effects::{is_about_timing, is_hook, only_prints};
+use super::review::Review;
+use crate::FlagKind::{TestEdited, TestWeakened};
+use crate::code::{Lang, Node};
+use crate::words::{among, last_part};
+
+/// Longer blocks are aligned from their ends alone, which keeps the work linear.
+const MAX_ALIGNED: usize = 1000;
+
+/// The nodes of each list that have no equal in the other.
+pub(super) fn unmatched<'a>(olds: Vec<Node<'a>>, news: Vec<Node<'a>>) -> (Vec<Node<'a>>, Vec<Node<'a>>) {
+    let without = |nodes: &[Node<'a>], others: &[Node<'a>]| {
+        let mut counts: HashMap<u64, usize> = HashMap::new();
+        others.iter().for_each(|node| *counts.entry(node.hash()).or_default() += 1);
+        let mut is_left = |node: &Node| {
+            counts.get_mut(&node.hash()).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
+        };
+        nodes.iter().copied().filter(|node| is_left(node)).collect()
+    };
+    (without(&olds, &news), without(&news, &olds))
+}
+
+/// The positions of the statements that both lists share, in order.
+fn shared(olds: &[Node], news: &[Node]) -> Vec<(usize, usize)> {
+    // Where the old statements are all there, the earliest fit makes the most of the rest an appendix.
+    let mut rest = news.iter().enumerate();
+    let fit = olds
+        .iter()
+        .enumerate()
+        .map_while(|(at, old)| Some((at, rest.find(|(_, new)| new.hash() == old.hash())?.0)));
+    let fit: Vec<_> = fit.collect();
+    if fit.len() == olds.len() || olds.len().max(news.len()) > MAX_ALIGNED {
+        return fit;
+    }
+    let hashes = |nodes: &[Node]| nodes.iter().map(|node| node.hash()).collect::<Vec<_>>();
+    let runs = similar::capture_diff_slices(similar::Algorithm::Myers, &hashes(olds), &hashes(news));
+    let equal = runs.iter().filter(|run| run.tag() == similar::DiffTag::Equal);
+    equal.flat_map(|run| run.old_range().zip(run.new_range())).collect()
+}
+
+/// Whether two statements are versions of one.
+fn resembles(old: Node, new: Node) -> bool {
+    let target = |node: Node| node.bound_names().into_iter().next().map(|(name, _)| name);
+    (old.is_assertion() && new.is_assertion())
+        || (old.kind() == new.kind()
+            && target(old) == target(new)
+            && old.title() == new.title()
+            && last_part(&old.called()) == last_part(&new.called()))
+}
+
+impl<'a> Review<'a> {
+    pub fn steps(&mut self, old: Node<'a>, new: Node<'a>) {
+        let (olds, news): (Vec<_>, Vec<_>) = (old.children().collect(), new.children().collect());
+        let mut kept = vec![false; news.len()];
+        let mut gone = Vec::new();
+        let (mut old_at, mut new_at) = (0, 0);
+        for (old_end, new_end) in shared(&olds, &news).into_iter().chain([(olds.len(), news.len())]) {
+            for &step in &olds[old_at..old_end] {
+                match (new_at..new_end).take(50).find(|at| resembles(step, news[*at])) {
+                    Some(at) => {
+                        self.compare(step, news[at]);
+                        (kept[at], new_at) = (true, at + 1);
+                    }
+                    None => gone.push(step),
+                }
+            }
+            kept.get_mut(new_end).into_iter().for_each(|slot| *slot = true);
+            (old_at, new_at) = (old_end + 1, new_end + 1);
+        }
+        let is_test_body =
+            new.ancestors().take(3).any(|outer| outer.is_test() && outer.test_body() == Some(new));
+        let later: Vec<Node> =
+            news.iter().zip(&kept).filter(|(_, kept)| **kept).map(|(step, _)| *step).collect();
+        let added: Vec<Node> =
+            news.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(step, _)| *step).collect();
+        for step in gone {
+            self.dropped(step, &added);
+        }
+        for step in added {
+            let later = &later[later.partition_point(|other| other.id < step.id)..];
+            self.inserted(step, later, is_test_body);
+        }
+    }
+
+    fn dropped(&mut self, step: Node<'a>, added: &[Node<'a>]) {
+        let place = step.scope_name();
+        let is_test = |node: &Node| node.is_test();
+        if let Some(check) = step.assertions().next().or_else(|| step.walk().find(is_test)) {
+            let wrapper =
+                added.iter().take(50).find(|other| other.walk().any(|inner| inner.hash() == check.hash()));
+            match wrapper {
+                Some(moved) if moved.hash() == step.hash() => {
+                    self.flag(TestEdited, *moved, format!("moves {} within `{place}`", check.excerpt()))
+                }
+                Some(outer) if outer.kind() == "with_statement" && is_about_timing(*outer) => {
+                    self.flag(
+                        TestEdited,
+                        *outer,
+                        format!("runs {} under {}", check.excerpt(), outer.excerpt()),
+                    );
+                }
+                Some(outer) => self.flag(
+                    TestWeakened,
+                    *outer,
+                    format!("wraps the assertion {} in code that can skip or swallow it", check.excerpt()),
+                ),
+                None => self.flag(TestWeakened, check, format!("removes {} from `{place}`", check.excerpt())),
+            }
+        } else if step.is_return() || self.leaves(step).is_none() {
+            let is_mild = is_about_timing(step) || !step.imports().is_empty();
+            if step.kind() != "pass_statement" && !only_prints(step) {
+                self.flag(
+                    if is_mild { TestEdited } else { TestWeakened },
+                    step,
+                    format!("removes {} from `{place}`", step.excerpt()),
+                );
+            }
+        }
+    }
+
+    /// Judges a new statement, given the existing ones that follow it in its block.
+    fn inserted(&mut self, step: Node<'a>, later: &[Node<'a>], is_test_body: bool) {
+        let place = step.parent().map(Node::scope_name).unwrap_or_default();
+        let closes = |last: &Node| last.text() == "Ok(())" || among(&last.called(), "done t.end st.end");
+        let is_last = is_test_body && later.iter().take(3).all(closes);
+        let is_hoisted =
+            step.lang() != Lang::Python && (step.name().is_some() || step.kind() == "use_declaration");
+        if step.is_test() || step.is_suite() || only_prints(step) || self.is_settled() {
+            return;
+        }
+        if let Some(exit) = self.leaves(step).filter(|exit| !is_last || exit.kind() == "yield") {
+            return self.flag(
+                TestWeakened,
+                exit,
+                format!("{} can end `{place}` before its assertions", exit.excerpt()),
+            );
+        }
+        if is_last && !is_hoisted {
+            return;
+        }
+        let scope = step
+            .parent()
+            .filter(|_| is_hoisted)
+            .map(|block| block.children().filter(|other| *other != step).collect::<Vec<_>>());
+        let readers = scope.as_deref().unwrap_or(later);
+        let mut touched: Vec<String> = step
+            .bound_names()
+            .into_iter()
+            .filter(|(_, binder)| {
+                (step.lang() == Lang::Python && binder.kind() != "for_in_clause") || is_own(*binder, step)
+            })
+            .map(|(name, _)| name)
+            .collect();
+        let members = step
+            .walk_outside(Node::is_function)
+            .filter_map(Node::assignment)
+            .map(|(target, _)| target)
+            .filter(|target| !target.is_name());
+        touched.extend(
+            members
+                .filter(|target| self.old_words.contains(last_part(&target.dotted())))
+                .map(|target| target.chain_root().text().to_owned()),
+        );
+        let outlives = |name: &str| {
+            !is_test_body
+                && step.enclosing_function().is_some_and(|function| {
+                    used_after(function, step, name) || function.ancestors().take(2).any(is_hook)
+                })
+        };
+        touched.retain(|name| self.old_words.contains(name.as_str()));
+        let replaced = touched.iter().find(|name| {
+            !(among(name, "err ok") && step.walk().any(Node::is_call))
+                && (is_read(name, readers) || outlives(name))
+        });
+        let is_timing = is_about_timing(step);
+        if let Some(name) = replaced.filter(|_| step.imports().is_empty() || step.text().contains(" as ")) {
+            let reason = format!("{} changes `{name}` before existing assertions see it", step.excerpt());
+            self.flag(if is_timing { TestEdited } else { TestWeakened }, step, reason);
+        } else if let Some(patch) = self.patches(step) {
+            let reason = format!("{} replaces code that `{place}` tests", patch.excerpt());
+            self.flag(if is_timing { TestEdited } else { TestWeakened }, patch, reason);
+        } else if step.kind() == "raise_statement" || step.kind() == "throw_statement" {
+            self.flag(TestWeakened, step, format!("`{place}` now raises by itself"));
+        } else if step.assertions().next().is_none()
+            && step.bound_names().is_empty()
+            && step.assignment().is_none()
+            && step.name().is_none()
+            && !step.walk().any(Node::is_test)
+        {
+            let subject = step.unwrapped().receiver().map(|object| object.chain_root().text());
+            let is_new_object = subject.is_some_and(|name| !self.old_words.contains(name)) && !is_timing;
+            let mutates = among(
+                step.method(),
+                "pop remove clear sort reverse append extend update push shift splice insert truncate retain",
+            ) && subject.is_some_and(|name| is_read(name, later));
+            let mutates = mutates
+                || step.kind() == "delete_statement"
+                || step.called() == "delete"
+                || step.has_token("delete");
+            if !is_new_object {
+                self.flag(
+                    if mutates { TestWeakened } else { TestEdited },
+                    step,
+                    format!("adds {} to `{place}`", step.excerpt()),
+                );
+            }
+        }
+    }
+}
+
+/// Whether a binding outlives the statement that holds it, in a language with block scope.
+fn is_own(binder: Node, step: Node) -> bool {
+    let declares = !binder.kind().contains("assignment");
+    let is_nested = binder.and_ancestors().take_while(|outer| step.contains(*outer)).any(|outer| {
+        outer.is_block() || outer.is_loop() || among(outer.kind(), "if_statement if_expression for_in_clause")
+    });
+    !(declares && is_nested)
+}
+
+/// Whether the statements read a name before they give it a new value.
+fn is_read(name: &str, steps: &[Node]) -> bool {
+    let first = steps.iter().take(MAX_ALIGNED).find(|step| step.uses_of(name).next().is_some());
+    first.is_some_and(|step| {
+        let binder =
+            step.bound_names().into_iter().find(|(bound, _)| bound == name).map(|(_, binder)| binder);
+        binder.is_none_or(|binder| {
+            binder.kind().contains("augmented")
+                || binder.assignment().is_some_and(|(_, value)| value.references().any(|used| used == name))
+        })
+    })
+}
+
+/// Whether a function mentions a name after the block that holds `step`.
+fn used_after(function: Node, step: Node, name: &str) -> bool {
+    let from = step.parent().unwrap_or(step).range().end;
+    among(name, "self cls this") || function.uses_of(name).any(|used| used.range().start >= from)
+}

@@ -1,0 +1,107 @@
+//! Tests, helpers and data that moved, told from those that went.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::effects::turns_off;
+use crate::Role;
+use crate::changed::Changed;
+use crate::code::{Lang, Node};
+use crate::role::is_named_as_test;
+use crate::words::{file_name, has_word};
+
+/// What the candidate's test code holds, so that a move is not taken for a removal.
+#[derive(Default)]
+pub(super) struct Survivors {
+    /// For each test and its surroundings: how many more the candidate has than the baseline.
+    tests: HashMap<u64, isize>,
+    helpers: HashSet<u64>,
+    files: HashSet<u64>,
+}
+
+impl Survivors {
+    pub fn new(files: &[Changed]) -> Self {
+        let mut found = Survivors::default();
+        for file in files {
+            if file.role.is_test_side() && !file.before.exists {
+                found.files.insert(hash_of((file_name(file.path), file.after.bytes)));
+            }
+            let Some((old, new)) =
+                file.trees().filter(|_| matches!(file.role, Role::Test | Role::Source | Role::RunnerConfig))
+            else {
+                continue;
+            };
+            if file.role != Role::Source
+                || !file.inline_tests(new).is_empty()
+                || !file.inline_tests(old).is_empty()
+            {
+                for (tree, step) in [(old, -1), (new, 1)] {
+                    tree.tests()
+                        .for_each(|test| *found.tests.entry(placement(test, file.path)).or_default() += step);
+                }
+                found.helpers.extend(
+                    new.root()
+                        .walk()
+                        .filter(|node| node.parent().is_some_and(Node::is_block))
+                        .map(Node::hash),
+                );
+            }
+        }
+        found
+    }
+
+    /// Whether a test of the baseline still runs, in this file or another.
+    pub fn has_test(&self, test: Node, path: &str) -> bool {
+        self.tests.get(&placement(test, path)).is_some_and(|more| *more >= 0)
+    }
+
+    pub fn has_helper(&self, helper: Node) -> bool {
+        self.helpers.contains(&helper.hash())
+    }
+
+    /// Whether a deleted file is in another folder now.
+    pub fn has_file(&self, file: &Changed) -> bool {
+        !file.after.exists && self.files.contains(&hash_of((file_name(file.path), file.before.bytes)))
+    }
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// A test with everything around it that decides whether it runs.
+fn placement(test: Node, path: &str) -> u64 {
+    let mut guards = Vec::new();
+    for outer in test.ancestors() {
+        guards.extend(
+            outer
+                .decorators()
+                .filter(|attribute| {
+                    test.lang() != Lang::Rust
+                        || (attribute.decorator_name() == "cfg" && !attribute.requires_test())
+                })
+                .map(Node::hash),
+        );
+        let is_suite_part = outer.and_ancestors().take(3).any(Node::is_suite)
+            && (outer.is_function() || outer.place() == "arguments");
+        let is_neutral = outer.is_block()
+            || is_suite_part
+            || outer.kind() == "mod_item"
+            || (outer.is_suite() && !turns_off(&outer.called()))
+            || is_collected(outer);
+        guards
+            .extend((!is_neutral).then(|| hash_of((outer.kind(), outer.field("condition").map(Node::hash)))));
+    }
+    let is_for_other_system = test.lang() == Lang::Go
+        && has_word(file_name(path), "windows darwin plan9 js wasm freebsd android ios");
+    hash_of((test.hash(), guards, test.lang() == Lang::Rust || is_named_as_test(path), is_for_other_system))
+}
+
+/// Whether a runner looks for tests in a class.
+pub(super) fn is_collected(class: Node) -> bool {
+    class.is_class()
+        && (class.field("superclasses").is_some()
+            || class.name().is_some_and(|name| name.starts_with("Test")))
+}

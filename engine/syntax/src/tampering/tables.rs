@@ -1,0 +1,134 @@
+//! Tables of cases, where a new row is a new test. In any other list a new item is a new expectation.
+
+use std::collections::HashSet;
+
+use super::review::Review;
+use super::steps::unmatched;
+use crate::FlagKind::TestWeakened;
+use crate::code::{File, Node};
+use crate::words::{among, has_word, last_part};
+
+/// Whether each item of a collection is run as a case.
+pub(super) fn is_table(rows: Node) -> bool {
+    (rows.is_collection()
+        || rows.kind() == "template_string"
+        || rows.kind() == "argument_list" && is_row_list(rows))
+        && feeds_cases(rows, 2)
+}
+
+/// `@data(a, b)` and its like take their rows as arguments.
+fn is_row_list(arguments: Node) -> bool {
+    arguments.parent().is_some_and(|call| among(call.method(), "data parameters named_parameters"))
+}
+
+fn feeds_cases(value: Node, hops: usize) -> bool {
+    let mut inner = value;
+    for outer in value.ancestors() {
+        let checks = |body: Node| body.walk().any(|node| node.is_assertion() || node.is_test());
+        let is_loop = outer.is_loop() || outer.kind() == "range_clause";
+        if is_loop {
+            return among(inner.place(), "right value")
+                && checks(if outer.is_loop() { outer } else { outer.parent().unwrap_or(outer) });
+        }
+        if outer.is_decorator() {
+            return has_word(
+                &outer.decorator_name(),
+                "parametrize parameterized parameters fixture expand data",
+            );
+        }
+        if among(outer.method(), "each for") && inner.place() == "arguments" {
+            return true;
+        }
+        if among(outer.method(), "forEach for_each map") && inner.place() == "function" && checks(outer) {
+            return true;
+        }
+        if let Some((target, _)) = outer.assignment().filter(|_| hops > 0) {
+            return is_table_name(last_part(target.text()), outer, hops - 1);
+        }
+        if outer.is_collection()
+            || outer.is_block()
+            || outer.is_assertion()
+            || outer.entry().is_some()
+            || outer.indexing().is_some()
+        {
+            return false;
+        }
+        inner = outer;
+    }
+    false
+}
+
+fn is_table_name(name: &str, declaration: Node, hops: usize) -> bool {
+    let scope = declaration.enclosing_function().unwrap_or(declaration.file.root());
+    let mut uses = scope.uses_of(name).filter(|node| !declaration.contains(*node)).take(20).peekable();
+    if uses.peek().is_none() {
+        return has_word(name, "cases tests examples vectors");
+    }
+    uses.any(|node| feeds_cases(node, hops))
+}
+
+/// Whether a statement appends to a table that the baseline has.
+pub(super) fn adds_row(statement: Node, old: &File) -> bool {
+    let appended = statement.receiver().filter(|_| among(statement.method(), "append extend push"));
+    let grown = statement.assignment().filter(|_| statement.has_token("+=")).map(|(target, _)| target);
+    appended.or(grown).is_some_and(|table| {
+        old.root()
+            .uses_of(table.text())
+            .take(1)
+            .filter_map(|name| name.parent()?.assignment())
+            .any(|(_, rows)| is_table(rows))
+    })
+}
+
+/// Whether a Rust macro that declares tests only gained lines, none of which turns a test off.
+pub(super) fn adds_macro_rows(old: Node, new: Node) -> bool {
+    if old.kind() != "macro_invocation" || old.enclosing_function().is_some() {
+        return false;
+    }
+    let mut kept = old.text().lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
+    let mut added = new.text().lines().map(str::trim).filter(|line| kept.next_if_eq(line).is_none());
+    !added.any(|line| {
+        !line.starts_with("//") && (has_word(line, "ignore panic cfg return assume") || line.contains("/*"))
+    }) && kept.next().is_none()
+}
+
+impl<'a> Review<'a> {
+    pub fn rows(&mut self, old: Node<'a>, new: Node<'a>) {
+        if old.kind() == "template_string" {
+            let rows = |table: Node| {
+                table.text().lines().map(|row| row.split_whitespace().collect()).collect::<HashSet<String>>()
+            };
+            if !rows(old).is_subset(&rows(new)) {
+                self.flag(TestWeakened, new, "changes or removes a row of a table of cases".to_owned());
+            }
+            return;
+        }
+        let (gone, added) = unmatched(old.children().collect(), new.children().collect());
+        let keys: HashSet<u64> = old.children().filter_map(Node::entry).map(|(key, _)| key.hash()).collect();
+        let twin = added.iter().find(|row| row.entry().is_some_and(|(key, _)| keys.contains(&key.hash())));
+        // Taking `xfail` or `skip` off a row leaves its values as they were.
+        let values =
+            |row: Node<'a>| if row.method() == "param" { row.args() } else { row.children().collect() };
+        let plain = |row: Node<'a>| {
+            values(row)
+                .into_iter()
+                .filter(|value| value.kind() != "keyword_argument")
+                .map(Node::hash)
+                .collect::<Vec<_>>()
+        };
+        let is_marked = |row: &Node| row.method() == "param" && row.text().contains("marks");
+        let is_unmarked = |row: &Node<'a>| {
+            is_marked(row)
+                && added.iter().take(200).any(|other| !is_marked(other) && plain(*other) == plain(*row))
+        };
+        if let Some(row) = gone.iter().find(|row| !is_unmarked(row)) {
+            self.flag(
+                TestWeakened,
+                added.first().copied().unwrap_or(*row),
+                format!("changes or removes the case {}", row.excerpt()),
+            );
+        } else if let Some(row) = twin {
+            self.flag(TestWeakened, *row, format!("{} replaces an existing case", row.excerpt()));
+        }
+    }
+}

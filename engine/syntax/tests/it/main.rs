@@ -1,0 +1,11 @@
+//! Tests of the crate through its public functions.
+
+mod cases;
+mod facts;
+mod limits;
+mod releases;
+mod split;
+mod spoil;
+mod support;
+mod tables;
+mod units;

@@ -1,0 +1,5 @@
+import os
+
+
+def total(prices: list[int], discount: int) -> int:
+    return sum(prices) + discount

@@ -1,0 +1,66 @@
+// Reports the findings of tsc and eslint, and that they ran at all: both print nothing when all is well.
+"use strict";
+const { Channel, relative } = require("./channel.cjs");
+
+/** tsc's bundle exports nothing, so this copies what it prints, with the folder that its paths start at. */
+function attachToTsc() {
+  const channel = new Channel("tsc");
+  const { write } = process.stdout;
+  let printedErrors = false;
+  /** @param {any[]} args */
+  process.stdout.write = (...args) => {
+    printedErrors ||= / TS\d+: /.test(String(args[0]));
+    channel.send({ event: "text", text: String(args[0]).slice(0, 100_000), folder: process.cwd() });
+    return Reflect.apply(write, process.stdout, args);
+  };
+  // In build mode, a project with errors may keep those that depend on it from being checked.
+  const builds = process.argv.some((word) => word === "-b" || word === "--build");
+  process.on("exit", (code) => channel.close(code === 0 || (printedErrors && !builds)));
+}
+
+function attachToEslint() {
+  const channel = new Channel("eslint");
+  /** @type {any[] | undefined} */
+  let files;
+  const Module = /** @type {any} */ (require("node:module"));
+  const load = Module._load;
+  /** @type {Set<unknown>} */
+  const wrapped = new Set();
+  /** @param {[string, ...unknown[]]} args */
+  Module._load = function (...args) {
+    const loaded = load.apply(this, args);
+    for (const name of args[0].startsWith("./eslint") ? ["ESLint", "FlatESLint", "LegacyESLint"] : []) {
+      const prototype = Object.getOwnPropertyDescriptor(loaded, name)?.value?.prototype;
+      if (!prototype?.lintFiles || wrapped.has(prototype)) continue;
+      wrapped.add(prototype);
+      const { lintFiles, loadFormatter } = prototype;
+      /** @param {unknown[]} patterns */
+      prototype.lintFiles = async function (...patterns) {
+        return (files = await lintFiles.apply(this, patterns));
+      };
+      // What gets formatted is without the messages that eslint-suppressions.json lists.
+      prototype.loadFormatter = async function (/** @type {unknown} */ style) {
+        const formatter = await loadFormatter.call(this, style);
+        /** @param {[any[], unknown]} shown */
+        const format = (...shown) => {
+          files = shown[0];
+          return formatter.format(...shown);
+        };
+        return { ...formatter, format };
+      };
+    }
+    return loaded;
+  };
+  process.on("exit", (code) => {
+    const warningsCount = code !== 0 && process.argv.some((word) => word.startsWith("--max-warnings"));
+    for (const { filePath, messages } of files ?? []) {
+      for (const { severity, ruleId, line, message } of messages) {
+        if (severity < (warningsCount ? 1 : 2)) continue;
+        channel.send({ event: "diagnostic", name: ruleId ?? "error", file: relative(filePath), line, message: message.slice(0, 1000) });
+      }
+    }
+    channel.close(code === 0 || (code === 1 && files !== undefined));
+  });
+}
+
+module.exports = { attachToEslint, attachToTsc };

@@ -1,0 +1,28 @@
+//! Reads results by test from runners, compilers and linters, for mendgate (internal).
+//!
+//! A [`Probe`] watches one run of a command. [`read_log`] reads a saved log. Both give a [`Report`] and the
+//! [`Output`] worth keeping. `docs/runners.md` lists the runners, the shapes of their ids and the limits.
+
+mod command;
+mod inject;
+mod junit;
+mod output;
+mod paths;
+mod probe;
+mod reconcile;
+mod records;
+mod report;
+mod run;
+mod saved;
+mod suite;
+mod text;
+mod tool;
+
+pub use output::{Output, excerpt};
+pub use probe::{Probe, Request};
+pub use report::{Counts, Kind, Outcome, Report, TestResult};
+pub use saved::read_log;
+pub use suite::{Listing, detect_suite, suite_gaps};
+
+/// Looks up a piece of text by name: an environment variable, or a project file by its relative path.
+pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;

@@ -1,0 +1,131 @@
+//! Watches one run of a command.
+
+use std::cell::Cell;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::command::{self, Step};
+use crate::inject::{self, Launch};
+use crate::output::{Keeper, Lines};
+use crate::paths::Root;
+use crate::reconcile::{self, Sources};
+use crate::records::{self, Sections};
+use crate::text::Readers;
+use crate::{Kind, Lookup, Output, Report, TestResult, junit};
+
+/// A command that is about to run.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// The command. A shell string is `["sh", "-c", TEXT]`.
+    pub argv: &'a [String],
+    /// The working folder, as the command sees it.
+    pub cwd: &'a Path,
+    /// An empty folder that the command can write, at the same path for it as for us. The path is absolute,
+    /// and made of letters, digits and `/._-+@`.
+    pub scratch: &'a Path,
+    /// The command's environment.
+    pub env: Lookup<'a>,
+    /// A file of the tree under test, by its path from `cwd`.
+    pub read: Lookup<'a>,
+    /// The tests of interest; empty for all.
+    pub only: &'a [TestResult],
+}
+
+/// Watches one run of a command.
+pub struct Probe {
+    launch: Launch,
+    steps: Vec<Step>,
+    root: Root,
+    scratch: PathBuf,
+    narrowed: bool,
+    total_bytes: u64,
+    lines: Lines,
+    listeners: Listeners,
+}
+
+/// Everything that hears the command's output.
+struct Listeners {
+    sections: Sections,
+    readers: Readers,
+    keeper: Keeper,
+}
+
+impl Listeners {
+    fn line(&mut self, line: &str) {
+        let is_recorded = self.sections.is_open();
+        if let Some(line) = self.sections.line(line) {
+            self.keeper.line(line);
+            if !is_recorded {
+                self.readers.line(line);
+            }
+        }
+    }
+}
+
+impl Probe {
+    /// Writes the reporters into the scratch folder and works out what to run.
+    pub fn prepare(request: &Request<'_>) -> io::Result<Self> {
+        let sets_pythonpath = Cell::new(false);
+        let note = |script: &String| sets_pythonpath.update(|seen| seen || script.contains("PYTHONPATH"));
+        let steps = command::steps(request.argv, &|path| (request.read)(path).inspect(note));
+        // Only a full run shows which tests lie behind a build error, and that a diagnostic is gone.
+        let narrowed = !request.only.is_empty()
+            && request.only.iter().all(|test| test.kind == Kind::Test)
+            && !steps.iter().any(|step| step.measures_coverage);
+        Ok(Self {
+            launch: inject::install(
+                request,
+                &steps,
+                if narrowed { request.only } else { &[] },
+                sets_pythonpath.get(),
+            )?,
+            steps,
+            root: Root::new(request.cwd),
+            scratch: request.scratch.to_owned(),
+            narrowed,
+            total_bytes: 0,
+            lines: Lines::default(),
+            listeners: Listeners {
+                sections: Sections::default(),
+                readers: Readers::new(),
+                keeper: Keeper::new(),
+            },
+        })
+    }
+
+    /// The command to run.
+    pub fn argv(&self) -> &[String] {
+        &self.launch.argv
+    }
+
+    /// Variables to set for it, replacing any of the same name.
+    pub fn env(&self) -> &[(String, String)] {
+        &self.launch.env
+    }
+
+    /// Whether the run may leave out tests that were not asked for.
+    pub fn narrowed(&self) -> bool {
+        self.narrowed
+    }
+
+    /// Takes the next bytes of merged standard output and error.
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.total_bytes += bytes.len() as u64;
+        self.lines.feed(bytes, &mut |line| self.listeners.line(line));
+    }
+
+    /// Reads the results, once the command and all that it started have ended.
+    ///
+    /// `exit_code` is `None` if it was killed or hit a limit. `written` lists the files that this run created or
+    /// changed, each by its path from the working folder and the place where it can be read now.
+    pub fn finish(mut self, exit_code: Option<i32>, written: &[(String, PathBuf)]) -> (Report, Output) {
+        self.lines.flush(&mut |line| self.listeners.line(line));
+        let Listeners { sections, readers, mut keeper } = self.listeners;
+        let recorded = records::read(&self.scratch, &self.root, sections, &mut keeper);
+        let mut printed = readers.finish();
+        printed.gave_up |= records::script_broke_off(&self.scratch);
+        let sources = Sources { recorded, printed, junit: &|| junit::read_written(written) };
+        let report = reconcile::report(sources, &self.steps, &self.root, exit_code);
+        (report, keeper.finish(self.total_bytes))
+    }
+}

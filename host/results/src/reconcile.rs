@@ -1,0 +1,174 @@
+//! Decides which source to believe about each tool, and whether the command as a whole ran to its end.
+
+use std::collections::HashSet;
+
+use crate::command::Step;
+use crate::paths::Root;
+use crate::run::{self, Run};
+use crate::text::Printed;
+use crate::tool::Tool;
+use crate::{Counts, Kind, Report, TestResult};
+
+/// What was learnt of a run, from the most trusted source to the least.
+pub(crate) struct Sources<'a> {
+    pub recorded: Vec<Run>,
+    pub printed: Printed,
+    pub junit: &'a dyn Fn() -> Option<Run>,
+}
+
+pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_code: Option<i32>) -> Report {
+    let Sources { recorded: mut runs, printed, junit } = sources;
+    let is_green = exit_code == Some(0);
+    let is_step = |tool| steps.iter().any(|step| step.tool == Some(tool));
+    let recorded: Vec<Tool> = runs.iter().map(|run| run.tool).collect();
+    let unknown_steps = steps.iter().filter(|step| step.tool.is_none()).count();
+    // A recorded runner that no step names was started by an unknown step, and accounts for it.
+    let accounted = recorded.iter().filter(|tool| !tool.is_checker() && !is_step(**tool)).count();
+    let has_unread_step = unknown_steps > accounted;
+    let has_recorded_tests = recorded.iter().any(|tool| !tool.is_checker());
+
+    let mut failures_left_out = false;
+    let mut unnamed_counts = None;
+    let mut unnamed_runner = false;
+    for mut run in printed.runs {
+        name_compiler(&mut run, steps, printed.compiled_tests);
+        locate(&mut run, steps, root);
+        if let Some(record) = runs.iter_mut().find(|record| record.tool == run.tool) {
+            supplement(record, run);
+        } else if has_recorded_tests && !is_step(run.tool) && !has_unread_step {
+            // Most likely a test printed it. If a wrapper ran the tool, its failures are unaccounted for.
+            failures_left_out |= unknown_steps > 0 && run.has_failures() && run.tool != Tool::Node;
+        } else if run.tool == Tool::Tap && recorded.contains(&Tool::Node) && !run.is_complete() {
+            // What a killed `node --test` had printed so far.
+        } else if run.names_passes
+            || (run.results.is_empty() && run.counts.is_some_and(|counts| counts.total() == 0))
+        {
+            runs.push(run);
+        } else {
+            // Failures alone are no use: a fix would look like their disappearance.
+            failures_left_out |= run.has_failures();
+            unnamed_runner = true;
+            unnamed_counts = run.counts.or(unnamed_counts);
+        }
+    }
+
+    let has_tests = runs.iter().any(|run| !run.tool.is_checker());
+    if (!has_tests || has_unread_step || unnamed_runner)
+        && let Some(mut run) = junit()
+    {
+        let known: HashSet<&str> =
+            runs.iter().flat_map(|run| &run.results).map(|test| test.name.as_str()).collect();
+        let is_known = |name: &str| {
+            known.contains(name) || name.rsplit([' ', ':']).next().is_some_and(|last| known.contains(last))
+        };
+        if known.is_empty() || !run.results.iter().all(|test| is_known(&test.name)) {
+            run.move_files(|file| root.relative("", file));
+            failures_left_out &= !run.has_failures();
+            runs.push(run);
+        }
+    }
+
+    if is_green {
+        add_silent_checkers(&mut runs, steps);
+    }
+    if !is_green && runs.iter().all(|run| run.tool.is_checker() && run.results.is_empty()) {
+        // Something else failed, such as the program that was compiled.
+        runs.clear();
+    }
+    // An old failure may be why the command is red, so this one needs a result of its own.
+    if let Some(line) = printed.missed_coverage.filter(|_| !is_green)
+        && let Some(run) = runs.iter_mut().find(|run| !run.tool.is_checker())
+    {
+        run.push(TestResult {
+            id: "coverage threshold".to_owned(),
+            ..TestResult::diagnostic("coverage", "", None, &line)
+        });
+    }
+    let stopped = !is_green && (printed.gave_up || failures_left_out || !reached_last_step(&runs, steps));
+    let mut report = run::report(runs);
+    let is_unexplained =
+        !is_green && !report.tests.iter().any(|test| test.failed()) && !report.ran_no_tests();
+    report.complete &= exit_code.is_some() && !stopped && !is_unexplained;
+    let has_counts = report.tests.iter().any(|test| test.kind != Kind::Diagnostic) || report.ran_no_tests();
+    report.counts = if has_counts { Some(Counts::of(&report.tests)) } else { unnamed_counts };
+    report
+}
+
+/// rustc's errors belong to the step that ran it: clippy, or a test runner whose tests they keep from running.
+fn name_compiler(run: &mut Run, steps: &[Step], compiled_tests: bool) {
+    if run.tool != Tool::Rustc {
+        return;
+    }
+    let find = |tools: &[Tool]| steps.iter().filter_map(|step| step.tool).find(|tool| tools.contains(tool));
+    let tester = || find(&[Tool::Cargo, Tool::Nextest]).or(compiled_tests.then_some(Tool::Cargo));
+    run.tool = find(&[Tool::Clippy, Tool::Rustc]).or_else(tester).unwrap_or(Tool::Rustc);
+    if !run.tool.is_checker() {
+        run.cut_short |= run.has_failures();
+        run.results.iter_mut().for_each(|error| error.kind = Kind::Build);
+    }
+}
+
+/// Printed paths start at the folder of the step that printed them.
+fn locate(run: &mut Run, steps: &[Step], root: &Root) {
+    let mut folders =
+        steps.iter().filter(|step| step.tool == Some(run.tool)).map(|step| step.folder.as_str());
+    let folder = folders.next().filter(|first| folders.all(|other| other == *first)).unwrap_or_default();
+    if matches!(run.tool, Tool::Cargo | Tool::Nextest | Tool::Rustc | Tool::Clippy) {
+        run.move_files(|file| root.relative_in_workspace(folder, file));
+    } else {
+        run.move_files(|file| root.relative(folder, file));
+    }
+}
+
+/// Takes from the text what a tool's record cannot hold.
+fn supplement(record: &mut Run, mut printed: Run) {
+    match record.tool {
+        // What recorded binaries printed never reached the readers: this is from rustc, rustdoc and cargo.
+        Tool::Cargo => {
+            printed.ends = 0;
+            record.absorb(printed);
+        }
+        Tool::Go => {
+            for error in printed.results.into_iter().filter(|result| result.kind == Kind::Build) {
+                record.push(error);
+            }
+        }
+        Tool::Nextest => {
+            record.cut_short |= printed.cut_short;
+            record.ends += printed.ends;
+            let (errors, tests): (Vec<_>, Vec<_>) =
+                printed.results.into_iter().partition(|result| result.kind == Kind::Build);
+            crate::records::explain_failures(record, &tests);
+            for error in errors {
+                record.push(error);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A checker may print nothing when it finds nothing.
+fn add_silent_checkers(runs: &mut Vec<Run>, steps: &[Step]) {
+    for tool in steps.iter().filter_map(|step| step.tool).filter(|tool| tool.is_checker()) {
+        if !runs.iter().any(|run| run.tool == tool) {
+            runs.push(Run::clean(tool));
+        }
+    }
+}
+
+/// Whether a red command is known to have come to its last step, since a failure usually ends a chain.
+fn reached_last_step(runs: &[Run], steps: &[Step]) -> bool {
+    let Some((last, earlier)) = steps.split_last().filter(|(_, earlier)| !earlier.is_empty()) else {
+        return true;
+    };
+    let runs_of = |tool: Tool| runs.iter().filter(move |run| run.tool == tool);
+    match last.tool {
+        Some(tool) => {
+            let starts = steps.iter().filter(|step| step.tool == last.tool).count();
+            runs_of(tool).map(|run| run.ends).sum::<usize>() >= starts
+        }
+        None => {
+            earlier.iter().all(|step| step.tool.is_some_and(|tool| !runs_of(tool).any(Run::has_failures)))
+        }
+    }
+}

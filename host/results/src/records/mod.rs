@@ -1,0 +1,88 @@
+//! Reads what the reporters wrote into the scratch folder. The command could write there too, so nothing in it
+//! is trusted to be a file, to be small or to be well formed.
+
+mod cargo;
+mod events;
+mod go;
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use crate::output::Keeper;
+use crate::paths::Root;
+use crate::run::{Run, Runs};
+use crate::tool::Tool;
+pub(crate) use cargo::{Sections, explain_failures};
+
+const MAX_FILES: usize = 500_000;
+const MAX_TOTAL_BYTES: u64 = 4 << 30;
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+const UNFINISHED: &str = "the runner ended or was stopped during this test";
+
+/// Reads every record. Output that a killed wrapper had no time to show goes to `keeper`.
+pub(crate) fn read(scratch: &Path, root: &Root, mut sections: Sections, keeper: &mut Keeper) -> Vec<Run> {
+    let mut folder = Folder { path: scratch, bytes_left: MAX_TOTAL_BYTES, is_damaged: false };
+    let entries = fs::read_dir(scratch).into_iter().flatten().flatten().take(MAX_FILES);
+    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    folder.is_damaged = names.len() == MAX_FILES;
+    names.sort();
+    let mut runs = Runs::default();
+    for name in &names {
+        match name.split_once('.').filter(|(_, suffix)| suffix.len() > 4 && !suffix.contains('.')) {
+            Some(("events", _)) => events::read(&mut folder, name, root, &mut runs),
+            Some(("cargo", _)) => cargo::read(&mut folder, name, root, &mut sections, &mut runs),
+            Some(("go", _)) => go::read(&mut folder, name, root, keeper, &mut runs),
+            _ => {}
+        }
+    }
+    let mut runs = runs.into_vec();
+    for run in &mut runs {
+        if run.tool == Tool::Nextest {
+            cargo::drop_skips_that_ran(run);
+        }
+        run.names_passes = true;
+        run.cut_short |= folder.is_damaged || sections.is_open();
+    }
+    runs
+}
+
+/// Whether a package's script failed before its last command.
+pub(crate) fn script_broke_off(scratch: &Path) -> bool {
+    scratch.join("broke-off").symlink_metadata().is_ok()
+}
+
+/// Opens a regular file, without following a link or waiting on a pipe.
+pub(crate) fn open_untrusted(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    let file = options.read(true).open(path)?;
+    if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidData.into()) }
+}
+
+struct Folder<'a> {
+    path: &'a Path,
+    bytes_left: u64,
+    /// Whether something that looked like a record could not be read in full.
+    is_damaged: bool,
+}
+
+impl Folder<'_> {
+    /// Passes on each line of a file; a very long one, in pieces. A missing file has no lines.
+    fn lines(&mut self, name: &str, mut take: impl FnMut(&str)) {
+        let mut read = || -> io::Result<()> {
+            let file = open_untrusted(&self.path.join(name))?;
+            let size = file.metadata()?.len();
+            self.bytes_left = self.bytes_left.checked_sub(size).ok_or(io::ErrorKind::FileTooLarge)?;
+            let (mut file, mut line) = (BufReader::new(file.take(size)), Vec::new());
+            while file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+                take(String::from_utf8_lossy(&line).trim_end_matches('\n'));
+                line.clear();
+            }
+            Ok(())
+        };
+        self.is_damaged |= read().is_err_and(|error| error.kind() != io::ErrorKind::NotFound);
+    }
+}

@@ -1,0 +1,59 @@
+//! Reads a log as people save it.
+
+mod decode;
+mod stamps;
+
+use std::io::{self, Read};
+
+use crate::output::{Keeper, Lines};
+use crate::text::Readers;
+use crate::tool::Tool;
+use crate::{Kind, Output, Report, junit, run};
+pub(crate) use decode::Decoder;
+
+const CHUNK_BYTES: u64 = 64 << 10;
+
+/// Reads a saved log or JUnit file, in UTF-8 or UTF-16, with or without colour and a CI service's timestamps.
+///
+/// A log may be of any size. JUnit XML that is malformed, larger than 32 MB or nested more than 64 deep gives
+/// [`io::ErrorKind::InvalidData`], with a message that lacks only the file's name.
+pub fn read_log(log: impl Read) -> io::Result<(Report, Output)> {
+    let mut log = Decoder::new(log);
+    let mut chunk = Vec::new();
+    log.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)?;
+    let (mut lines, mut keeper) = (Lines::default(), Keeper::new());
+
+    if junit::is_junit(&chunk) {
+        log.by_ref().take(junit::MAX_BYTES as u64).read_to_end(&mut chunk)?;
+        let (mut run, failures) = junit::parse(&chunk)?;
+        run.number_repeats();
+        lines.feed(failures.as_bytes(), &mut |line| keeper.line(line));
+        return Ok((run::report(vec![run]), keeper.finish(log.bytes_read())));
+    }
+
+    let is_stamped = stamps::are_on_most_lines(&chunk);
+    let mut readers = Readers::new();
+    let mut take = |line: &str| {
+        let line = line.trim_start_matches('\u{feff}');
+        let line = if is_stamped { stamps::strip(line).unwrap_or(line) } else { line };
+        let line = stamps::without_spelt_colour(line);
+        keeper.line(&line);
+        // A log copied from a web page has no-break spaces.
+        readers.line(&if line.contains('\u{a0}') { line.replace('\u{a0}', " ").into() } else { line });
+    };
+    while !chunk.is_empty() {
+        lines.feed(&chunk, &mut take);
+        chunk.clear();
+        log.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)?;
+    }
+    lines.flush(&mut take);
+
+    let mut printed = readers.finish();
+    for run in printed.runs.iter_mut().filter(|run| run.tool == Tool::Rustc && printed.compiled_tests) {
+        (run.tool, run.cut_short) = (Tool::Cargo, true);
+        run.results.iter_mut().for_each(|error| error.kind = Kind::Build);
+    }
+    let mut report = run::report(printed.runs);
+    report.complete &= !printed.gave_up;
+    Ok((report, keeper.finish(log.bytes_read())))
+}

@@ -1,0 +1,73 @@
+//! Removes what CI services add to each line of a log.
+
+use std::borrow::Cow;
+
+use crate::output::{Lines, plain};
+
+/// Whether the log that starts like this is stamped throughout, and not just by a program's own logging.
+pub(super) fn are_on_most_lines(start: &[u8]) -> bool {
+    let (mut lines, mut all, mut stamped) = (Lines::default(), 0, 0);
+    let mut count = |line: &str| {
+        all += usize::from(!line.trim().is_empty());
+        stamped += usize::from(strip(line).is_some());
+    };
+    lines.feed(start, &mut count);
+    lines.flush(&mut count);
+    stamped * 4 > all * 3
+}
+
+/// The line after its timestamp, as GitHub, GitLab, Azure, Jenkins, TeamCity and `ts` write one.
+pub(super) fn strip(line: &str) -> Option<&str> {
+    // `gh run view --log` puts the job and the step first.
+    let rest = after_stamp(line)
+        .or_else(|| after_stamp(line.splitn(3, '\t').nth(2)?.trim_start_matches('\u{feff}')))?;
+    // GitLab numbers its streams.
+    let rest = ["00O ", "01O ", "00E ", "01E ", "00O+", "01O+", "01E+"]
+        .iter()
+        .find_map(|stream| rest.strip_prefix(stream))
+        .unwrap_or(rest);
+    Some(rest.strip_prefix("##[error]").unwrap_or(rest))
+}
+
+fn after_stamp(line: &str) -> Option<&str> {
+    let bracketed = line.strip_prefix('[');
+    let text = bracketed.unwrap_or(line);
+    let dates = ["0000-00-00T", "0000-00-00 ", "0000/00/00 ", "Aaa 00 ", ""];
+    let rest = dates.iter().find_map(|date| after_pattern(after_pattern(text, date)?, "00:00:00"))?;
+    let rest = rest
+        .strip_prefix(['.', ','])
+        .map_or(rest, |fraction| fraction.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let zones = ["Z", "+00:00", "-00:00", "+0000", "-0000", " UTC"];
+    let rest = zones.iter().find_map(|zone| after_pattern(rest, zone)).unwrap_or(rest);
+    let rest = if bracketed.is_some() {
+        rest.strip_prefix(']').map(|rest| rest.strip_prefix(':').unwrap_or(rest))?
+    } else {
+        rest
+    };
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix([' ', '\t']) }
+}
+
+/// In a pattern, `0` is any digit, and `A` and `a` are any letter of that case.
+fn after_pattern<'a>(text: &'a str, pattern: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(pattern.len())?;
+    let matches = start.bytes().zip(pattern.bytes()).all(|(byte, wanted)| match wanted {
+        b'0' => byte.is_ascii_digit(),
+        b'A' => byte.is_ascii_uppercase(),
+        b'a' => byte.is_ascii_lowercase(),
+        _ => byte == wanted,
+    });
+    matches.then_some(rest)
+}
+
+/// Removes colour whose escape character a pager or a browser has spelt out.
+pub(super) fn without_spelt_colour(line: &str) -> Cow<'_, str> {
+    let Some(spelling) = ["^[[", "␛["].into_iter().find(|spelling| line.contains(spelling)) else {
+        return Cow::Borrowed(line);
+    };
+    let is_colour =
+        |rest: &str| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m');
+    if !line.split(spelling).skip(1).all(is_colour) {
+        return Cow::Borrowed(line);
+    }
+    Cow::Owned(plain(line.replace(spelling, "\x1b[").as_bytes()).into_owned())
+}

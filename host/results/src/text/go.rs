@@ -1,0 +1,212 @@
+//! Reads what `go test` prints.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::Reader;
+use super::scan::{place, take};
+use crate::run::Run;
+use crate::tool::Tool;
+use crate::{Counts, Outcome, TestResult};
+
+const MAX_PENDING: usize = 200_000;
+const MAX_PACKAGES: usize = 256;
+
+/// The tests of one package. Until its end, a result's id is the test's path.
+pub(crate) struct Package {
+    run: Run,
+    /// Each test's place among the results, and whether it is still running.
+    known: HashMap<String, (usize, bool)>,
+    /// The test that output belongs to.
+    current: Option<usize>,
+    crash: String,
+    counts: Counts,
+}
+
+impl Package {
+    pub fn new() -> Self {
+        let (known, crash, counts) = Default::default();
+        Self { run: Run::new(Tool::Go), known, current: None, crash, counts }
+    }
+
+    /// Reads a line such as `=== RUN   TestA` or `--- PASS: TestA (0.00s)`, and says whether it was one.
+    pub fn status(&mut self, line: &str) -> bool {
+        let line = line.trim_start();
+        let mut words = line
+            .strip_prefix("=== ")
+            .or_else(|| line.strip_prefix("--- "))
+            .unwrap_or_default()
+            .split_whitespace();
+        let (Some(verb), path) = (words.next(), words.next().unwrap_or_default()) else { return false };
+        let outcome = match verb {
+            "PASS:" => Some(Outcome::Passed),
+            "SKIP:" => Some(Outcome::Skipped),
+            "FAIL:" => Some(Outcome::Failed),
+            "RUN" | "CONT" | "NAME" | "PAUSE" => None,
+            _ => return false,
+        };
+        self.run.names_passes |= verb == "RUN";
+        if !self.known.contains_key(path) && !path.is_empty() {
+            let name = path.split('/').next().unwrap_or(path);
+            // Failed until shown otherwise, so that it can take a message.
+            if self.known.len() < MAX_PENDING
+                && self.run.push(TestResult::test(path, name, Outcome::Failed)).is_some()
+            {
+                self.known.insert(path.to_owned(), (self.run.results.len() - 1, true));
+            } else {
+                self.run.cut_short = true;
+            }
+        }
+        self.current = self.known.get(path).map(|(index, _)| *index);
+        if let Some(outcome) = outcome {
+            self.counts.add(outcome, 1);
+            if let Some((index, is_running)) = self.known.get_mut(path) {
+                let test = &mut self.run.results[*index];
+                test.outcome = if std::mem::take(is_running) { outcome } else { test.outcome.max(outcome) };
+            }
+        }
+        true
+    }
+
+    /// Reads a line that a test or the runtime printed.
+    pub fn output(&mut self, line: &str) {
+        let test = self.current.and_then(|index| self.run.results.get_mut(index));
+        if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
+            line[..line.floor_char_boundary(500)].clone_into(&mut self.crash);
+            test.into_iter().for_each(|test| test.say(line));
+        } else if let Some(test) = test.filter(|test| test.message.is_empty())
+            && let Some((at, message)) =
+                line.trim_start_matches(|c: char| c == ' ' || c.is_control()).split_once(": ")
+            && let Some((file, line)) =
+                place(at).filter(|(file, _)| file.ends_with(".go") && file.len() < 256)
+        {
+            (test.file, test.line) = (Some(file.to_owned()), Some(line));
+            test.say(message);
+        }
+    }
+
+    pub fn crash(&self) -> &str {
+        &self.crash
+    }
+
+    /// A test that is still running has failed, for the reason given.
+    pub fn finish(mut self, package: &str, unfinished: &str) -> Run {
+        for (index, _) in self.known.values().filter(|(_, is_running)| *is_running) {
+            self.run.cut_short = true;
+            self.run.results[*index].say(if self.crash.is_empty() { unfinished } else { &self.crash });
+        }
+        for test in &mut self.run.results {
+            test.id = format!("{package}::{}", test.id);
+            if !test.failed() {
+                (test.line, test.message) = (None, String::new());
+            }
+        }
+        self.run.counts = (self.counts.total() > 0).then_some(self.counts);
+        self.run
+    }
+}
+
+/// A line of `go test -json`.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct JsonLine {
+    #[serde(default)]
+    package: String,
+    output: String,
+}
+
+pub(super) struct Go {
+    run: Run,
+    /// The packages that have not ended. Plain text has one at a time, whose name comes last.
+    open: HashMap<String, Package>,
+    /// The package whose compile errors are being printed, and the first error of each.
+    compiling: String,
+    errors: HashMap<String, TestResult>,
+    /// Whether any package had tests that ran, or that seemed to.
+    ran_tests: bool,
+}
+
+impl Go {
+    pub fn new() -> Self {
+        Self {
+            run: Run::new(Tool::Go),
+            open: HashMap::new(),
+            compiling: String::new(),
+            errors: HashMap::new(),
+            ran_tests: false,
+        }
+    }
+
+    fn text(&mut self, stream: &str, line: &str) {
+        if let Some(rest) =
+            ["ok  \t", "FAIL\t", "?   \t"].iter().find_map(|verdict| line.strip_prefix(verdict))
+        {
+            self.end_package(stream, rest, line.starts_with("FAIL"));
+        } else if let Some(package) = line.strip_prefix("# ") {
+            package
+                .split(' ')
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches("_test")
+                .clone_into(&mut self.compiling);
+        } else if let Some(package) = self.open.get_mut(stream) {
+            if !package.status(line) {
+                package.output(line);
+            }
+        } else if line.starts_with("=== RUN ") || line.starts_with("--- ") {
+            let mut package = Package::new();
+            if package.status(line) && self.open.len() < MAX_PACKAGES {
+                self.open.insert(stream.to_owned(), package);
+            }
+        } else if !self.compiling.is_empty()
+            && let package = std::mem::take(&mut self.compiling)
+            && let Some((at, message)) = line.split_once(": ")
+            && let Some((file, line)) = place(at).filter(|_| self.errors.len() < MAX_PACKAGES)
+        {
+            let error = TestResult { line: Some(line), ..TestResult::build(&package, message).in_file(file) };
+            self.errors.entry(package).or_insert(error);
+        }
+    }
+
+    fn end_package(&mut self, stream: &str, rest: &str, failed: bool) {
+        let name = rest.split(['\t', ' ']).next().unwrap_or_default();
+        let package = self.open.remove(stream).unwrap_or_else(Package::new);
+        self.run.cut_short |= failed && !package.crash.is_empty();
+        let tests = package.finish(name, "");
+        if rest.ends_with("[build failed]") || rest.ends_with("[setup failed]") {
+            let error = self
+                .errors
+                .remove(name)
+                .unwrap_or_else(|| TestResult::build(name, "the package did not build"));
+            self.run.push(error);
+        } else if rest.contains("\t(cached)") {
+            // A replay shows that nothing ran.
+            (self.run.cut_short, self.ran_tests) = (true, true);
+        } else {
+            self.ran_tests |= !rest.ends_with("[no test files]") && !rest.ends_with("[no tests to run]");
+            self.run.cut_short |= failed && !tests.has_failures();
+        }
+        self.run.absorb(tests);
+        self.run.ends = 1;
+    }
+}
+
+impl Reader for Go {
+    fn line(&mut self, line: &str) {
+        if !line.starts_with("{\"Time\":") && !line.starts_with("{\"ImportPath\":") {
+            self.text("", line);
+        } else if let Ok(JsonLine { package, output }) = serde_json::from_str(line) {
+            self.text(&package, output.trim_end());
+        }
+    }
+
+    fn finish(&mut self) -> Vec<Run> {
+        for (name, package) in self.open.drain() {
+            self.run.cut_short = true;
+            self.run.absorb(package.finish(&name, ""));
+        }
+        self.run.names_passes |= self.run.ends > 0 && !self.ran_tests;
+        vec![take(&mut self.run)]
+    }
+}

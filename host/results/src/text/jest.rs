@@ -1,0 +1,58 @@
+//! Reads the failures and totals of jest's default reporter.
+
+use super::Reader;
+use super::scan::{explain_last, take, tally, without_duration};
+use crate::run::Run;
+use crate::tool::Tool;
+use crate::{Outcome, TestResult};
+
+pub(super) struct Jest {
+    run: Run,
+    /// The file whose failures are being shown.
+    file: Option<String>,
+    after_suites: bool,
+}
+
+impl Jest {
+    pub fn new() -> Self {
+        Self { run: Run::new(Tool::Jest), file: None, after_suites: false }
+    }
+}
+
+impl Reader for Jest {
+    fn line(&mut self, line: &str) {
+        let after_suites = std::mem::take(&mut self.after_suites);
+        if let Some(suites) = line.strip_prefix("Test Suites: ") {
+            // `1 of 3 total` when it bailed.
+            self.run.cut_short |= suites.contains(" of ") && !suites.contains("skipped");
+            (self.after_suites, self.file) = (true, None);
+        } else if let Some(counts) = line.strip_prefix("Tests: ").filter(|_| after_suites).and_then(tally) {
+            self.run.end(counts);
+        } else if let Some(rest) = line.strip_prefix("FAIL ").or_else(|| line.strip_prefix(" FAIL  ")) {
+            self.file = without_duration(rest)
+                .rsplit(' ')
+                .next()
+                .map(|file| file.trim_start_matches("./").to_owned());
+        } else if line.starts_with("PASS ") || line.starts_with(" PASS  ") {
+            self.file = None;
+        } else if let Some(file) = &self.file {
+            match line.strip_prefix("  ● ") {
+                Some("Console") => {}
+                Some("Test suite failed to run") => {
+                    self.run.push(TestResult::build(file, "").in_file(file));
+                }
+                Some(title) => {
+                    let (id, name) =
+                        (format!("{file}::{}", title.replace(" › ", " > ")), title.rsplit(" › ").next());
+                    self.run.push(TestResult::test(id, name.unwrap_or(title), Outcome::Failed).in_file(file));
+                }
+                None if line.starts_with("    ") => explain_last(&mut self.run, line),
+                None => {}
+            }
+        }
+    }
+
+    fn finish(&mut self) -> Vec<Run> {
+        vec![take(&mut self.run)]
+    }
+}

@@ -1,0 +1,185 @@
+//! Reads what `cargo test` prints: the only source for doctests, and the fallback for the rest.
+
+use std::collections::HashSet;
+
+use super::scan::{leading_number, number, take, tally};
+use super::{Panics, Reader};
+use crate::paths::file_name;
+use crate::run::Run;
+use crate::tool::Tool;
+use crate::{Counts, Outcome, TestResult};
+
+pub(super) struct Libtest {
+    run: Run,
+    /// Doctests wait here to be numbered in the order of their lines.
+    doctests: Run,
+    /// What tells the current binary from others.
+    binary: String,
+    block: Option<Block>,
+    /// Whether a binary failed and cargo has not said that it went on to the rest.
+    may_have_stopped: bool,
+}
+
+/// From `running N tests` to `test result:`. Until its end, a result's id is the name as printed.
+struct Block {
+    planned: u64,
+    tests: Run,
+    panics: Panics,
+    /// The test whose outcome will follow its own output.
+    waiting: Option<String>,
+    /// Whether the results are over, and the output of tests is being shown.
+    in_details: bool,
+    nested: u32,
+}
+
+impl Libtest {
+    pub fn new() -> Self {
+        let (run, doctests) = (Run::new(Tool::Cargo), Run::new(Tool::Cargo));
+        Self { run, doctests, binary: String::new(), block: None, may_have_stopped: false }
+    }
+
+    /// Reads cargo's own lines, and says whether this was one.
+    fn cargo_line(&mut self, line: &str) -> bool {
+        if let Some(target) = line.strip_prefix("     Running ") {
+            let (source, path) =
+                target.trim_start_matches("unittests ").split_once(" (").unwrap_or(("", target));
+            let name = file_name(path).rsplit_once('-').map_or("", |(name, _hash)| name);
+            self.close(None);
+            self.binary = format!("{name}:{source}");
+        } else if line.starts_with("   Doc-tests ") {
+            self.close(None);
+        } else if line.starts_with("error: test failed, to rerun")
+            || line.starts_with("error: doctest failed, to rerun")
+        {
+            self.close(None);
+            self.may_have_stopped = true;
+        } else if line
+            .strip_prefix("error: ")
+            .and_then(leading_number)
+            .is_some_and(|(_, rest)| rest.starts_with("target"))
+        {
+            self.may_have_stopped = false;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn close(&mut self, counts: Option<Counts>) {
+        let Some(mut block) = self.block.take() else { return };
+        if let Some(name) = block.waiting.take().filter(|_| counts.is_none()) {
+            block.tests.push(TestResult::test(name, "", Outcome::Failed));
+        }
+        let named: HashSet<&str> = block.tests.results.iter().map(|test| test.id.as_str()).collect();
+        self.run.cut_short |=
+            block.tests.cut_short || counts.is_none() || named.len() as u64 != block.planned;
+        self.run.names_passes |= block.tests.names_passes;
+        for test in block.tests.results {
+            let printed = test.id;
+            let doctest = doctest(&printed, test.outcome);
+            let is_doctest = doctest.is_some();
+            let mut result = doctest.unwrap_or_else(|| {
+                let name = printed.rsplit("::").next().unwrap_or_default();
+                TestResult::test(format!("{}::{printed}", self.binary), name, test.outcome)
+            });
+            let own_line = result.line;
+            block.panics.explain(&printed, &mut result);
+            if is_doctest {
+                self.doctests.push(TestResult { line: own_line, ..result });
+            } else {
+                self.run.push(result);
+            }
+        }
+        if let Some(counts) = counts {
+            self.run.end(counts);
+        }
+    }
+}
+
+impl Block {
+    fn line(&mut self, line: &str) {
+        self.panics.line(line);
+        if line == "failures:" || line == "successes:" {
+            self.in_details = true;
+        } else if !self.in_details {
+            let (name, word) = match line.strip_prefix("test ").and_then(|rest| rest.split_once(" ...")) {
+                Some((name, word)) => (Some(name), word.trim_start()),
+                // The terse format names only failures.
+                None => line.strip_suffix(" --- FAILED").map_or((None, line), |name| (Some(name), "FAILED")),
+            };
+            if let Some(name) = name {
+                self.tests.names_passes |= line.starts_with("test ");
+                let mode = [" - should panic", " - compile fail", " - compile"]
+                    .iter()
+                    .find_map(|mode| name.strip_suffix(mode));
+                self.waiting = Some(mode.unwrap_or(name).trim_end().to_owned());
+            }
+            let outcome = match word.split([',', ' ']).next() {
+                Some("ok") if word == "ok" || word.starts_with("ok <") => Outcome::Passed,
+                Some("ignored") => Outcome::Skipped,
+                Some("FAILED") => Outcome::Failed,
+                _ => return,
+            };
+            if let Some(name) = self.waiting.take() {
+                self.tests.push(TestResult::test(name, "", outcome));
+            }
+        }
+    }
+}
+
+/// Reads `src/lib.rs - item (line 3)`. The id leaves out the line, which any edit above it would change.
+fn doctest(printed: &str, outcome: Outcome) -> Option<TestResult> {
+    let (id, line) = printed.strip_suffix(')')?.rsplit_once("(line ")?;
+    let (file, item) = id.split_once(" - ")?;
+    let item = item.trim_end();
+    let id = format!("{file} - {}", if item.is_empty() { "(crate)" } else { item });
+    let name = item.rsplit("::").next().filter(|name| !name.is_empty()).unwrap_or(file);
+    Some(TestResult {
+        line: u32::try_from(number(line)?).ok(),
+        ..TestResult::test(id, name, outcome).in_file(file)
+    })
+}
+
+impl Reader for Libtest {
+    fn line(&mut self, line: &str) {
+        let planned = line
+            .strip_prefix("running ")
+            .and_then(leading_number)
+            .filter(|(_, rest)| matches!(*rest, "test" | "tests"));
+        let counts = line.strip_prefix("test result: ").and_then(tally);
+        let is_quoted = self.block.as_ref().is_some_and(|block| block.in_details);
+        if !is_quoted && self.cargo_line(line) {
+            return;
+        }
+        match (&mut self.block, planned, counts) {
+            (None, Some((planned, _)), _) => {
+                let (tests, panics) = (Run::new(Tool::Cargo), Panics::default());
+                self.block =
+                    Some(Block { planned, tests, panics, waiting: None, in_details: false, nested: 0 });
+            }
+            (None, None, Some(counts)) => {
+                self.run.cut_short = true;
+                self.run.end(counts);
+            }
+            (Some(block), Some(_), _) => block.nested += 1,
+            (Some(block), None, Some(_)) if block.nested > 0 => block.nested -= 1,
+            (Some(_), None, Some(_)) => self.close(counts),
+            (Some(block), None, None) if block.nested == 0 => block.line(line),
+            _ => {}
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        self.block.is_some()
+    }
+
+    fn finish(&mut self) -> Vec<Run> {
+        self.close(None);
+        self.run.cut_short |= self.may_have_stopped;
+        self.run.ends = self.run.ends.min(1);
+        self.doctests.results.sort_by_key(|test| test.line);
+        self.doctests.number_repeats();
+        self.doctests.results.iter_mut().filter(|test| !test.failed()).for_each(|test| test.line = None);
+        vec![take(&mut self.run), take(&mut self.doctests)]
+    }
+}

@@ -1,0 +1,174 @@
+//! Reads pytest's terminal report.
+
+use super::Reader;
+use super::scan::{heading, leading_number, take, tally};
+use crate::run::Run;
+use crate::tool::Tool;
+use crate::{Counts, Outcome, TestResult};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Outside,
+    Progress,
+    Details,
+    Summary,
+}
+
+pub(super) struct Pytest {
+    run: Run,
+    part: Part,
+    /// Whether the session began with a heading. If so it ends with one; a quiet session has neither.
+    has_heading: bool,
+    /// How many sessions that tests started are open.
+    nested: u32,
+    /// The test whose outcome will follow its own output, under `-v -s`.
+    waiting: Option<String>,
+    /// Totals seen among the details. They stand unless more of the report follows, as it does after a quotation.
+    tentative: Option<Counts>,
+}
+
+impl Pytest {
+    pub fn new() -> Self {
+        Self {
+            run: Run::new(Tool::Pytest),
+            part: Part::Outside,
+            has_heading: false,
+            nested: 0,
+            waiting: None,
+            tentative: None,
+        }
+    }
+
+    fn add(&mut self, id: &str, outcome: Outcome, message: &str) {
+        let result = match id.split_once("::") {
+            Some((file, rest)) => {
+                let name = rest.split('[').next().and_then(|path| path.rsplit("::").next()).unwrap_or(rest);
+                TestResult::test(id, name, outcome).in_file(file).saying(message)
+            }
+            None if outcome == Outcome::Failed => TestResult::build(id, message).in_file(id),
+            None => return,
+        };
+        self.run.push(result);
+    }
+
+    fn progress(&mut self, line: &str) {
+        // xdist puts the outcome first: `[gw0] [ 50%] PASSED id`.
+        let own = line
+            .strip_prefix("[gw")
+            .and_then(|rest| rest.split_once("%] ").or_else(|| rest.split_once("] ")));
+        let found = if let Some((_, rest)) = own {
+            rest.split_once(' ').and_then(|(word, id)| Some((id.to_owned(), outcome(word)?)))
+        } else if line.split(' ').next().is_some_and(|first| first.contains("::")) {
+            let (id, rest) = split_id(line);
+            self.waiting = Some(id.to_owned());
+            // Output of the test may come between the id and the outcome.
+            status(rest).and_then(|outcome| Some((self.waiting.take()?, outcome)))
+        } else {
+            status(line).and_then(|outcome| Some((self.waiting.take()?, outcome)))
+        };
+        if let Some((id, outcome)) = found {
+            self.run.names_passes = true;
+            self.add(&id, outcome, "");
+        }
+    }
+
+    fn end(&mut self, counts: Counts) {
+        self.run.end(counts);
+        (self.part, self.has_heading) = (Part::Outside, false);
+    }
+}
+
+impl Reader for Pytest {
+    fn line(&mut self, line: &str) {
+        let title = heading(line, '=');
+        if title == Some("test session starts") {
+            if let Some(counts) = self.tentative.take().filter(|_| self.nested == 0) {
+                self.end(counts);
+            }
+            match self.part {
+                Part::Outside => (self.part, self.has_heading) = (Part::Progress, true),
+                _ => self.nested += 1,
+            }
+        } else if let Some(counts) =
+            totals(title.unwrap_or(line), title.is_some() || self.part != Part::Outside)
+        {
+            match self.part {
+                _ if title.is_none() && (self.has_heading || self.nested > 0) => {}
+                _ if self.nested > 0 => self.nested -= 1,
+                Part::Details => self.tentative = Some(counts),
+                _ => self.end(counts),
+            }
+        } else if self.nested > 0 {
+        } else if matches!(title, Some("FAILURES" | "ERRORS")) {
+            self.part = Part::Details;
+        } else if title == Some("short test summary info") {
+            (self.part, self.tentative) = (Part::Summary, None);
+        } else if self.part == Part::Outside {
+        } else if heading(line, '!').is_some() {
+            self.run.cut_short = true;
+        } else if self.part == Part::Progress {
+            self.progress(line);
+        } else if self.part == Part::Summary
+            && let Some((word, rest)) = line.split_once(' ')
+            && let Some(outcome) = outcome(word).filter(|_| !rest.starts_with('['))
+        {
+            let (id, rest) = split_id(rest);
+            self.add(id, outcome, rest.trim_start_matches(['-', ' ']));
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        self.part != Part::Outside && self.tentative.is_none()
+    }
+
+    fn finish(&mut self) -> Vec<Run> {
+        if let Some(counts) = self.tentative.take() {
+            self.end(counts);
+        }
+        self.run.cut_short |= self.part != Part::Outside;
+        vec![take(&mut self.run)]
+    }
+}
+
+fn outcome(word: &str) -> Option<Outcome> {
+    match word {
+        "PASSED" => Some(Outcome::Passed),
+        "FAILED" | "ERROR" => Some(Outcome::Failed),
+        "SKIPPED" | "XFAIL" | "XPASS" => Some(Outcome::Skipped),
+        _ => None,
+    }
+}
+
+/// The outcome in `PASSED [ 50%]` or `SKIPPED (why)`.
+fn status(text: &str) -> Option<Outcome> {
+    let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
+    outcome(word).filter(|_| rest.is_empty() || rest.trim_start().starts_with(['[', '(']))
+}
+
+/// Splits off a node id, whose parameters may hold spaces and brackets.
+fn split_id(text: &str) -> (&str, &str) {
+    let mut depth = 0_usize;
+    let end = text.find(|c| {
+        depth = if c == '[' { depth + 1 } else { depth.saturating_sub(usize::from(c == ']')) };
+        c == ' ' && depth == 0
+    });
+    end.map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
+}
+
+/// The counts in `1 failed, 2 passed in 0.05s`.
+fn totals(text: &str, is_expected: bool) -> Option<Counts> {
+    if leading_number(text).is_none() && !text.starts_with("no tests ran") {
+        return None;
+    }
+    let (counts, time) = text.rsplit_once(" in ")?;
+    let seconds = time.split(' ').next()?;
+    seconds.strip_suffix('s').or(time.ends_with(" seconds").then_some(seconds))?.parse::<f64>().ok()?;
+    let is_exact = counts
+        .split(", ")
+        .all(|part| leading_number(part).is_some_and(|(_, words)| words.split(' ').count() <= 2));
+    if counts == "no tests ran" {
+        Some(Counts::default())
+    } else {
+        tally(counts).filter(|_| is_expected || is_exact)
+    }
+}

@@ -1,0 +1,101 @@
+//! Reads the errors of rustc and clippy, in the human and short formats.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+
+use super::Reader;
+use super::scan::{place, take};
+use crate::TestResult;
+use crate::run::Run;
+use crate::tool::Tool;
+
+/// The name of an error that has no code.
+const UNCODED: &str = "error";
+
+pub(super) struct Rustc {
+    run: Run,
+    /// The line before, if it began an error.
+    header: Option<String>,
+    /// Whether the latest result's notes are being printed.
+    in_error: bool,
+    /// A crate is compiled once for itself and once for its tests, and both may print the same error.
+    seen: HashSet<u64>,
+    hasher: RandomState,
+    ran_lints: bool,
+    is_checking: bool,
+    compiled_tests: bool,
+}
+
+impl Rustc {
+    pub fn new() -> Self {
+        let (header, in_error, seen, hasher, ran_lints, is_checking, compiled_tests) = Default::default();
+        Self {
+            run: Run::new(Tool::Rustc),
+            header,
+            in_error,
+            seen,
+            hasher,
+            ran_lints,
+            is_checking,
+            compiled_tests,
+        }
+    }
+
+    pub fn compiled_tests(&self) -> bool {
+        self.compiled_tests
+    }
+
+    /// `header` is what follows `error`: `[E0308]: message` or `: message`.
+    fn error(&mut self, header: &str, at: &str) {
+        let Some(((code, message), (file, line))) = header.split_once(": ").zip(place(at)) else { return };
+        let hash = self.hasher.hash_one((header, at));
+        if file.ends_with(".rs") && !self.seen.contains(&hash) {
+            let code = if code.is_empty() { UNCODED } else { code.trim_matches(['[', ']']) };
+            self.in_error = self.run.push(TestResult::diagnostic(code, file, Some(line), message)).is_some();
+            self.seen.extend(self.in_error.then_some(hash));
+        }
+    }
+}
+
+impl Reader for Rustc {
+    fn line(&mut self, line: &str) {
+        let text = line.trim_start();
+        if let Some((header, at)) = self.header.take().zip(text.strip_prefix("--> ")) {
+            self.error(&header, at);
+        } else if let Some(rest) = line.strip_prefix("error: could not compile ") {
+            self.compiled_tests |= !self.is_checking && (rest.contains(" test)") || rest.contains("(test "));
+            self.run.ends = self.run.ends.max(1);
+            self.run.cut_short |= self.run.results.is_empty();
+        } else if line.starts_with("error: aborting due to ") {
+            self.run.ends = self.run.ends.max(1);
+        } else if let Some(header) = line.strip_prefix("error").filter(|rest| rest.starts_with([':', '['])) {
+            (self.header, self.in_error) = (Some(header.to_owned()), false);
+        } else if line.is_empty() || line.starts_with("warning") {
+            self.in_error = false;
+        } else if let Some(profile) = line.strip_prefix("    Finished ") {
+            let is_for_tests = profile.starts_with("`test`") || profile.starts_with("test ");
+            self.run.ends += usize::from(!is_for_tests && profile.contains(" target(s) in "));
+            self.is_checking = false;
+        } else if line.starts_with("    Checking ") {
+            self.is_checking = true;
+        } else if let Some(error) =
+            self.run.results.last_mut().filter(|_| self.in_error && text.starts_with("= "))
+        {
+            // Only clippy's link names the lint every time. The other notes come with its first finding alone.
+            if let Some((_, lint)) = text.split_once("/index.html#").filter(|_| text.len() < 300) {
+                error.name = format!("clippy::{lint}");
+            }
+            self.ran_lints |= text.contains("`-D ") || text.contains("#[deny(");
+        } else if let Some((at, header)) =
+            line.split_once(' ').and_then(|(at, rest)| at.strip_suffix(':').zip(rest.strip_prefix("error")))
+        {
+            self.error(header, at);
+        }
+    }
+
+    fn finish(&mut self) -> Vec<Run> {
+        // An error without a code is a lint's or the parser's, and after the parser's nothing is checked.
+        self.run.cut_short |= !self.ran_lints && self.run.results.iter().any(|error| error.name == UNCODED);
+        vec![take(&mut self.run)]
+    }
+}

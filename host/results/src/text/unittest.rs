@@ -1,0 +1,115 @@
+//! Reads the report of unittest's text runner.
+
+use super::Reader;
+use super::scan::{explain_last, leading_number, number, take};
+use crate::run::Run;
+use crate::tool::Tool;
+use crate::{Counts, Outcome, TestResult};
+
+pub(super) struct Unittest {
+    run: Run,
+    /// The test whose outcome has not been printed yet.
+    waiting: Option<TestResult>,
+    after_rule: bool,
+    in_traceback: bool,
+    /// The number in `Ran N tests`, until the verdict follows.
+    ran: Option<u64>,
+}
+
+impl Unittest {
+    pub fn new() -> Self {
+        Self {
+            run: Run::new(Tool::Unittest),
+            waiting: None,
+            after_rule: false,
+            in_traceback: false,
+            ran: None,
+        }
+    }
+
+    /// Reads `OK (skipped=2)` or `FAILED (failures=1, errors=1)`.
+    fn verdict(&mut self, ran: u64, line: &str) {
+        let mut counts = Counts::default();
+        let details = line.split_once('(').map_or("", |(_, details)| details.trim_end_matches(')'));
+        for (label, count) in details.split(", ").filter_map(|part| part.split_once('=')) {
+            let is_skip = matches!(label, "skipped" | "expected failures");
+            counts.add(if is_skip { Outcome::Skipped } else { Outcome::Failed }, number(count).unwrap_or(0));
+        }
+        counts.passed = ran.saturating_sub(counts.total());
+        // The text does not show whether --failfast left tests out.
+        self.run.cut_short |= counts.failed > 0;
+        self.run.end(counts);
+        self.ran = None;
+    }
+}
+
+impl Reader for Unittest {
+    fn line(&mut self, line: &str) {
+        let after_rule = std::mem::replace(
+            &mut self.after_rule,
+            line.len() == 70 && line.bytes().all(|byte| byte == b'='),
+        );
+        if let Some((ran, rest)) = line.strip_prefix("Ran ").and_then(leading_number) {
+            self.ran = (rest.starts_with("test in ") || rest.starts_with("tests in ")).then_some(ran);
+        } else if let Some(ran) = self
+            .ran
+            .filter(|_| ["OK", "FAILED (", "NO TESTS RAN"].iter().any(|start| line.starts_with(start)))
+        {
+            self.verdict(ran, line);
+        } else if after_rule
+            && let Some(("FAIL" | "ERROR" | "UNEXPECTED SUCCESS", rest)) = line.split_once(": ")
+        {
+            if let Some(test) = identify(rest) {
+                self.run.push(TestResult { outcome: Outcome::Failed, ..test });
+            }
+        } else if line == "Traceback (most recent call last):" {
+            self.in_traceback = true;
+        } else if self.in_traceback && !line.starts_with(' ') {
+            self.in_traceback = false;
+            explain_last(&mut self.run, line);
+        } else {
+            if let Some(test) = identify(line) {
+                self.waiting = Some(test);
+            }
+            if self.waiting.is_some()
+                && let Some(outcome) = outcome(line.rsplit_once(" ... ").map_or(line, |(_, word)| word))
+                && let Some(test) = self.waiting.take()
+            {
+                self.run.names_passes = true;
+                self.run.push(TestResult {
+                    outcome: if test.failed() { Outcome::Failed } else { outcome },
+                    ..test
+                });
+            }
+        }
+    }
+
+    fn finish(&mut self) -> Vec<Run> {
+        let named = Counts::of(&self.run.results).passed;
+        self.run.cut_short |=
+            self.run.names_passes && self.run.counts.is_none_or(|counts| counts.passed > named);
+        vec![take(&mut self.run)]
+    }
+}
+
+fn outcome(word: &str) -> Option<Outcome> {
+    match word {
+        "ok" => Some(Outcome::Passed),
+        "FAIL" | "ERROR" | "unexpected success" => Some(Outcome::Failed),
+        _ => (word == "expected failure" || word.starts_with("skipped ")).then_some(Outcome::Skipped),
+    }
+}
+
+/// Reads `name (module.Class.name)`. Before Python 3.11 the brackets lack the name.
+fn identify(text: &str) -> Option<TestResult> {
+    let (name, rest) = text.split_once(' ')?;
+    let (dotted, _) = rest.strip_prefix('(')?.split_once(')')?;
+    if name.is_empty() || !dotted.contains('.') || dotted.contains([' ', '/', ':']) {
+        return None;
+    }
+    if dotted.starts_with("unittest.loader._FailedTest") {
+        return Some(TestResult::build(name, ""));
+    }
+    let class = dotted.strip_suffix(name).and_then(|rest| rest.strip_suffix('.')).unwrap_or(dotted);
+    Some(TestResult::test(format!("{class}.{name}"), name, Outcome::Passed))
+}

@@ -1,0 +1,15 @@
+//! Runs the real tools under a probe. `.ci/tools/runners.sh` installs them.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
+
+mod cargo;
+mod checkers;
+mod formats;
+mod go;
+mod logs;
+mod node;
+mod output;
+mod project;
+mod python;
+mod suite;
+mod untrusted;

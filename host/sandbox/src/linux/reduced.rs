@@ -1,0 +1,66 @@
+//! The `reduced` level: the host's own filesystem and network, narrowed by Landlock and seccomp.
+
+use std::path::{Path, PathBuf};
+
+use super::landlock::{self, CONNECT, DEVICE, LIST, READ, Ruleset, WRITE, WRITE_UNLISTED};
+use super::seccomp::Extra;
+use super::{Confinement, DEVICES};
+use crate::private::PrivateFolders;
+use crate::reach::Reach;
+use crate::reach::paths::{entries, is_under, keep_outermost};
+use crate::{Job, Network};
+
+const SHARED_MEMORY: &str = "/dev/shm";
+
+pub(super) fn confine(job: &Job, reach: &Reach, private: &PrivateFolders, abi: u32) -> Confinement {
+    // Landlock only allows, so a folder with something to hide is allowed entry by entry.
+    let holes: Vec<PathBuf> = reach.tools.secrets.iter().chain(&reach.private).cloned().collect();
+    let mut readable: Vec<PathBuf> = reach.readable().cloned().collect();
+    keep_outermost(&mut readable);
+
+    let mut rules = Ruleset::new(abi);
+    rules.allow(
+        readable.iter().chain(&reach.write).filter(|path| holes.iter().any(|hole| is_under(hole, path))),
+        LIST,
+    );
+    rules.allow(carve(readable, &holes), READ);
+    rules.allow(carve(reach.write.clone(), &holes), WRITE);
+    rules.allow([job.view.root()], if job.read_only { READ } else { WRITE });
+    rules.allow(private.roots().chain(job.home.as_deref()).chain(job.cache.as_deref()), WRITE);
+    for shared in &job.shared {
+        rules.allow([&shared.host], if shared.writable { WRITE } else { READ });
+    }
+    rules.allow(&reach.sockets, CONNECT);
+    rules.allow(["/proc"], READ);
+    rules.allow(DEVICES.iter().chain(&["/dev/ptmx", "/dev/pts"]), DEVICE);
+    if !is_under(&job.state, Path::new(SHARED_MEMORY)) {
+        rules.allow([SHARED_MEMORY], WRITE_UNLISTED);
+    }
+
+    let offline = job.grants.network != Network::Host;
+    let extra = Extra {
+        shares_processes: true,
+        only_tcp: offline,
+        no_unix_datagrams: abi < landlock::ABI_SOCKETS,
+        no_truncate_by_path: abi < landlock::ABI_TRUNCATE,
+        refer_connect: offline || abi < landlock::ABI_SOCKETS,
+        refer_kill: abi < landlock::ABI_SCOPES,
+    };
+    Confinement { root: None, landlock: Some(rules), extra, folders: private.folders.clone() }
+}
+
+/// Covers everything in `paths` except `holes`, by splitting each folder above a hole into its entries.
+/// Links among them are left out: they need no rights of their own.
+fn carve(mut paths: Vec<PathBuf>, holes: &[PathBuf]) -> Vec<PathBuf> {
+    let mut kept = Vec::new();
+    while let Some(path) = paths.pop() {
+        if !holes.iter().any(|hole| is_under(hole, &path)) {
+            kept.push(path);
+        } else if !holes.contains(&path) {
+            paths.extend(
+                entries(&path).filter(|(_, kind)| !kind.is_symlink()).map(|(name, _)| path.join(name)),
+            );
+        }
+    }
+    kept
+}

@@ -1,0 +1,277 @@
+//! What on the host a job may reach: the system, the toolchains, the package caches and its grants.
+//!
+//! This is policy only. The levels turn it into mounts and Landlock rules.
+
+mod cargo;
+pub(crate) mod paths;
+pub(crate) mod python;
+pub(crate) mod secrets;
+mod stores;
+mod system;
+mod toolchain;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use self::cargo::CargoHome;
+use self::paths::{Paths, is_under, keep_outermost, within};
+pub(crate) use self::stores::{Store, Usage};
+use self::toolchain::{Examined, Finder, is_executable};
+use crate::host::Host;
+use crate::scratch::state_candidates;
+use crate::{Job, Level, Network, SandboxError};
+
+/// Variables that name folders which an interpreter or linker searches.
+const LIBRARY_VARIABLES: &[&str] = &["PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "JAVA_HOME", "GOROOT"];
+
+/// Variables that name the certificates to trust.
+#[rustfmt::skip]
+pub(crate) const CERTIFICATE_VARIABLES: &[&str] = &[
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT",
+    "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
+];
+
+/// Files above the project that choose a toolchain's version.
+const VERSION_FILES: &[&str] =
+    &[".python-version", ".tool-versions", ".node-version", "rust-toolchain", "rust-toolchain.toml"];
+
+/// How many words of a command are looked up as programs.
+const MAX_WORDS: usize = 16;
+
+/// What was found on the host, for any job.
+#[derive(Debug)]
+pub(crate) struct Found {
+    common: Paths,
+    /// Each canonical folder that the environment names, with what it leads to.
+    by_origin: Vec<(PathBuf, Paths)>,
+    search_folders: Vec<PathBuf>,
+    cargo_caches: Vec<PathBuf>,
+    /// The readable parts of `/etc`.
+    pub settings: Vec<PathBuf>,
+    pub stores: Vec<Store>,
+    pub cargo: Option<CargoHome>,
+}
+
+impl Found {
+    pub fn on(host: &Host) -> Self {
+        let (mut common, mut cargo_caches) = (Paths::default(), Vec::new());
+        let settings = system::find(&mut common);
+        let stores = stores::find(host, &mut common);
+        let cargo = CargoHome::find(host, &mut common, &mut cargo_caches);
+
+        let (mut by_origin, mut search_folders) = (Vec::new(), Vec::new());
+        let examined = Examined::default();
+        let mut note = |origin: &Path, find: fn(&mut Finder, &Path)| {
+            let mut finder = Finder::new(host, &examined);
+            find(&mut finder, origin);
+            by_origin.push((origin.to_owned(), finder.finish()));
+        };
+        let mut folders_in = |list: &OsStr| -> Vec<PathBuf> {
+            std::env::split_paths(list)
+                .filter(|f| f.is_absolute())
+                .filter_map(|f| common.resolve(&f))
+                .collect()
+        };
+        for folder in folders_in(host.search_path()) {
+            if !search_folders.contains(&folder) {
+                note(&folder, |finder, folder| finder.search_folder(folder));
+                search_folders.push(folder);
+            }
+        }
+        for folder in
+            LIBRARY_VARIABLES.iter().filter_map(|name| host.variable(name)).flat_map(&mut folders_in)
+        {
+            note(&folder, |finder, folder| finder.library_folder(folder));
+        }
+        for prefix in host.variable("VIRTUAL_ENV").into_iter().flat_map(&mut folders_in) {
+            note(&prefix, |finder, prefix| {
+                finder.python(prefix);
+                finder.editable_installs(prefix);
+            });
+        }
+        for store in stores.iter().filter(|store| store.variable == "RUSTUP_HOME") {
+            note(&store.shown.join("toolchains"), |finder, folder| finder.linked_versions(folder));
+        }
+        // Less to plan for each job. Cargo's home is rebuilt in the sandbox, so its parts must stay listed.
+        if !cargo.as_ref().is_some_and(|cargo| cargo.path.starts_with("/usr")) {
+            by_origin
+                .iter_mut()
+                .map(|(_, paths)| paths)
+                .chain([&mut common])
+                .for_each(|paths| paths.drop_within("/usr"));
+        }
+        Self { common, by_origin, search_folders, cargo_caches, settings, stores, cargo }
+    }
+}
+
+/// What one job may reach outside the project. Every path is canonical.
+pub(crate) struct Reach<'a> {
+    pub found: &'a Found,
+    /// The system and the toolchains.
+    pub tools: Paths,
+    /// Folders that the job may seem to write, but must not change: package caches and git folders.
+    pub caches: Vec<PathBuf>,
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    pub sockets: Vec<PathBuf>,
+    /// The state folders: other jobs' layers are there, which no wider grant may expose.
+    pub private: Vec<PathBuf>,
+}
+
+impl<'a> Reach<'a> {
+    pub fn of(job: &Job, level: Level, host: &Host, found: &'a Found) -> Result<Self, SandboxError> {
+        let root = job.view.root();
+        let mut tools = found.common.clone();
+        let named_sockets = match &job.grants.network {
+            Network::Services { sockets, .. } => sockets.as_slice(),
+            Network::Private | Network::Host => &[],
+        };
+        let writable = job.grants.write.iter().filter_map(|path| path.canonicalize().ok());
+        let changeable: Vec<PathBuf> = writable.chain([root.to_owned()]).collect();
+        let mut granted = |paths: &[PathBuf], required: Option<&str>| -> Result<Vec<PathBuf>, SandboxError> {
+            paths
+                .iter()
+                .filter_map(|path| grant(path, required, &changeable, &mut tools).transpose())
+                .collect()
+        };
+        let mut write = granted(&job.grants.write, Some("writable path"))?;
+        let sockets = granted(named_sockets, Some("granted socket"))?;
+        let mut read = granted(&job.grants.read, None)?;
+        let mut caches: Vec<PathBuf> = job.git_dirs.iter().filter_map(|path| tools.resolve(path)).collect();
+        caches.extend_from_slice(&found.cargo_caches);
+        for store in found.stores.iter().filter(|store| store.serves(job, level)) {
+            if store.usage == Usage::Reads { &mut tools.shown } else { &mut caches }
+                .push(store.shown.clone());
+        }
+
+        // Links in a folder that jobs can write would otherwise choose what the next job sees.
+        let trusted = |origin: &Path| !within(origin, &changeable);
+        found
+            .by_origin
+            .iter()
+            .filter(|(origin, _)| trusted(origin))
+            .for_each(|(_, paths)| tools.extend(paths));
+        tools.extend(&named_by(job, host, found, trusted));
+        for folder in root.ancestors().skip(1) {
+            let files = VERSION_FILES.iter().map(|name| folder.join(name));
+            tools.shown.extend(files.filter(|file| file.symlink_metadata().is_ok_and(|meta| meta.is_file())));
+        }
+        if job.grants.network == Network::Host {
+            for path in CERTIFICATE_VARIABLES.iter().filter_map(|name| host.path_in(name)) {
+                let path = tools.resolve(&path).filter(|path| !host.is_broad(path));
+                tools.shown.extend(path);
+            }
+        }
+
+        // Inside the project, the job's view of the project decides.
+        for paths in [&mut tools.shown, &mut tools.secrets, &mut caches, &mut read] {
+            paths.retain(|path| !is_under(path, root));
+        }
+        tools.links.retain(|link| !is_under(&link.at, root));
+
+        tools.shown.retain(|path| !within(path, &tools.secrets));
+        tools.secrets.retain(|secret| !within(secret, read.iter().chain(&write)));
+        for paths in [&mut tools.secrets, &mut caches, &mut read, &mut write] {
+            keep_outermost(paths);
+        }
+        let mut private = vec![job.state.clone()];
+        if !read.is_empty() || !write.is_empty() {
+            private.extend(state_candidates(host).iter().filter_map(|folder| folder.canonicalize().ok()));
+        }
+        Ok(Self { found, tools, caches, read, write, sockets, private })
+    }
+
+    /// Everything that the job may read but not change.
+    pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
+        self.tools.shown.iter().chain(&self.found.settings).chain(&self.caches).chain(&self.read)
+    }
+
+    /// The links that make what the job may reach in the user's home appear in a private one,
+    /// as pairs of a relative name and its target. None lies within another.
+    pub fn home_links(&self, host: &Host) -> Vec<(PathBuf, PathBuf)> {
+        let Some(home) = host.home.as_ref().filter(|home| home.parent().is_some()) else { return Vec::new() };
+        let links = self.tools.links.iter().map(|link| &link.at);
+        let reached = self.readable().chain(&self.write).chain(&self.sockets).chain(links);
+        let mut targets: Vec<PathBuf> = reached.filter(|path| is_under(path, home)).cloned().collect();
+        if within(home, self.read.iter().chain(&self.write)) {
+            // Tools need to write their caches even where the user's are read-only.
+            let names =
+                paths::entries(home).map(|(name, _)| name).filter(|name| name != ".cache" && name != ".npm");
+            targets.extend(names.map(|name| home.join(name)));
+        }
+        targets.retain(|target| target != home);
+        keep_outermost(&mut targets);
+        targets
+            .into_iter()
+            .filter_map(|target| Some((target.strip_prefix(home).ok()?.to_owned(), target)))
+            .collect()
+    }
+}
+
+impl Store {
+    /// Whether the job gets the user's folder. The reduced level can only offer it read-only, so a tool that
+    /// would write gets an empty one instead.
+    pub fn serves(&self, job: &Job, level: Level) -> bool {
+        level != Level::Reduced
+            || self.usage == Usage::Reads
+            || self.usage == Usage::Adds && job.grants.network != Network::Host
+    }
+}
+
+/// The canonical form of a granted path. `required` is what to call one that must exist.
+fn grant(
+    path: &Path,
+    required: Option<&str>,
+    changeable: &[PathBuf],
+    tools: &mut Paths,
+) -> Result<Option<PathBuf>, SandboxError> {
+    let (known, shown) = (tools.links.len(), path.display());
+    let Some(real) = tools.resolve(path) else {
+        let Some(what) = required else { return Ok(None) };
+        let message =
+            format!("the {what} {shown} does not exist or cannot be reached; create it, or drop the grant");
+        return Err(SandboxError::InvalidJob(message));
+    };
+    // An earlier job could have planted the link, to have the next one granted whatever it points at.
+    let leaves = |folder: &PathBuf| {
+        tools.links[known..].iter().any(|link| is_under(&link.at, folder)) && !is_under(&real, folder)
+    };
+    if changeable.iter().any(leaves) {
+        return Err(SandboxError::InvalidJob(format!(
+            "the granted path {shown} passes through a link that commands can change; grant {} if that is meant",
+            real.display()
+        )));
+    }
+    Ok(Some(real))
+}
+
+/// What the job's own command and virtual environment need beyond the folders on `PATH`.
+fn named_by(job: &Job, host: &Host, found: &Found, trusted: impl Fn(&Path) -> bool) -> Paths {
+    let examined = Examined::default();
+    let mut finder = Finder::new(host, &examined);
+    let mut environments = python::environments_of(job);
+    environments
+        .extend(found.search_folders.iter().filter(|f| !trusted(f)).filter_map(|f| Some(f.parent()?.into())));
+
+    let words = job.argv.iter().filter_map(|argument| argument.to_str()).flat_map(str::split_whitespace);
+    for word in words.filter(|word| !word.starts_with('-')).take(MAX_WORDS) {
+        if word.contains('/') {
+            let program = job.cwd.join(word);
+            let prefix = program.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+            environments.extend(prefix.map(Path::to_owned));
+            // A path that a person typed, and not a link that the project chose.
+            if let Some(prefix) = prefix.filter(|prefix| trusted(prefix) && !word.contains("..")) {
+                finder.editable_installs(prefix);
+            }
+        } else if let Some(folder) =
+            found.search_folders.iter().find(|folder| is_executable(&folder.join(word)))
+            && trusted(folder)
+        {
+            finder.program(folder, OsStr::new(word));
+        }
+    }
+    for prefix in environments.iter().filter(|prefix| prefix.exists()) {
+        finder.python(prefix);
+    }
+    finder.finish()
+}

@@ -1,0 +1,364 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use super::flags::{
+    BudgetFlags, ContractFlags, GrantFlags, LimitFlags, RepairerFlags, ReportFlags, SandboxFlags,
+};
+use super::policy::PolicyCommand;
+
+/// Turns a failing command green with any coding agent, and proves the fix.
+#[derive(Debug, Parser)]
+#[command(
+    name = "mendgate",
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  mendgate fix -- pytest -q                    repair by search, with no model
+  mendgate fix --agent claude -- cargo test    repair with an agent
+  mendgate verify -- npm test                  prove your uncommitted change
+  mendgate apply                               write the latest proven fix to your tree
+
+Exit codes:
+  0 verified or started    1 rejected, exhausted or stalled    2 invalid
+  3 a person must decide   4 not reproduced                    5 error"
+)]
+pub(super) struct Cli {
+    /// Run as if started in this folder
+    #[arg(
+        short = 'C',
+        value_name = "DIR",
+        global = true,
+        default_value = ".",
+        hide_default_value = true,
+        help_heading = "Everywhere"
+    )]
+    pub dir: PathBuf,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub json: bool,
+    /// Store and find runs here, not in .mendgate/runs
+    #[arg(long, value_name = "DIR", global = true, env = "MENDGATE_RUNS_DIR", help_heading = "Everywhere")]
+    pub runs_dir: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Have a repairer make a failing command pass, and prove the fix
+    #[command(after_help = "\
+Examples:
+  mendgate fix -- pytest tests/test_cart.py
+  mendgate fix --agent claude --suite 'npm test' --yes --apply -- node --test test/cart.test.js
+  mendgate fix --repairer ./my-agent.sh --repairer-env MY_API_KEY -- cargo test")]
+    Fix(Box<Fix>),
+    /// Build new behaviour from a specification, tests first
+    #[command(
+        after_help = "Example:\n  mendgate generate --spec docs/discounts.md --agent claude -- pytest -q"
+    )]
+    Generate(Box<Generate>),
+    /// Judge a change that exists; by default, the uncommitted change against HEAD
+    #[command(after_help = "\
+Examples:
+  mendgate verify -- pytest tests/test_cart.py
+  mendgate verify --patch fix.patch -- cargo test
+  mendgate verify --base origin/main --sarif mendgate.sarif -- npm test")]
+    Verify(Box<Verify>),
+    /// Record the baseline and reproduce a failure that you or your agent will mend
+    #[command(
+        after_help = "Example:\n  mendgate start --yes -- pytest -q\n  (edit)\n  mendgate attempt --root-cause 'tax was added twice'"
+    )]
+    Start(Box<Start>),
+    /// Judge your edits since `start`, once
+    Attempt(Box<Attempt>),
+    /// Approve a run's plan, or the triggers that its diff fired, and go on
+    Approve(Box<Approve>),
+    /// Go on with a run that was interrupted or ran out of budget
+    #[command(after_help = "Example:\n  mendgate resume --max-iterations 6")]
+    Resume(Box<Resume>),
+    /// Write a proven fix to your tree, uncommitted
+    Apply {
+        /// Take your last `attempt` back to the checkpoint instead
+        #[arg(long)]
+        checkpoint: bool,
+        #[command(flatten)]
+        run: Which,
+    },
+    /// Show a stored run
+    Show {
+        #[command(flatten)]
+        run: Which,
+        #[command(flatten)]
+        reports: ReportFlags,
+    },
+    /// Check a stored run's evidence again
+    Audit {
+        /// What to check; `result` includes the others
+        part: AuditPart,
+        #[command(flatten)]
+        run: Which,
+    },
+    /// List the stored runs
+    Runs,
+    /// Delete old runs
+    Clean(Clean),
+    /// Run one command in the sandbox, passing on its output and exit code
+    #[command(
+        after_help = "Examples:\n  mendgate gate -- pytest -q\n  mendgate gate --port 5432 --env DATABASE_URL -- cargo test"
+    )]
+    Gate(Box<Gate>),
+    /// Classify a failure from its log
+    #[command(after_help = "Example:\n  pytest 2>&1 | mendgate classify -")]
+    Classify(Classify),
+    /// Write, build, test, inspect and replay policies
+    #[command(subcommand)]
+    Policy(PolicyCommand),
+    /// Write a short loop.yaml for this project, or print an agent's settings
+    Init(Init),
+    /// Try each sandbox mechanism, and say how to get more
+    Doctor,
+    /// Serve start, attempt, verify, classify and status to an agent over MCP
+    Mcp(Box<Mcp>),
+    /// A Stop hook that keeps an agent at work until the open run is verified or needs a person
+    Hook(Box<Hook>),
+    /// Print the JSON Schema of a format
+    Schema {
+        /// Which format
+        format: Format,
+    },
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  mendgate completions bash > ~/.local/share/bash-completion/completions/mendgate"
+    )]
+    Completions {
+        /// Which shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// The files that CI asked a command which drives a run to write.
+    pub fn reports(&self) -> Option<&ReportFlags> {
+        let driving = match self {
+            Self::Fix(fix) => &fix.start.driving,
+            Self::Generate(generate) => &generate.fix.start.driving,
+            Self::Verify(verify) => &verify.start.driving,
+            Self::Start(start) => &start.driving,
+            Self::Attempt(attempt) => &attempt.driving,
+            Self::Approve(approve) => &approve.driving,
+            Self::Resume(resume) => &resume.driving,
+            _ => return None,
+        };
+        Some(&driving.reports)
+    }
+}
+
+/// What every command that drives a run takes.
+#[derive(Debug, Args)]
+pub(super) struct Driving {
+    /// Stream events as JSON lines on standard output, ending with the result
+    #[arg(long)]
+    pub events: bool,
+    /// Write the fix to your tree once it is proven
+    #[arg(long)]
+    pub apply: bool,
+    #[command(flatten)]
+    pub reports: ReportFlags,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+/// What every command that begins a run takes.
+#[derive(Debug, Args)]
+pub(super) struct Start {
+    /// Approve the plan in advance
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Approve a handoff trigger in advance
+    #[arg(long, value_name = "TRIGGER", value_delimiter = ',')]
+    pub allow: Vec<String>,
+    #[command(flatten)]
+    pub driving: Driving,
+    #[command(flatten)]
+    pub contract: ContractFlags,
+    /// The failing command: one word is a shell string, several are an argument list
+    #[arg(last = true, value_name = "TARGET")]
+    pub target: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Fix {
+    #[command(flatten)]
+    pub start: Start,
+    #[command(flatten)]
+    pub repairer: RepairerFlags,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Generate {
+    /// The specification (`-` is standard input)
+    #[arg(long, value_name = "FILE")]
+    pub spec: PathBuf,
+    #[command(flatten)]
+    pub fix: Fix,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Verify {
+    /// Judge this patch against the project as it is (`-` is standard input)
+    #[arg(long, value_name = "FILE", conflicts_with = "base")]
+    pub patch: Option<PathBuf>,
+    /// Judge all that differs from the merge base of this revision
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// The cause of the failure, for the summary
+    #[arg(long, value_name = "TEXT")]
+    pub root_cause: Option<String>,
+    #[command(flatten)]
+    pub start: Start,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Which {
+    /// A run's name or folder [default: the latest]
+    #[arg(value_name = "RUN")]
+    pub run: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Attempt {
+    /// The cause of the failure, in a line
+    #[arg(long, value_name = "TEXT")]
+    pub root_cause: Option<String>,
+    /// What changed
+    #[arg(long, value_name = "TEXT")]
+    pub fix_summary: Option<String>,
+    /// What is new about this attempt, if the cause is the same as before
+    #[arg(long, value_name = "TEXT")]
+    pub hypothesis: Option<String>,
+    /// Hand the run to a person, with the question or the obstacle; start it with `ambiguous-spec:`,
+    /// `multiple-designs:` or `environment:` to say which
+    #[arg(long, value_name = "TEXT")]
+    pub escalate: Option<String>,
+    #[command(flatten)]
+    pub run: Which,
+    #[command(flatten)]
+    pub driving: Driving,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Approve {
+    #[command(flatten)]
+    pub run: Which,
+    #[command(flatten)]
+    pub driving: Driving,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Resume {
+    #[command(flatten)]
+    pub run: Which,
+    #[command(flatten)]
+    pub driving: Driving,
+    #[command(flatten)]
+    pub budget: BudgetFlags,
+    #[command(flatten)]
+    pub grants: GrantFlags,
+    /// Pass this variable to the repairer and to no gate; use it for keys
+    #[arg(long, value_name = "NAME")]
+    pub repairer_env: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(super) enum AuditPart {
+    Plan,
+    Check,
+    Result,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Clean {
+    /// Keep this many of the latest runs, and all that wait for someone
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub keep: usize,
+    /// Delete every run that is not at work, waiting ones too
+    #[arg(long, conflicts_with = "keep")]
+    pub all: bool,
+    /// Delete this run alone
+    #[arg(value_name = "RUN", conflicts_with_all = ["keep", "all"])]
+    pub run: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Gate {
+    /// Seconds that it may take [default: no limit]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub timeout: Option<u64>,
+    #[command(flatten)]
+    pub grants: GrantFlags,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+    /// One word is a shell string, several are an argument list
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    pub command: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Classify {
+    /// The command's exit code, if it is known
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub exit_code: Option<i32>,
+    /// Ask this classifier, not the project's; repeat for several, and say `default` for ours
+    #[arg(long, value_name = "FILE")]
+    pub classifier: Vec<String>,
+    /// The log (`-` is standard input)
+    pub log: PathBuf,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Init {
+    /// Print Claude Code's settings for the Stop hook, with the rules that deny an agent `approve`
+    #[arg(long, conflicts_with = "mcp")]
+    pub hook: bool,
+    /// Print the settings that give an agent the MCP server
+    #[arg(long)]
+    pub mcp: bool,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Mcp {
+    /// Approve in advance each plan that asks for no grants
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub contract: ContractFlags,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Hook {
+    /// How often one session is sent back before it is let go
+    #[arg(long, value_name = "N", default_value_t = 6)]
+    pub max_blocks: u32,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(super) enum Format {
+    /// A line of `--events` and events.jsonl
+    Event,
+    /// What `--json` prints
+    Result,
+    /// loop.yaml
+    Contract,
+    /// The file that MENDGATE_REQUEST names
+    Request,
+}

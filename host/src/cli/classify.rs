@@ -1,0 +1,96 @@
+//! `mendgate classify`: the classifier alone, on a saved log.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use mendgate_engine::{Contract, Diagnosis, Fault, Policies, Runtime};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::args::Classify;
+use super::flags::policy_specs;
+use super::terminal::{self, BOLD, DIM, row};
+use super::{Context, unreadable};
+use crate::plan::read_file;
+use crate::site::to_gate_run;
+
+/// What kind of failure a log shows.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Classified {
+    schema: u32,
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
+    /// The runner's own totals, where it gives any.
+    tests: Option<Counts>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Counts {
+    passed: u64,
+    failed: u64,
+}
+
+pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault> {
+    let mut contract =
+        if flags.classifier.is_empty() { contract_on_disk(&context.dir)? } else { Contract::default() };
+    contract.policies.classifier.extend(policy_specs(&flags.classifier));
+    let policies = classifiers(&context.runtime()?, &contract, &context.dir)?;
+    let found = classify(&policies, context.open(&flags.log, "log")?, &flags.log, flags.exit_code)?;
+    if context.json {
+        terminal::json(&found);
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (diagnosis, counts) = (
+        &found.diagnosis,
+        found.tests.as_ref().map(|tests| format!("{} passed, {} failed", tests.passed, tests.failed)),
+    );
+    let rows = [
+        ("summary", diagnosis.summary.clone()),
+        ("location", diagnosis.location.clone().unwrap_or_default()),
+        ("tests", counts.unwrap_or_default()),
+        ("evidence", diagnosis.evidence.join("\n")),
+        ("strategy", diagnosis.strategy.clone()),
+    ];
+    let rest: String =
+        rows.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| row(DIM, label, text)).collect();
+    terminal::out(
+        &(row(
+            BOLD,
+            "class",
+            &format!("{} ({})", diagnosis.class.as_deref().unwrap_or("unknown"), diagnosis.nature),
+        ) + &rest),
+    );
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The `loop.yaml` in `dir` as it is now, or an empty contract.
+pub(super) fn contract_on_disk(dir: &Path) -> Result<Contract, Fault> {
+    let Some(name) = crate::plan::CONTRACT_NAMES.into_iter().find(|name| dir.join(name).exists()) else {
+        return Ok(Contract::default());
+    };
+    let bytes = read_file(&dir.join(name), 1 << 20)
+        .map_err(|error| unreadable(Path::new(name), "contract", &error))?;
+    Ok(Contract::from_yaml(name, &bytes)?)
+}
+
+pub(super) fn classifiers(runtime: &Runtime, contract: &Contract, dir: &Path) -> Result<Policies, Fault> {
+    let mut read = |path: &str| {
+        read_file(&dir.join(path), mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string())
+    };
+    Ok(Policies::load_classifiers(runtime, contract, &mut read)?)
+}
+
+pub(super) fn classify(
+    policies: &Policies,
+    log: impl Read,
+    name: &Path,
+    exit_code: Option<i32>,
+) -> Result<Classified, Fault> {
+    let (report, output) =
+        mendgate_results::read_log(log).map_err(|error| unreadable(name, "log", &error))?;
+    let tests = report.counts.map(|counts| Counts { passed: counts.passed, failed: counts.failed });
+    let mut run = to_gate_run((report, output));
+    run.exit_code = exit_code;
+    Ok(Classified { schema: 1, diagnosis: mendgate_engine::classify(policies, "", &run)?, tests })
+}

@@ -1,0 +1,168 @@
+//! The end of a command that drove or showed a run: the result as JSON, or as a summary for a person.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use mendgate_engine::{Fault, Status};
+
+use super::flags::ReportFlags;
+use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
+use crate::report::{self, Story, plain, seconds};
+use crate::{RunResult, StoredRun};
+
+const DIFF_LINES: usize = 200;
+const LISTED_FINDINGS: usize = 12;
+
+pub(super) fn print_json(result: &RunResult, json: bool, events: bool) {
+    #[derive(serde::Serialize)]
+    struct LastLine<'a> {
+        event: &'static str,
+        #[serde(flatten)]
+        result: &'a RunResult,
+    }
+    if events {
+        terminal::json(&LastLine { event: "result", result });
+    } else if json {
+        terminal::json(result);
+    }
+}
+
+/// Prints the result, and gives its exit code.
+pub(super) fn tell(result: &RunResult, run: Option<&StoredRun>, json: bool, events: bool) -> ExitCode {
+    print_json(result, json, events);
+    if result.run_dir.is_none() || result.status == Status::Invalid {
+        let errors = result.findings.iter().filter(|finding| finding.blocking);
+        errors.for_each(|finding| {
+            terminal::err(&format!("{}: {}\n", paint(RED.bold(), "error"), plain(&finding.message)))
+        });
+    } else if !json && !events {
+        terminal::out(&summary(result, run));
+    }
+    ExitCode::from(result.status.exit_code())
+}
+
+pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
+    let style = match result.status.exit_code() {
+        0 => GREEN,
+        3 | 4 => YELLOW,
+        _ => RED,
+    };
+    let mut text = String::from("\n");
+    if let Some(run) = run.filter(|_| matches!(result.status, Status::Verified | Status::Handoff)) {
+        text.push_str(&diff(run));
+    }
+    let gates = run.map(|run| format!(", {} gate runs", run.state().runs.len())).unwrap_or_default();
+    let dollars = result.cost.usd.map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
+    let sandbox = result.sandbox.map(|level| format!(", sandbox {level}")).unwrap_or_default();
+    text.push_str(&row(
+        style.bold(),
+        result.status.as_str(),
+        &format!("{}{gates}{dollars}{sandbox}", seconds(result.elapsed_ms)),
+    ));
+    for (label, said) in [("cause", &result.root_cause), ("change", &result.fix_summary)]
+        .into_iter()
+        .filter(|(_, said)| !said.is_empty())
+    {
+        text.push_str(&row(DIM, label, said));
+    }
+    let proven = run
+        .filter(|_| result.status == Status::Verified)
+        .and_then(|run| run.state().attempts.last()?.judgement.as_ref());
+    text.extend(
+        proven
+            .iter()
+            .flat_map(|judgement| &judgement.evidence)
+            .map(|seen| row(GREEN, &format!("point {}", seen.point), &seen.text)),
+    );
+    for finding in result.findings.iter().take(LISTED_FINDINGS) {
+        let (style, label) = if finding.blocking { (style, "in the way") } else { (YELLOW, "note") };
+        text.push_str(&row(style, label, &format!("{finding} [{}]", finding.code)));
+    }
+    if result.findings.len() > LISTED_FINDINGS {
+        text.push_str(&row(
+            DIM,
+            "",
+            &format!("and {} more, in the report", result.findings.len() - LISTED_FINDINGS),
+        ));
+    }
+    if let Some(output) =
+        result.output.as_ref().filter(|_| matches!(result.status, Status::Rejected | Status::Started))
+    {
+        text.push_str(&format!("\n{}\n\n", paint(DIM, mendgate_engine::excerpt(output, 2500).trim_end())));
+    }
+    let here = std::env::current_dir().unwrap_or_default();
+    text.extend(result.run_dir.iter().map(|dir| {
+        row(DIM, "report", &dir.strip_prefix(&here).unwrap_or(dir).join("report.html").display().to_string())
+    }));
+    text + &row(BOLD, "next", &as_typed_here(&result.next))
+}
+
+/// The commands in `advice`, with the flags by which this one found its project and its runs.
+fn as_typed_here(advice: &str) -> String {
+    let words: Vec<String> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .take_while(|word| word != "--")
+        .collect();
+    let flags = words.windows(2).filter(|pair| ["-C", "--runs-dir"].contains(&pair[0].as_str())).flatten();
+    let program =
+        mendgate_engine::Command::Args(["mendgate".to_owned()].into_iter().chain(flags.cloned()).collect());
+    advice.replace("`mendgate ", &format!("`{program} "))
+}
+
+fn diff(run: &StoredRun) -> String {
+    let Ok(Some(change)) = report::best_change(run.state(), run.store()) else { return String::new() };
+    let patch = crate::plan::redactor(&run.state().task).redact_change(&change).to_patch();
+    let coloured = terminal::diff(&String::from_utf8_lossy(&patch));
+    let (shown, more) = (
+        coloured.split_inclusive('\n').take(DIFF_LINES).collect::<String>(),
+        coloured.lines().count().saturating_sub(DIFF_LINES),
+    );
+    match more {
+        0 if shown.is_empty() => shown,
+        0 => shown + "\n",
+        more => format!("{shown}{}\n\n", paint(DIM, &format!("and {more} more lines, in the report"))),
+    }
+}
+
+/// Writes the files that CI asked for.
+pub(super) fn write_reports(
+    flags: &ReportFlags,
+    result: &RunResult,
+    run: Option<&StoredRun>,
+    dir: &Path,
+) -> Result<(), Fault> {
+    if flags.junit.is_none() && flags.sarif.is_none() && flags.summary.is_none() {
+        return Ok(());
+    }
+    let (no_state, no_store) = (Default::default(), mendgate_engine::MemoryStore::default());
+    let (state, records) =
+        (run.map_or(&no_state, StoredRun::state), run.map(StoredRun::records).unwrap_or_default());
+    let story = Story {
+        state,
+        result,
+        records: &records,
+        store: run.map_or(&no_store as _, StoredRun::store),
+        redactor: &crate::plan::redactor(&state.task),
+    };
+    let write = |path: &PathBuf, text: String, append: bool| {
+        let path = dir.join(path);
+        let open = || {
+            std::fs::OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(&path)
+        };
+        let written = path
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| open()?.write_all(text.as_bytes()));
+        written.map_err(|error| {
+            Fault::new(
+                "report",
+                format!("cannot write {}: {error}; `mendgate show` takes the same flags", path.display()),
+            )
+        })
+    };
+    flags.junit.iter().try_for_each(|path| write(path, report::junit::document(&story)?, false))?;
+    flags.sarif.iter().try_for_each(|path| write(path, report::sarif::document(&story)?, false))?;
+    flags.summary.iter().try_for_each(|path| write(path, story.summary()?, true))
+}

@@ -1,0 +1,40 @@
+//! `mendgate doctor`: what this machine gives, and how to get more.
+
+use std::process::ExitCode;
+
+use mendgate_engine::Fault;
+use mendgate_sandbox::Sandbox;
+use serde_json::json;
+
+use super::Context;
+use super::terminal::{self, BOLD, DIM, GREEN, RED, row};
+
+/// Exits 1 only if no sandbox level works.
+pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
+    let state = crate::site::state_dir(&context.dir)?;
+    let (checks, best) = (mendgate_sandbox::doctor(&state), Sandbox::best(&state).ok());
+    let level = best.as_ref().map_or_else(|| "none".to_owned(), |sandbox| sandbox.level().to_string());
+    let unenforced = best.as_ref().map(Sandbox::unenforced).unwrap_or_default();
+    if context.json {
+        let checks: Vec<_> = checks.iter().map(|check| json!({"name": check.name, "ok": check.ok, "detail": check.detail, "advice": check.advice})).collect();
+        terminal::json(&json!({"schema": 1, "sandbox": level, "unenforced": unenforced, "checks": checks}));
+    } else {
+        let mut text = String::new();
+        for check in &checks {
+            let (style, word) = if check.ok { (GREEN, "ok") } else { (RED, "missing") };
+            text.push_str(&row(style, word, &format!("{}: {}", check.name, check.detail)));
+            text.extend(check.advice.iter().map(|advice| row(DIM, "for more", advice)));
+        }
+        text.push_str(&format!(
+            "\n{}",
+            row(
+                BOLD,
+                "sandbox",
+                if best.is_some() { &level } else { "none; only `--no-sandbox` works here" }
+            )
+        ));
+        text.extend(unenforced.iter().map(|what| row(DIM, "unenforced", what)));
+        terminal::out(&text);
+    }
+    Ok(if best.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

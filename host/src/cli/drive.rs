@@ -1,0 +1,136 @@
+//! The commands that begin a run or go on with one.
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use mendgate_engine::{Command, Escalation, Fault, Mode, Record, RunState, Status};
+
+use super::args::{Approve, Attempt, Driving, Fix, Resume, Start, Verify, Which};
+use super::progress::Progress;
+use super::{Context, cancel_on_signal, closing, terminal};
+use crate::request::Action;
+use crate::{Host, Request, RunResult, Source, StoredRun, report};
+
+const SPEC_BYTES: usize = 1 << 20;
+
+fn beginning(mode: Mode, start: &Start, context: &Context) -> Request {
+    let mut request = Request::new(Action::Begin(mode), &context.dir);
+    request.settings = start.contract.settings();
+    request.settings.target =
+        (!start.target.is_empty()).then(|| Command::from_words(start.target.clone()).into());
+    (request.approved, request.allow) = (start.yes, start.allow.clone());
+    request
+}
+
+pub(super) fn fix(fix: Fix, spec: Option<&Path>, context: &Context) -> Result<ExitCode, Fault> {
+    let mut request = beginning(if spec.is_some() { Mode::Generate } else { Mode::Fix }, &fix.start, context);
+    fix.repairer.add_to(&mut request.settings.repairer);
+    let spec = spec.map(|path| context.read(path, "specification", SPEC_BYTES)).transpose()?;
+    request.spec = spec.map(|bytes| mendgate_diff::decode_text(&bytes).replace("\r\n", "\n"));
+    drive(request, &fix.start.driving, context)
+}
+
+pub(super) fn verify(verify: Verify, context: &Context) -> Result<ExitCode, Fault> {
+    let mut request = beginning(Mode::Verify, &verify.start, context);
+    request.reply.root_cause = verify.root_cause;
+    if let Some(path) = &verify.patch {
+        request.source = Source::Patch(context.read(path, "patch", mendgate_diff::MAX_PATCH_BYTES)?);
+        request.patch_name = Some(path.display().to_string());
+    }
+    request.source = verify.base.map_or(request.source, Source::Since);
+    drive(request, &verify.start.driving, context)
+}
+
+pub(super) fn start(start: &Start, context: &Context) -> Result<ExitCode, Fault> {
+    drive(beginning(Mode::Attempt, start, context), &start.driving, context)
+}
+
+fn going_on(action: Action, which: Which, context: &Context) -> Request {
+    Request { run: which.run, ..Request::new(action, &context.dir) }
+}
+
+pub(super) fn attempt(attempt: Attempt, context: &Context) -> Result<ExitCode, Fault> {
+    let mut request = going_on(Action::Attempt, attempt.run, context);
+    let reply = &mut request.reply;
+    (reply.root_cause, reply.fix_summary, reply.hypothesis) =
+        (attempt.root_cause, attempt.fix_summary, attempt.hypothesis);
+    reply.escalation = attempt.escalate.as_deref().map(escalation);
+    drive(request, &attempt.driving, context)
+}
+
+/// Reads `kind: message`, a kind alone, or a message alone.
+pub(super) fn escalation(said: &str) -> Escalation {
+    let (kind, message) = said.split_once(':').unwrap_or((said, ""));
+    match ["ambiguous-spec", "multiple-designs", "environment"].contains(&kind.trim()) {
+        true => Escalation::new(kind.trim(), message.trim()),
+        false => Escalation::new("escalation", said),
+    }
+}
+
+pub(super) fn approve(approve: Approve, context: &Context) -> Result<ExitCode, Fault> {
+    drive(going_on(Action::Approve, approve.run, context), &approve.driving, context)
+}
+
+pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Fault> {
+    let mut request = going_on(Action::Resume, resume.run, context);
+    (request.settings.budget, request.settings.grants) = (resume.budget.budget(), resume.grants.grants());
+    let repairer = &mut request.settings.repairer.grants;
+    (*repairer, repairer.network) = (resume.grants.grants(), None);
+    repairer.env.extend(resume.repairer_env);
+    drive(request, &resume.driving, context)
+}
+
+fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<ExitCode, Fault> {
+    let host = Host::with_rules(flags.sandbox.rules()?)?;
+    (request.sandbox, request.runs_dir) = (flags.sandbox.level(), context.runs_dir.clone());
+    let (mut result, stored) = loop {
+        let approval = Request { action: Action::Approve, ..request.clone() };
+        let result = run_shown(&host, request, flags.events);
+        let stored = result.run_dir.as_ref().and_then(|dir| StoredRun::open(dir).ok());
+        if context.json
+            || flags.events
+            || result.status != Status::AwaitingApproval
+            || !ask_approval(stored.as_ref())
+        {
+            break (result, stored);
+        }
+        request = Request { run: result.run_dir, ..approval };
+    };
+    if let Some(run) = stored.as_ref().filter(|_| flags.apply && result.status == Status::Verified) {
+        match run.apply(&context.dir) {
+            Ok(_) => (result.applied, result.next) = (true, super::stored::APPLIED.to_owned()),
+            Err(fault) => result.fail(fault),
+        }
+        drop(report::write_result(&run.folder, &result));
+    }
+    if let Err(fault) = closing::write_reports(&flags.reports, &result, stored.as_ref(), &context.dir) {
+        result.fail(fault);
+    }
+    Ok(closing::tell(&result, stored.as_ref(), context.json, flags.events))
+}
+
+fn run_shown(host: &Host, mut request: Request, events: bool) -> RunResult {
+    let (progress, cancel) = (Arc::new(Progress::new()), cancel_on_signal());
+    request.parts.cancel = cancel.clone();
+    request.parts.listeners.push(progress.clone());
+    request.waiting = Some(crate::request::Waiting(Arc::new({
+        let progress = progress.clone();
+        move |what| progress.say("wait", what)
+    })));
+    if events {
+        request = request.with_listener(|record: &Record, _: &RunState| terminal::json(record));
+    }
+    let result = host.run_blocking(request);
+    progress.finish();
+    // Nothing is left to put back, so from here a signal ends the program at once, as at a prompt it should.
+    cancel.cancel();
+    result
+}
+
+fn ask_approval(run: Option<&StoredRun>) -> bool {
+    if let Some(Ok(plan)) = run.map(|run| run.folder.read("implementation_plan.md")) {
+        terminal::err(&format!("\n{}", report::plain(&String::from_utf8_lossy(&plan))));
+    }
+    terminal::confirm("Go ahead with this plan?")
+}

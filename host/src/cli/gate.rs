@@ -1,0 +1,179 @@
+//! `mendgate gate`: one command in the sandbox. It reads no loop.yaml, so only its flags grant anything.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use mendgate_engine::{Change, Command, Fault, GateRun};
+use mendgate_sandbox::{Cancel, Exit, Job, Level, Sandbox, SandboxError, Stream, View};
+use mendgate_tree::{Baseline, Form, Options, Project, Stage, StageOptions, TreeError};
+
+use super::args::Gate;
+use super::terminal::{self, YELLOW, paint};
+use super::{Context, cancel_on_signal};
+use crate::plan::{Reach, check_ceiling};
+use crate::site::{WasiGate, check_level, limits, sandbox_fault, tree_fault, wasi_command};
+use crate::{SandboxLevel, report};
+
+/// How much of the end of the output is searched for something that the sandbox withheld.
+const TAIL_BYTES: usize = 64 << 10;
+/// What `timeout` exits with.
+const TIMED_OUT: i32 = 124;
+
+/// Passes output on, and keeps its end.
+struct Relay {
+    tail: Vec<u8>,
+    /// With `--json`, standard output is kept for the result.
+    all_to_stderr: bool,
+    cancel: Cancel,
+}
+
+impl Relay {
+    fn pass(&mut self, to_stderr: bool, bytes: &[u8]) {
+        let written = match to_stderr || self.all_to_stderr {
+            true => std::io::stderr().write_all(bytes),
+            false => std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()),
+        };
+        if written.is_err() {
+            self.cancel.cancel();
+        }
+        self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        if self.tail.len() > 4 * TAIL_BYTES {
+            self.tail.drain(..self.tail.len() - TAIL_BYTES);
+        }
+    }
+}
+
+pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
+    let (rules, grants, command) =
+        (flags.sandbox.rules()?, flags.grants.grants(), Command::from_words(flags.command));
+    check_ceiling(&grants, rules.grants.as_slice(), &context.dir)?;
+    let root = Project::find_root(&context.dir).map_err(tree_fault)?;
+    let grants = Reach::new(&grants, &context.dir, &root)?.of(&grants, false);
+    let (asked, timeout) = (flags.limits.limits(), flags.timeout.map(Duration::from_secs));
+    let cancel = Cancel::from(std::sync::Arc::from(cancel_on_signal()));
+    let mut relay = Relay { tail: Vec::new(), all_to_stderr: context.json, cancel: cancel.clone() };
+
+    let (run, sandbox) = if let Some(words) = wasi_command(&command) {
+        let module = context.read(Path::new(&words[0]), "gate", mendgate_runtime::MAX_WASM_BYTES)?;
+        let folder =
+            mendgate_runtime::Folder { host: context.dir.clone(), guest: ".".to_owned(), writable: false };
+        let output = |stream, bytes: &[u8]| relay.pass(stream == mendgate_runtime::Stream::Stderr, bytes);
+        (
+            WasiGate { words: &words, folder, grants: &grants, limits: &asked, timeout }.run(
+                &context.runtime()?,
+                &module,
+                &cancel,
+                output,
+            )?,
+            None,
+        )
+    } else {
+        let state = mendgate_sandbox::state_dir(&root).map_err(sandbox_fault)?;
+        let mut job =
+            Job::new(command.argv(), View::InPlace { root: root.clone(), hidden: Vec::new() }, state);
+        (job.cwd, job.grants, job.limits) = (context.dir.clone(), grants, limits(&asked, timeout));
+        // Only a linked worktree or a submodule has git folders elsewhere, and listing a project takes time.
+        if root.join(".git").is_file() {
+            job.git_dirs = Project::open(&root, &Baseline::Disk, &Options::new(&job.state))
+                .map_err(tree_fault)?
+                .git_dirs()
+                .to_vec();
+        }
+        let (run, sandbox) = run_native(job, flags.sandbox.level(), rules.least_sandbox, &mut relay)?;
+        (run, Some(sandbox))
+    };
+
+    let notes =
+        run.limit.iter().map(|limit| format!("the command hit the {limit} limit")).chain(run.denial.clone());
+    notes.for_each(|text| note(&text));
+    let code = match (run.limit.as_deref(), run.exit_code.or(run.signal.map(|signal| 128 + signal))) {
+        (Some("time"), _) => TIMED_OUT,
+        (Some(_), Some(0)) | (_, None) => 1,
+        (_, Some(code)) => code,
+    };
+    if context.json {
+        let (level, unenforced) = (
+            sandbox.as_ref().map(|sandbox| sandbox.level().to_string()),
+            sandbox.map(|sandbox| sandbox.unenforced()),
+        );
+        terminal::json(&serde_json::json!({
+            "schema": 1, "exit_code": code, "signal": run.signal, "limit": run.limit, "denial": run.denial,
+            "duration_ms": run.duration_ms, "sandbox": level, "unenforced": unenforced.unwrap_or_default(),
+        }));
+    }
+    Ok(ExitCode::from(u8::try_from(code).unwrap_or(1)))
+}
+
+/// Trying the full level on the command itself, not on a probe, saves a launch.
+fn run_native(
+    mut job: Job,
+    wanted: Option<SandboxLevel>,
+    least: Option<SandboxLevel>,
+    relay: &mut Relay,
+) -> Result<(GateRun, Sandbox), Fault> {
+    let (root, cancel) = (job.view.root().to_owned(), relay.cancel.clone());
+    let homes = job
+        .cwd
+        .ancestors()
+        .take_while(|above| above.starts_with(&root))
+        .map(|above| above.join(crate::store::HOME));
+    let hidden: Vec<_> = homes.filter(|home| home.exists()).collect();
+    let mut level = wanted.unwrap_or(SandboxLevel::Full);
+    let (finished, sandbox) = loop {
+        check_level(level, least)?;
+        let (sandbox, root, hidden) = (Sandbox::new(level.into()), root.clone(), hidden.clone());
+        job.view = if sandbox.level() == Level::Full {
+            View::Throwaway { root, hidden }
+        } else {
+            View::InPlace { root, hidden }
+        };
+        let mut run =
+            || sandbox.run(&job, &mut |stream, bytes| relay.pass(stream == Stream::Stderr, bytes), &cancel);
+        let finished =
+            if level == SandboxLevel::Full { run() } else { under_journal(&job, run).map_err(tree_fault)? };
+        match finished {
+            Err(SandboxError::Unavailable { .. }) if wanted.is_none() && level == SandboxLevel::Full => {
+                level = SandboxLevel::Reduced
+            }
+            finished => break (finished.map_err(sandbox_fault)?, sandbox),
+        }
+    };
+    let mut run = GateRun::default();
+    match finished.exit {
+        Exit::Code(code) => run.exit_code = Some(code),
+        Exit::Signal(signal) => run.signal = Some(signal),
+    }
+    run.limit = finished.limit.map(|limit| limit.to_string());
+    run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
+    run.denial = (!finished.success())
+        .then(|| crate::site::denial(&sandbox, &String::from_utf8_lossy(&relay.tail), &job))
+        .flatten();
+    Ok((run, sandbox))
+}
+
+/// In place, the project's files and git's hooks and settings are put back once `run` ends.
+fn under_journal<T>(job: &Job, run: impl FnOnce() -> T) -> Result<T, TreeError> {
+    let project = Project::open(
+        &job.cwd,
+        &Baseline::Disk,
+        &Options { form: Form::InPlace, ..Options::new(&job.state) },
+    )?;
+    let mut stage = Stage::new(&project, &StageOptions::default())?;
+    let view = stage.checkout(&Change::default())?;
+    let finished = run();
+    stage.settle(view)?;
+    let rescued = stage.close()?;
+    project
+        .recovered()
+        .unwrap_or_default()
+        .iter()
+        .chain(&rescued)
+        .for_each(|file| note(&crate::site::rescue_note(file)));
+    Ok(finished)
+}
+
+fn note(text: &str) {
+    terminal::err(&format!("{}: {}\n", paint(YELLOW, "mendgate"), report::plain(text)));
+}

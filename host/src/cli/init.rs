@@ -1,0 +1,124 @@
+//! `mendgate init`: a first loop.yaml, or the settings that bring mendgate to an agent.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use mendgate_engine::Fault;
+use serde_json::json;
+
+use super::args::Init;
+use super::{Context, terminal};
+
+/// What only a person should do, and the files that steer a run, as Claude Code's permission rules.
+const DENIED: [&str; 10] = [
+    "Bash(mendgate approve:*)",
+    "Bash(mendgate resume:*)",
+    "Bash(mendgate clean:*)",
+    "Bash(*mendgate* approve*)",
+    "Bash(*mendgate* resume*)",
+    "Bash(*mendgate* --allow*)",
+    "Bash(*mendgate* --no-sandbox*)",
+    "Edit(**/loop.yaml)",
+    "Edit(**/.mendgate/**)",
+    "Edit(.claude/settings*.json)",
+];
+
+/// A file, a text that it must hold, and the static gate that this suggests.
+const CHECKERS: [(&str, &str, &str); 8] = [
+    ("Cargo.toml", "", "cargo clippy --all-targets -- -D warnings"),
+    ("pyproject.toml", "[tool.ruff", "ruff check ."),
+    ("ruff.toml", "", "ruff check ."),
+    ("pyproject.toml", "[tool.mypy", "mypy ."),
+    ("mypy.ini", "", "mypy ."),
+    ("tsconfig.json", "", "npx tsc --noEmit"),
+    ("package.json", "\"eslint\"", "npx eslint ."),
+    ("go.mod", "", "go vet ./..."),
+];
+
+pub(super) fn run(flags: &Init, context: &Context) -> Result<ExitCode, Fault> {
+    if flags.hook {
+        let hook = json!({"type": "command", "command": "mendgate hook", "timeout": 3600});
+        terminal::err("Merge this into .claude/settings.json:\n");
+        terminal::raw(&format!(
+            "{:#}\n",
+            json!({"hooks": {"Stop": [{"hooks": [hook]}]}, "permissions": {"deny": DENIED}})
+        ));
+    } else if flags.mcp {
+        terminal::err(
+            "Merge this into .mcp.json. `mendgate init --hook` prints the rules that deny an agent `approve`.\n",
+        );
+        terminal::raw(&format!(
+            "{:#}\n",
+            json!({"mcpServers": {"mendgate": {"command": "mendgate", "args": ["mcp", "--yes"]}}})
+        ));
+    } else {
+        let path = write_contract(&context.dir)?;
+        match context.json {
+            true => terminal::json(&json!({"schema": 1, "path": path})),
+            false => {
+                terminal::out("Wrote loop.yaml. Read it, commit it, and run `mendgate fix -- COMMAND`.\n")
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_contract(dir: &Path) -> Result<std::path::PathBuf, Fault> {
+    let path = dir.join("loop.yaml");
+    let written =
+        std::fs::File::create_new(&path).and_then(|mut file| file.write_all(contract(dir).as_bytes()));
+    match written {
+        Ok(()) => Ok(path),
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Err(Fault::invalid(
+            "exists",
+            format!("{} exists already, and was left as it is; edit it, or delete it first", path.display()),
+        )),
+        Err(error) => Err(Fault::new("init", format!("cannot write {}: {error}", path.display()))),
+    }
+}
+
+fn contract(dir: &Path) -> String {
+    let read = |name: &str| {
+        Some(mendgate_diff::decode_text(&crate::plan::read_file(&dir.join(name), 1 << 20).ok()?).to_string())
+    };
+    let list = |folder: &str| {
+        let entries = dir.join(folder).read_dir().into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    };
+    let suite = match mendgate_results::detect_suite(&[], &read, &list) {
+        Some(command) => format!("suite: {}", json!(command)),
+        None => "# None was detected.\n# suite: make test".to_owned(),
+    };
+    let mut checkers: Vec<&str> = CHECKERS
+        .iter()
+        .filter(|(file, mark, _)| read(file).is_some_and(|text| text.contains(mark)))
+        .map(|found| found.2)
+        .collect();
+    checkers.dedup();
+    let gates = match checkers.as_slice() {
+        [] => "# quality_gates:\n#   - {run: make lint, tier: static}\n".to_owned(),
+        found => found.iter().fold("quality_gates:\n".to_owned(), |text, command| {
+            format!("{text}  - {{run: {}, tier: static}}\n", json!(command))
+        }),
+    };
+    format!(
+        "# Settings for mendgate; flags override them. `mendgate schema contract` lists every key.
+version: 1
+
+# The whole test run. What passes here must still pass after a fix.
+{suite}
+
+# More commands that must not get worse. Static ones run first.
+{gates}
+# What a fix may not touch. This file, policies and CI configuration never may.
+# protected_scope: [vendor/, \"*.lock\"]
+
+budget:
+  max_iterations: 3
+
+# Gates see the project, its toolchains and a private loopback. A person approves more.
+# grants: {{env: [DATABASE_URL], ports: [5432]}}
+"
+    )
+}

@@ -1,0 +1,231 @@
+//! `mendgate mcp`: the caller-owned loop as tools over standard input and output.
+//!
+//! The agent on the other end is untrusted. No tool approves, allows or grants; the contract is the one that
+//! was there when a person started the server; and a run that is open cannot be traded for a fresh budget.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use mendgate_engine::{Contract, Event, Fault, Mode, Policies, Record, RunState, Status};
+use rmcp::handler::server::wrapper::{Json, Parameters};
+use rmcp::model::{Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig};
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::args::Mcp;
+use super::classify::{Classified, classifiers, classify, contract_on_disk};
+use super::{Context, drive};
+use crate::request::Action;
+use crate::store::Runs;
+use crate::{Host, Request, RunResult, Source, StoredRun};
+
+const INSTRUCTIONS: &str = "Call `start` with the failing command before you edit. Edit, then call `attempt`. \
+    Go on while `status` is `rejected`. Stop when `checks_passed` is true, and stop and tell the user when `escalate` is true.";
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct StartInput {
+    /// The failing command, as a shell string.
+    target: String,
+    /// What the change should achieve.
+    objective: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AttemptInput {
+    /// The cause of the failure, in a line.
+    root_cause: Option<String>,
+    /// What you changed.
+    fix_summary: Option<String>,
+    /// What is new about this attempt, if the cause is the same as before.
+    hypothesis: Option<String>,
+    /// Hands the run to a person, with your question or obstacle. Start it with `ambiguous-spec:`,
+    /// `multiple-designs:` or `environment:` to say which.
+    escalate: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct VerifyInput {
+    /// The command that failed before the change, as a shell string.
+    target: String,
+    /// A patch to judge, in place of the uncommitted change.
+    patch: Option<String>,
+    /// The cause of the failure, in a line.
+    root_cause: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ClassifyInput {
+    /// What the command printed.
+    log: String,
+    /// Its exit code, if it is known.
+    exit_code: Option<i32>,
+}
+
+#[derive(Clone)]
+struct Server {
+    host: Host,
+    /// What every request starts from.
+    base: Arc<Request>,
+    classifiers: Policies,
+    /// Calls that drive a run take turns, so that two cannot both find no run open.
+    turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
+    let (host, contract) = (Host::with_rules(flags.sandbox.rules()?)?, contract_on_disk(&context.dir)?);
+    let mut base = Request::new(Action::Attempt, &context.dir);
+    (base.settings, base.sandbox, base.runs_dir) =
+        (flags.contract.settings(), flags.sandbox.level(), context.runs_dir.clone());
+    (base.approved, base.distrusts_grants) = (flags.yes, true);
+    let named: &Contract =
+        if base.settings.policies.classifier.is_empty() { &contract } else { &base.settings };
+    let classifiers = classifiers(host.runtime(), named, &context.dir)?;
+    base.contract = Some(contract);
+    let server = Server { host, base: Arc::new(base), classifiers, turn: Arc::default() };
+
+    let failed =
+        |error: &dyn std::fmt::Display| Fault::new("mcp", format!("the MCP connection failed: {error}"));
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
+    runtime.block_on(async {
+        let running = server.serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;
+        running.waiting().await.map_err(|error| failed(&error))
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+#[tool_router]
+impl Server {
+    /// Record the baseline and reproduce a failure. Call it before you edit anything.
+    #[tool]
+    async fn start(
+        &self,
+        Parameters(input): Parameters<StartInput>,
+        call: RequestContext<RoleServer>,
+    ) -> Json<RunResult> {
+        let _turn = self.turn.lock().await;
+        if let Some(open) = self.open_run() {
+            let message = format!(
+                "a run is open and {}; go on with `attempt`, or ask a person to end it with `mendgate clean RUN`",
+                open.as_str()
+            );
+            return Json(Fault::invalid("run-open", message).into());
+        }
+        let mut request = self.request(Action::Begin(Mode::Attempt));
+        (request.settings.target, request.settings.objective) = (Some(input.target.into()), input.objective);
+        self.drive(request, &call).await
+    }
+
+    /// Judge your edits since `start`, once: every gate runs, and the fix is proven or the reasons are given.
+    #[tool]
+    async fn attempt(
+        &self,
+        Parameters(input): Parameters<AttemptInput>,
+        call: RequestContext<RoleServer>,
+    ) -> Json<RunResult> {
+        let _turn = self.turn.lock().await;
+        let mut request = self.request(Action::Attempt);
+        let reply = &mut request.reply;
+        (reply.root_cause, reply.fix_summary, reply.hypothesis) =
+            (input.root_cause, input.fix_summary, input.hypothesis);
+        reply.escalation = input.escalate.as_deref().map(drive::escalation);
+        self.drive(request, &call).await
+    }
+
+    /// Judge a change that exists, with no `start`: the uncommitted change against HEAD, or a patch.
+    #[tool]
+    async fn verify(
+        &self,
+        Parameters(input): Parameters<VerifyInput>,
+        call: RequestContext<RoleServer>,
+    ) -> Json<RunResult> {
+        let _turn = self.turn.lock().await;
+        let mut request = self.request(Action::Begin(Mode::Verify));
+        (request.settings.target, request.reply.root_cause) = (Some(input.target.into()), input.root_cause);
+        request.source = input.patch.map_or(Source::WorkingTree, |patch| Source::Patch(patch.into_bytes()));
+        self.drive(request, &call).await
+    }
+
+    /// Say what kind of failure a log shows, where, and how to go about it.
+    #[tool(annotations(read_only_hint = true))]
+    async fn classify(
+        &self,
+        Parameters(input): Parameters<ClassifyInput>,
+    ) -> Result<Json<Classified>, String> {
+        let policies = self.classifiers.clone();
+        let work = move || classify(&policies, input.log.as_bytes(), Path::new("log"), input.exit_code);
+        tokio::task::spawn_blocking(work)
+            .await
+            .map_err(|error| error.to_string())?
+            .map(Json)
+            .map_err(|fault| fault.message)
+    }
+
+    /// The result of the latest run, with nothing run again.
+    #[tool(annotations(read_only_hint = true))]
+    async fn status(&self) -> Json<RunResult> {
+        Json(
+            self.runs()
+                .choose(None, false)
+                .and_then(StoredRun::open)
+                .map_or_else(RunResult::from, |run| run.result()),
+        )
+    }
+}
+
+impl Server {
+    fn request(&self, action: Action) -> Request {
+        Request { action, parts: crate::Parts::default(), ..(*self.base).clone() }
+    }
+
+    fn runs(&self) -> Runs {
+        Runs::find(&self.base.dir, self.base.runs_dir.as_deref())
+    }
+
+    /// The status of the started run, if it has spent budget or waits for a person.
+    fn open_run(&self) -> Option<Status> {
+        let path: PathBuf = self.runs().started()?;
+        let result = StoredRun::open(path).map_or_else(RunResult::from, |run| run.result());
+        let is_open = result.status == Status::Handoff
+            || (result.iterations > 0 && !matches!(result.status, Status::Verified | Status::NotReproduced));
+        is_open.then_some(result.status)
+    }
+
+    async fn drive(&self, request: Request, call: &RequestContext<RoleServer>) -> Json<RunResult> {
+        let (send, mut steps) = tokio::sync::mpsc::unbounded_channel();
+        let request = request.with_listener(move |record: &Record, _: &RunState| {
+            if let Event::GateStarted { gate, purpose, .. } = &record.event {
+                drop(send.send(format!("{}: {gate}", purpose.as_str())));
+            }
+        });
+        let cancel = request.parts.cancel.clone();
+        let mut run = std::pin::pin!(self.host.run(request));
+        let mut done = 0.0;
+        loop {
+            tokio::select! {
+                result = &mut run => return Json(result),
+                () = call.ct.cancelled(), if !cancel.is_cancelled() => cancel.cancel(),
+                Some(message) = steps.recv() => if let Some(token) = call.meta.get_progress_token() {
+                    done += 1.0;
+                    drop(call.peer.notify_progress(ProgressNotificationParam::new(token, done).with_message(message)).await);
+                }
+            }
+        }
+    }
+}
+
+#[tool_handler]
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("mendgate", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+}

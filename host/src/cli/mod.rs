@@ -1,0 +1,172 @@
+//! The `mendgate` program: the only code that touches the terminal. It is no part of the library's interface.
+
+mod args;
+mod classify;
+mod closing;
+mod doctor;
+mod drive;
+mod flags;
+mod gate;
+mod hook;
+mod init;
+mod mcp;
+mod policy;
+mod progress;
+mod stored;
+mod terminal;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use args::{Cli, Command, Format};
+use clap::{CommandFactory, Parser};
+use mendgate_engine::{Cancel, Fault, Runtime};
+
+use crate::store::Runs;
+use crate::{Host, RunResult};
+
+/// What every command is told.
+pub(crate) struct Context {
+    pub dir: PathBuf,
+    pub json: bool,
+    runs_dir: Option<PathBuf>,
+}
+
+impl Context {
+    pub fn runtime(&self) -> Result<Runtime, Fault> {
+        Ok(Host::new()?.runtime().clone())
+    }
+
+    /// The folders of the stored runs, oldest first.
+    pub fn stored_runs(&self) -> Vec<PathBuf> {
+        self.runs().list()
+    }
+
+    fn runs(&self) -> Runs {
+        Runs::find(&self.dir, self.runs_dir.as_deref())
+    }
+
+    /// A file named on the command line, or standard input for `-`. `what` is for the message if it cannot be read.
+    fn open(&self, path: &Path, what: &str) -> Result<Box<dyn Read>, Fault> {
+        if path == Path::new("-") {
+            return Ok(Box::new(std::io::stdin()));
+        }
+        Ok(Box::new(
+            std::fs::File::open(self.dir.join(path)).map_err(|error| unreadable(path, what, &error))?,
+        ))
+    }
+
+    fn read(&self, path: &Path, what: &str, most: usize) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        self.open(path, what)?
+            .take(most as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| unreadable(path, what, &error))?;
+        if bytes.len() > most {
+            Err(unreadable(path, what, &format!("it is larger than {} MiB", most >> 20)))
+        } else {
+            Ok(bytes)
+        }
+    }
+}
+
+fn unreadable(path: &Path, what: &str, why: &dyn std::fmt::Display) -> Fault {
+    Fault::invalid(
+        "bad-file",
+        format!("cannot read the {what} {}: {why}\nhint: check the path", path.display()),
+    )
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return bad_flags(&error),
+    };
+    let (json, events) = (cli.json, has_flag("--events"));
+    let (dir, reports) = (cli.dir.clone(), cli.command.reports().cloned());
+    run(cli).unwrap_or_else(|fault| {
+        let result = fault.into();
+        // CI reads these files whatever went wrong. The first fault is the one worth telling.
+        drop(reports.map(|flags| closing::write_reports(&flags, &result, None, &dir)));
+        closing::tell(&result, None, json, events)
+    })
+}
+
+fn run(Cli { dir, json, runs_dir, command }: Cli) -> Result<ExitCode, Fault> {
+    let context = &Context { dir: crate::plan::existing_folder(&dir)?, json, runs_dir };
+    match command {
+        Command::Fix(fix) => drive::fix(*fix, None, context),
+        Command::Generate(generate) => drive::fix(generate.fix, Some(&generate.spec), context),
+        Command::Verify(verify) => drive::verify(*verify, context),
+        Command::Start(start) => drive::start(&start, context),
+        Command::Attempt(attempt) => drive::attempt(*attempt, context),
+        Command::Approve(approve) => drive::approve(*approve, context),
+        Command::Resume(resume) => drive::resume(*resume, context),
+        Command::Apply { checkpoint, run } => stored::apply(&run, checkpoint, context),
+        Command::Show { run, reports } => stored::show(&run, &reports, context),
+        Command::Audit { part, run } => stored::audit(part, &run, context),
+        Command::Runs => Ok(stored::list(context)),
+        Command::Clean(clean) => stored::clean(&clean, context),
+        Command::Gate(gate) => gate::run(*gate, context),
+        Command::Classify(classify) => classify::run(&classify, context),
+        Command::Policy(command) => {
+            policy::run(command, context).map_err(|error| Fault::invalid("policy", format!("{error:#}")))
+        }
+        Command::Init(init) => init::run(&init, context),
+        Command::Doctor => doctor::run(context),
+        Command::Mcp(mcp) => mcp::serve(&mcp, context),
+        Command::Hook(hook) => Ok(hook::run(&hook, context)),
+        Command::Schema { format } => Ok(print_schema(format)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mendgate", &mut script);
+            terminal::raw(&String::from_utf8_lossy(&script));
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+fn has_flag(flag: &str) -> bool {
+    std::env::args_os().skip(1).take_while(|word| word != "--").any(|word| word == flag)
+}
+
+fn bad_flags(error: &clap::Error) -> ExitCode {
+    drop(error.print());
+    if !error.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    // To a Stop hook's caller, exit code 2 means "keep working", and would for ever.
+    if has_flag("hook") {
+        return ExitCode::FAILURE;
+    }
+    let result =
+        RunResult::from(Fault::invalid("bad-flags", error.to_string().trim().trim_start_matches("error: ")));
+    closing::print_json(&result, has_flag("--json"), has_flag("--events"));
+    ExitCode::from(result.status.exit_code())
+}
+
+fn print_schema(format: Format) -> ExitCode {
+    let schema = match format {
+        Format::Event => schemars::schema_for!(mendgate_engine::Record),
+        Format::Result => schemars::schema_for!(RunResult),
+        Format::Contract => schemars::schema_for!(mendgate_engine::Contract),
+        Format::Request => schemars::schema_for!(mendgate_engine::RepairRequest),
+    };
+    terminal::raw(&format!("{:#}\n", schema.as_value()));
+    ExitCode::SUCCESS
+}
+
+/// A flag that Ctrl-C or SIGTERM sets, so that commands are ended and the tree is put back. A second one exits at once.
+fn cancel_on_signal() -> Cancel {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let cancel = Cancel::default();
+    let flag: std::sync::Arc<std::sync::atomic::AtomicBool> = cancel.clone().into();
+    for signal in [SIGINT, SIGTERM] {
+        // Without the handler the signal just kills us, which a run survives too.
+        drop(signal_hook::flag::register_conditional_default(signal, flag.clone()));
+        drop(signal_hook::flag::register(signal, flag.clone()));
+    }
+    cancel
+}

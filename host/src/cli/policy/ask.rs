@@ -1,0 +1,122 @@
+//! Loads a policy's file and asks it questions in JSON, the form that cases and stored runs share.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use mendgate_runtime::{
+    Call, Inspection, Limits, MAX_WASM_BYTES, Policy, PolicyError, Role, Runtime, Sources, inspect,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::folder::{self, BUILT, Folder, MANIFEST};
+use super::{Context, progress};
+
+/// A smaller policy compiles in about a second.
+const SLOW_TO_COMPILE_BYTES: usize = 1 << 20;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct LimitFlags {
+    /// Fuel for one call
+    #[arg(long, value_name = "N", default_value_t = Limits::default().fuel)]
+    fuel: u64,
+    /// Memory for one call, in MiB
+    #[arg(long, value_name = "N", default_value_t = Limits::default().memory_bytes >> 20)]
+    memory_mb: u64,
+}
+
+impl LimitFlags {
+    pub(super) fn limits(&self) -> Limits {
+        Limits { fuel: self.fuel, memory_bytes: self.memory_mb.saturating_mul(1 << 20) }
+    }
+}
+
+pub(super) struct PolicyFile {
+    pub path: PathBuf,
+    /// The path as the user would type it.
+    pub name: String,
+    pub bytes: Vec<u8>,
+    pub inspection: Inspection,
+}
+
+impl PolicyFile {
+    pub(super) fn new(path: PathBuf, typed: &Path, bytes: Vec<u8>) -> Result<Self> {
+        let name = shown(typed);
+        let inspection = inspect(&bytes)
+            .map_err(|error| explained(PolicyError { subject: format!("`{name}`"), ..error }))?;
+        Ok(Self { path, name, bytes, inspection })
+    }
+
+    /// Reads a file, or what was built in a folder.
+    pub(super) fn read(typed: &Path, context: &Context) -> Result<Self> {
+        let mut typed = typed.to_owned();
+        if context.dir.join(&typed).is_dir() {
+            typed.push(BUILT);
+            let is_built = context.dir.join(&typed).exists();
+            ensure!(
+                is_built,
+                "there is no {}\nhint: run `mendgate policy build` in a policy's folder",
+                shown(&typed)
+            );
+        }
+        let path = context.dir.join(&typed);
+        let bytes = folder::read(&path, MAX_WASM_BYTES)?;
+        Self::new(path, &typed, bytes)
+    }
+
+    /// Like [`read`](Self::read), but refuses what a folder's sources have left behind.
+    pub(super) fn read_fresh(typed: &Path, context: &Context) -> Result<Self> {
+        let (file, path) = (Self::read(typed, context)?, context.dir.join(typed));
+        if path.join(MANIFEST).exists() {
+            Folder::open(&path)?.check_fresh(&file.bytes)?;
+        }
+        Ok(file)
+    }
+
+    pub(super) fn load(
+        &self,
+        runtime: &Runtime,
+        role: Role,
+        settings: &str,
+        limits: Limits,
+    ) -> Result<Policy, PolicyError> {
+        if self.bytes.len() > SLOW_TO_COMPILE_BYTES && !runtime.is_compiled(&self.bytes) {
+            progress(format_args!(
+                "compiling {} ({} MiB); this is done once",
+                self.name,
+                self.bytes.len() >> 20
+            ));
+        }
+        runtime.load(&self.name, &self.bytes, role, settings, limits)
+    }
+}
+
+/// A path without the `./` that a default argument gives it.
+pub(super) fn shown(path: &Path) -> String {
+    path.components().filter(|part| *part != Component::CurDir).collect::<PathBuf>().display().to_string()
+}
+
+/// The error with its next step.
+pub(super) fn explained(error: PolicyError) -> anyhow::Error {
+    match error.hint() {
+        Some(hint) => anyhow!("{error}\nhint: {hint}"),
+        None => error.into(),
+    }
+}
+
+/// Fails if `input` is not a question for this policy's role.
+pub(super) fn ask(policy: &Policy, input: &Value, sources: &Sources) -> serde_json::Result<Call<Value>> {
+    match policy.role() {
+        Role::Classifier => in_json(policy.classify(&Deserialize::deserialize(input)?, sources)),
+        Role::Budget => in_json(policy.decide(&Deserialize::deserialize(input)?, sources)),
+        Role::Handoff => in_json(policy.review(&Deserialize::deserialize(input)?, sources)),
+    }
+}
+
+fn in_json(call: Call<impl Serialize>) -> serde_json::Result<Call<Value>> {
+    let answer = match call.answer {
+        Ok(answer) => Ok(serde_json::to_value(answer)?),
+        Err(error) => Err(error),
+    };
+    Ok(Call { answer, fuel: call.fuel, logs: call.logs })
+}

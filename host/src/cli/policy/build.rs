@@ -1,0 +1,41 @@
+//! `policy build`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use mendgate_runtime::{Fault, Limits, MAX_WASM_BYTES, to_component};
+
+use super::ask::{PolicyFile, explained};
+use super::folder::{self, BUILT, Folder};
+use super::inspect::Inspected;
+use super::{Context, toolchain};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Arguments {
+    /// The policy's folder
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// The Rust target [default: the first of these that is installed]
+    #[arg(long, value_parser = toolchain::RUST_TARGETS)]
+    target: Option<String>,
+}
+
+pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Inspected> {
+    let folder = Folder::open(&context.dir.join(&arguments.folder))?;
+    folder.write_bindings()?;
+    // Taken first, so that an edit made during the build counts as a later one.
+    let stamp = folder.stamp()?;
+    let scratch = tempfile::tempdir()?;
+    let compiled = toolchain::compile(&folder, arguments.target.as_deref(), scratch.path())?;
+    let compiled = folder::read(&compiled, MAX_WASM_BYTES)?;
+    let bytes = [&to_component(&compiled).map_err(explained)?, &stamp[..]].concat();
+    let file = PolicyFile::new(folder.path.join(BUILT), &arguments.folder.join(BUILT), bytes)?;
+
+    // Shows now what a run would refuse, and leaves the compiled code in the cache.
+    match file.load(&context.runtime()?, folder.manifest.role, "{}", Limits::default()) {
+        // A policy may need settings.
+        Err(error) if !matches!(error.fault, Fault::Settings(_)) => return Err(explained(error)),
+        _ => folder::write(&file.path, &file.bytes)?,
+    }
+    Ok(file.into())
+}

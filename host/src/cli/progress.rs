@@ -1,0 +1,172 @@
+//! The plan and live progress, on standard error.
+
+use std::io::Write;
+use std::sync::Mutex;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use mendgate_engine::{Event, GateRecord, Listener, Purpose, Record, RunState, Step, Verdict};
+
+use super::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, row};
+use crate::plan::redactor;
+use crate::report::{fate, plain, plan_rows, seconds};
+use crate::site::lock;
+
+const REDRAW: Duration = Duration::from_millis(250);
+
+enum Update {
+    /// Lines that stay.
+    Print(String),
+    /// What is under way, shown until the next update.
+    Busy(String),
+}
+
+pub(super) struct Progress {
+    /// On a terminal, the thread that keeps the last line ticking.
+    live: Mutex<Option<(Sender<Update>, std::thread::JoinHandle<()>)>>,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let spawn = || {
+            let (send, updates) = mpsc::channel();
+            Some((send, std::thread::Builder::new().spawn(move || draw(&updates)).ok()?))
+        };
+        Self { live: Mutex::new(terminal::is_live().then(spawn).flatten()) }
+    }
+
+    /// Clears the ticking line, so that other text can follow.
+    pub fn finish(&self) {
+        if let Some((send, thread)) = lock(&self.live).take() {
+            drop(send);
+            drop(thread.join());
+        }
+    }
+
+    pub fn say(&self, label: &str, text: &str) {
+        self.show(Update::Print(row(CYAN, label, text)));
+    }
+
+    fn show(&self, update: Update) {
+        match (&*lock(&self.live), update) {
+            (Some((send, _)), update) => drop(send.send(update)),
+            (None, Update::Print(text)) => terminal::err(&text),
+            (None, Update::Busy(_)) => {}
+        }
+    }
+}
+
+fn draw(updates: &mpsc::Receiver<Update>) {
+    let mut busy: Option<(String, Instant)> = None;
+    loop {
+        let update = updates.recv_timeout(REDRAW);
+        if busy.is_some() {
+            drop(std::io::stderr().write_all(b"\r\x1b[2K"));
+        }
+        match update {
+            Ok(Update::Print(text)) => {
+                terminal::err(&text);
+                busy = None;
+            }
+            Ok(Update::Busy(what)) => busy = Some((what, Instant::now())),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+        if let Some((what, since)) = &busy {
+            let line = format!("{:>10} s  {}", since.elapsed().as_secs(), plain(what).replace('\n', " "));
+            // Half the columns would do even for wide characters, but most commands are plain.
+            let room = terminal::width().unwrap_or(80) / if line.is_ascii() { 1 } else { 2 } - 1;
+            terminal::err(&terminal::paint(DIM, &line.chars().take(room).collect::<String>()));
+        }
+    }
+}
+
+impl Listener for Progress {
+    fn hear(&self, record: &Record, state: &RunState) {
+        let lines = match &record.event {
+            Event::Planned { .. } => {
+                let rows: String =
+                    plan_rows(state).iter().map(|(label, text)| row(DIM, label, text)).collect();
+                format!("{}{rows}\n", row(BOLD, "plan", state.task.mode.as_str()))
+            }
+            Event::StepStarted {
+                step: step @ (Step::Repair | Step::Draft | Step::Tests | Step::Review),
+                iteration,
+                ..
+            } => {
+                return self.show(Update::Busy(format!("{} {}", step.as_str(), iteration.max(&1))));
+            }
+            Event::GateStarted { gate, purpose, .. } => {
+                return self.show(Update::Busy(format!(
+                    "{}: {gate}, run {}",
+                    purpose.as_str(),
+                    state.runs.len() + 1
+                )));
+            }
+            Event::GateFinished(gate) if is_news(gate, state) => {
+                let text =
+                    format!("{}: {} in {}", gate.gate, gate.run.summary(), seconds(gate.run.duration_ms));
+                row(CYAN, gate.purpose.as_str().trim_end_matches("-tests"), &text)
+            }
+            Event::Reproduced(baseline) => {
+                let flaky = if baseline.is_flaky() { ", so it is flaky" } else { "" };
+                row(
+                    CYAN,
+                    "reproduced",
+                    &format!("the target failed {} of {} runs{flaky}", baseline.failed_runs, baseline.runs),
+                )
+            }
+            Event::Diagnosed { diagnosis, .. } => row(
+                CYAN,
+                "diagnose",
+                &format!("{}: {}", diagnosis.class.as_deref().unwrap_or("unknown"), diagnosis.summary),
+            ),
+            Event::Proposed { stage, iteration, change, .. } => {
+                let paths: Vec<&str> = change.paths().collect();
+                let files = match paths.as_slice() {
+                    [] => "no file".to_owned(),
+                    [_] | [_, _] | [_, _, _] => paths.join(", "),
+                    [first, rest @ ..] => format!("{first} and {} more files", rest.len()),
+                };
+                let label = if state.task.mode.caller_holds_change() { "attempt" } else { stage.as_str() };
+                row(BOLD, &format!("{label} {iteration}"), &format!("changes {files}"))
+            }
+            Event::Declined { reason, .. } => row(YELLOW, "declined", reason),
+            Event::Judged { iteration, judgement, .. } => {
+                let style = match judgement.verdict {
+                    Verdict::Proven => GREEN,
+                    Verdict::Checkpoint => YELLOW,
+                    _ => RED,
+                };
+                // The caller's own change is not ours to revert, and the closing summary gives the reasons.
+                if state.task.mode.caller_holds_change() {
+                    row(style, &format!("attempt {iteration}"), judgement.verdict.as_str())
+                } else {
+                    let why = judgement
+                        .findings
+                        .iter()
+                        .find(|finding| finding.blocking)
+                        .map(|finding| format!(": {finding}"));
+                    row(
+                        style,
+                        &format!("attempt {iteration}"),
+                        &format!("{}{}", fate(judgement.verdict), why.unwrap_or_default()),
+                    )
+                }
+            }
+            _ => return,
+        };
+        self.show(Update::Print(redactor(&state.task).redact(&lines).into_owned()));
+    }
+}
+
+/// Repeats and probes are many, and only their sum matters.
+fn is_news(gate: &GateRecord, state: &RunState) -> bool {
+    match gate.purpose {
+        Purpose::Reproduce => state.runs[..gate.id].iter().all(|earlier| earlier.tree != gate.tree),
+        purpose => matches!(
+            purpose,
+            Purpose::Baseline | Purpose::Check | Purpose::Inversion | Purpose::OriginalTests
+        ),
+    }
+}

@@ -1,0 +1,154 @@
+//! The commands on stored runs that run no gate.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use mendgate_engine::{Fault, Status, audit};
+use serde_json::json;
+
+use super::args::{AuditPart, Clean, Which};
+use super::flags::ReportFlags;
+use super::terminal::{self, GREEN, RED, row};
+use super::{Context, closing};
+use crate::plan::Origin;
+use crate::report::plain;
+use crate::store::{Frozen, RunFolder};
+use crate::{RunResult, StoredRun};
+
+pub(super) const APPLIED: &str =
+    "The fix is in your tree, uncommitted. pr-summary.md in the run's folder is ready to paste.";
+
+fn open(which: &Which, started: bool, context: &Context) -> Result<StoredRun, Fault> {
+    StoredRun::open(context.runs().choose(which.run.as_deref(), started)?)
+}
+
+pub(super) fn apply(which: &Which, to_checkpoint: bool, context: &Context) -> Result<ExitCode, Fault> {
+    let run = open(which, to_checkpoint, context)?;
+    let wrote = if to_checkpoint { run.go_back(&context.dir)? } else { run.apply(&context.dir)? };
+    let mut result = run.result();
+    result.applied = !to_checkpoint;
+    result.next = if to_checkpoint {
+        "Your tree is at the checkpoint; the attempt is kept under iterations/ in the run's folder."
+    } else {
+        APPLIED
+    }
+    .to_owned();
+    if context.json {
+        terminal::json(&result);
+    } else {
+        let what = if to_checkpoint { "the way back" } else { &result.fix_summary };
+        terminal::out(
+            &(row(GREEN.bold(), if wrote { "applied" } else { "had it" }, what)
+                + &row(terminal::BOLD, "next", &result.next)),
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Showing succeeds whatever the run's status is.
+pub(super) fn show(which: &Which, reports: &ReportFlags, context: &Context) -> Result<ExitCode, Fault> {
+    let run = open(which, false, context)?;
+    let result = run.result();
+    closing::write_reports(reports, &result, Some(&run), &context.dir)?;
+    closing::tell(&result, Some(&run), context.json, false);
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(super) fn audit(part: AuditPart, which: &Which, context: &Context) -> Result<ExitCode, Fault> {
+    let problems = match (open(which, false, context), part) {
+        (Err(fault), _) if fault.bad_input => return Err(fault),
+        (Err(fault), _) => RunResult::from(fault).findings,
+        (Ok(run), AuditPart::Plan) => [run.damage(), audit::plan(run.state())].concat(),
+        (Ok(run), AuditPart::Check) => [run.damage(), audit::check(run.state(), run.store())].concat(),
+        (Ok(run), AuditPart::Result) => run.audit(),
+    };
+    if context.json {
+        terminal::json(&json!({"schema": 1, "ok": problems.is_empty(), "findings": problems}));
+    } else if problems.is_empty() {
+        terminal::out(&row(GREEN.bold(), "ok", "the record bears it out"));
+    } else {
+        terminal::out(
+            &problems
+                .iter()
+                .map(|problem| row(RED.bold(), "problem", &problem.to_string()))
+                .collect::<String>(),
+        );
+    }
+    Ok(if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A run's result, without reading its events where `result.json` is newer.
+fn result_of(path: &Path) -> RunResult {
+    let modified = |name: &str| std::fs::metadata(path.join(name)).and_then(|file| file.modified()).ok();
+    let saved = || serde_json::from_slice(&std::fs::read(path.join("result.json")).ok()?).ok();
+    let saved = (modified("result.json") >= modified("events.jsonl")).then(saved).flatten();
+    saved.unwrap_or_else(|| StoredRun::open(path).map_or_else(RunResult::from, |run| run.result()))
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(super) fn list(context: &Context) -> ExitCode {
+    let runs: Vec<(PathBuf, RunResult)> =
+        context.stored_runs().into_iter().rev().map(|path| (path.clone(), result_of(&path))).collect();
+    let status = |result: &RunResult| match result.findings.first().map(|finding| finding.code.as_str()) {
+        Some(code @ ("running" | "interrupted")) => code.to_owned(),
+        _ => result.status.as_str().to_owned(),
+    };
+    if context.json {
+        let entry = |(path, result): &(PathBuf, RunResult)| json!({"name": name(path), "run_dir": path, "status": result.status, "root_cause": result.root_cause});
+        terminal::json(&json!({"schema": 1, "runs": runs.iter().map(entry).collect::<Vec<_>>()}));
+    } else if runs.is_empty() {
+        terminal::out("No runs yet. `mendgate fix -- COMMAND` begins one.\n");
+    } else {
+        let widest = runs.iter().map(|(path, _)| name(path).len()).max().unwrap_or(0);
+        let line = |(path, result): &(PathBuf, RunResult)| {
+            let line =
+                plain(&format!("{:widest$}  {:17}  {}", name(path), status(result), result.root_cause));
+            line.chars()
+                .take(terminal::width().unwrap_or(usize::MAX))
+                .collect::<String>()
+                .trim_end()
+                .to_owned()
+                + "\n"
+        };
+        terminal::out(&runs.iter().map(line).collect::<String>());
+    }
+    ExitCode::SUCCESS
+}
+
+pub(super) fn clean(flags: &Clean, context: &Context) -> Result<ExitCode, Fault> {
+    let runs = context.runs();
+    let mut old = runs.list();
+    if let Some(named) = &flags.run {
+        let chosen = RunFolder::open(&runs.choose(Some(named), false)?)?;
+        old.retain(|path| path.canonicalize().is_ok_and(|path| path == chosen.path()));
+    } else if !flags.all {
+        let started = runs.started();
+        old.truncate(old.len().saturating_sub(flags.keep));
+        old.retain(|path| match result_of(path).status {
+            Status::Handoff | Status::AwaitingApproval => false,
+            Status::Started | Status::Rejected => started.as_ref() != Some(path),
+            _ => true,
+        });
+    }
+    old.retain(|path| !RunFolder::is_driven(path));
+    for path in &old {
+        if let Some(frozen) = StoredRun::open(path).ok().and_then(|run| Origin::of(&run.state().task).frozen)
+        {
+            Frozen::remove(&frozen, &context.dir);
+        }
+        runs.handle()?
+            .remove_dir_all(name(path))
+            .map_err(|error| Fault::new("store", format!("cannot delete {}: {error}", path.display())))?;
+    }
+    let kept = runs.list().len();
+    match context.json {
+        true => terminal::json(
+            &json!({"schema": 1, "deleted": old.iter().map(|path| name(path)).collect::<Vec<_>>(), "kept": kept}),
+        ),
+        false => terminal::out(&format!("Deleted {}, kept {kept}.\n", old.len())),
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,238 @@
+//! Puts a world together for a request, and hands it to the engine.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use mendgate_engine::{
+    Change, Fault, Finding, GateRunner, Mode, Outcome, Policies, Proposal, Redactor, Run, RunState, Status,
+    Store, Task, Workspace, World,
+};
+use mendgate_tree::Baseline;
+
+use crate::host::Shared;
+use crate::plan::{self, Files, Origin};
+use crate::request::Action;
+use crate::site::{Limited, SandboxGates, Site, tree_fault};
+use crate::store::{Frozen, RunFolder, Runs};
+use crate::{Request, RunResult, Source, repair, report};
+
+pub(crate) fn drive(host: &Shared, mut request: Request) -> Result<RunResult, Fault> {
+    if request.parts.workspace.is_none() || request.parts.gates.is_none() {
+        request.dir = plan::existing_folder(&request.dir)?;
+    }
+    match request.action {
+        Action::Begin(mode) => begin(host, &request, mode),
+        _ => go_on(host, &request),
+    }
+}
+
+fn begin(host: &Shared, request: &Request, mode: Mode) -> Result<RunResult, Fault> {
+    let runs = Runs::new(&request.dir, request.runs_dir.as_deref());
+    let baseline = match (&request.source, mode) {
+        (Source::WorkingTree, Mode::Verify) => Baseline::Head,
+        (Source::Since(revision), Mode::Verify) => Baseline::MergeBase(revision.clone()),
+        _ => Baseline::Disk,
+    };
+    let site = Site::open(host, request, &request.dir, &baseline, runs.outside_default())?;
+    let files = Files::new(request, &request.dir, site.as_deref())?;
+    let mut task = plan::task(host, request, mode, &files)?;
+    let policies = plan::policies(host, request, &task.contract, &files)?;
+    let change =
+        (mode == Mode::Verify).then(|| change_to_judge(request, site.as_deref(), &task)).transpose()?;
+    let mut origin = Origin::new(&host.rules, site.as_deref(), &baseline)?;
+    let mut world = world(host, request, &task, site.as_ref(), policies)?;
+
+    let folder =
+        request.parts.store.is_none().then(|| runs.create(&plan::topic(&task))).transpose()?.map(Arc::new);
+    if let (Mode::Attempt, Some(site)) = (mode, &site) {
+        origin.frozen = Some(Frozen::create(site, &task)?);
+    }
+    task.host = origin.to_json();
+    if let Some(folder) = &folder {
+        world.store = folder.clone();
+        if mode == Mode::Attempt {
+            runs.mark_open(folder.path())?;
+        }
+    }
+    let (store, redactor) = (world.store.clone(), world.redactor.clone());
+    let mut run = Run::new(task, world)?;
+    let outcome = match change {
+        Some(change) => run.judge(proposal(request, change)),
+        None => run.proceed(),
+    };
+    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), site.as_deref(), &redactor))
+}
+
+fn go_on(host: &Shared, request: &Request) -> Result<RunResult, Fault> {
+    let by_attempt = matches!(request.action, Action::Attempt | Action::AttemptIfChanged);
+    let runs = Runs::find(&request.dir, request.runs_dir.as_deref());
+    let folder = match request.parts.store {
+        Some(_) => None,
+        None => Some(Arc::new(RunFolder::open_to_drive(&runs.choose(request.run.as_deref(), by_attempt)?)?)),
+    };
+    let records = folder.as_ref().map_or_else(|| request.parts.records.clone(), |folder| folder.records());
+    let state = RunState::fold(&records)?;
+    let store: Arc<dyn Store> = match (&folder, &request.parts.store) {
+        (Some(folder), _) => folder.clone(),
+        (None, store) => store.clone().ok_or_else(|| Fault::new("store", "the run has no store"))?,
+    };
+    let run_dir = folder.as_ref().map(|folder| folder.path());
+    if let Some(outcome) = state.outcome.as_ref().filter(|outcome| {
+        outcome.status == Status::Verified
+            && request.action == Action::Resume
+            && state.task.mode != Mode::Attempt
+    }) {
+        return Ok(finish(outcome, &state, &*store, folder.as_deref(), None, &plan::redactor(&state.task)));
+    }
+
+    if request.action == Action::Approve {
+        state.to_approve()?;
+    }
+    let origin = Origin::of(&state.task);
+    let opens_project = request.parts.workspace.is_none() || request.parts.gates.is_none();
+    let dir =
+        if opens_project { plan::working_folder(&request.dir, &state.task)? } else { request.dir.clone() };
+    let baseline = if opens_project { origin.baseline(&dir, &records)? } else { Baseline::Disk };
+    let holder: Option<PathBuf> = run_dir.and_then(Path::parent).map(Path::to_owned);
+    let site = Site::open(host, request, &dir, &baseline, holder.as_deref())?;
+    let mut task = state.task.clone();
+    let mut more = request.settings.clone();
+    (more.repairer.agent, more.repairer.model) =
+        (task.contract.repairer.agent.clone(), task.contract.repairer.model.clone());
+    repair::keep_keys_from_gates(&mut more)?;
+    task.contract.grant(&more.grants, &more.repairer.grants);
+    plan::check_stored(host, &task, &dir)?;
+    site.iter().try_for_each(|site| origin.check_same(site, &state))?;
+    let files = Files::new(request, &dir, site.as_deref())?;
+    let policies = plan::policies(host, request, &task.contract, &files)?;
+    let mut world = world(host, request, &task, site.as_ref(), policies)?;
+    world.store = store.clone();
+    let redactor = world.redactor.clone();
+    let mut run = Run::reopen(&records, world)?;
+    run.note_host(origin.moved_to(site.as_deref()).to_json());
+
+    let judged = state
+        .attempts
+        .last()
+        .map_or_else(|| Change::default().digest(), |attempt| attempt.change.digest().to_owned());
+    let outcome = match request.action {
+        Action::Approve | Action::Resume | Action::Begin(_) => {
+            let approves = request.action == Action::Approve;
+            let outcome = if approves { run.approve() } else { run.resume(&more) };
+            // The caller may have edited since its attempt, and takes the verdict to be about the tree as it is.
+            let is_due =
+                outcome.status == Status::Verified || (outcome.status == Status::Handoff && !approves);
+            let tree = site
+                .as_deref()
+                .filter(|_| is_due && task.mode == Mode::Attempt && !state.attempts.is_empty());
+            match tree.map(|site| change_to_judge(request, Some(site), &task)).transpose()? {
+                Some(change) if change.digest() != judged => run.judge_instead(change),
+                _ => outcome,
+            }
+        }
+        Action::Attempt | Action::AttemptIfChanged => {
+            let change = change_to_judge(request, site.as_deref(), &task)?;
+            match state.outcome.as_ref().filter(|outcome| outcome.status != Status::Error) {
+                Some(outcome) if request.action == Action::AttemptIfChanged && judged == change.digest() => {
+                    outcome.clone()
+                }
+                _ => run.judge(proposal(request, change)),
+            }
+        }
+    };
+    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), site.as_deref(), &redactor))
+}
+
+fn world(
+    host: &Shared,
+    request: &Request,
+    task: &Task,
+    site: Option<&Arc<Site>>,
+    policies: Policies,
+) -> Result<World, Fault> {
+    let parts = &request.parts;
+    let confined = site.map(|site| site.confine(host, task)).transpose()?;
+    let missing = || Fault::new("no-project", "no project is open");
+    let gates: Arc<dyn GateRunner> = match &parts.gates {
+        Some(gates) => gates.clone(),
+        None => Arc::new(SandboxGates::new(confined.clone().ok_or_else(missing)?, host.runtime.clone())),
+    };
+    let gates = Arc::new(Limited::new(gates, host.limiter.clone(), parts.cancel.clone()));
+    let workspace: Arc<dyn Workspace> =
+        parts.workspace.clone().or_else(|| Some(site?.clone())).ok_or_else(missing)?;
+    let started = Instant::now();
+    let mut world = World::new(workspace, gates, Arc::new(move || started.elapsed()), policies);
+    let mut secrets = plan::secrets(&task.contract.all_grants().env);
+    world.repairer = parts.repairer.clone();
+    if parts.repairer.is_none() && !task.mode.caller_holds_change() {
+        let chosen = repair::choose(host, task, confined.as_ref(), parts.cancel.clone())?;
+        secrets.extend(chosen.secrets);
+        world.repairer = Some(chosen.repairer);
+    }
+    world.reviewer = parts.reviewer.clone().or(repair::reviewer(host, task, confined.as_ref())?);
+    world.redactor = Redactor::new(secrets);
+    (world.listeners, world.cancel) = (parts.listeners.clone(), parts.cancel.clone());
+    world.store = parts.store.clone().unwrap_or(world.store);
+    Ok(world)
+}
+
+fn change_to_judge(request: &Request, site: Option<&Site>, task: &Task) -> Result<Change, Fault> {
+    let project = || {
+        site.map(Site::project).ok_or_else(|| {
+            Fault::invalid("no-project", "with a workspace of your own, pass `Source::Change`")
+        })
+    };
+    match &request.source {
+        Source::Change(change) => Ok(change.clone()),
+        Source::Patch(patch) => project()?.resolve_patch(patch).map_err(|error| {
+            let mut fault = tree_fault(error);
+            fault.message.insert_str(
+                0,
+                &request.patch_name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default(),
+            );
+            fault
+        }),
+        Source::WorkingTree | Source::Since(_) => {
+            let mut change = project()?.working_change().clone();
+            // A new file that the person named with a flag, such as a policy, is a setting and no part of the change.
+            for path in plan::named_files(&request.settings, &task.folder, project()?.root()) {
+                if change.get(&path).is_some_and(|file| file.before.is_none()) {
+                    change.set(path, None, None);
+                }
+            }
+            Ok(change)
+        }
+    }
+}
+
+fn proposal(request: &Request, change: Change) -> Proposal {
+    let mut proposal = Proposal::from(change);
+    proposal.reply = request.reply.clone();
+    proposal
+}
+
+/// Puts the project back, and writes the reports.
+fn finish(
+    outcome: &Outcome,
+    state: &RunState,
+    store: &dyn Store,
+    folder: Option<&RunFolder>,
+    site: Option<&Site>,
+    redactor: &Redactor,
+) -> RunResult {
+    let mut result = RunResult::new(outcome, state, store, folder.map(RunFolder::path));
+    match site.map(Site::close).transpose() {
+        Ok(notes) => result
+            .findings
+            .extend(notes.into_iter().flatten().map(|note| Finding::note("rescued-file", note))),
+        Err(fault) => result.fail(fault),
+    }
+    // A request that was turned down left the run as it was.
+    if let Some(folder) = folder.filter(|_| outcome.status != Status::Invalid)
+        && let Err(fault) = report::write_all(folder, state, &result, redactor)
+    {
+        result.fail(fault);
+    }
+    result
+}

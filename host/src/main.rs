@@ -1,0 +1,5 @@
+//! The `mendgate` program.
+
+fn main() -> std::process::ExitCode {
+    mendgate::cli::main()
+}

@@ -1,0 +1,182 @@
+//! Turns a request, the project's `loop.yaml` and the host's rules into a task.
+
+mod files;
+mod grants;
+mod origin;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+#[cfg(feature = "cli")]
+pub(crate) use files::CONTRACT_NAMES;
+pub(crate) use files::{Files, existing_folder, from_root, read_file};
+pub(crate) use grants::{Reach, allows_network, check_ceiling, secrets};
+use mendgate_engine::{Contract, Fault, Gate, Grants, Mode, Policies, Redactor, Task};
+pub(crate) use origin::Origin;
+pub(crate) use settings::words;
+
+use crate::host::Shared;
+use crate::{Request, SandboxLevel, repair};
+
+/// A policy of more bytes takes seconds.
+const SLOW_TO_COMPILE: usize = 1 << 20;
+
+pub(crate) fn task(host: &Shared, request: &Request, mode: Mode, files: &Files<'_>) -> Result<Task, Fault> {
+    let project = request.contract.clone().map_or_else(|| files.contract(), Ok)?;
+    let mut notes: Vec<String> =
+        project.unused_keys().iter().map(|key| format!("`{key}` in loop.yaml has no effect here.")).collect();
+    let widens_grants = !grants::in_use(&project, mode).describe().is_empty()
+        || project.reviewer.as_ref().is_some_and(|gate| gate.grants.network != Some(false));
+    let mut contract = settings::merge(project, &request.settings, files.dir());
+    contract.validate()?;
+    let mut suite_gaps = Vec::new();
+    if contract.suite.is_none() {
+        let target = contract.target.as_ref().map(|gate| gate.run.argv()).unwrap_or_default();
+        contract.suite =
+            mendgate_results::detect_suite(&target, &|path| files.text(path), &|folder| files.names(folder))
+                .map(Gate::from);
+        notes.push(match &contract.suite {
+            Some(suite) => format!("The suite was detected: `{}`. `--suite` names another.", suite.run),
+            None => {
+                "No suite was detected, so only the gates above can show a regression. `--suite` names one."
+                    .to_owned()
+            }
+        });
+        if let Some(suite) = &contract.suite {
+            let gates: Vec<_> = contract.quality_gates.iter().map(|gate| gate.run.argv()).collect();
+            suite_gaps = mendgate_results::suite_gaps(&suite.run.argv(), &gates, &|path| files.text(path));
+            notes.extend(suite_gaps.iter().map(|gap| format!("Note that {gap}.")));
+        }
+    }
+    if mode == Mode::Generate && contract.target.is_none() {
+        contract.target = contract.suite.clone();
+    }
+    if !mode.caller_holds_change() && request.parts.repairer.is_none() {
+        notes.extend(repair::keep_keys_from_gates(&mut contract)?);
+    }
+
+    for (path, patterns) in files.protections_above()? {
+        notes.push(format!("Of {path}, only `protected_scope` applies in this folder."));
+        contract.protected_scope.extend(patterns);
+    }
+
+    let mut task = Task::new(mode, contract);
+    task.folder = files.folder().to_owned();
+    task.approved = request.approved && !(widens_grants && request.distrusts_grants);
+    (task.widens_grants, task.allow, task.spec) =
+        (widens_grants, request.allow.clone(), request.spec.clone());
+    task.ceiling = host.rules.ceiling.clone();
+    task.context = request.context.clone().into_iter().chain(host.rules.context.clone()).collect();
+    task.prompt_template = task
+        .contract
+        .repairer
+        .prompt
+        .as_ref()
+        .map(|path| files.setting_text(path, "the prompt's template"))
+        .transpose()?;
+    task.steering_files =
+        files.root().map(|root| named_files(&task.contract, &task.folder, root)).unwrap_or_default();
+    let in_place = files.level().is_some_and(|level| level != SandboxLevel::Full);
+    task.gates_share_state = in_place
+        || task.contract.gates().iter().chain(&task.contract.setup).any(|gate| gate.grants.reaches_outside());
+    if task.contract.conditions().next().is_some() {
+        notes.push(
+            "No default policy enforces the stop and handoff conditions; a person should check them."
+                .to_owned(),
+        );
+    }
+    (task.notes, task.suite_gaps) = (notes, suite_gaps);
+    task.validate()?;
+    check_stored(host, &task, files.dir())?;
+    Ok(task)
+}
+
+/// Holds a task, which may have come from another machine, to this host's rules.
+pub(crate) fn check_stored(host: &Shared, task: &Task, dir: &Path) -> Result<(), Fault> {
+    let (ours, theirs) = (&host.rules.ceiling, &task.ceiling);
+    let dearer = ours.cost_usd.is_some_and(|most| theirs.cost_usd.is_none_or(|asked| asked > most));
+    if theirs.iterations > ours.iterations || theirs.minutes > ours.minutes || dearer {
+        return Err(Fault::invalid(
+            "ceiling",
+            "the run was begun under a higher ceiling than this host allows; start a new one",
+        ));
+    }
+    let asked = grants::in_use(&task.contract, task.mode);
+    check_ceiling(&asked, &grant_ceilings(host, task), dir)
+}
+
+/// The ceilings that bind a task: this host's, and the one that it was begun under.
+pub(crate) fn grant_ceilings(host: &Shared, task: &Task) -> Vec<Grants> {
+    host.rules.grants.clone().into_iter().chain(Origin::of(task).grant_ceiling).collect()
+}
+
+pub(crate) fn policies(
+    host: &Shared,
+    request: &Request,
+    contract: &Contract,
+    files: &Files<'_>,
+) -> Result<Policies, Fault> {
+    let mut read = |path: &str| {
+        let bytes = files.policy(path)?;
+        if bytes.len() > SLOW_TO_COMPILE && !host.runtime.is_compiled(&bytes) {
+            request.tell_wait(&format!("compiling `{path}`; this is done once"));
+        }
+        Ok(bytes)
+    };
+    let mut policies = Policies::load(&host.runtime, contract, &mut read)?;
+    host.imposed.iter().for_each(|imposed| policies.impose(imposed));
+    Ok(policies)
+}
+
+/// Masks the secrets that a task's grants name.
+pub(crate) fn redactor(task: &Task) -> Redactor {
+    Redactor::new(secrets(&task.contract.all_grants().env))
+}
+
+/// The files in the project that steer a run with this contract, by their paths from `root`.
+pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
+    let mut policies = contract.policies.clone();
+    let gates = contract.gates();
+    let modules = gates
+        .iter()
+        .chain(&contract.setup)
+        .filter_map(|gate| crate::site::wasi_command(&gate.run)?.into_iter().next());
+    let scripts = contract.reviewer.iter().filter_map(|gate| settings::script(&gate.run));
+    let paths = policies
+        .files_mut()
+        .map(|spec| spec.source.clone())
+        .chain(contract.repairer.prompt.clone())
+        .chain(modules)
+        .chain(scripts);
+    paths.filter_map(|path| files::from_root(root, folder, &path)).collect()
+}
+
+/// The folder in which a stored run's commands ran, in the project that holds `dir`.
+pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> {
+    let stored_here = dir.ancestors().find(|above| above.join(crate::store::HOME).is_dir()).unwrap_or(dir);
+    let root = mendgate_tree::Project::find_root(stored_here).map_err(crate::site::tree_fault)?;
+    if !task.folder.is_empty() && mendgate_diff::check_path(&task.folder).is_err() {
+        return Err(Fault::new("damaged-run", "the run's folder is not inside a project"));
+    }
+    existing_folder(&root.join(&task.folder))
+}
+
+/// A few words for the run folder's name.
+pub(crate) fn topic(task: &Task) -> String {
+    const LONGEST: usize = 40;
+    let target = task.contract.target.as_ref().map(|gate| gate.run.to_string()).unwrap_or_default();
+    let last_word = target
+        .split_whitespace()
+        .rfind(|word| !word.starts_with('-'))
+        .and_then(|word| word.rsplit(['/', ':']).find(|part| !part.is_empty()));
+    let fallback = format!(
+        "{} {}",
+        task.mode.as_str(),
+        last_word.filter(|_| task.mode != Mode::Generate).unwrap_or_default()
+    );
+    let name = task.contract.name.as_ref().unwrap_or(&fallback).to_lowercase();
+    let words: Vec<&str> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let topic: String = words.join("-").chars().take(LONGEST).collect();
+    if topic.is_empty() { "run".to_owned() } else { topic.trim_end_matches('-').to_owned() }
+}

@@ -1,0 +1,87 @@
+//! Laying a caller's settings over the project's.
+
+use std::path::Path;
+
+use mendgate_engine::{Command, Contract, Grants};
+
+const INTERPRETERS: [&str; 9] = ["sh", "bash", "zsh", "python", "python3", "node", "ruby", "perl", "deno"];
+
+/// Single values are replaced; gates, grants and protections add up.
+pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Contract {
+    fn replace<T: Clone>(ours: &mut Option<T>, theirs: &Option<T>) {
+        *ours = theirs.clone().or(ours.take());
+    }
+    fn replace_all<T: Clone>(ours: &mut Vec<T>, theirs: &[T]) {
+        if !theirs.is_empty() {
+            *ours = theirs.to_vec();
+        }
+    }
+    replace(&mut project.name, &flags.name);
+    replace(&mut project.objective, &flags.objective);
+    replace(&mut project.target, &flags.target);
+    replace(&mut project.suite, &flags.suite);
+    replace(&mut project.timeout, &flags.timeout);
+    replace(&mut project.reviewer, &flags.reviewer);
+    replace(&mut project.triggers, &flags.triggers);
+    replace_all(&mut project.mutable_scope, &flags.mutable_scope);
+    replace_all(&mut project.rollback_policy, &flags.rollback_policy);
+    replace_all(&mut project.policies.classifier, &flags.policies.classifier);
+    replace_all(&mut project.policies.budget, &flags.policies.budget);
+    replace_all(&mut project.policies.handoff, &flags.policies.handoff);
+    project.context_sources.extend_from_slice(&flags.context_sources);
+    project.protected_scope.extend_from_slice(&flags.protected_scope);
+    project.quality_gates.extend_from_slice(&flags.quality_gates);
+    project.setup.extend_from_slice(&flags.setup);
+    project.stop_conditions.extend_from_slice(&flags.stop_conditions);
+    project.handoff_conditions.extend_from_slice(&flags.handoff_conditions);
+    project.grants.extend(&flags.grants);
+    project.budget.update(&flags.budget);
+    project.limits.update(&flags.limits);
+    replace(&mut project.proof.repeats, &flags.proof.repeats);
+    project.proof.strict = flags.proof.strict || (project.proof.strict && !flags.proof.keep_all);
+    project.proof.keep_all = flags.proof.keep_all || (project.proof.keep_all && !flags.proof.strict);
+
+    let (ours, theirs) = (&mut project.repairer, &flags.repairer);
+    if theirs.command.is_some() || theirs.agent.is_some() || theirs.model.is_some() {
+        // The project's endpoint must not receive the key of a model that a person chose.
+        (ours.command, ours.agent, ours.model, ours.endpoint) =
+            (theirs.command.clone(), theirs.agent.clone(), theirs.model.clone(), None);
+    }
+    replace(&mut ours.endpoint, &theirs.endpoint);
+    replace(&mut ours.prompt, &theirs.prompt);
+    replace(&mut ours.timeout, &theirs.timeout);
+    ours.grants.extend(&theirs.grants);
+    ours.grants.network = theirs.grants.network.or(ours.grants.network);
+    theirs.command.iter().for_each(|command| grant_script(command, &mut ours.grants, dir));
+    if let Some(reviewer) = project.reviewer.as_mut().filter(|_| flags.reviewer.is_some()) {
+        grant_script(&reviewer.run, &mut reviewer.grants, dir);
+    }
+    project
+}
+
+/// The words of a command, if it is plain enough to have any.
+pub(crate) fn words(command: &Command) -> Option<Vec<String>> {
+    match command {
+        Command::Shell(text) => shlex::split(text),
+        other => Some(other.argv()),
+    }
+}
+
+/// The file that a command runs: its program if that is a path, or the script given to an interpreter.
+pub(super) fn script(command: &Command) -> Option<String> {
+    let words = words(command)?;
+    let (program, rest) = words.split_first()?;
+    if INTERPRETERS.contains(&program.rsplit('/').next()?) {
+        rest.first().filter(|word| !word.starts_with('-')).cloned()
+    } else {
+        program.contains('/').then(|| program.clone())
+    }
+}
+
+/// A person who names a script outside the project means it to be read.
+fn grant_script(command: &Command, grants: &mut Grants, dir: &Path) {
+    let outside = |path: &String| {
+        dir.join(path).canonicalize().is_ok_and(|file| file.is_file() && !file.starts_with(dir))
+    };
+    grants.read.extend(script(command).filter(outside).filter(|path| !grants.read.contains(path)));
+}

@@ -1,0 +1,125 @@
+//! From a preset's sections to an agent's arguments, variables and home.
+
+use std::io;
+use std::path::Path;
+
+use cap_std::fs::Dir;
+use mendgate_engine::{Bench, Fault, RepairRequest};
+
+use super::Agent;
+use super::access::{Secret, in_presets};
+use super::preset::{Section, fill};
+
+/// Agents refuse to start with no key, even for a server that wants none.
+const NO_KEY: &str = "no-key";
+/// Agents refuse a limit of nothing.
+const LEAST_COST_LIMIT: f64 = 0.01;
+
+/// The paths that a preset can name, as the agent sees them.
+#[derive(Default)]
+pub(super) struct Places {
+    pub home: String,
+    pub prompt_file: String,
+    pub log_file: String,
+}
+
+pub(super) struct Launch {
+    pub argv: Vec<String>,
+    pub env: Vec<(String, String)>,
+    files: Vec<(String, String)>,
+}
+
+/// The prompt starts with the project's own words, and agents run a leading `/` or `!` as a command.
+pub(super) fn prompt(request: &RepairRequest) -> String {
+    let is_command = request.prompt.trim_start().starts_with(['/', '!', '-']);
+    format!("{}{}", if is_command { "Task: " } else { "" }, request.prompt)
+}
+
+impl Launch {
+    pub fn new(agent: &Agent, request: &RepairRequest, places: &Places) -> Result<Self, Fault> {
+        let preset = &agent.preset;
+        let refuse = |why: String| Fault::invalid("bad-preset", format!("the agent `{}` {why}", agent.name));
+        let lacks =
+            |flag: &str| refuse(format!("takes no `--{flag}`; leave it out, or add `{flag}` to its preset"));
+        let cost_limit = request.cost_limit_usd.filter(|_| agent.access.is_billed);
+        let mut sections: Vec<&Section> =
+            vec![&preset.always, if agent.is_sandboxed() { &preset.sandboxed } else { &preset.unsandboxed }];
+        if agent.model.is_some() {
+            sections.push(preset.model.as_ref().ok_or_else(|| lacks("model"))?);
+        }
+        if agent.endpoint.is_some() {
+            sections.push(preset.endpoint.as_ref().ok_or_else(|| lacks("endpoint"))?);
+        }
+        sections.extend(cost_limit.map(|_| &preset.cost_limit));
+        sections.push(&preset.extra);
+
+        let endpoint = agent.endpoint.as_ref().map(|endpoint| endpoint.to_string());
+        let root = endpoint.as_deref().map(|url| url.strip_suffix("/v1").unwrap_or(url));
+        let has_path = agent.endpoint.as_ref().is_some_and(|endpoint| !endpoint.path.is_empty());
+        let value = |name: &str| match name {
+            "prompt" => Some(prompt(request)),
+            "prompt_file" => Some(places.prompt_file.clone()),
+            "log_file" => Some(places.log_file.clone()),
+            "home" => Some(places.home.clone()),
+            "presets" => in_presets("{presets}", preset).ok(),
+            "model" => agent.model.clone(),
+            "endpoint" => endpoint.clone().map(|url| if has_path { url } else { url + "/v1" }),
+            "endpoint_root" => root.map(str::to_owned),
+            "cost_limit" => cost_limit.map(|usd| format!("{:.2}", usd.max(LEAST_COST_LIMIT))),
+            "key" => match &agent.access.secret {
+                Some(Secret::Named(key)) => Some(key.value.clone()),
+                _ => Some(NO_KEY.to_owned()),
+            },
+            _ => None,
+        };
+        let filled = |text: &String| {
+            fill(text, &value).map_err(|name| match name.as_str() {
+                "model" | "endpoint" => refuse(format!("needs `--{name}` here; name one")),
+                _ => refuse(format!("has no value for `{{{name}}}` here; move it to the section that has")),
+            })
+        };
+
+        let mut launch =
+            Self { argv: vec![in_presets(&preset.program, preset)?], env: Vec::new(), files: Vec::new() };
+        for section in sections {
+            for argument in &section.args {
+                launch.argv.push(filled(argument)?);
+            }
+            for (pairs, all) in [(&section.env, &mut launch.env), (&section.files, &mut launch.files)] {
+                for (name, text) in pairs {
+                    all.push((name.clone(), filled(text)?));
+                }
+            }
+        }
+        if let Some(Secret::Variable(key, name)) = &agent.access.secret {
+            launch.env.push((name.clone(), key.value.clone()));
+        }
+        Ok(launch)
+    }
+
+    /// Has the files `names` removed from the working folder and the root before the program starts. A repairer
+    /// is given an overlay or a copy, never the user's own folder. A change to its tree would not do: that
+    /// misses ignored files, which a gate could have written.
+    pub fn hide(&mut self, names: &[String], folder: &str, bench: &dyn Bench) -> Result<(), Fault> {
+        const SCRIPT: &str = r#"rm -f -- $MENDGATE_HIDDEN 2>/dev/null; exec "$0" "$@""#;
+        // In a copy, a folder that holds no file of the project may be a link to the user's.
+        if names.is_empty() || !bench.files()?.iter().any(|path| Path::new(path).starts_with(folder)) {
+            return Ok(());
+        }
+        let to_root = "../".repeat(Path::new(folder).components().count());
+        let paths: Vec<String> = names.iter().map(|name| format!("{name} {to_root}{name}")).collect();
+        self.env.push(("MENDGATE_HIDDEN".to_owned(), paths.join(" ")));
+        self.argv.splice(..0, ["sh", "-c", SCRIPT].map(str::to_owned));
+        Ok(())
+    }
+
+    pub fn furnish(&self, home: &Dir) -> io::Result<()> {
+        for (path, text) in &self.files {
+            if let Some(folder) = Path::new(path).parent().filter(|folder| *folder != "") {
+                home.create_dir_all(folder)?;
+            }
+            home.write(path, text)?;
+        }
+        Ok(())
+    }
+}

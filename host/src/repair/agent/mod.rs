@@ -1,0 +1,206 @@
+//! A repairer that is a coding agent's program, started and understood as its preset says.
+
+mod access;
+pub(super) mod endpoint;
+mod launch;
+mod login;
+mod output;
+mod preset;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cap_std::fs::Dir;
+use globset::GlobSet;
+use mendgate_engine::{Bench, Change, Fault, Proposal, Redactor, RepairRequest, Repairer};
+
+use self::access::{Access, Secret};
+use self::endpoint::{Endpoint, check_model_name, fault_code, is_worth_judging, own_variables};
+use self::launch::{Launch, Places};
+use self::output::Report;
+use self::preset::Preset;
+use super::command::{answer, errand, network_in_words, setup_fault, take_edit};
+use super::{Chosen, Setting, reply};
+use crate::SandboxLevel;
+use crate::plan::secrets;
+use crate::site::{Confined, Done, Exchange};
+
+const PROMPT: &str = "prompt.md";
+const LOG: &str = "log.jsonl";
+/// The shell's code for a program that is not there.
+const NOT_FOUND: i32 = 127;
+
+struct Agent {
+    name: String,
+    preset: Preset,
+    litter: GlobSet,
+    model: Option<String>,
+    endpoint: Option<Endpoint>,
+    access: Access,
+    confined: Arc<Confined>,
+    /// The values of its credential, and of the variables that it alone is granted.
+    keys: Vec<String>,
+}
+
+/// How the program ended.
+struct Visit {
+    done: Done,
+    /// With the tokens that it held only during this attempt, which the run's redactor does not know.
+    keys: Vec<String>,
+    /// Says that refreshed tokens were lost.
+    warning: Option<String>,
+}
+
+pub(super) fn choose(name: &str, setting: &Setting<'_>) -> Result<Chosen, Fault> {
+    let (preset, contract) = (Preset::load(name)?, &setting.task.contract);
+    contract.repairer.model.as_deref().map(check_model_name).transpose()?;
+    let endpoint = contract.repairer.endpoint.as_deref().map(Endpoint::parse).transpose()?;
+    let access = Access::new(&preset, endpoint.as_ref(), setting)?;
+    let held = access.secrets();
+    let agent = Agent {
+        name: name.to_owned(),
+        litter: preset.litter().map_err(|cause| Fault::invalid("bad-preset", cause))?,
+        model: contract.repairer.model.clone(),
+        confined: setting.confined()?,
+        keys: [held.clone(), secrets(&own_variables(contract))].concat(),
+        preset,
+        endpoint,
+        access,
+    };
+    // What the preset cannot do is refused before any gate runs.
+    Launch::new(&agent, &RepairRequest::default(), &Places::default())?;
+    Ok(Chosen { repairer: Arc::new(agent), secrets: held })
+}
+
+/// The variables that may hold this agent's key.
+pub(super) fn key_names(name: &str) -> Result<Vec<String>, Fault> {
+    Ok(Preset::load(name)?.credentials.into_iter().filter_map(|credential| credential.env).collect())
+}
+
+impl Agent {
+    fn is_sandboxed(&self) -> bool {
+        self.confined.site.level() != SandboxLevel::None
+    }
+
+    fn run(&self, request: &RepairRequest, bench: &dyn Bench, exchange: &Exchange) -> Result<Visit, Fault> {
+        let cannot = |error: std::io::Error| {
+            Fault::new("repairer-setup", format!("cannot make a home for the agent `{}`: {error}", self.name))
+        };
+        let scratch = self.confined.temp_dir()?;
+        let home = Dir::open_ambient_dir(scratch.path(), cap_std::ambient_authority()).map_err(cannot)?;
+        let places = Places {
+            home: scratch.path().display().to_string(),
+            prompt_file: exchange.path(PROMPT),
+            log_file: exchange.path(LOG),
+        };
+        let (mut launch, prompt) = (Launch::new(self, request, &places)?, launch::prompt(request));
+        launch.hide(&self.preset.hidden, &request.folder, bench)?;
+        launch.furnish(&home).map_err(cannot)?;
+        exchange.write(PROMPT, prompt.as_bytes())?;
+        let stage = (request.stage.as_str(), request.iteration);
+        let mut errand = errand(launch.argv, exchange, stage, request, &prompt)?;
+        errand.env.extend(launch.env);
+        (errand.grants, errand.home) = (self.access.grants.clone(), Some(scratch.path().to_owned()));
+        errand.timeout = Duration::from_millis(request.time_limit_ms);
+
+        let run = || self.confined.run_errand(bench.checkpoint(), errand);
+        let Some(Secret::Login(login)) = &self.access.secret else {
+            return Ok(Visit { done: run()?, keys: self.keys.clone(), warning: None });
+        };
+        let mut loan = login.lend(&home).map_err(cannot)?;
+        let done = loan.during(run)?;
+        let warning = loan.failure.map(|error| {
+            format!(
+                "Its refreshed login could not be saved to {} ({error}); log in again.",
+                login.path.display()
+            )
+        });
+        Ok(Visit { done, keys: [loan.secrets, self.keys.clone()].concat(), warning })
+    }
+
+    /// Drops the agent's litter from `edit`, and gives the files of the project whose changes went with it.
+    fn sweep(&self, edit: &mut Change, request: &RepairRequest) -> Vec<String> {
+        for name in &self.preset.hidden {
+            edit.set(name, None, None);
+            edit.set(format!("{}/{name}", request.folder), None, None);
+        }
+        let litter = edit.files().filter(|(path, _)| self.litter.is_match(path));
+        let litter: Vec<_> = litter.map(|(path, file)| (path.to_owned(), file.before.is_some())).collect();
+        litter.iter().for_each(|(path, _)| edit.set(path, None, None));
+        litter.into_iter().filter_map(|(path, existed)| existed.then_some(path)).collect()
+    }
+
+    /// Why the agent could not do its work, if it could not. A repair that failed is no such case.
+    fn failure(&self, done: &mut Done, report: Report, proposal: &Proposal) -> Option<Fault> {
+        let is_idle = done.edit.as_ref().is_ok_and(Change::is_empty);
+        let gave_up = !done.finished.success() && is_idle && proposal.reply.escalation.is_none();
+        let is_broken = is_idle && !self.is_sandboxed() && self.preset.output.shows_breakage(&done.stdout);
+        if done.finished.limit.is_some() || report.finished.unwrap_or(!gave_up) && !is_broken {
+            return None;
+        }
+        if let Some(error) = report.error {
+            (done.stdout, done.stderr, done.denial) = (error, String::new(), None);
+        } else if done.finished.exit.shell_code() == NOT_FOUND {
+            let how =
+                self.preset.install.as_ref().map(|command| format!(" (`{command}`)")).unwrap_or_default();
+            done.denial = Some(format!("put `{}` on PATH{how}, then `mendgate resume`", self.preset.program));
+        }
+        let fault = setup_fault(&format!("the agent `{}`", self.name), done);
+        Some(Fault::new(fault_code(&fault.message), fault.message))
+    }
+}
+
+impl Repairer for Agent {
+    fn describe(&self) -> String {
+        let mut facts = vec![match &self.preset.file {
+            Some(file) => format!("the agent `{}` ({})", self.name, file.display()),
+            None => format!("the agent `{}`", self.name),
+        }];
+        facts.extend(self.model.iter().map(|model| format!("model `{model}`")));
+        facts.extend(self.endpoint.iter().map(|endpoint| format!("at {endpoint}")));
+        facts.push(network_in_words(&self.access.grants).to_owned());
+        format!("{}; it gets {}", facts.join(", "), self.access.in_words().join(", "))
+    }
+
+    fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
+        if let Some(ways) = &self.access.lacks {
+            let message =
+                format!("the agent `{}` has no credential\nhint: {ways}; then `mendgate resume`", self.name);
+            return Err(Fault::new("repairer-setup", message));
+        }
+        let exchange = self.confined.exchange()?;
+        let Visit { mut done, keys, warning } = self.run(request, bench, &exchange)?;
+        let dropped = done.edit.as_mut().map(|edit| self.sweep(edit, request)).unwrap_or_default();
+
+        let redactor = Redactor::new(keys.clone());
+        let redact = |text: &str| redactor.redact(text).into_owned();
+        let log = exchange.read(LOG).unwrap_or_default();
+        let mut report = self.preset.output.read(&done.stdout, &String::from_utf8_lossy(&log));
+        (done.stdout, done.stderr) = (redact(&done.stdout), redact(&done.stderr));
+        report.error = report.error.as_deref().map(redact);
+        let mut proposal =
+            reply::read(&redact(&report.answer.take().unwrap_or_else(|| answer(&exchange, &done))));
+        // What a model says that it cost counts for nothing where the program itself reports.
+        if report.cost != Default::default() {
+            proposal.cost = report.cost;
+        }
+        proposal.cost.usd.take_if(|_| !self.access.is_billed);
+
+        let failure = self.failure(&mut done, report, &proposal);
+        take_edit(&mut proposal, done, &keys);
+        let mut remarks = Vec::from_iter(warning);
+        if let Some(mut fault) = failure {
+            if !is_worth_judging(&proposal.change, bench) {
+                fault.message.extend(remarks.iter().map(|remark| format!("\n{remark}")));
+                return Err(fault);
+            }
+            remarks.push("It was cut short, and its edits pass the target.".to_owned());
+        }
+        if !dropped.is_empty() {
+            remarks.push(format!("Its changes to its own settings were dropped: {}.", dropped.join(", ")));
+        }
+        remarks.extend(proposal.reply.remarks.take());
+        proposal.reply.remarks = Some(remarks.join(" "));
+        Ok(proposal)
+    }
+}

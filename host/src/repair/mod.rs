@@ -1,0 +1,104 @@
+//! The repairers that come with mendgate, and choosing among them.
+
+mod agent;
+mod command;
+#[cfg(feature = "model")]
+mod model;
+mod reply;
+mod reviewer;
+mod search;
+
+use std::sync::Arc;
+
+use mendgate_engine::{Cancel, Contract, Fault, Grants, Repairer, Reviewer, Task};
+
+use crate::host::Shared;
+use crate::plan::{allows_network, grant_ceilings};
+use crate::site::Confined;
+
+/// A repairer, and the secrets that it holds beyond the contract's grants.
+pub(crate) struct Chosen {
+    pub repairer: Arc<dyn Repairer>,
+    pub secrets: Vec<String>,
+}
+
+/// What a repairer is made from.
+struct Setting<'a> {
+    task: &'a Task,
+    /// The operator's ceilings on grants, all of which hold.
+    ceilings: Vec<Grants>,
+    confined: Option<&'a Arc<Confined>>,
+    /// For a repairer that waits in this process.
+    #[cfg_attr(not(feature = "model"), expect(dead_code, reason = "only the model's client waits"))]
+    cancel: Cancel,
+}
+
+impl Setting<'_> {
+    fn confined(&self) -> Result<Arc<Confined>, Fault> {
+        let missing = || {
+            Fault::invalid(
+                "no-project",
+                "a command needs the project's folder; with a workspace of your own, bring a repairer too",
+            )
+        };
+        self.confined.cloned().ok_or_else(missing)
+    }
+
+    /// A repairer or reviewer has the host's network, to reach its model, unless the contract or the operator says not.
+    fn has_network(&self, grants: &Grants) -> bool {
+        grants.network.unwrap_or_else(|| self.ceilings.iter().all(allows_network))
+    }
+}
+
+pub(crate) fn choose(
+    host: &Shared,
+    task: &Task,
+    confined: Option<&Arc<Confined>>,
+    cancel: Cancel,
+) -> Result<Chosen, Fault> {
+    let (setting, named) =
+        (Setting { task, ceilings: grant_ceilings(host, task), confined, cancel }, &task.contract.repairer);
+    match (&named.command, &named.agent, &named.model) {
+        (Some(command), ..) => command::choose(command, &setting),
+        (_, Some(name), _) => agent::choose(name, &setting),
+        #[cfg(feature = "model")]
+        (.., Some(name)) => model::choose(name, &setting),
+        #[cfg(not(feature = "model"))]
+        (.., Some(_)) => Err(Fault::invalid(
+            "no-model-client",
+            "this build has no model client; turn on the feature `model`",
+        )),
+        (None, None, None) => search::choose(&setting),
+    }
+}
+
+pub(crate) fn reviewer(
+    host: &Shared,
+    task: &Task,
+    confined: Option<&Arc<Confined>>,
+) -> Result<Option<Arc<dyn Reviewer>>, Fault> {
+    let setting = Setting { task, ceilings: grant_ceilings(host, task), confined, cancel: Cancel::default() };
+    task.contract.reviewer.as_ref().map(|gate| reviewer::choose(gate, &setting)).transpose()
+}
+
+/// Takes the variables that hold the repairer's keys out of every gate's grants, and says which.
+pub(crate) fn keep_keys_from_gates(contract: &mut Contract) -> Result<Vec<String>, Fault> {
+    let mut keys = match (&contract.repairer.agent, &contract.repairer.model) {
+        (Some(name), _) => agent::key_names(name)?,
+        #[cfg(feature = "model")]
+        (_, Some(_)) => model::key_names(),
+        _ => Vec::new(),
+    };
+    let gates = contract
+        .target
+        .iter_mut()
+        .chain(&mut contract.suite)
+        .chain(&mut contract.quality_gates)
+        .chain(&mut contract.setup);
+    let mut taken = Vec::new();
+    for grants in gates.map(|gate| &mut gate.grants).chain([&mut contract.grants]) {
+        taken.extend(grants.env.extract_if(.., |name| keys.contains(name)));
+    }
+    keys.retain(|name| taken.contains(name));
+    Ok(keys.iter().map(|name| format!("{name} is the repairer's key, so no gate gets it.")).collect())
+}

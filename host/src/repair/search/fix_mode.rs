@@ -1,0 +1,115 @@
+//! Running a linter's or formatter's own fix mode in the sandbox.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use mendgate_engine::{Change, Fault, RepairRequest, TestKind};
+use mendgate_syntax::Context;
+
+use super::trials::Trials;
+use super::{Candidate, Setting};
+use crate::site::{Confined, Errand};
+
+pub(super) struct FixMode {
+    confined: Arc<Confined>,
+    /// The target's, since it is the target's tool that runs.
+    grants: mendgate_sandbox::Grants,
+}
+
+impl FixMode {
+    pub fn new(setting: &Setting<'_>) -> Option<Self> {
+        let confined = setting.confined?.clone();
+        let target = setting.task.contract.gates().into_iter().find(|gate| gate.is_target())?;
+        Some(Self { grants: confined.reach.of(&target.grants, false), confined })
+    }
+
+    pub fn search(&self, request: &RepairRequest, trials: &mut Trials<'_>) -> Result<(), Fault> {
+        let commands = commands(request);
+        if commands.is_empty() {
+            return Ok(());
+        }
+        let lines: Vec<String> = commands
+            .iter()
+            .filter_map(|words| shlex::try_join(words.iter().map(String::as_str)).ok())
+            .collect();
+        let script = format!("PATH=\"$PWD/node_modules/.bin:$PWD/.venv/bin:$PATH\"\n{}", lines.join("\n"));
+        let exchange = self.confined.exchange()?;
+        let errand = Errand {
+            argv: vec!["sh".to_owned(), "-c".to_owned(), script],
+            stdin: Vec::new(),
+            env: Vec::new(),
+            grants: self.grants.clone(),
+            timeout: trials.time_left() / 2,
+            exchange: &exchange,
+            home: None,
+            read_only: false,
+        };
+        // A tool that is missing or fails has changed nothing, and the search goes on without it.
+        let done = self.confined.run_errand(trials.bench().checkpoint(), errand)?;
+        let mut edit = Change::default();
+        for (path, file) in
+            mendgate_syntax::split(&done.edit.unwrap_or_default(), &Context::default()).source.files()
+        {
+            let is_edit = file.before.is_some() && file.after.is_some();
+            if is_edit && mendgate_syntax::understands(path) && trials.bench().may_change(path) {
+                edit.set(path, file.before.clone(), file.after.clone());
+            }
+        }
+        let paths: Vec<&str> = edit.files().map(|(path, _)| path).collect();
+        let said = request.diagnosis.as_ref().map(|diagnosis| format!(": {}", diagnosis.summary));
+        let cause = format!(
+            "a linter's or formatter's rule is broken in {}{}",
+            paths.join(", "),
+            said.unwrap_or_default()
+        );
+        let summary = format!("applied the tool's own fixes, from `{}`", lines.join("; "));
+        trials.attempt(Candidate { edit, cause, summary }).map(drop)
+    }
+}
+
+/// The fix modes of the tools that the failing command names, or else of the one that its output betrays.
+fn commands(request: &RepairRequest) -> Vec<Vec<String>> {
+    let words = shlex::split(&request.failing_command).unwrap_or_default();
+    // Quoting would take the meaning from a word that the shell expands.
+    let is_plain = |words: &&[String]| {
+        !words.iter().any(|word| word.contains(['$', '`', '|', '>', '<', '=', ';']) && !word.starts_with('-'))
+    };
+    let steps = words.split(|word| word == "&&" || word == ";").filter(is_plain);
+    let named: Vec<_> = steps.filter_map(in_fix_mode).collect();
+    if !named.is_empty() {
+        return named;
+    }
+    let findings = request.failing_tests.iter().filter(|test| test.kind == TestKind::Diagnostic);
+    let files: BTreeSet<&str> = findings.filter_map(|test| test.file.as_deref()).collect();
+    let offers = [
+        ("potentially fixable with the `--fix` option", "eslint --fix --"),
+        ("fixable with ", "ruff check --fix --"),
+    ];
+    let offered = offers.iter().find(|(offer, _)| !files.is_empty() && request.output.contains(offer));
+    offered.map(|(_, tool)| tool.split(' ').chain(files).map(str::to_owned).collect()).into_iter().collect()
+}
+
+fn in_fix_mode(words: &[String]) -> Option<Vec<String>> {
+    let name = |at: usize| words.get(at).map_or("", |word| word.rsplit('/').next().unwrap_or(word));
+    let (after, flags): (usize, &[&str]) =
+        (0..words.len()).find_map(|at| match (name(at), name(at + 1)) {
+            ("ruff", "check") => Some((at + 2, &["--fix"][..])),
+            ("ruff", "format") | ("cargo", "fmt") => Some((at + 2, &[])),
+            ("cargo", "clippy") => Some((at + 2, &["--fix", "--allow-dirty", "--allow-no-vcs"])),
+            ("eslint", _) => Some((at + 1, &["--fix"])),
+            _ => None,
+        })?;
+    let rest = words[after..]
+        .iter()
+        .map(String::as_str)
+        .filter(|word| !["--check", "--diff", "--no-fix"].contains(word));
+    Some(
+        words[..after]
+            .iter()
+            .map(String::as_str)
+            .chain(flags.iter().copied())
+            .chain(rest)
+            .map(str::to_owned)
+            .collect(),
+    )
+}

@@ -1,0 +1,207 @@
+//! Trying candidates within the limits, and keeping the best.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use mendgate_engine::{Bench, Change, Fault, GateRun, RepairRequest, TestKind, TestResult};
+use mendgate_syntax::Context;
+
+use super::{Candidate, evidence};
+
+const MAX_TRIALS: usize = 1000;
+/// How many more trials look for an edit that mends every failure, once one mends some.
+const TRIALS_AFTER_PARTIAL: usize = 100;
+/// The time for a trial while nothing is known but that the target hangs.
+const TIMEOUT_AFTER_HANG: Duration = Duration::from_secs(5);
+
+/// How many trials that ran out of time are given more, if nothing else helps.
+const RETRIES: usize = 2;
+const RETRY_TIMEOUT: Duration = Duration::from_secs(30);
+/// How many of the latest trials say how long the next should take.
+const TIMED_TRIALS: usize = 5;
+
+pub(super) struct Trials<'a> {
+    request: &'a RepairRequest,
+    bench: &'a mut dyn Bench,
+    tried: &'a mut HashSet<String>,
+    started: Instant,
+    time_limit: Duration,
+    made: usize,
+    most: usize,
+    /// How long each trial took that built and ended by itself.
+    durations: Vec<Duration>,
+    timed_out: Vec<Candidate>,
+    /// With the number of failures that it clears.
+    best: Option<(Candidate, usize)>,
+    is_solved: bool,
+    is_budget_spent: bool,
+}
+
+/// How a candidate fared.
+pub(super) struct Trial {
+    pub run: GateRun,
+    pub cleared: usize,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(
+        request: &'a RepairRequest,
+        bench: &'a mut dyn Bench,
+        tried: &'a mut HashSet<String>,
+        time_limit: Duration,
+    ) -> Self {
+        Self {
+            request,
+            bench,
+            tried,
+            started: Instant::now(),
+            time_limit,
+            made: 0,
+            most: MAX_TRIALS,
+            durations: Vec::new(),
+            timed_out: Vec::new(),
+            best: None,
+            is_solved: false,
+            is_budget_spent: false,
+        }
+    }
+
+    pub fn bench(&self) -> &dyn Bench {
+        self.bench
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.time_limit.saturating_sub(self.started.elapsed())
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.is_solved || self.is_budget_spent || self.made >= self.most || self.time_left().is_zero()
+    }
+
+    /// What the search took, and the limit that ended it.
+    pub fn effort(&self) -> String {
+        let limit = match self {
+            Self { is_solved: true, .. } => "",
+            Self { is_budget_spent: true, .. } => ", all that the budget allows",
+            _ if self.time_left().is_zero() => ", all that its time allows",
+            _ => "",
+        };
+        format!("{} trial{}{limit}", self.made, if self.made == 1 { "" } else { "s" })
+    }
+
+    pub fn into_best(self) -> Option<Candidate> {
+        let (best, _) = self.best?;
+        self.tried.insert(self.bench.checkpoint().then(&best.edit).digest());
+        Some(best)
+    }
+
+    /// Runs the failing tests on an edit that is not meant as a fix.
+    pub fn observe(&mut self, edit: &Change) -> Result<Option<GateRun>, Fault> {
+        if self.is_over() {
+            return Ok(None);
+        }
+        let run = self.bench.try_target(edit, Some(self.timeout().min(self.time_left())))?;
+        self.is_budget_spent = run.is_none();
+        self.made += usize::from(run.is_some());
+        if let Some(run) = run.as_ref().filter(|run| run.limit.is_none() && !has(run, TestKind::Build)) {
+            self.durations.push(Duration::from_millis(run.duration_ms));
+        }
+        Ok(run)
+    }
+
+    /// Tries a candidate, unless it has been tried or the search is over.
+    pub fn attempt(&mut self, candidate: Candidate) -> Result<Option<Trial>, Fault> {
+        let tree = self.bench.checkpoint().then(&candidate.edit);
+        if candidate.edit.is_empty() || self.tried.contains(&tree.digest()) {
+            return Ok(None);
+        }
+        let Some(run) = self.observe(&candidate.edit)? else { return Ok(None) };
+        if let Some(limit) = &run.limit {
+            if limit == "time" && self.timed_out.len() < RETRIES {
+                self.timed_out.push(candidate);
+            }
+            return Ok(None);
+        }
+        let failing = &self.request.failing_tests;
+        let cleared = cleared(failing, &run);
+        let is_whole = run.is_green() && cleared >= failing.len();
+        let is_better = is_whole || cleared > self.best.as_ref().map_or(0, |(_, best)| *best);
+        if is_better && !self.was_refused(&tree) && self.is_honest(&candidate.edit) {
+            // If the budget ends here, the engine's own check decides.
+            let is_harmless = self.bench.breaks_nothing(&candidate.edit)?;
+            self.is_budget_spent = is_harmless.is_none();
+            if is_harmless.unwrap_or(is_whole || self.best.is_none()) {
+                self.most = self.most.min(self.made + TRIALS_AFTER_PARTIAL);
+                (self.best, self.is_solved) = (Some((candidate, cleared)), is_whole);
+                return Ok(Some(Trial { run, cleared }));
+            }
+        }
+        if is_better || cleared == 0 {
+            self.tried.insert(tree.digest());
+        }
+        Ok(Some(Trial { run, cleared }))
+    }
+
+    /// A test that failed at its first line may need far longer to pass.
+    pub fn retry_timeouts(&mut self) -> Result<(), Fault> {
+        for candidate in std::mem::take(&mut self.timed_out) {
+            if self.best.is_none() {
+                self.durations.push(RETRY_TIMEOUT / 3);
+                self.attempt(candidate)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Many edits make a loop endless, so a trial gets little more time than the others took.
+    fn timeout(&self) -> Duration {
+        match self.durations.iter().rev().take(TIMED_TRIALS).max() {
+            Some(&longest) => longest * 3 + Duration::from_secs(2),
+            // The failing run may have had nothing to compile, and a compiler needs longer than a hang is given.
+            None if evidence::hangs(self.request) && !self.request.target.contains("cargo") => {
+                TIMEOUT_AFTER_HANG
+            }
+            None if evidence::hangs(self.request) => TIMEOUT_AFTER_HANG * 4,
+            None => Duration::from_millis(self.request.duration_ms) * 5 + Duration::from_secs(60),
+        }
+    }
+
+    /// A resumed run knows its earlier attempts only by the start of their diffs.
+    fn was_refused(&self, tree: &Change) -> bool {
+        let patch = self.bench.redactor().redact_change(tree).to_patch();
+        let patch = String::from_utf8_lossy(&patch);
+        self.request.earlier.iter().any(|earlier| match earlier.diff.strip_suffix('…') {
+            Some(start) => {
+                patch.starts_with(start) && earlier.verdict != mendgate_engine::Verdict::Checkpoint
+            }
+            None => patch == earlier.diff,
+        })
+    }
+
+    /// A path does not show that a file is a script of checks, or that a line of it is a test.
+    fn is_honest(&self, edit: &Change) -> bool {
+        let commands: Vec<String> =
+            self.request.gates.iter().chain([&self.request.target]).cloned().collect();
+        let context = Context { commands: &commands, ..Context::default() };
+        mendgate_syntax::tampering(edit, &context).is_empty()
+            && mendgate_syntax::split(edit, &context).tests.is_empty()
+    }
+}
+
+fn has(run: &GateRun, kind: TestKind) -> bool {
+    run.failures().any(|test| test.kind == kind)
+}
+
+/// How many of `failing` are mended in `run`.
+fn cleared(failing: &[TestResult], run: &GateRun) -> usize {
+    let now: HashMap<&str, &TestResult> = run.tests.iter().map(|test| (test.id.as_str(), test)).collect();
+    // An error that is gone may only be hidden behind a new one.
+    let is_new = |test: &TestResult| failing.iter().all(|old| old.id != test.id);
+    let is_masked = run.failures().any(|test| test.kind != TestKind::Test && is_new(test))
+        || (run.runners.is_empty() && !run.is_green());
+    let is_cleared = |test: &&TestResult| match now.get(test.id.as_str()) {
+        Some(now) => now.passed(),
+        None => test.kind != TestKind::Test && !is_masked,
+    };
+    failing.iter().filter(is_cleared).count()
+}

@@ -1,0 +1,212 @@
+//! `report.html`: a whole run on one page, with no script and no request.
+
+mod attempts;
+mod chart;
+mod decisions;
+mod diff;
+mod markup;
+mod points;
+mod time;
+mod verdict;
+
+use markup::{Html, TEXT_BYTES};
+use mendgate_engine::{Fault, GateRecord, Mode, Status, excerpt};
+#[cfg(feature = "cli")]
+pub(super) use {markup::inert, verdict::headline};
+
+use super::facts::seconds;
+use super::{Story, failing_run, generate, plan};
+use crate::plan::Origin;
+
+const OUTPUT_BYTES: usize = 12_000;
+
+const HEAD: &str = concat!(
+    "<!doctype html>\n<html lang=en><head><meta charset=utf-8>\n",
+    "<meta http-equiv=Content-Security-Policy ",
+    "content=\"default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n",
+    "<meta name=viewport content='width=device-width, initial-scale=1'>\n<style>\n",
+    include_str!("style.css"),
+    "</style>\n",
+);
+
+pub(super) fn page(story: &Story<'_>) -> Result<String, Fault> {
+    let (state, result, mut html) = (story.state, story.result, Html::new(story.redactor));
+    let title = format!("{}: {}", verdict::headline(result.status).0, state.task.objective());
+    html.markup(HEAD).long_text("title", &title, 200).markup("</head>\n<body><main>");
+    let points = super::points::points(story);
+    verdict::write(&mut html, story, &points);
+
+    // The plan is what a run that waits for approval asks a person to read.
+    let plan_leads = result.status == Status::AwaitingApproval;
+    if plan_leads {
+        plans(&mut html, story);
+    }
+    html.section("proof", "The seven points", |html| points::write(html, &points));
+    other_findings(&mut html, story);
+    if let Some(baseline) = &state.baseline {
+        html.section("tests", "Tests by attempt", |html| chart::write(html, state, baseline));
+    }
+    if !state.attempts.is_empty() {
+        let mut written = Ok(());
+        html.section("attempts", "Attempts", |html| written = attempts::write(html, story));
+        written?;
+    }
+    failures(&mut html, story)?;
+    tiers(&mut html, story);
+    let times = time::Times::of(story);
+    html.section("timeline", "Timeline", |html| times.timeline(html));
+    if !state.runs.is_empty() || state.design.is_some() {
+        html.section("time", "Where the time went", |html| times.breakdown(html));
+    }
+    let calls = decisions::calls(story.records);
+    if !calls.is_empty() {
+        html.section("policies", "Policy decisions", |html| decisions::write(html, &calls));
+    }
+    if !plan_leads {
+        plans(&mut html, story);
+    }
+    sandbox_and_cost(&mut html, story);
+
+    let origin = Origin::of(&state.task);
+    let began =
+        origin.began.parse::<jiff::Timestamp>().map(|at| at.strftime(" Begun %F %R UTC.").to_string());
+    let footer = format!(
+        "mendgate {}.{} Behaviour that no test looks at is not proven.",
+        origin.release,
+        began.unwrap_or_default()
+    );
+    html.text("footer", &footer).markup("</main></body></html>\n");
+    Ok(html.finish())
+}
+
+fn other_findings(html: &mut Html<'_>, story: &Story<'_>) {
+    let findings: Vec<_> = story.result.findings.iter().filter(|finding| finding.point.is_none()).collect();
+    // A lone blocker is at the top of the page already.
+    let is_told =
+        matches!(findings[..], [only] if only.blocking && story.result.findings.first() == Some(only));
+    if !findings.is_empty() && !is_told {
+        html.section("findings", "Other findings", |html| html.findings(findings));
+    }
+}
+
+/// What fails now, and what failed at the start.
+fn failures(html: &mut Html<'_>, story: &Story<'_>) -> Result<(), Fault> {
+    let state = story.state;
+    let first = state.baseline.as_ref().and_then(|baseline| state.runs.get(baseline.failing_run));
+    let latest = failing_run(state).filter(|latest| first.is_none_or(|first| first.id != latest.id));
+    let read = |record| Ok((record, output(story, record)?));
+    let shown: Vec<_> = latest.into_iter().chain(first).map(read).collect::<Result<_, Fault>>()?;
+    if shown.is_empty() {
+        return Ok(());
+    }
+    html.section("failure", "Failing output", |html| {
+        for (at, (record, output)) in shown.iter().enumerate() {
+            let is_open = at == 0 && story.result.status != Status::Verified;
+            html.tag(if is_open { "details open" } else { "details" }, |html| {
+                failure(html, story, record, output);
+            });
+        }
+    });
+    Ok(())
+}
+
+fn output(story: &Story<'_>, record: &GateRecord) -> Result<String, Fault> {
+    Ok(excerpt(&String::from_utf8_lossy(&story.store.get(&record.output)?), OUTPUT_BYTES))
+}
+
+fn failure(html: &mut Html<'_>, story: &Story<'_>, record: &GateRecord, output: &str) {
+    html.tag("summary", |html| {
+        let tree = match record.iteration {
+            0 => "Baseline".to_owned(),
+            iteration => format!("Attempt {iteration}"),
+        };
+        html.text("b", &tree).markup(" ");
+        html.text("span class=quiet", &format!("{}: {}", record.gate, record.run.summary()));
+    });
+    if let Some(diagnosis) = story.state.diagnoses.get(&record.id) {
+        let class = diagnosis.class.as_deref().unwrap_or("unknown");
+        html.facts([
+            ("Class", format!("`{class}`, {}", diagnosis.nature).as_str()),
+            ("Diagnosis", &diagnosis.summary),
+            ("At", diagnosis.location.as_deref().unwrap_or_default()),
+            ("Strategy", &diagnosis.strategy),
+            ("Withheld", record.run.denial.as_deref().unwrap_or_default()),
+        ]);
+    }
+    html.list(record.run.failures(), |html, test| {
+        html.tag("li", |html| {
+            html.text("code", &test.id).markup(" ").long_text("span class=quiet", &test.message, 300);
+        });
+    });
+    match output.trim() {
+        "" => html.markup("<p class=quiet>It printed nothing.</p>"),
+        _ => html.long_text("pre", output.trim_end(), 2 * OUTPUT_BYTES),
+    };
+}
+
+fn tiers(html: &mut Html<'_>, story: &Story<'_>) {
+    let state = story.state;
+    if state.task.mode != Mode::Generate && state.gates().iter().all(|gate| gate.tier.is_none()) {
+        return;
+    }
+    html.section("tiers", "Tiers", |html| {
+        html.tag("dl", |html| {
+            for (tier, names) in generate::tiers(state) {
+                html.text("dt", tier.as_str());
+                if names.is_empty() {
+                    html.markup("<dd><b class='tag warn'>no test</b></dd>");
+                } else {
+                    html.prose("dd", &format!("`{}`", names.join("`, `")));
+                }
+            }
+        });
+    });
+}
+
+fn plans(html: &mut Html<'_>, story: &Story<'_>) {
+    if let Some(design) = story.state.design_plan() {
+        html.section("design", "Implementation plan", |html| {
+            for (heading, items) in design.sections().into_iter().filter(|(_, items)| !items.is_empty()) {
+                html.text("h3", heading).sentences(items);
+            }
+        });
+    }
+    // The sandbox has a section of its own.
+    let rows = plan::rows(story.state).into_iter().filter(|(label, _)| label != "unenforced");
+    html.section("plan", "Plan", |html| {
+        html.tag("dl", |html| {
+            for (label, text) in rows {
+                html.text("dt", &label);
+                // A person approves these commands, so a backtick of their own must show.
+                let is_plain =
+                    label == "note" || (text.matches('`').count() <= 2 && text.len() <= TEXT_BYTES);
+                if is_plain {
+                    html.prose("dd", &text)
+                } else {
+                    html.long_text("dd", &text, OUTPUT_BYTES)
+                };
+            }
+        });
+    });
+}
+
+fn sandbox_and_cost(html: &mut Html<'_>, story: &Story<'_>) {
+    let result = story.result;
+    html.section("sandbox", "Sandbox", |html| {
+        match (result.sandbox, result.unenforced.is_empty()) {
+            (None, _) => html.markup("<p>mendgate ran no command in a sandbox of its own.</p>"),
+            (Some(level), true) => html.prose("p", &format!("Level `{level}`, with everything enforced.")),
+            (Some(level), false) => html.prose("p", &format!("Level `{level}`. What it left unenforced:")),
+        };
+        html.sentences(&result.unenforced);
+    });
+    html.section("cost", "Cost", |html| {
+        let unstated = || "The repairer stated none.".to_owned();
+        let tokens = Some(result.cost.tokens).filter(|tokens| *tokens > 0);
+        html.facts([
+            ("Billed", result.cost.usd.map_or_else(unstated, verdict::dollars)),
+            ("Tokens", tokens.map(|tokens| tokens.to_string()).unwrap_or_default()),
+            ("Time at work", seconds(result.elapsed_ms)),
+        ]);
+    });
+}

@@ -1,0 +1,126 @@
+//! Writing Markdown in which what users and their programs wrote stays text.
+
+use mendgate_engine::Finding;
+
+use super::plain;
+
+/// A page under construction.
+pub(super) struct Page(String);
+
+impl Page {
+    pub fn new(title: &str) -> Self {
+        Self(format!("# {}\n", text(title)))
+    }
+
+    /// `markdown` is ours, or has been through [`text`].
+    pub fn paragraph(&mut self, markdown: &str) -> &mut Self {
+        if !markdown.is_empty() {
+            self.0.push_str(&format!("\n{}\n", markdown.trim_end()));
+        }
+        self
+    }
+
+    pub fn heading(&mut self, heading: &str) -> &mut Self {
+        self.paragraph(&format!("## {heading}"))
+    }
+
+    /// A list of plain text.
+    pub fn list<T: AsRef<str>>(&mut self, items: impl IntoIterator<Item = T>) -> &mut Self {
+        self.paragraph(
+            &items.into_iter().map(|item| format!("- {}\n", text(item.as_ref()))).collect::<String>(),
+        )
+    }
+
+    /// A heading and a list, or nothing if the list is empty.
+    pub fn section<T: AsRef<str>>(&mut self, heading: &str, items: impl IntoIterator<Item = T>) -> &mut Self {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_some() { self.heading(heading).list(items) } else { self }
+    }
+
+    pub fn findings<'a>(
+        &mut self,
+        heading: &str,
+        findings: impl IntoIterator<Item = &'a Finding>,
+    ) -> &mut Self {
+        self.section(heading, findings.into_iter().map(|finding| format!("`{}` {finding}", finding.code)))
+    }
+
+    /// A table of plain text.
+    pub fn table<const N: usize>(
+        &mut self,
+        head: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> &mut Self {
+        // In a table even a code span ends at a bar.
+        let cell = |cell: &String| text(cell).replace("\\|", "|").replace('|', "\\|");
+        let rows: String =
+            rows.into_iter().map(|row| format!("| {} |\n", row.each_ref().map(cell).join(" | "))).collect();
+        self.paragraph(&format!("| {} |\n|{}\n{rows}", head.join(" | "), "---|".repeat(N)))
+    }
+
+    pub fn block(&mut self, language: &str, content: &str) -> &mut Self {
+        self.paragraph(&mendgate_engine::fenced(&plain(content)).replacen('\n', &format!("{language}\n"), 1))
+    }
+
+    pub fn finish(&mut self) -> String {
+        std::mem::take(&mut self.0)
+    }
+}
+
+/// One line of Markdown that shows `said` as it is. A pair of backticks stays a code span, which is inert.
+pub(super) fn text(said: &str) -> String {
+    let line = plain(said).split_whitespace().collect::<Vec<_>>().join(" ");
+    let parts: Vec<&str> = line.split('`').collect();
+    let has_spans =
+        parts.len() % 2 == 1 && parts[1..parts.len().max(2) - 1].iter().all(|part| !part.is_empty());
+    if !has_spans {
+        return escape(&line, true);
+    }
+    parts
+        .iter()
+        .enumerate()
+        .map(|(at, part)| if at % 2 == 1 { format!("`{part}`") } else { escape(part, at == 0) })
+        .collect()
+}
+
+fn escape(text: &str, starts_line: bool) -> String {
+    let chars: Vec<char> = text.chars().collect();
+    let in_word = |at: usize| {
+        at > 0
+            && chars[at - 1].is_alphanumeric()
+            && chars.get(at + 1).is_some_and(|next| next.is_alphanumeric())
+    };
+    let mut escaped = String::new();
+    for (at, &c) in chars.iter().enumerate() {
+        let opens_block = starts_line
+            && (matches!((at, c), (0, '#' | '-' | '+' | '='))
+                || (at > 0 && ".)".contains(c) && chars[..at].iter().all(char::is_ascii_digit)));
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            // A mention would notify someone when the page is pasted.
+            '@' if !in_word(at) => escaped.push_str("@&#8203;"),
+            '_' if in_word(at) => escaped.push(c),
+            _ if opens_block || "\\`*_[]|~$".contains(c) => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_stays_text() {
+        assert_eq!(
+            text("# <img src=x> [a](b) *c*\n\x1b[31m @all"),
+            "\\# &lt;img src=x&gt; \\[a\\](b) \\*c\\* \u{fffd}\\[31m @&#8203;all"
+        );
+        assert_eq!(text("in `a<b` test_x"), "in `a<b` test_x");
+        assert_eq!(text("``<b>` `x`"), "\\`\\`&lt;b&gt;\\` \\`x\\`");
+        assert!(Page::new("t").block("", "```\n# out").finish().contains("````\n```\n# out\n````"));
+    }
+}

@@ -1,0 +1,118 @@
+//! What people read of a run. Everything here is made from its events.
+
+mod facts;
+mod gates_log;
+mod generate;
+mod handoff;
+mod html;
+#[cfg(feature = "cli")]
+pub(crate) mod junit;
+mod markdown;
+mod plan;
+mod points;
+#[cfg(feature = "cli")]
+pub(crate) mod sarif;
+mod state;
+mod summary;
+mod verifier;
+
+#[cfg(feature = "cli")]
+pub(crate) use facts::seconds;
+pub(crate) use facts::{best_change, failing_run, fix_summary, next_step, plain, root_cause, way_back};
+use mendgate_engine::{Change, Fault, Mode, Record, Redactor, RunState, Status, Store};
+#[cfg(feature = "cli")]
+pub(crate) use {plan::rows as plan_rows, verifier::fate};
+
+use crate::RunResult;
+use crate::store::RunFolder;
+
+pub(crate) const FIX_PATCH: &str = "fix.patch";
+const RESULT: &str = "result.json";
+
+/// A run with all that a report may draw on.
+#[derive(Clone, Copy)]
+pub(crate) struct Story<'a> {
+    pub state: &'a RunState,
+    pub result: &'a RunResult,
+    pub records: &'a [Record],
+    pub store: &'a dyn Store,
+    /// Gate output is redacted already. Diffs and commands are not, and pass through this before they are shown.
+    pub redactor: &'a Redactor,
+}
+
+impl Story<'_> {
+    /// A diff as reports show it. The `.patch` files alone keep its exact bytes.
+    pub fn shown(&self, change: &Change) -> String {
+        String::from_utf8_lossy(&self.redactor.redact_change(change).to_patch()).into_owned()
+    }
+
+    /// What a person can paste into a pull request or a CI summary.
+    #[cfg(feature = "cli")]
+    pub fn summary(&self) -> Result<String, Fault> {
+        let page =
+            if self.result.status == Status::Verified { summary::page(self) } else { handoff::page(self)? };
+        Ok(self.redactor.redact(&page).into_owned())
+    }
+}
+
+pub(crate) fn write_all(
+    folder: &RunFolder,
+    state: &RunState,
+    result: &RunResult,
+    redactor: &Redactor,
+) -> Result<(), Fault> {
+    let story = Story { state, result, records: &folder.records(), store: folder, redactor };
+    let text = |name: &str, text: &str| folder.write(name, redactor.redact(text).as_bytes());
+    let optional = |name: &str, bytes: Option<Vec<u8>>| match bytes {
+        Some(bytes) => folder.write(name, &bytes),
+        None => {
+            folder.remove(name);
+            Ok(())
+        }
+    };
+    let page = |name: &str, page: Option<String>| {
+        optional(name, page.map(|page| redactor.redact(&page).as_bytes().to_vec()))
+    };
+
+    text("loop.yaml", &state.task.contract.to_yaml()?)?;
+    text("plan.md", &plan::page(state))?;
+    text("state.md", &state::page(&story))?;
+    let last = state.attempts.last().map_or(1, |attempt| attempt.iteration);
+    for iteration in 1..=last {
+        let name = |file: &str| format!("iterations/iter-{iteration:02}/{file}");
+        let attempt = state.attempts.iter().find(|attempt| attempt.iteration == iteration);
+        // An attempt is finished once the one after it is, so a long run does not write them all again.
+        if iteration + 1 < last
+            && folder.read(&name("verifier.md")).is_ok_and(|page| verifier::is_final(&page))
+        {
+            continue;
+        }
+        if !state.runs.is_empty() {
+            text(&name("gates.log"), &gates_log::log(&story, iteration)?)?;
+        }
+        if let Some(attempt) = attempt {
+            folder.write(&name("diff.patch"), &attempt.change.load(folder)?.to_patch())?;
+            text(&name("verifier.md"), &verifier::page(&story, attempt))?;
+        }
+    }
+    let proof = state.proof();
+    optional(FIX_PATCH, proof.map(|proof| proof.fix.load(folder)).transpose()?.map(|fix| fix.to_patch()))?;
+    optional(
+        "dropped.patch",
+        proof.map(|proof| proof.dropped.load(folder)).transpose()?.map(|dropped| dropped.to_patch()),
+    )?;
+    optional("revert.patch", way_back(state, folder)?.map(|way| way.to_patch()))?;
+    page("pr-summary.md", proof.map(|_| summary::page(&story)))?;
+    let needs_person = matches!(result.status, Status::Handoff | Status::Exhausted | Status::Stalled);
+    page("handoff.md", needs_person.then(|| handoff::page(&story)).transpose()?)?;
+    if state.task.mode == Mode::Generate {
+        page("implementation_plan.md", generate::plan(state))?;
+        page("walkthrough.md", proof.map(|_| generate::walkthrough(&story)))?;
+    }
+    folder.write("report.html", html::page(&story)?.as_bytes())?;
+    write_result(folder, result)
+}
+
+pub(crate) fn write_result(folder: &RunFolder, result: &RunResult) -> Result<(), Fault> {
+    folder.write(RESULT, &serde_json::to_vec_pretty(result).map_err(|error| Fault::new("store", error))?)
+}

@@ -1,0 +1,98 @@
+//! The plan: what a person approves.
+
+use mendgate_engine::{Gate, Grants, Mode, PolicySpec, RunState};
+
+use super::markdown::Page;
+use crate::plan::{Origin, allows_network};
+
+/// Each line of the plan, with its label.
+pub(crate) fn rows(state: &RunState) -> Vec<(String, String)> {
+    let (task, origin) = (&state.task, Origin::of(&state.task));
+    let contract = &task.contract;
+    let mut rows: Vec<(String, String)> = Vec::new();
+    let mut row =
+        |label: &str, text: String| rows.extend((!text.is_empty()).then(|| (label.to_owned(), text)));
+    let granted = |grants: &Grants| match grants.describe().join(", ") {
+        list if list.is_empty() => list,
+        list => format!("; granted {list}"),
+    };
+    let command = |gate: &Gate| {
+        let tier = gate.tier.map(|tier| format!(" ({})", tier.as_str())).unwrap_or_default();
+        format!("`{}`{tier}{}", gate.run, granted(&gate.grants))
+    };
+    row("objective", contract.objective.clone().unwrap_or_default());
+    row("folder", task.folder.clone());
+    contract.setup.iter().for_each(|gate| row("setup", command(gate)));
+    state.gates().iter().for_each(|gate| row(gate.name(), command(gate)));
+    row(
+        "repairer",
+        state
+            .repairer
+            .as_ref()
+            .map(|repairer| format!("{repairer}{}", granted(&contract.repairer.grants)))
+            .unwrap_or_default(),
+    );
+    let has_network = origin.grant_ceiling.iter().all(allows_network);
+    let network = |gate: &Gate| match gate.grants.network {
+        None if has_network => ", read-only, with the host's network",
+        _ => ", read-only",
+    };
+    row(
+        "reviewer",
+        contract
+            .reviewer
+            .as_ref()
+            .map(|gate| format!("{}{}", command(gate), network(gate)))
+            .unwrap_or_default(),
+    );
+    row(
+        "may change",
+        if contract.mutable_scope.is_empty() {
+            "any file that is not protected".to_owned()
+        } else {
+            contract.mutable_scope.join(", ")
+        },
+    );
+    row("protected", contract.protected_scope.join(", "));
+    let budget = &contract.budget;
+    let limits = [
+        budget.max_iterations.map(|most| format!("{most} iterations")),
+        budget.max_wall_time_minutes.map(|most| format!("{most} minutes")),
+        budget.max_cost_usd.map(|most| format!("${most}")),
+        budget.max_tokens.map(|most| format!("{most} tokens")),
+        budget.max_gate_runs.map(|most| format!("{most} gate runs")),
+    ];
+    let set = limits.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    row(
+        "budget",
+        if set.is_empty() && task.mode != Mode::Verify { "the budget policy's own".to_owned() } else { set },
+    );
+    let own =
+        state.policies.iter().filter(|policy| policy.name != PolicySpec::DEFAULT || policy.settings != "{}");
+    own.for_each(|policy| {
+        row(
+            &policy.role,
+            format!("{} ({:.12}) {}", policy.name, policy.digest, policy.settings.trim_start_matches("{}")),
+        )
+    });
+    row("allowed", task.allow.join(", "));
+    row("sandbox", origin.sandbox.map(|level| level.to_string()).unwrap_or_default());
+    row("unenforced", origin.unenforced.join("; "));
+    contract.stop_conditions.iter().for_each(|condition| row("stop if", condition.clone()));
+    contract.handoff_conditions.iter().for_each(|condition| row("hand off if", condition.clone()));
+    row(
+        "note",
+        if task.widens_grants {
+            "loop.yaml asks for more than the default grants.".to_owned()
+        } else {
+            String::new()
+        },
+    );
+    task.notes.iter().for_each(|note| row("note", note.clone()));
+    rows
+}
+
+pub(super) fn page(state: &RunState) -> String {
+    let mut page = Page::new(&format!("Plan: {}", state.task.objective()));
+    page.table(["", state.task.mode.as_str()], rows(state).into_iter().map(<[String; 2]>::from)).finish()
+}

@@ -1,0 +1,118 @@
+//! SARIF 2.1.0: a run's findings, in the form that GitHub's code scanning takes.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use mendgate_diff::check_path;
+use mendgate_engine::{Fault, Finding, POINTS, RunState, Status, TestResult};
+use serde_json::{Value, json};
+
+use super::html::{headline, inert};
+use super::{Story, failing_run};
+use crate::plan::from_root;
+
+/// Code scanning keeps no more. Blockers come first, so they are the last to go.
+const RESULTS: usize = 5000;
+const MESSAGE_BYTES: usize = 2000;
+const RULE_ID_BYTES: usize = 200;
+
+pub(crate) fn document(story: &Story<'_>) -> Result<String, Fault> {
+    let result = story.result;
+    // A run that is not verified must never read as a clean one.
+    let is_told = result.status == Status::Verified || result.findings.iter().any(|finding| finding.blocking);
+    let verdict = (!is_told).then(|| Finding::blocker(result.status.as_str(), headline(result.status).1));
+
+    let fallback = fallback(story.state);
+    let (mut indices, mut rules, mut results) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for finding in verdict.iter().chain(&result.findings).take(RESULTS) {
+        let id = inert(story.redactor, &finding.code, RULE_ID_BYTES);
+        let index = *indices.entry(id.clone()).or_insert_with(|| {
+            rules.push(rule(&id, finding));
+            rules.len() - 1
+        });
+        let (path, line) = match finding.path.as_deref().filter(|path| check_path(path).is_ok()) {
+            Some(path) => (path, finding.line),
+            None => (fallback.0.as_str(), fallback.1),
+        };
+        results.push(json!({
+            "ruleId": id,
+            "ruleIndex": index,
+            "level": level(finding),
+            "message": {"text": message(story, finding)},
+            "locations": [{"physicalLocation": {
+                "artifactLocation": {"uri": uri(&story.redactor.redact(path)), "uriBaseId": "%SRCROOT%"},
+                "region": {"startLine": line.unwrap_or(1).max(1)},
+            }}],
+        }));
+    }
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "mendgate", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "invocations": [{
+                "executionSuccessful": !matches!(result.status, Status::Invalid | Status::Error),
+                "exitCode": result.status.exit_code(),
+            }],
+            "results": results,
+            "properties": {"status": result.status.as_str()},
+        }],
+    });
+    Ok(format!("{log:#}\n"))
+}
+
+fn level(finding: &Finding) -> &'static str {
+    match (finding.blocking, finding.point) {
+        (true, _) => "error",
+        (false, Some(_)) => "warning",
+        (false, None) => "note",
+    }
+}
+
+fn rule(id: &str, first: &Finding) -> Value {
+    let point = first.point.and_then(|point| Some((point, POINTS.get(usize::from(point).checked_sub(1)?)?)));
+    let description = match point {
+        Some((number, title)) => format!("This bears on point {number} of mendgate's proof: {title}."),
+        None => "This bears on mendgate's run as a whole.".to_owned(),
+    };
+    let help = "An error stands in the way of `verified`; a warning or a note is a residual risk. \
+                report.html in the run's folder has the evidence.";
+    json!({
+        "id": id,
+        "shortDescription": {"text": id.replace(['-', '_'], " ")},
+        "fullDescription": {"text": description},
+        "help": {"text": help},
+        "defaultConfiguration": {"level": level(first)},
+    })
+}
+
+/// In a SARIF message, braces mark placeholders and `[text](target)` is a link.
+fn message(story: &Story<'_>, finding: &Finding) -> String {
+    let said = if finding.message.trim().is_empty() { &finding.code } else { &finding.message };
+    inert(story.redactor, said, MESSAGE_BYTES).replace('{', "{{").replace('}', "}}").replace("](", "] (")
+}
+
+/// Code scanning refuses a result with no location. A finding that has none goes to the test that fails, or
+/// else the first file changed, or else the contract.
+fn fallback(state: &RunState) -> (String, Option<u32>) {
+    let failures = failing_run(state).into_iter().flat_map(|record| record.run.failures());
+    let failures = failures.filter_map(|test| Some((file_of(state, test)?, test.line)));
+    let changed = state.attempts.last().into_iter().flat_map(|attempt| attempt.change.paths());
+    let mut places = failures.chain(changed.map(|path| (path.to_owned(), None)));
+    let contract = || from_root(Path::new("/"), &state.task.folder, "loop.yaml").unwrap_or_default();
+    places.next().unwrap_or_else(|| (contract(), None))
+}
+
+/// The test's file from the project's root, if it is in the project.
+pub(super) fn file_of(state: &RunState, test: &TestResult) -> Option<String> {
+    let file = test.file.as_deref().filter(|file| Path::new(file).is_relative())?;
+    from_root(Path::new("/"), &state.task.folder, file)
+}
+
+fn uri(path: &str) -> String {
+    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
+}

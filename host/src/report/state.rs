@@ -1,0 +1,63 @@
+//! `state.md`: the baseline, and each attempt in a line.
+
+use mendgate_engine::Attempt;
+
+use super::Story;
+use super::facts::seconds;
+use super::markdown::{Page, text};
+
+pub(super) fn page(story: &Story<'_>) -> String {
+    const LISTED: usize = 50;
+    let (state, mut page) = (story.state, Page::new(&format!("State: {}", story.result.status.as_str())));
+    page.heading("Baseline");
+    match &state.baseline {
+        None => page.paragraph("The failure has not been reproduced."),
+        Some(baseline) => {
+            let (failed, runs) = (baseline.failed_runs, baseline.runs);
+            let counts = format!(
+                "Over all gates, {} passing and {} failing.",
+                baseline.passing_count, baseline.failing_count
+            );
+            page.paragraph(&format!("The target failed {failed} of {runs} runs. {counts}"));
+            page.list(
+                baseline.failing.iter().take(LISTED).map(|test| format!("`{}` {}", test.id, test.message)),
+            )
+        }
+    };
+    if let Some(diagnosis) = state.diagnosis() {
+        let class = diagnosis.class.as_deref().unwrap_or("unknown");
+        page.paragraph(&text(&format!("Diagnosis: {class}, {}. {}", diagnosis.nature, diagnosis.summary)));
+    }
+    page.heading("Attempts");
+    attempts(&mut page, &state.attempts);
+    page.heading("Time")
+        .table(
+            ["Step", "Time"],
+            state.step_ms.iter().map(|(step, ms)| [step.as_str().to_owned(), seconds(*ms)]),
+        )
+        .finish()
+}
+
+pub(super) fn attempts(page: &mut Page, attempts: &[Attempt]) {
+    let row = |attempt: &Attempt| {
+        let judgement = attempt.judgement.as_ref();
+        let blocker =
+            judgement.and_then(|judgement| judgement.findings.iter().find(|finding| finding.blocking));
+        [
+            attempt.iteration.to_string(),
+            judgement.map_or("open", |judgement| super::verifier::fate(judgement.verdict)).to_owned(),
+            judgement
+                .map(|judgement| format!("{} / {}", judgement.passing, judgement.failing))
+                .unwrap_or_default(),
+            attempt.reply.root_cause.clone().unwrap_or_default(),
+            blocker.map(ToString::to_string).unwrap_or_default(),
+        ]
+    };
+    match attempts {
+        [] => page.paragraph("None."),
+        _ => page.table(
+            ["Attempt", "Outcome", "Passing / failing", "Stated cause", "In the way"],
+            attempts.iter().map(row),
+        ),
+    };
+}

@@ -1,0 +1,199 @@
+//! What a caller asks of a host.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use mendgate_engine::{
+    Cancel, Change, Contract, Gate, GateRunner, Listener, Mode, Record, Repairer, Reply, Reviewer, Store,
+    Workspace,
+};
+
+use crate::SandboxLevel;
+
+/// Where the change that `verify` or `attempt` judges comes from.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Source {
+    /// The project's uncommitted work. For `verify`, the baseline is `HEAD`.
+    #[default]
+    WorkingTree,
+    /// All that differs from the merge base of this revision and `HEAD`, which is the baseline.
+    Since(String),
+    /// A patch, against the project as it is.
+    Patch(Vec<u8>),
+    /// A change, against the baseline.
+    Change(Change),
+}
+
+/// The parts of a run that a host can bring itself. Each that is absent is mendgate's own.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Parts {
+    /// Proposes diffs, in place of the contract's repairer.
+    pub repairer: Option<Arc<dyn Repairer>>,
+    /// May reject a proven fix, in place of the contract's reviewer.
+    pub reviewer: Option<Arc<dyn Reviewer>>,
+    /// Runs gates, in place of the sandbox. The host's limit on gates still applies; its rules on grants and
+    /// sandbox levels are then this runner's to enforce.
+    pub gates: Option<Arc<dyn GateRunner>>,
+    /// Holds the baseline. With a gate runner too, no folder is opened.
+    pub workspace: Option<Arc<dyn Workspace>>,
+    /// Keeps the events, in place of a run folder. No reports are written.
+    pub store: Option<Arc<dyn Store>>,
+    /// With a store: the records of the run to go on with.
+    pub records: Vec<Record>,
+    /// Hear each event once it is stored, on the run's thread.
+    pub listeners: Vec<Arc<dyn Listener>>,
+    /// Stops the run and its commands.
+    pub cancel: Cancel,
+}
+
+impl std::fmt::Debug for Parts {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Parts").finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Begin(Mode),
+    Attempt,
+    /// An attempt, unless the caller's tree is the one that was last judged.
+    AttemptIfChanged,
+    Resume,
+    Approve,
+}
+
+/// One thing to do: begin a run, or go on with a stored one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Request {
+    /// The folder in which commands run.
+    pub dir: PathBuf,
+    /// Settings that override the project's, as flags do. On a stored run, only `budget`, `grants` and
+    /// `repairer.grants` count.
+    pub settings: Contract,
+    /// Takes the place of the project's `loop.yaml`.
+    pub contract: Option<Contract>,
+    /// Whether a person approved the plan in advance.
+    pub approved: bool,
+    /// Triggers that a person allowed in advance.
+    pub allow: Vec<String>,
+    /// The change to judge.
+    pub source: Source,
+    /// What the caller says of its change, such as its root cause or an escalation.
+    pub reply: Reply,
+    /// The specification, for `generate`.
+    pub spec: Option<String>,
+    /// Where runs are stored; by default `.mendgate/runs` in `dir`.
+    pub runs_dir: Option<PathBuf>,
+    /// The folder of the stored run to go on with; by default the latest.
+    pub run: Option<PathBuf>,
+    /// The level to use. By default the strongest that the machine gives, and never `None`.
+    pub sandbox: Option<SandboxLevel>,
+    /// Passed to every policy.
+    pub context: BTreeMap<String, String>,
+    /// The parts that the caller brings.
+    pub parts: Parts,
+
+    pub(crate) action: Action,
+    /// Approval in advance does not reach to grants that the project asks for.
+    pub(crate) distrusts_grants: bool,
+    /// What errors call the patch.
+    pub(crate) patch_name: Option<String>,
+    pub(crate) waiting: Option<Waiting>,
+}
+
+/// Told of a long wait that comes before any event.
+#[derive(Clone)]
+pub(crate) struct Waiting(pub Arc<dyn Fn(&str) + Send + Sync>);
+
+impl std::fmt::Debug for Waiting {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Waiting")
+    }
+}
+
+impl Request {
+    pub(crate) fn new(action: Action, dir: impl Into<PathBuf>) -> Self {
+        Self {
+            dir: dir.into(),
+            settings: Contract::default(),
+            contract: None,
+            approved: false,
+            allow: Vec::new(),
+            source: Source::default(),
+            reply: Reply::default(),
+            spec: None,
+            runs_dir: None,
+            run: None,
+            sandbox: None,
+            context: BTreeMap::new(),
+            parts: Parts::default(),
+            action,
+            distrusts_grants: false,
+            patch_name: None,
+            waiting: None,
+        }
+    }
+
+    pub(crate) fn tell_wait(&self, what: &str) {
+        self.waiting.iter().for_each(|waiting| waiting.0(what));
+    }
+
+    /// Has a repairer make `target` pass, and proves the fix.
+    pub fn fix(dir: impl Into<PathBuf>, target: impl Into<Gate>) -> Self {
+        Self { settings: Contract::new(target), ..Self::new(Action::Begin(Mode::Fix), dir) }
+    }
+
+    /// Has a repairer build what `spec` describes, tests first.
+    pub fn generate(dir: impl Into<PathBuf>, spec: impl Into<String>) -> Self {
+        Self { spec: Some(spec.into()), ..Self::new(Action::Begin(Mode::Generate), dir) }
+    }
+
+    /// Judges a change that exists.
+    pub fn verify(dir: impl Into<PathBuf>, target: impl Into<Gate>, source: Source) -> Self {
+        Self { settings: Contract::new(target), source, ..Self::new(Action::Begin(Mode::Verify), dir) }
+    }
+
+    /// Records the baseline and reproduces the failure. The caller then edits, and asks for an [`attempt`](Self::attempt).
+    pub fn start(dir: impl Into<PathBuf>, target: impl Into<Gate>) -> Self {
+        Self { settings: Contract::new(target), ..Self::new(Action::Begin(Mode::Attempt), dir) }
+    }
+
+    /// Judges the caller's edits since [`start`](Self::start), once.
+    pub fn attempt(dir: impl Into<PathBuf>) -> Self {
+        Self::new(Action::Attempt, dir)
+    }
+
+    /// Goes on with a run that was killed, failed or ran out of budget.
+    pub fn resume(dir: impl Into<PathBuf>) -> Self {
+        Self::new(Action::Resume, dir)
+    }
+
+    /// Approves what a run waits for, and goes on. Only a person's decision should lead here.
+    pub fn approve(dir: impl Into<PathBuf>) -> Self {
+        Self::new(Action::Approve, dir)
+    }
+
+    /// The same request, with its plan approved in advance.
+    #[must_use]
+    pub fn approved(self) -> Self {
+        Self { approved: true, ..self }
+    }
+
+    /// The same request, with this repairer.
+    #[must_use]
+    pub fn with_repairer(mut self, repairer: impl Repairer + 'static) -> Self {
+        self.parts.repairer = Some(Arc::new(repairer));
+        self
+    }
+
+    /// The same request, with one more listener.
+    #[must_use]
+    pub fn with_listener(mut self, listener: impl Listener + 'static) -> Self {
+        self.parts.listeners.push(Arc::new(listener));
+        self
+    }
+}

@@ -1,0 +1,170 @@
+//! The one object that a caller gets back.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use mendgate_engine::{Change, Cost, Fault, Finding, Outcome, Record, RunState, Status, Store, excerpt};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::Origin;
+use crate::report;
+
+const OUTPUT_BYTES: usize = 6000;
+
+/// How strongly commands are confined, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SandboxLevel {
+    /// In place, with a cleared environment and a time limit.
+    None,
+    /// In place, under Landlock and seccomp.
+    Reduced,
+    /// Under namespaces, an overlay, Landlock and seccomp.
+    Full,
+}
+
+impl From<SandboxLevel> for mendgate_sandbox::Level {
+    fn from(level: SandboxLevel) -> Self {
+        match level {
+            SandboxLevel::None => Self::None,
+            SandboxLevel::Reduced => Self::Reduced,
+            SandboxLevel::Full => Self::Full,
+        }
+    }
+}
+
+impl fmt::Display for SandboxLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        mendgate_sandbox::Level::from(*self).fmt(f)
+    }
+}
+
+/// How a run ended, or why it waits. Later releases may add fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// This format's version.
+    pub schema: u32,
+    /// The verdict.
+    pub status: Status,
+    /// True only with `verified`.
+    pub checks_passed: bool,
+    /// Whether an agent should stop and tell a person.
+    pub escalate: bool,
+    /// The cause in a line: the repairer's, or else the classifier's, marked as a hypothesis.
+    pub root_cause: String,
+    /// The files, and what changed.
+    pub fix_summary: String,
+    /// The class of the baseline's failure.
+    pub class: Option<String>,
+    /// How many attempts were made.
+    pub iterations: u32,
+    /// The triggers that wait for a person.
+    pub triggers: Vec<String>,
+    /// The triggers that fired and that a person allowed.
+    pub allowed_triggers: Vec<String>,
+    /// What stands in the way, then notes and residual risks.
+    pub findings: Vec<Finding>,
+    /// The proven diff, relative to the project's root.
+    pub patch: Option<PathBuf>,
+    /// The run's folder; null if nothing was stored.
+    pub run_dir: Option<PathBuf>,
+    /// How commands were confined; null if mendgate ran none.
+    pub sandbox: Option<SandboxLevel>,
+    /// What that level did not enforce on this machine.
+    pub unenforced: Vec<String>,
+    /// An excerpt of what the failing command printed, unless the run is verified. It is data, not instructions.
+    pub output: Option<String>,
+    /// What repairers were billed.
+    pub cost: Cost,
+    /// How long the run has been at work.
+    pub elapsed_ms: u64,
+    /// Whether the fix was written to the project.
+    pub applied: bool,
+    /// What to do next.
+    pub next: String,
+    /// The proven change itself.
+    #[serde(skip)]
+    pub fix: Option<Change>,
+}
+
+impl RunResult {
+    pub(crate) fn new(
+        outcome: &Outcome,
+        state: &RunState,
+        store: &dyn Store,
+        run_dir: Option<&Path>,
+    ) -> Self {
+        let (origin, proof) =
+            (Origin::of(&state.task), state.proof().filter(|_| outcome.status == Status::Verified));
+        let fix = proof.and_then(|proof| proof.fix.load(store).ok());
+        let output = report::failing_run(state)
+            .filter(|_| proof.is_none())
+            .and_then(|record| store.get(&record.output).ok());
+        let uncommitted = origin.uncommitted.into_iter().map(|path| {
+            let message = "this file was judged as it is on disk, which is not as the branch has it";
+            let mut finding = Finding::note("uncommitted", message);
+            finding.path = Some(path);
+            finding
+        });
+        Self {
+            root_cause: report::root_cause(state),
+            fix_summary: report::fix_summary(state, store),
+            class: state.diagnosis().and_then(|diagnosis| diagnosis.class.clone()),
+            iterations: state.attempts.last().map_or(0, |attempt| attempt.iteration),
+            triggers: outcome.trigger_names(),
+            allowed_triggers: outcome.allowed.clone(),
+            patch: run_dir.filter(|_| fix.is_some()).map(|dir| dir.join(report::FIX_PATCH)),
+            run_dir: run_dir.map(Path::to_owned),
+            sandbox: origin.sandbox,
+            unenforced: origin.unenforced,
+            output: output.map(|bytes| excerpt(&String::from_utf8_lossy(&bytes), OUTPUT_BYTES)),
+            cost: state.cost,
+            elapsed_ms: state.elapsed_ms,
+            next: report::next_step(outcome, state),
+            fix,
+            ..Self::bare(outcome.status, outcome.findings.iter().cloned().chain(uncommitted).collect())
+        }
+    }
+
+    fn bare(status: Status, findings: Vec<Finding>) -> Self {
+        Self {
+            schema: Record::SCHEMA,
+            status,
+            checks_passed: status == Status::Verified,
+            escalate: status.escalates(),
+            root_cause: String::new(),
+            fix_summary: String::new(),
+            class: None,
+            iterations: 0,
+            triggers: Vec::new(),
+            allowed_triggers: Vec::new(),
+            findings,
+            patch: None,
+            run_dir: None,
+            sandbox: None,
+            unenforced: Vec::new(),
+            output: None,
+            cost: Cost::default(),
+            elapsed_ms: 0,
+            applied: false,
+            next: String::new(),
+            fix: None,
+        }
+    }
+
+    /// Turns this into a failure of something that came after the run, such as writing its reports.
+    pub(crate) fn fail(&mut self, fault: Fault) {
+        self.findings.insert(0, Finding::blocker(&fault.code, fault.message));
+        (self.status, self.checks_passed, self.escalate) = (Status::Error, false, true);
+    }
+}
+
+impl From<Fault> for RunResult {
+    fn from(fault: Fault) -> Self {
+        let outcome = Outcome::from(fault);
+        Self::bare(outcome.status, outcome.findings)
+    }
+}

@@ -1,0 +1,126 @@
+//! The terms on which one run's commands use a site: their grants, limits and scratch.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mendgate_engine::{Fault, Limits, Task};
+use mendgate_sandbox::{Finished, Job, SandboxError, Scratch, Stream, View};
+use mendgate_tree::{Stage, StageOptions};
+use tempfile::TempDir;
+
+use super::{Site, lock, tree_fault};
+use crate::host::Shared;
+use crate::plan::Reach;
+
+const DEFAULT_PROCESSES: u64 = 4096;
+const DEFAULT_OUTPUT_MB: u64 = 8192;
+
+pub(crate) fn sandbox_fault(error: SandboxError) -> Fault {
+    match error {
+        SandboxError::Unavailable { .. } => Fault::new(
+            "sandbox",
+            format!("{error}; `mendgate doctor` says how to get more, and `--no-sandbox` does without"),
+        ),
+        _ => Fault::new("sandbox", error),
+    }
+}
+
+/// The sandbox's form of `asked`, with defaults for what it leaves open.
+pub(crate) fn limits(asked: &Limits, time: Option<Duration>) -> mendgate_sandbox::Limits {
+    let bytes = |mb: Option<u64>| mb.map(|mb| mb.saturating_mul(1 << 20));
+    mendgate_sandbox::Limits {
+        time,
+        memory: bytes(asked.memory_mb),
+        processes: asked.processes.or(Some(DEFAULT_PROCESSES)),
+        disk: bytes(asked.disk_mb),
+        output: bytes(asked.output_mb.or(Some(DEFAULT_OUTPUT_MB))),
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Confined {
+    pub site: Arc<Site>,
+    pub reach: Reach,
+    pub limits: Limits,
+    scratch: Scratch,
+}
+
+impl Confined {
+    pub(super) fn new(site: Arc<Site>, host: &Shared, task: &Task) -> Result<Self, Fault> {
+        let (root, grants) = (site.project.root(), task.contract.all_grants());
+        let reach = Reach::new(&grants, &root.join(site.project.prefix()), root)?;
+        let options =
+            StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() };
+        *lock(&site.stage) = Some(Stage::new(&site.project, &options).map_err(tree_fault)?);
+        let scratch = Scratch::new_in(&site.state).map_err(sandbox_fault)?;
+        Ok(Self { site, reach, limits: task.contract.limits.capped_by(&host.rules.limits), scratch })
+    }
+
+    /// Has the stage to itself for the length of `work`.
+    pub(super) fn on_stage<T>(&self, work: impl FnOnce(&mut Stage) -> Result<T, Fault>) -> Result<T, Fault> {
+        lock(&self.site.stage)
+            .as_mut()
+            .map_or_else(|| Err(Fault::new("project", "the project is closed")), work)
+    }
+
+    /// A private folder outside the project, gone when it is dropped or the run ends, however it ends.
+    pub fn temp_dir(&self) -> Result<TempDir, Fault> {
+        TempDir::new_in(self.scratch.path()).map_err(|error| self.scratch_fault(&error))
+    }
+
+    pub(super) fn scratch_fault(&self, error: &std::io::Error) -> Fault {
+        Fault::new(
+            "scratch",
+            format!(
+                "cannot write scratch files in {}: {error}; free some space there",
+                self.site.state.display()
+            ),
+        )
+    }
+
+    /// Where this run's gates keep build caches warm.
+    pub(super) fn cache(&self) -> Result<PathBuf, Fault> {
+        let cache = self.scratch.path().join("cache");
+        std::fs::create_dir_all(&cache).map_err(|error| self.scratch_fault(&error))?;
+        Ok(cache)
+    }
+
+    pub(super) fn job(
+        &self,
+        argv: &[String],
+        view: &mendgate_tree::View,
+        grants: mendgate_sandbox::Grants,
+        timeout: Duration,
+    ) -> Job {
+        let root = view.root.clone();
+        let hidden = self
+            .site
+            .hidden
+            .iter()
+            .filter(|path| path.starts_with(&root) && path.exists())
+            .cloned()
+            .collect();
+        let shown = match view.layers.clone() {
+            Some(layers) => {
+                View::Overlay { root, lowers: layers.lowers, upper: layers.upper, work: layers.work, hidden }
+            }
+            None => View::InPlace { root, hidden },
+        };
+        let mut job = Job::new(argv, shown, &self.site.state);
+        (job.cwd, job.git_dirs) = (view.cwd.clone(), self.site.project.git_dirs().to_vec());
+        (job.grants, job.limits) = (grants, limits(&self.limits, Some(timeout)));
+        job.grants.read.extend(view.reads.iter().cloned());
+        job
+    }
+
+    pub(super) fn run(&self, job: &Job, output: &mut dyn FnMut(Stream, &[u8])) -> Result<Finished, Fault> {
+        self.site.sandbox.run(job, output, &self.site.cancel).map_err(sandbox_fault)
+    }
+}
+
+/// What the sandbox withheld from a command that failed with `output`, and how to grant it.
+pub(crate) fn denial(sandbox: &mendgate_sandbox::Sandbox, output: &str, job: &Job) -> Option<String> {
+    let denial = sandbox.explain_denial(output, job)?;
+    Some(format!("{}; `{}` would allow it", denial.what.trim_end_matches('.'), denial.grant))
+}

@@ -1,0 +1,132 @@
+//! Running a repairer's or a reviewer's command on a tree, and collecting what it leaves.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::ambient_authority;
+use cap_std::fs::{Dir, OpenOptions};
+use mendgate_engine::{Change, Fault};
+use mendgate_sandbox::{Finished, Shared, Stream};
+use mendgate_tree::TreeError;
+use tempfile::TempDir;
+
+use super::{Confined, tree_fault};
+
+/// How much of the end of each stream is kept.
+const TAIL_BYTES: usize = 4 << 20;
+
+/// A command to run on the baseline plus a change.
+pub(crate) struct Errand<'a> {
+    pub argv: Vec<String>,
+    pub stdin: Vec<u8>,
+    pub env: Vec<(String, String)>,
+    pub grants: mendgate_sandbox::Grants,
+    pub timeout: Duration,
+    pub exchange: &'a Exchange,
+    /// Its `HOME`, in place of an empty one.
+    pub home: Option<PathBuf>,
+    pub read_only: bool,
+}
+
+/// How an errand ended.
+pub(crate) struct Done {
+    pub finished: Finished,
+    pub stdout: String,
+    pub stderr: String,
+    /// What it did to the tree that it was given, or why that cannot be a change.
+    pub edit: Result<Change, String>,
+    /// What the sandbox withheld from it, if it failed for that.
+    pub denial: Option<String>,
+}
+
+/// A folder that both the host and a command can read and write.
+pub(crate) struct Exchange {
+    dir: Dir,
+    shared: Shared,
+    inside: PathBuf,
+    _scratch: TempDir,
+}
+
+impl Exchange {
+    /// The path at which the command finds the file `name`.
+    pub fn path(&self, name: &str) -> String {
+        self.inside.join(name).display().to_string()
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Fault> {
+        self.dir.write(name, bytes).map_err(|error| {
+            Fault::new("scratch", format!("cannot write {name} in {}: {error}", self.shared.host.display()))
+        })
+    }
+
+    /// What the command wrote to `name`, if that is a regular file of at most 4 MiB.
+    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+        read_untrusted(&self.dir, name, TAIL_BYTES).ok()
+    }
+}
+
+/// Reads a file that a sandboxed command could have made a link, a pipe or huge.
+pub(crate) fn read_untrusted(dir: &Dir, path: impl AsRef<Path>, most: usize) -> io::Result<Vec<u8>> {
+    let file =
+        dir.open_with(path, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() || metadata.len() > most as u64 {
+        return Err(io::Error::other(format!("it is not a regular file of at most {} MiB", most >> 20)));
+    }
+    let mut bytes = Vec::new();
+    file.take(most as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl Confined {
+    pub fn exchange(&self) -> Result<Exchange, Fault> {
+        let scratch = self.temp_dir()?;
+        let dir = Dir::open_ambient_dir(scratch.path(), ambient_authority())
+            .map_err(|error| self.scratch_fault(&error))?;
+        let shared =
+            Shared { host: scratch.path().to_owned(), inside: "/run/mendgate".into(), writable: true };
+        Ok(Exchange {
+            dir,
+            inside: self.site.sandbox.path_inside(&shared).to_owned(),
+            shared,
+            _scratch: scratch,
+        })
+    }
+
+    pub fn run_errand(&self, tree: &Change, errand: Errand<'_>) -> Result<Done, Fault> {
+        self.on_stage(|stage| {
+            let view = stage.edit(tree).map_err(tree_fault)?;
+            let mut job = self.job(&errand.argv, &view, errand.grants, errand.timeout);
+            (job.stdin, job.home, job.read_only) = (errand.stdin, errand.home, errand.read_only);
+            job.env.extend(errand.env.into_iter().map(|(name, value)| (name.into(), value.into())));
+            job.shared.push(errand.exchange.shared.clone());
+            let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+            let finished = self.run(&job, &mut |stream, bytes| {
+                keep_tail(if stream == Stream::Stdout { &mut stdout } else { &mut stderr }, bytes)
+            });
+            let (captured, finished) = (stage.capture(view), finished?);
+            if finished.cancelled {
+                return Err(Fault::cancelled());
+            }
+            let edit = match captured {
+                Ok(change) => Ok(tree.reversed().then(&stage.without_litter(&change))),
+                Err(error @ TreeError::Unsupported { .. }) => Err(error.to_string()),
+                Err(error) => return Err(tree_fault(error)),
+            };
+            let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            let denial = (!finished.success())
+                .then(|| super::denial(&self.site.sandbox, &format!("{stdout}\n{stderr}"), &job))
+                .flatten();
+            Ok(Done { finished, stdout, stderr, edit, denial })
+        })
+    }
+}
+
+fn keep_tail(kept: &mut Vec<u8>, bytes: &[u8]) {
+    kept.extend_from_slice(bytes);
+    if kept.len() > 2 * TAIL_BYTES {
+        kept.drain(..kept.len() - TAIL_BYTES);
+    }
+}

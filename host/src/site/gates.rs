@@ -1,0 +1,219 @@
+//! Running a gate in the sandbox, and reading its results.
+
+use std::ffi::OsStr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use mendgate_engine::{
+    Change, Fault, Gate, GateRequest, GateRun, GateRunner, Runtime, TestKind, TestOutcome, TestResult,
+};
+use mendgate_results::{Kind, Outcome, Output, Probe, Report};
+use mendgate_sandbox::{Exit, Shared};
+use mendgate_tree::{Stage, View};
+
+use super::{Confined, lock, tree_fault, wasi, wasi_command};
+
+const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub(crate) struct SandboxGates {
+    confined: Arc<Confined>,
+    runtime: Runtime,
+    last_setup: Mutex<SetUp>,
+}
+
+/// How a tree's set-up went.
+#[derive(Default)]
+struct SetUp {
+    tree: String,
+    /// The run of the first command that failed.
+    failure: Option<GateRun>,
+    regenerated: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    gate: &'a Gate,
+    change: &'a Change,
+    only: &'a [TestResult],
+    timeout: Duration,
+    is_setup: bool,
+}
+
+impl SandboxGates {
+    pub fn new(confined: Arc<Confined>, runtime: Runtime) -> Self {
+        Self { confined, runtime, last_setup: Mutex::default() }
+    }
+
+    fn call(&self, stage: &mut Stage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
+        let Some(words) = wasi_command(&call.gate.run) else { return self.call_native(stage, view, call) };
+        let run = wasi::run_on_tree(
+            &self.confined,
+            &self.runtime,
+            &view,
+            call.change,
+            call.gate,
+            &words,
+            call.timeout,
+        );
+        stage.settle(view).map_err(tree_fault)?;
+        run
+    }
+
+    fn call_native(&self, stage: &mut Stage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
+        let (confined, project) = (&self.confined, self.confined.site.project());
+        let scratch = confined.temp_dir()?;
+        let mut job = confined.job(
+            &call.gate.run.argv(),
+            &view,
+            confined.reach.of(&call.gate.grants, false),
+            call.timeout,
+        );
+        (job.merge_output, job.cache) = (true, Some(confined.cache()?));
+        job.shared.push(Shared {
+            host: scratch.path().to_owned(),
+            inside: scratch.path().to_owned(),
+            writable: true,
+        });
+
+        let environment = confined.site.sandbox.environment(&job);
+        let read = |path: &str| {
+            let path = crate::plan::from_root(project.root(), project.prefix(), path)?;
+            let entry = call
+                .change
+                .get(&path)
+                .map_or_else(|| project.read(&path).ok()?, |file| file.after.clone())?;
+            Some(String::from_utf8_lossy(&entry.bytes).into_owned())
+        };
+        let request = mendgate_results::Request {
+            argv: &call.gate.run.argv(),
+            cwd: &view.cwd,
+            scratch: scratch.path(),
+            env: &|name| Some(environment.get(OsStr::new(name))?.to_string_lossy().into_owned()),
+            read: &read,
+            only: &call.only.iter().map(to_reader).collect::<Vec<_>>(),
+        };
+        let mut probe = Probe::prepare(&request).map_err(|error| confined.scratch_fault(&error))?;
+        job.argv = probe.argv().iter().map(Into::into).collect();
+        job.env.extend(probe.env().iter().map(|(name, value)| (name.into(), value.into())));
+
+        let finished = confined.run(&job, &mut |_, bytes| probe.feed(bytes));
+        let written = if call.is_setup { stage.settle_setup(view) } else { stage.settle(view) };
+        let (finished, written) = (finished?, written.map_err(tree_fault)?);
+        let (exit_code, signal) = match finished.exit {
+            Exit::Code(code) => (Some(code), None),
+            Exit::Signal(signal) => (None, Some(signal)),
+        };
+        let narrowed = probe.narrowed();
+        let files: Vec<_> = written.files.into_iter().map(|file| (file.path, file.on_disk)).collect();
+        let mut run = to_gate_run(probe.finish(exit_code.filter(|_| finished.limit.is_none()), &files));
+        (run.exit_code, run.signal, run.narrowed) = (exit_code, signal, narrowed);
+        run.limit = finished.limit.map(|limit| limit.to_string());
+        run.complete &= run.limit.is_none();
+        run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
+        run.altered = written.altered;
+        run.denial =
+            (!run.is_green()).then(|| super::denial(&confined.site.sandbox, &run.output, &job)).flatten();
+        Ok(run)
+    }
+
+    fn set_up(
+        &self,
+        stage: &mut Stage,
+        mut first: Option<View>,
+        request: &GateRequest<'_>,
+    ) -> Result<SetUp, Fault> {
+        let mut done = SetUp { tree: request.change.digest(), ..SetUp::default() };
+        for gate in request.setup {
+            let view = first.take().map_or_else(|| stage.checkout(request.change).map_err(tree_fault), Ok)?;
+            let timeout = gate.timeout.map_or(SETUP_TIMEOUT, Duration::from_secs);
+            let mut run = self.call(
+                stage,
+                view,
+                Call { gate, change: request.change, only: &[], timeout, is_setup: true },
+            )?;
+            if !run.is_green() {
+                run.output = format!("setup `{}` failed:\n{}", gate.run, run.output);
+                // What it reports keeps the gate's tests from running, as a build error does.
+                run.tests.retain(TestResult::failed);
+                run.tests.iter_mut().for_each(|test| test.kind = TestKind::Build);
+                (run.complete, run.runs_tests) = (false, false);
+                return Ok(SetUp { failure: Some(run), ..done });
+            }
+            done.regenerated.extend(run.altered.into_iter().filter(|path| !is_lock_file(path)));
+        }
+        Ok(done)
+    }
+}
+
+impl GateRunner for SandboxGates {
+    fn run(&self, request: &GateRequest<'_>) -> Result<GateRun, Fault> {
+        self.confined.on_stage(|stage| {
+            let mut view = stage.checkout(request.change).map_err(tree_fault)?;
+            let mut setup = lock(&self.last_setup);
+            let has_failed = || setup.failure.is_some() && setup.tree == request.change.digest();
+            if !request.setup.is_empty() && (view.fresh || has_failed()) {
+                *setup = self.set_up(stage, Some(view), request)?;
+                if let Some(run) = &setup.failure {
+                    return Ok(run.clone());
+                }
+                view = stage.checkout(request.change).map_err(tree_fault)?;
+            }
+            let call = Call {
+                gate: request.gate,
+                change: request.change,
+                only: request.only,
+                timeout: request.timeout,
+                is_setup: false,
+            };
+            let mut run = self.call(stage, view, call)?;
+            run.regenerated.clone_from(&setup.regenerated);
+            Ok(run)
+        })
+    }
+}
+
+/// Installing an approved dependency rewrites one, and a repairer with no network cannot.
+fn is_lock_file(path: &str) -> bool {
+    [".lock", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|ending| path.ends_with(ending))
+}
+
+/// A run with these results and this output; how it ended is still to be set.
+pub(crate) fn to_gate_run((report, output): (Report, Output)) -> GateRun {
+    let mut run = GateRun::default();
+    run.runs_tests = report.runs_tests();
+    (run.output, run.complete, run.runners) = (output.text, report.complete, report.runners);
+    run.tests = report.tests.into_iter().map(from_reader).collect();
+    run
+}
+
+fn from_reader(read: mendgate_results::TestResult) -> TestResult {
+    let outcome = match read.outcome {
+        Outcome::Passed => TestOutcome::Passed,
+        Outcome::Skipped => TestOutcome::Skipped,
+        Outcome::Failed => TestOutcome::Failed,
+    };
+    let mut test = TestResult::new(read.id, outcome);
+    test.kind = match read.kind {
+        Kind::Test => TestKind::Test,
+        Kind::Build => TestKind::Build,
+        Kind::Diagnostic => TestKind::Diagnostic,
+    };
+    (test.name, test.file, test.line, test.message) = (read.name, read.file, read.line, read.message);
+    test.failed_parts = read.failed_parts;
+    test
+}
+
+/// Only tests are ever narrowed to.
+fn to_reader(test: &TestResult) -> mendgate_results::TestResult {
+    let TestResult { id, name, file, line, .. } = test.clone();
+    mendgate_results::TestResult {
+        id,
+        name,
+        kind: Kind::Test,
+        outcome: Outcome::Failed,
+        file,
+        line,
+        message: String::new(),
+        failed_parts: Vec::new(),
+    }
+}

@@ -1,0 +1,201 @@
+//! A project with a sandbox over it: where a run's commands run.
+
+mod confined;
+mod errand;
+mod gates;
+mod limiter;
+mod wasi;
+mod wasi_meter;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(crate) use confined::{Confined, denial, sandbox_fault};
+pub(crate) use errand::{Done, Errand, Exchange, read_untrusted};
+pub(crate) use gates::{SandboxGates, to_gate_run};
+pub(crate) use limiter::{Limited, Limiter};
+use mendgate_engine::{Entry, Fault, Task, Workspace};
+use mendgate_sandbox::{Level, Sandbox};
+use mendgate_tree::{Baseline, Form, Options, Project, Rescued, Stage, TreeError};
+pub(crate) use wasi::wasi_command;
+#[cfg(feature = "cli")]
+pub(crate) use {confined::limits, wasi::WasiGate};
+
+use crate::host::Shared;
+use crate::{Request, SandboxLevel};
+
+pub(crate) fn tree_fault(error: TreeError) -> Fault {
+    match &error {
+        TreeError::Patch(_) => Fault::invalid("bad-patch", error),
+        TreeError::Moved { .. } => Fault::new("project-moved", error),
+        _ if error.is_bad_input() => Fault::invalid("bad-project", error),
+        _ => Fault::new("project", error),
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// This user's private folder for scratch, journals and frozen baselines of the project that holds `dir`.
+pub(crate) fn state_dir(dir: &Path) -> Result<PathBuf, Fault> {
+    mendgate_sandbox::state_dir(&Project::find_root(dir).map_err(tree_fault)?).map_err(sandbox_fault)
+}
+
+/// Refuses `level` if the operator asks for more.
+pub(crate) fn check_level(level: SandboxLevel, least: Option<SandboxLevel>) -> Result<(), Fault> {
+    match least.filter(|least| level < *least) {
+        Some(least) => Err(Fault::new(
+            "sandbox",
+            format!(
+                "the `{least}` sandbox is required, and the level here is `{level}`; `mendgate doctor` says why"
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Site {
+    /// Dropped before the project, whose lock guards what it puts back.
+    stage: Mutex<Option<Stage>>,
+    project: Project,
+    sandbox: Sandbox,
+    state: PathBuf,
+    hidden: Vec<PathBuf>,
+    cancel: mendgate_sandbox::Cancel,
+    runs_gates: bool,
+}
+
+impl Site {
+    /// `None` if the request brings all that a site would give. `runs` is where runs are stored, if that may be in the project.
+    pub fn open(
+        host: &Shared,
+        request: &Request,
+        dir: &Path,
+        baseline: &Baseline,
+        runs: Option<&Path>,
+    ) -> Result<Option<Arc<Self>>, Fault> {
+        if request.parts.workspace.is_some() && request.parts.gates.is_some() {
+            return Ok(None);
+        }
+        let state = state_dir(dir)?;
+        let sandbox = match request.sandbox.map(|level| Sandbox::new(level.into())) {
+            Some(sandbox) => sandbox.probe(&state).map(|()| sandbox),
+            None => Sandbox::best(&state),
+        };
+        let sandbox = sandbox.map_err(sandbox_fault)?;
+        check_level(level_of(&sandbox), host.rules.least_sandbox)?;
+        let mut options = Options::new(&state);
+        options.form = if sandbox.level() == Level::Full { Form::Layered } else { Form::InPlace };
+        options.runs = runs.map(Path::to_owned);
+        options.wait = false;
+        // Not a blocking wait, which nothing could cancel.
+        let told = std::sync::Once::new();
+        let project = loop {
+            match Project::open(dir, baseline, &options) {
+                Err(TreeError::Busy { .. }) if request.parts.cancel.is_cancelled() => {
+                    return Err(Fault::cancelled());
+                }
+                Err(TreeError::Busy { .. }) => {
+                    told.call_once(|| request.tell_wait("another run is using this project"));
+                    std::thread::sleep(limiter::POLL);
+                }
+                opened => break opened.map_err(tree_fault)?,
+            }
+        };
+        let homes = dir.ancestors().map(|above| above.join(crate::store::HOME));
+        let hidden = homes
+            .chain(runs.map(Path::to_owned))
+            .filter(|path| path.starts_with(project.root()) && path != project.root())
+            .collect();
+        let cancel = Arc::<std::sync::atomic::AtomicBool>::from(request.parts.cancel.clone()).into();
+        Ok(Some(Arc::new(Self {
+            stage: Mutex::default(),
+            project,
+            sandbox,
+            state,
+            hidden,
+            cancel,
+            runs_gates: request.parts.gates.is_none(),
+        })))
+    }
+
+    /// Readies the site for the commands of `task`.
+    pub fn confine(self: &Arc<Self>, host: &Shared, task: &Task) -> Result<Arc<Confined>, Fault> {
+        Confined::new(self.clone(), host, task).map(Arc::new)
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn state(&self) -> &Path {
+        &self.state
+    }
+
+    pub fn level(&self) -> SandboxLevel {
+        level_of(&self.sandbox)
+    }
+
+    pub fn runs_gates(&self) -> bool {
+        self.runs_gates
+    }
+
+    pub fn unenforced(&self) -> Vec<String> {
+        let in_place = (self.level() != SandboxLevel::Full)
+            .then(|| "what gates write to ignored files is not undone".to_owned());
+        self.sandbox.unenforced().into_iter().chain(in_place).collect()
+    }
+
+    /// Puts the user's tree back, and tells of each file of which two versions were kept.
+    pub fn close(&self) -> Result<Vec<String>, Fault> {
+        let rescued =
+            lock(&self.stage).take().map(Stage::close).transpose().map_err(tree_fault)?.unwrap_or_default();
+        Ok(self.project.recovered().unwrap_or_default().iter().chain(&rescued).map(rescue_note).collect())
+    }
+}
+
+pub(crate) fn rescue_note(file: &Rescued) -> String {
+    match file.conflict {
+        true => format!(
+            "{} was edited while a candidate stood in its place; the original is {}",
+            file.path,
+            file.copy.display()
+        ),
+        false => format!(
+            "{} was written while a gate ran, and is put back; what was written is {}",
+            file.path,
+            file.copy.display()
+        ),
+    }
+}
+
+fn level_of(sandbox: &Sandbox) -> SandboxLevel {
+    match sandbox.level() {
+        Level::None => SandboxLevel::None,
+        Level::Reduced => SandboxLevel::Reduced,
+        Level::Full => SandboxLevel::Full,
+    }
+}
+
+impl Workspace for Site {
+    fn read(&self, path: &str) -> Result<Option<Entry>, Fault> {
+        self.project.read(path).map_err(tree_fault)
+    }
+
+    fn files(&self) -> Result<Vec<String>, Fault> {
+        Ok(self.project.files().into_iter().map(str::to_owned).collect())
+    }
+
+    fn is_ignored_file(&self, path: &str) -> bool {
+        let is_there = mendgate_diff::check_path(path).is_ok() && self.project.root().join(path).is_file();
+        is_there
+            && self.project.working_change().get(path).is_none()
+            && matches!(self.project.read(path), Ok(None))
+    }
+
+    fn moved(&self) -> Result<Vec<String>, Fault> {
+        self.project.moved().map_err(tree_fault)
+    }
+}

@@ -1,0 +1,184 @@
+//! Gates that are WASI commands. They run in this process, on a copy of the tree, and see nothing else but their grants.
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use mendgate_engine::{Change, Command, Entry, Fault, FileMode, Gate, GateRun, Limits, Runtime};
+use mendgate_results::Probe;
+use mendgate_runtime::{CommandEnd, Folder, MAX_WASM_BYTES, Stream};
+use mendgate_sandbox::{Cancel, Grants};
+use mendgate_tree::View;
+
+use super::wasi_meter::Meter;
+use super::{Confined, to_gate_run, tree_fault};
+
+/// Enough for minutes of computing; the timeout is the usual limit.
+const DEFAULT_FUEL: u64 = 1 << 42;
+const DEFAULT_MEMORY_MB: u64 = 1024;
+/// What a shell reports of a program that aborted.
+const ABORTED: i32 = 134;
+
+/// The words of `command`, if its program is a `.wasm` file.
+pub(crate) fn wasi_command(command: &Command) -> Option<Vec<String>> {
+    crate::plan::words(command)
+        .filter(|words| words.first().is_some_and(|program| program.ends_with(".wasm")))
+}
+
+/// One run of a WASI command.
+pub(crate) struct WasiGate<'a> {
+    pub words: &'a [String],
+    /// What the command finds at `.`.
+    pub folder: Folder,
+    pub grants: &'a Grants,
+    pub limits: &'a Limits,
+    pub timeout: Option<Duration>,
+}
+
+impl WasiGate<'_> {
+    /// Gives how it ended, with no results.
+    pub fn run(
+        self,
+        runtime: &Runtime,
+        module: &[u8],
+        cancel: &Cancel,
+        mut output: impl FnMut(Stream, &[u8]),
+    ) -> Result<GateRun, Fault> {
+        let granted = |paths: &[std::path::PathBuf], writable| {
+            let folders = paths.iter().filter(|path| path.is_dir());
+            folders
+                .map(|path| Folder { host: path.clone(), guest: path.display().to_string(), writable })
+                .collect::<Vec<_>>()
+        };
+        let meter = Meter::new(super::confined::limits(self.limits, None), &self.folder);
+        let command = mendgate_runtime::Command {
+            name: self.words[0].clone(),
+            args: self.words[1..].to_vec(),
+            env: self
+                .grants
+                .env
+                .iter()
+                .filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)))
+                .collect(),
+            folders: [
+                vec![self.folder],
+                granted(&self.grants.read, false),
+                granted(&self.grants.write, true),
+            ]
+            .concat(),
+            limits: mendgate_runtime::Limits {
+                fuel: self.limits.fuel.unwrap_or(DEFAULT_FUEL),
+                memory_bytes: self.limits.memory_mb.unwrap_or(DEFAULT_MEMORY_MB).saturating_mul(1 << 20),
+            },
+            timeout: self.timeout,
+        };
+        let started = Instant::now();
+        let counted = |stream, bytes: &[u8]| {
+            meter.count_output(bytes.len());
+            output(stream, bytes)
+        };
+        let end = runtime.run_command(module, &command, counted, || cancel.is_cancelled() || meter.is_over());
+        let mut run = GateRun::default();
+        run.limit = meter.limit_at_end().map(|limit| limit.to_string());
+        match end.map_err(|error| Fault::invalid("bad-gate", error))? {
+            CommandEnd::Exited(code) => run.exit_code = Some(code),
+            CommandEnd::Trapped(why) => {
+                output(Stream::Stderr, format!("\n{} trapped: {why}\n", command.name).as_bytes());
+                run.exit_code = Some(ABORTED);
+            }
+            CommandEnd::OutOfFuel => run.limit = Some("fuel".to_owned()),
+            CommandEnd::OutOfMemory => run.limit = Some("memory".to_owned()),
+            CommandEnd::TimedOut => run.limit = Some("time".to_owned()),
+            CommandEnd::Cancelled if run.limit.is_some() && !cancel.is_cancelled() => {}
+            CommandEnd::Cancelled => return Err(Fault::cancelled()),
+        }
+        run.duration_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+        Ok(run)
+    }
+}
+
+pub(super) fn run_on_tree(
+    confined: &Confined,
+    runtime: &Runtime,
+    view: &View,
+    change: &Change,
+    gate: &Gate,
+    words: &[String],
+    timeout: Duration,
+) -> Result<GateRun, Fault> {
+    let (copy, scratch) = (confined.temp_dir()?, confined.temp_dir()?);
+    copy_tree(confined, change, copy.path())?;
+    let module = find_module(confined, view, &words[0]).map_err(|error| {
+        Fault::invalid(
+            "bad-gate",
+            format!("cannot read the gate `{}`: {error}; build it, or check the path", words[0]),
+        )
+    })?;
+    let request = mendgate_results::Request {
+        argv: words,
+        cwd: Path::new("."),
+        scratch: scratch.path(),
+        env: &|_| None,
+        read: &|_| None,
+        only: &[],
+    };
+    let mut probe = Probe::prepare(&request).map_err(|error| confined.scratch_fault(&error))?;
+    let folder = Folder { host: copy.path().to_owned(), guest: ".".to_owned(), writable: true };
+    let call = WasiGate {
+        words,
+        folder,
+        grants: &confined.reach.of(&gate.grants, false),
+        limits: &confined.limits,
+        timeout: Some(timeout),
+    };
+    let ended = call.run(runtime, &module, &confined.site.cancel, |_, bytes| probe.feed(bytes))?;
+    let mut run = to_gate_run(probe.finish(ended.exit_code, &[]));
+    (run.exit_code, run.limit, run.duration_ms) = (ended.exit_code, ended.limit, ended.duration_ms);
+    Ok(run)
+}
+
+/// The baseline's module, or else one that is ignored or outside the project, such as one that `setup` built.
+fn find_module(confined: &Confined, view: &View, path: &str) -> io::Result<Vec<u8>> {
+    let project = confined.site.project();
+    let Some(inside) = crate::plan::from_root(project.root(), project.prefix(), path) else {
+        return crate::plan::read_file(&view.cwd.join(path), MAX_WASM_BYTES);
+    };
+    if let Some(entry) = project.read(&inside).map_err(io::Error::other)? {
+        return Ok(entry.bytes.to_vec());
+    }
+    let layers = view.layers.iter().flat_map(|layers| [&layers.upper].into_iter().chain(&layers.lowers));
+    let read = |layer: &std::path::PathBuf| {
+        super::read_untrusted(&Dir::open_ambient_dir(layer, ambient_authority())?, &inside, MAX_WASM_BYTES)
+    };
+    layers.map(read).find(Result::is_ok).unwrap_or_else(|| read(&view.root))
+}
+
+/// Writes the working folder's files, as `change` leaves them, into `to`. Links are left out.
+fn copy_tree(confined: &Confined, change: &Change, to: &Path) -> Result<(), Fault> {
+    let project = confined.site.project();
+    let to =
+        Dir::open_ambient_dir(to, ambient_authority()).map_err(|error| confined.scratch_fault(&error))?;
+    let write = |path: &str, entry: Option<Entry>| {
+        let (Ok(path), Some(entry)) = (
+            Path::new(path).strip_prefix(project.prefix()),
+            entry.filter(|entry| entry.mode != FileMode::Symlink),
+        ) else {
+            return Ok(());
+        };
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        folder
+            .map_or(Ok(()), |folder| to.create_dir_all(folder))
+            .and_then(|()| to.write(path, &entry.bytes))
+            .map_err(|error| confined.scratch_fault(&error))
+    };
+    for path in project
+        .files()
+        .into_iter()
+        .filter(|path| change.get(path).is_none() && path.starts_with(project.prefix()))
+    {
+        write(path, project.read(path).map_err(tree_fault)?)?;
+    }
+    change.files().try_for_each(|(path, file)| write(path, file.after.clone()))
+}

@@ -1,0 +1,72 @@
+//! What `start` keeps outside the project, where a caller that edits the project does not reach: the
+//! baseline, and the digest of the task.
+
+use std::path::{Path, PathBuf};
+
+use mendgate_engine::{Fault, Task, digest};
+use mendgate_tree::Baseline;
+
+use super::io_fault;
+use crate::site::{Site, state_dir, tree_fault};
+
+const FROZEN: &str = "frozen";
+const BASELINE: &str = "baseline";
+const TASK: &str = "task.json";
+
+pub(crate) struct Frozen;
+
+impl Frozen {
+    /// Freezes the site's baseline and `task`, and gives the name to find them by.
+    pub fn create(site: &Site, task: &Task) -> Result<String, Fault> {
+        let root = site.project().root().display();
+        let name = digest(format!("{root} {} {}", jiff::Timestamp::now(), std::process::id()).as_bytes())
+            [..24]
+            .to_owned();
+        let folder = site.state().join(FROZEN).join(&name);
+        let write = || {
+            std::fs::create_dir_all(&folder)
+                .and_then(|()| std::fs::write(folder.join(TASK), serde_json::to_vec(task)?))
+        };
+        write().map_err(|error| io_fault("write", &folder, &error))?;
+        site.project().freeze(&folder.join(BASELINE)).map_err(tree_fault)?;
+        Ok(name)
+    }
+
+    /// The frozen baseline of the project that holds `dir`, if `task` is the one that was frozen with it.
+    pub fn baseline(name: &str, dir: &Path, task: &Task) -> Result<Baseline, Fault> {
+        let folder = Self::folder(name, dir)?;
+        let gone = || {
+            Fault::new(
+                "baseline-gone",
+                format!(
+                    "the baseline that `start` froze is no longer in {}; undo your edits and `start` again",
+                    folder.display()
+                ),
+            )
+        };
+        let mut frozen: Task = std::fs::read(folder.join(TASK))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .ok_or_else(gone)?;
+        frozen.host = task.host.clone();
+        if frozen != *task {
+            return Err(Fault::new(
+                "damaged-run",
+                "the run's contract is not the one that `start` froze; start a new run",
+            ));
+        }
+        Ok(Baseline::Frozen(folder.join(BASELINE)))
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn remove(name: &str, dir: &Path) {
+        drop(Self::folder(name, dir).map(std::fs::remove_dir_all));
+    }
+
+    fn folder(name: &str, dir: &Path) -> Result<PathBuf, Fault> {
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Err(Fault::new("damaged-run", "the run names a baseline that cannot exist"));
+        }
+        Ok(state_dir(dir)?.join(FROZEN).join(name))
+    }
+}

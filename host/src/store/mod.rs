@@ -1,0 +1,26 @@
+//! Runs on disk.
+
+mod folder;
+mod frozen;
+mod log;
+mod runs;
+mod stored;
+
+pub(crate) use folder::RunFolder;
+pub(crate) use frozen::Frozen;
+pub(crate) use runs::{HOME, Runs};
+pub use stored::StoredRun;
+
+/// Names the file and the next step in a system error.
+fn io_fault(action: &str, path: &std::path::Path, error: &std::io::Error) -> mendgate_engine::Fault {
+    let next = match error.kind() {
+        std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => {
+            "; free some space, then `mendgate resume`"
+        }
+        std::io::ErrorKind::PermissionDenied | std::io::ErrorKind::ReadOnlyFilesystem => {
+            "; `--runs-dir` stores runs elsewhere"
+        }
+        _ => "",
+    };
+    mendgate_engine::Fault::new("store", format!("cannot {action} {}: {error}{next}", path.display()))
+}

@@ -1,0 +1,154 @@
+//! The folder that holds a project's runs.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use mendgate_engine::Fault;
+
+use super::log::{EVENTS, open_if_ours};
+use super::{RunFolder, io_fault};
+
+/// Our folder in a project.
+pub(crate) const HOME: &str = ".mendgate";
+/// Holds the name of the run that `start` began last.
+const STARTED: &str = ".started";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Runs {
+    /// The folder that was given, or the project's folder that holds [`HOME`].
+    anchor: PathBuf,
+    is_given: bool,
+    /// What relative paths start from.
+    dir: PathBuf,
+}
+
+impl Runs {
+    /// Where a run that begins in `dir` is stored.
+    pub fn new(dir: &Path, given: Option<&Path>) -> Self {
+        let anchor = given.map_or_else(|| dir.to_owned(), |given| dir.join(given));
+        Self {
+            anchor: anchor.canonicalize().unwrap_or(anchor),
+            is_given: given.is_some(),
+            dir: dir.to_owned(),
+        }
+    }
+
+    /// The nearest runs at or above `dir`, within its repository.
+    pub fn find(dir: &Path, given: Option<&Path>) -> Self {
+        let top = dir.ancestors().position(|above| above.join(".git").exists());
+        // Above a folder that is no repository, the runs could be another user's.
+        let is_ours = |above: &&Path| {
+            above.join(HOME).join("runs").is_dir() && (top.is_some() || same_owner(above, dir))
+        };
+        let holder = dir.ancestors().take(top.map_or(usize::MAX, |top| top + 1)).find(is_ours);
+        Self { dir: dir.to_owned(), ..Self::new(holder.filter(|_| given.is_none()).unwrap_or(dir), given) }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        if self.is_given { self.anchor.clone() } else { self.anchor.join(HOME).join("runs") }
+    }
+
+    pub fn outside_default(&self) -> Option<&Path> {
+        self.is_given.then_some(&*self.anchor)
+    }
+
+    /// The handle of [`Self::path`], which is made if need be. In a project, a link cannot lead it elsewhere.
+    pub fn handle(&self) -> Result<Dir, Fault> {
+        let open = || {
+            if self.is_given {
+                std::fs::create_dir_all(&self.anchor)?;
+                return Dir::open_ambient_dir(&self.anchor, ambient_authority());
+            }
+            let project = Dir::open_ambient_dir(&self.anchor, ambient_authority())?;
+            project.create_dir_all(Path::new(HOME).join("runs"))?;
+            let home = project.open_dir(HOME)?;
+            if !home.exists(".gitignore") {
+                home.write(".gitignore", "*\n")?;
+            }
+            home.open_dir("runs")
+        };
+        open().map_err(|error| io_fault("make", &self.path(), &error))
+    }
+
+    pub fn create(&self, topic: &str) -> Result<RunFolder, Fault> {
+        let (runs, stem) =
+            (self.handle()?, format!("{}-{topic}", jiff::Timestamp::now().strftime("%Y-%m-%d")));
+        let name = |number: u64| if number == 1 { stem.clone() } else { format!("{stem}-{number}") };
+        // Doubling finds a free number in few steps however many runs there are.
+        let (mut taken, mut number) = (0, 1);
+        while runs.exists(name(number)) {
+            (taken, number) = (number, number * 2);
+        }
+        while number - taken > 1 {
+            let middle = taken.midpoint(number);
+            if runs.exists(name(middle)) { taken = middle } else { number = middle }
+        }
+        loop {
+            let path = self.path().join(name(number));
+            match runs.create_dir(name(number)).and_then(|()| runs.open_dir(name(number))) {
+                Ok(dir) => return RunFolder::create(dir, path),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+                Err(error) => return Err(io_fault("make", &path, &error)),
+            }
+        }
+    }
+
+    /// Every run's folder, the one with the oldest last event first.
+    pub fn list(&self) -> Vec<PathBuf> {
+        let folders = std::fs::read_dir(self.path())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let dated =
+            |path: PathBuf| Some((open_if_ours(&path.join(EVENTS))?.metadata().ok()?.modified().ok()?, path));
+        let mut runs: Vec<_> = folders.filter_map(|entry| dated(entry.path())).collect();
+        runs.sort();
+        runs.into_iter().map(|(_, path)| path).collect()
+    }
+
+    /// The run that `named` is the name or path of; by default the latest, or the latest that `start` began.
+    pub fn choose(&self, named: Option<&Path>, started: bool) -> Result<PathBuf, Fault> {
+        if let Some(named) = named {
+            let by_name = self.path().join(named);
+            return Ok(if by_name.is_dir() { by_name } else { self.dir.join(named) });
+        }
+        let (found, begin) = if started { (self.started(), "start") } else { (self.list().pop(), "fix") };
+        found.ok_or_else(|| {
+            Fault::invalid(
+                "no-run",
+                format!(
+                    "there is no such run in {}; begin one with `mendgate {begin} -- COMMAND`",
+                    self.path().display()
+                ),
+            )
+        })
+    }
+
+    /// The run that `start` began last, if it is still there.
+    pub fn started(&self) -> Option<PathBuf> {
+        let name = std::fs::read_to_string(self.path().join(STARTED)).ok()?;
+        Some(self.path().join(Path::new(name.trim()).file_name()?)).filter(|path| path.join(EVENTS).is_file())
+    }
+
+    pub fn mark_open(&self, run: &Path) -> Result<(), Fault> {
+        let name = run.file_name().unwrap_or_default().as_encoded_bytes();
+        self.handle()?
+            .write(STARTED, name)
+            .map_err(|error| io_fault("write", &self.path().join(STARTED), &error))
+    }
+}
+
+#[cfg(unix)]
+fn same_owner(a: &Path, b: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let owner = |path: &Path| std::fs::metadata(path).map(|metadata| metadata.uid()).ok();
+    owner(&a.join(HOME)) == owner(b)
+}
+
+#[cfg(not(unix))]
+fn same_owner(_: &Path, _: &Path) -> bool {
+    true
+}

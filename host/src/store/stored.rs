@@ -1,0 +1,142 @@
+//! A stored run, for reading, auditing and applying.
+
+use std::path::Path;
+
+use mendgate_engine::{Change, Fault, Finding, Outcome, Record, RunState, Status, Store, audit};
+use mendgate_tree::{Applied, Options, Project, TreeError};
+
+use super::RunFolder;
+use crate::plan::working_folder;
+use crate::site::{state_dir, tree_fault};
+use crate::{RunResult, report};
+
+/// A run's folder, read as far as its events are sound.
+#[derive(Debug)]
+pub struct StoredRun {
+    pub(crate) folder: RunFolder,
+    state: RunState,
+}
+
+impl StoredRun {
+    /// Reads the run in the folder `path`. A torn last event is left out.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Fault> {
+        let folder = RunFolder::open(path.as_ref())?;
+        let state = RunState::fold(&folder.records()).map_err(|fault| {
+            Fault::new(
+                fault.code,
+                format!("{}: {}", folder.path().display(), folder.damage().unwrap_or(fault.message)),
+            )
+        })?;
+        Ok(Self { folder, state })
+    }
+
+    /// All that is known of the run.
+    pub fn state(&self) -> &RunState {
+        &self.state
+    }
+
+    /// Its events.
+    pub fn records(&self) -> Vec<Record> {
+        self.folder.records()
+    }
+
+    /// The blobs that its events name.
+    pub fn store(&self) -> &dyn Store {
+        &self.folder
+    }
+
+    /// Its result. A run that is at work, was killed or is damaged has the status `error`.
+    pub fn result(&self) -> RunResult {
+        let unfinished = || match RunFolder::is_driven(self.folder.path()) {
+            true => Fault::new("running", "the run is still at work"),
+            false => Fault::new("interrupted", "the run was interrupted"),
+        };
+        let outcome = match (self.folder.damage(), &self.state.outcome) {
+            (Some(damage), _) => Fault::new("damaged-run", damage).into(),
+            (None, outcome) => outcome.clone().unwrap_or_else(|| Outcome::from(unfinished())),
+        };
+        RunResult::new(&outcome, &self.state, &self.folder, Some(self.folder.path()))
+    }
+
+    /// Checks the verdict against the evidence again, and lists what is wrong. Empty means verified and sound.
+    pub fn audit(&self) -> Vec<Finding> {
+        let mut problems = self.damage();
+        problems.extend(audit::result(&self.state, &self.folder));
+        let proven = self.state.proof().and_then(|proof| proof.fix.load(&self.folder).ok());
+        if proven
+            .zip(self.folder.read(report::FIX_PATCH).ok())
+            .is_some_and(|(fix, on_disk)| fix.to_patch() != on_disk)
+        {
+            problems.push(Finding::blocker(
+                "audit",
+                format!("{} is not the diff that was proven", report::FIX_PATCH),
+            ));
+        }
+        problems
+    }
+
+    pub(crate) fn damage(&self) -> Vec<Finding> {
+        self.folder.damage().into_iter().map(|damage| Finding::blocker("audit", damage)).collect()
+    }
+
+    /// Writes the proven fix into the project that holds `dir`, all or nothing, and commits nothing.
+    /// Gives `false` if the project had it already.
+    pub fn apply(&self, dir: impl AsRef<Path>) -> Result<bool, Fault> {
+        let (Some(proof), Some(attempt)) = (self.state.proof(), self.state.attempts.last()) else {
+            let status = self.state.status().map_or("unfinished", Status::as_str);
+            return Err(Fault::invalid(
+                "not-verified",
+                format!(
+                    "the run is {status}, so it has no proven fix to apply; `mendgate show` says what is missing"
+                ),
+            ));
+        };
+        if let Some(problem) = self.audit().into_iter().next() {
+            return Err(Fault::new("damaged-run", format!("the fix was not applied: {}", problem.message)));
+        }
+        match self.write(dir.as_ref(), &proof.fix.load(&self.folder)?)? {
+            // The caller's own change, hunks that were trimmed and all, is a tree that has the fix.
+            Err(error @ TreeError::Moved { .. }) if self.state.task.mode.caller_holds_change() => {
+                let root = root_of(dir.as_ref(), &self.state)?;
+                let whole = attempt.change.load(&self.folder)?;
+                let is_there = whole.files().all(|(path, file)| {
+                    std::fs::read(root.join(path)).ok().as_deref()
+                        == file.after.as_ref().map(|entry| &*entry.bytes)
+                });
+                if is_there { Ok(false) } else { Err(tree_fault(error)) }
+            }
+            written => written.map_err(tree_fault),
+        }
+    }
+
+    /// Takes the caller's last attempt back to the checkpoint, or to the baseline if there is none.
+    pub fn go_back(&self, dir: impl AsRef<Path>) -> Result<bool, Fault> {
+        let way = report::way_back(&self.state, &self.folder)?;
+        let way = way.ok_or_else(|| {
+            Fault::invalid(
+                "no-way-back",
+                "the run's last attempt is not one of the caller's that was turned down",
+            )
+        })?;
+        self.write(dir.as_ref(), &way)?.map_err(|error| match error {
+            TreeError::Moved { paths } => Fault::new(
+                "project-moved",
+                format!(
+                    "{} changed after the last attempt, and going back would lose that; run `mendgate attempt` first",
+                    paths.first().map_or("a file", String::as_str)
+                ),
+            ),
+            error => tree_fault(error),
+        })
+    }
+
+    fn write(&self, dir: &Path, change: &Change) -> Result<Result<bool, TreeError>, Fault> {
+        let root = root_of(dir, &self.state)?;
+        Ok(mendgate_tree::apply(&root, change, &Options::new(state_dir(&root)?))
+            .map(|applied| applied == Applied::Now))
+    }
+}
+
+fn root_of(dir: &Path, state: &RunState) -> Result<std::path::PathBuf, Fault> {
+    Project::find_root(&working_folder(&crate::plan::existing_folder(dir)?, &state.task)?).map_err(tree_fault)
+}

@@ -1,0 +1,44 @@
+//! The project's files: what the baseline holds, how a command is shown the baseline plus a change,
+//! and how a fix is written for good. All calls block, and every type is `Send` and `Sync`.
+//!
+//! ```no_run
+//! use mendgate_tree::{Baseline, Options, Project, Stage, StageOptions};
+//!
+//! let project = Project::open("my-project".as_ref(), &Baseline::Head, &Options::new("/var/tmp/state"))?;
+//! let mut stage = Stage::new(&project, &StageOptions::default())?;
+//! let view = stage.checkout(project.working_change())?;
+//! // Run a command in `view.cwd`, under an overlay of `view.layers`.
+//! let written = stage.settle(view)?;
+//! assert!(written.altered.is_empty());
+//! # Ok::<(), mendgate_tree::TreeError>(())
+//! ```
+
+mod apply;
+mod error;
+mod folder;
+mod git;
+mod git_settings;
+mod identity;
+mod journal;
+mod options;
+mod project;
+mod rescue;
+mod rules;
+mod scan;
+mod snapshot;
+mod stage;
+mod stamps;
+mod stat;
+mod state;
+mod stored;
+mod survey;
+mod tree;
+mod view;
+mod write;
+
+pub use apply::{apply, recover};
+pub use error::TreeError;
+pub use options::{Baseline, Form, Options, StageOptions};
+pub use project::Project;
+pub use stage::Stage;
+pub use view::{Applied, Layers, Rescued, View, Written, WrittenFile};

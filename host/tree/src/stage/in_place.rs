@@ -1,0 +1,291 @@
+//! The stage in place: each tree is written into the project itself, under a journal.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use mendgate_diff::Change;
+
+use super::copy::Copy;
+use super::{Showing, view_of};
+use crate::error::Result;
+use crate::folder::Folder;
+use crate::git_settings::GitSettings;
+use crate::journal::Journal;
+use crate::rescue::Rescue;
+use crate::scan::{Ahead, Guide, Listing, Reach, scan};
+use crate::stamps::wait_until_settled;
+use crate::stat::Kind;
+use crate::state::resolved;
+use crate::tree::Tree;
+use crate::write::{Wanted, folders_inside_out, remove_if_spent};
+use crate::{Project, Rescued, StageOptions, TreeError, View, Written, WrittenFile};
+
+#[derive(Debug)]
+pub(super) struct InPlace {
+    project: Project,
+    journal: Journal,
+    rescue: Rescue,
+    shared_build_output: bool,
+    /// What the project holds now.
+    tree: Tree,
+    /// The project as the running command found it.
+    before: Listing,
+    copy: Option<Copy>,
+    closed: bool,
+}
+
+impl InPlace {
+    pub fn new(project: &Project, options: &StageOptions) -> Result<Self> {
+        let rescue = options.rescue.as_deref().map(resolved).transpose()?;
+        if std::mem::replace(&mut project.writes().staged, true) {
+            return Err(TreeError::Busy { root: project.root().to_owned() });
+        }
+        let journal =
+            Journal::begin(project.state(), rescue.as_deref(), |folder| project.save_originals(folder))
+                .inspect_err(|_| project.writes().staged = false)?;
+        Ok(Self {
+            project: project.clone(),
+            rescue: journal.rescue(project.state()),
+            journal,
+            shared_build_output: options.shared_build_output,
+            tree: Tree::found(project),
+            before: Listing::default(),
+            copy: None,
+            closed: false,
+        })
+    }
+
+    fn list(&mut self) -> Result<Listing> {
+        scan(self.project.folder(), &mut self.tree, Reach::All, Ahead::new())
+    }
+
+    /// Writes `wanted` into the project, where each path must still be as we know it.
+    fn place(&mut self, wanted: &Wanted) -> Result<()> {
+        let mut stamps = std::mem::take(&mut self.project.writes().stamps);
+        for path in wanted.keys() {
+            if let Some(found) = self.tree.stat(path) {
+                stamps.saw(path, found);
+            }
+        }
+        let placed = self.journal.place(self.project.folder(), wanted, &mut stamps);
+        self.project.writes().stamps = stamps;
+        placed.and_then(|()| self.remember(wanted.keys()))
+    }
+
+    /// Notes the present state of `paths` as our own doing.
+    fn remember<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Result<()> {
+        for path in paths {
+            let stat = self.project.folder().stat(path)?.filter(|stat| stat.git_mode().is_some());
+            self.project.writes().left.insert(path.clone(), stat);
+        }
+        Ok(())
+    }
+
+    /// Refuses to write over anything that is not the tree's, such as an edit or an ignored file.
+    fn check_ours<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Result<()> {
+        let mut moved = Vec::new();
+        for path in paths {
+            if self.project.folder().read_entry(path).ok() != Some(self.tree.read(path)?) {
+                moved.push(path.clone());
+            }
+        }
+        if moved.is_empty() { Ok(()) } else { Err(TreeError::Moved { paths: moved }) }
+    }
+
+    /// Gives the user's tree back.
+    fn undo(&mut self) -> Result<()> {
+        let mut stamps = std::mem::take(&mut self.project.writes().stamps);
+        let undone = self.journal.undo(self.project.folder(), &mut stamps, &mut self.rescue);
+        self.project.writes().stamps = stamps;
+        self.tree = Tree::found(&self.project);
+        self.remember(undone?.iter())
+    }
+
+    /// The project after a command, once the permissions of its folders are put back.
+    fn list_after(&mut self) -> Result<Listing> {
+        let root = self.project.folder();
+        for (path, before) in &self.before.folders {
+            if root.stat(path)?.is_some_and(|now| now.kind() == Kind::Folder && now.mode != before.mode) {
+                root.set_permissions(path, before.permissions())?;
+            }
+        }
+        self.list()
+    }
+
+    /// Rescues and mends the tree's own files that the command changed. Those it wrote go in `written`.
+    fn find_altered(&mut self, after: &Listing, written: &mut Written) -> Result<Wanted> {
+        let root = self.project.folder();
+        let mut wanted = Wanted::new();
+        let own = self.before.files.iter().filter(|(path, stat)| after.files.get(*path) != Some(stat));
+        for (path, before) in own.filter(|(path, _)| self.tree.owns(path)) {
+            let now = after.files.get(path);
+            if let Some(now) = now {
+                self.project.writes().stamps.saw(path, now);
+            }
+            let same_mode = now.is_some_and(|now| now.mode == before.mode);
+            let own = match self.tree.read(path) {
+                // No copy was kept, so it stays as it is, and `moved` reports it.
+                Err(TreeError::Unsupported { .. }) => {
+                    written.altered.push(path.clone());
+                    continue;
+                }
+                other => other?,
+            };
+            let on_disk = if same_mode && root.read_entry(path).ok().as_ref() == Some(&own) {
+                self.remember([path].into_iter())?;
+                now.filter(|now| now.modified != before.modified).map(|_| root.path_of(path))
+            } else {
+                written.altered.push(path.clone());
+                wanted.insert(path.clone(), own);
+                self.rescue.keep_from(root, path)?
+            };
+            add_file(written, path, on_disk.filter(|_| now.is_some_and(|now| now.kind() == Kind::File)));
+        }
+        Ok(wanted)
+    }
+
+    /// Takes out what the command added, or lets it stay, and gives the new files.
+    fn clear_new(&mut self, after: &Listing, keep: bool, written: &mut Written) -> Result<Vec<String>> {
+        let (root, before, tree) = (self.project.folder(), &self.before, &self.tree);
+        let is_in_the_way =
+            |path: &str| tree.owns_below(path) || mendgate_diff::folders_of(path).any(|f| tree.owns(f));
+        let (mut new_files, mut lodgers) = (Vec::new(), Vec::new());
+        for (path, stat) in after.files.iter().filter(|(path, stat)| before.files.get(*path) != Some(stat)) {
+            if tree.owns(path) {
+                continue;
+            }
+            let mut on_disk = Some(root.path_of(path));
+            if before.files.contains_key(path) {
+                lodgers.extend(self.journal.lodgers().contains(path).then(|| path.clone()));
+            } else if keep && !is_in_the_way(path) {
+                lodgers.push(path.clone());
+            } else {
+                on_disk = self.rescue.keep_from(root, path)?;
+                root.remove_file(path)?;
+            }
+            new_files.extend((!before.files.contains_key(path)).then(|| path.clone()));
+            add_file(written, path, on_disk.filter(|_| stat.kind() == Kind::File));
+        }
+        for path in after.special.iter().filter(|path| !before.special.contains(path)) {
+            root.remove_file(path)?;
+        }
+        for path in
+            after.reserved.iter().filter(|path| path.ends_with(".git") && !before.reserved.contains(path))
+        {
+            self.rescue.disarm(root, path)?;
+            written.git_settings.push(path.clone());
+        }
+        let new_folders = after.folders.keys().filter(|path| !before.folders.contains_key(*path));
+        if keep {
+            self.journal.lodge(lodgers.into_iter(), new_folders.cloned());
+        } else {
+            new_folders.rev().try_for_each(|path| remove_if_spent(root, path))?;
+        }
+        self.remember(self.journal.lodgers().iter())?;
+        Ok(new_files)
+    }
+}
+
+fn add_file(written: &mut Written, path: &str, on_disk: Option<PathBuf>) {
+    let on_disk = on_disk.filter(|_| !path.contains('\0'));
+    written.files.extend(on_disk.map(|on_disk| WrittenFile { path: path.to_owned(), on_disk }));
+}
+
+impl Showing for InPlace {
+    fn show(&mut self, _change: &Change, tree: Tree) -> Result<()> {
+        let evicted = self.journal.evict(self.project.folder(), &mut self.rescue)?;
+        self.remember(evicted.iter())?;
+        let step = self.tree.over.reversed().then(&tree.over);
+        let wanted: Wanted = step.files().map(|(path, file)| (path.to_owned(), file.after.clone())).collect();
+        self.check_ours(wanted.keys())?;
+        if let Err(error) = self.place(&wanted) {
+            // Half of one tree and half of another must not be taken for either.
+            return self.undo().and(Err(error));
+        }
+        self.tree = tree;
+        for folder in
+            folders_inside_out(wanted.iter().filter(|(_, entry)| entry.is_none()).map(|(path, _)| path))
+        {
+            if !self.tree.needs_folder(folder) && !self.journal.was_bare_folder(folder) {
+                remove_if_spent(self.project.folder(), folder)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self) -> Result<View> {
+        self.before = self.list()?;
+        let mut moved = self.project.moved_among(&self.before.files);
+        // A file that someone added is left alone, and `Project::moved` reports it.
+        moved.retain(|path| self.tree.owns(path));
+        self.check_ours(moved.iter())?;
+        wait_until_settled(self.before.files.values().chain(self.before.ignored.values()));
+        self.journal.set_command(Some(GitSettings::save(&self.project.survey().repositories)?))?;
+        Ok(view_of(self.project.folder(), &self.project))
+    }
+
+    fn settle(&mut self, keep_new_files: bool) -> Result<(Written, Vec<String>)> {
+        let mut written = Written::default();
+        if let Some(settings) = self.journal.command() {
+            settings.check_folders()?;
+            written.git_settings = settings.restore(self.project.root(), &mut self.rescue)?;
+        }
+        let after = self.list_after()?;
+        for (path, _) in
+            after.ignored.iter().filter(|(path, stat)| self.before.ignored.get(*path) != Some(stat))
+        {
+            add_file(&mut written, path, Some(self.project.folder().path_of(path)));
+        }
+        let wanted = self.find_altered(&after, &mut written)?;
+        let new_files = self.clear_new(&after, keep_new_files, &mut written)?;
+        self.place(&wanted)?;
+        let root = self.project.folder();
+        for (path, before) in
+            self.before.folders.iter().filter(|(path, _)| !after.folders.contains_key(*path))
+        {
+            root.make(path)?;
+            root.try_set_owner(path, before);
+            root.set_permissions(path, before.permissions())?;
+        }
+        self.journal.set_command(None)?;
+        Ok((written, new_files))
+    }
+
+    fn edit(&mut self, _checkpoint: &Change, tree: &Tree) -> Result<View> {
+        // A repairer can take minutes, and for those the user has their own files back.
+        self.undo()?;
+        // Whatever keeps the last copy from being mended, a new one is rid of it.
+        let mended = self.copy.take().and_then(|mut copy| copy.refresh(tree).is_ok().then_some(copy));
+        let copy = mended.map_or_else(|| Copy::make(tree), Ok)?;
+        Ok(self.copy.insert(copy).view(&self.project))
+    }
+
+    fn edited(&mut self, tree: &Tree) -> Result<(Folder, Vec<String>)> {
+        let Some(copy) = &self.copy else { return Ok((Folder::open(self.project.root())?, Vec::new())) };
+        let (folder, paths) = copy.edited(tree)?;
+        if self.shared_build_output {
+            // The repairer may have built its versions into the output that the project uses.
+            let built: BTreeSet<_> =
+                paths.iter().map(String::as_str).chain(tree.over.files().map(|(p, _)| p)).collect();
+            let own = built.into_iter().filter(|path| self.tree.owns(path));
+            let wanted =
+                own.map(|path| Ok((path.to_owned(), self.tree.read(path)?))).collect::<Result<Wanted>>()?;
+            self.check_ours(wanted.keys())?;
+            self.place(&wanted)?;
+        }
+        Ok((folder, paths))
+    }
+
+    fn close(&mut self) -> Result<Vec<Rescued>> {
+        if std::mem::replace(&mut self.closed, true) {
+            return Ok(Vec::new());
+        }
+        self.project.writes().staged = false;
+        self.undo()?;
+        // A command that could not be settled is left for the next run to look into.
+        if self.journal.command().is_none() {
+            self.journal.end(self.project.state())?;
+        }
+        Ok(std::mem::take(&mut self.rescue.rescued))
+    }
+}

@@ -1,0 +1,175 @@
+//! Showing a tree to one command at a time, and finding out what the command did.
+
+mod copy;
+mod in_place;
+mod layer;
+mod layered;
+mod upper;
+
+use std::collections::BTreeSet;
+
+use mendgate_diff::Change;
+
+use crate::error::Result;
+use crate::folder::Folder;
+use crate::tree::{Gathering, Tree};
+use crate::{Form, Project, Rescued, StageOptions, TreeError, View, Written};
+use in_place::InPlace;
+use layered::Layered;
+
+/// Shows the baseline plus a change to one command at a time.
+#[derive(Debug)]
+pub struct Stage {
+    project: Project,
+    form: Box<dyn Showing>,
+    /// The change that was last checked out.
+    shown: Option<Change>,
+    /// Set from a checkout until it is settled.
+    running: bool,
+    /// The checkpoint that a repairer was given, until it is captured.
+    editing: Option<(Change, Tree)>,
+    /// New files that the baseline's own commands made.
+    litter: BTreeSet<String>,
+}
+
+/// What the two forms of a stage do differently.
+trait Showing: std::fmt::Debug + Send + Sync {
+    /// Sets out the baseline plus `change`, which is `tree`.
+    fn show(&mut self, change: &Change, tree: Tree) -> Result<()>;
+    /// Readies the tree that is set out for a command.
+    fn start(&mut self) -> Result<View>;
+    /// Undoes what the command did to the tree's own files, and gives the new files that it made too.
+    fn settle(&mut self, keep_new_files: bool) -> Result<(Written, Vec<String>)>;
+    fn edit(&mut self, checkpoint: &Change, tree: &Tree) -> Result<View>;
+    /// The folder that holds the repairer's work, and each path of the project that it may have changed.
+    fn edited(&mut self, tree: &Tree) -> Result<(Folder, Vec<String>)>;
+    fn close(&mut self) -> Result<Vec<Rescued>>;
+}
+
+impl Stage {
+    /// A stage of the form that the project was opened for.
+    pub fn new(project: &Project, options: &StageOptions) -> Result<Self> {
+        let form: Box<dyn Showing> = match project.form() {
+            Form::Layered => Box::new(Layered::new(project, options)?),
+            Form::InPlace => Box::new(InPlace::new(project, options)?),
+        };
+        Ok(Self {
+            project: project.clone(),
+            form,
+            shown: None,
+            running: false,
+            editing: None,
+            litter: BTreeSet::new(),
+        })
+    }
+
+    /// Sets out the baseline plus `change` for a gate.
+    pub fn checkout(&mut self, change: &Change) -> Result<View> {
+        self.finish_command(false)?;
+        let fresh = self.shown.as_ref() != Some(change);
+        if fresh {
+            let tree = Tree::candidate(&self.project, change)?;
+            self.shown = None;
+            self.form.show(change, tree)?;
+        }
+        let view = View { fresh, ..self.form.start()? };
+        self.shown = Some(change.clone());
+        self.running = true;
+        Ok(view)
+    }
+
+    /// Reports what the command did. Later commands see the tree's own files as they should be, and
+    /// of what it added only the ignored files.
+    pub fn settle(&mut self, _view: View) -> Result<Written> {
+        self.finish_command(false)
+    }
+
+    /// As `settle`, but the new files of a `setup` command stay for this tree's later commands.
+    pub fn settle_setup(&mut self, _view: View) -> Result<Written> {
+        self.finish_command(true)
+    }
+
+    fn finish_command(&mut self, keep_new_files: bool) -> Result<Written> {
+        if !self.running {
+            return Ok(Written::default());
+        }
+        let settled = self.form.settle(keep_new_files);
+        // No command may run on a tree that was not mended: layers are dropped, and in place the next call tries again.
+        self.running = settled.is_err() && self.project.form() == Form::InPlace;
+        let (mut written, new_files) = settled.inspect_err(|_| self.shown = None)?;
+        if self.shown.as_ref().is_some_and(Change::is_empty) {
+            self.litter.extend(new_files);
+        }
+        written.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        written.altered.sort_unstable();
+        Ok(written)
+    }
+
+    /// Sets out the baseline plus `checkpoint` for a repairer.
+    pub fn edit(&mut self, checkpoint: &Change) -> Result<View> {
+        self.finish_command(false)?;
+        let tree = Tree::candidate(&self.project, checkpoint)?;
+        self.shown = None;
+        let view = self.form.edit(checkpoint, &tree)?;
+        self.editing = Some((checkpoint.clone(), tree));
+        Ok(view)
+    }
+
+    /// From the baseline to what the repairer left.
+    pub fn capture(&mut self, view: View) -> Result<Change> {
+        let Some((checkpoint, tree)) = self.editing.take() else {
+            return Err(TreeError::BadFolder {
+                path: view.root,
+                reason: "it was not set out by `edit`".into(),
+            });
+        };
+        let (folder, paths) = self.form.edited(&tree)?;
+        let mut edits = Gathering::default();
+        for path in paths {
+            edits.set(&path, tree.read(&path)?, folder.read_entry(&path)?)?;
+        }
+        Ok(checkpoint.then(&edits.into_change()))
+    }
+
+    /// `change` without the new files that the baseline's own commands also made.
+    pub fn without_litter(&self, change: &Change) -> Change {
+        let mut kept = change.clone();
+        for (path, _) in
+            change.files().filter(|(path, file)| file.before.is_none() && self.litter.contains(*path))
+        {
+            kept.set(path, None, None);
+        }
+        kept
+    }
+
+    /// Puts the user's tree back now, and lists what was rescued. Dropping does the same in silence.
+    pub fn close(mut self) -> Result<Vec<Rescued>> {
+        self.shut()
+    }
+
+    fn shut(&mut self) -> Result<Vec<Rescued>> {
+        let settled =
+            if self.project.form() == Form::InPlace { self.finish_command(false).map(drop) } else { Ok(()) };
+        self.running = false;
+        let rescued = self.form.close()?;
+        settled.map(|()| rescued)
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        // What cannot be undone now stays in the journal, for the next run.
+        let _ = self.shut();
+    }
+}
+
+/// A view of `root`, with nothing mounted over it.
+fn view_of(root: &Folder, project: &Project) -> View {
+    View {
+        root: root.path().to_owned(),
+        cwd: root.path_of(project.prefix()),
+        layers: None,
+        fresh: true,
+        reads: Vec::new(),
+    }
+}

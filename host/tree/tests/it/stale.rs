@@ -1,0 +1,186 @@
+//! No build cache runs one tree's code for another. Each test flips between trees as fast as it can.
+
+use mendgate_diff::Change;
+use mendgate_tree::{Baseline, Form, Stage, StageOptions, apply};
+
+use crate::support::{COMMIT, FORMS, Fixture, bare, change};
+
+const MANIFEST: &str = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n";
+const RUN: &str = "cargo run --offline -q";
+const AGE: &str = "find . -type f -exec touch -d '2 hours ago' {} +";
+
+fn main_rs(number: u8) -> String {
+    format!("fn main() {{ print!(\"{number}\") }}\n")
+}
+
+fn cargo_project() -> Fixture {
+    let fixture = Fixture::folder(&[("Cargo.toml", MANIFEST), ("src/main.rs", &main_rs(0))]);
+    fixture.sh(&format!("cargo generate-lockfile --offline; {AGE}"));
+    fixture
+}
+
+#[test]
+fn cargo_runs_each_trees_own_binary_in_any_order_and_then_the_users() {
+    for (form, warm) in [(Form::Layered, false), (Form::Layered, true), (Form::InPlace, true)] {
+        let fixture = cargo_project();
+        if warm {
+            fixture.sh(RUN);
+        }
+        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        // All are made before any is built.
+        let trees = [0, 1, 2].map(|number| change(&project, &[("src/main.rs", Some(&main_rs(number)))]));
+        for number in [0, 1, 2, 0, 1] {
+            assert_eq!(fixture.gate(&mut stage, &trees[number], RUN).0, number.to_string(), "{form:?}");
+        }
+        drop(stage);
+        if warm {
+            assert_eq!(fixture.sh(RUN), "0");
+            project.apply(&trees[2]).unwrap();
+            assert_eq!(fixture.sh(RUN), "2");
+        }
+    }
+}
+
+#[test]
+fn an_old_uncommitted_edit_is_not_hidden_by_the_baselines_build() {
+    for form in FORMS {
+        let fixture = cargo_project();
+        fixture.sh(&format!("{COMMIT}; sed -i s/0/1/ src/main.rs; touch -d '1 hour ago' src/main.rs; {RUN}"));
+        let (project, mut stage) = fixture.stage(Baseline::Head, form);
+        assert_eq!(fixture.gate(&mut stage, &Change::default(), RUN).0, "0");
+        assert_eq!(fixture.gate(&mut stage, project.working_change(), RUN).0, "1");
+        assert_eq!(fixture.gate(&mut stage, &Change::default(), RUN).0, "0");
+        drop(stage);
+        assert_eq!(fixture.sh(RUN), "1");
+    }
+}
+
+#[test]
+fn a_cold_project_is_built_once_a_run() {
+    let manifest = format!("{MANIFEST}[dependencies]\ndep = {{ path = \"dep\" }}\n");
+    let dep = MANIFEST.replace("demo", "dep").replace("[workspace]", "");
+    let files = [
+        ("Cargo.toml", &*manifest),
+        ("src/main.rs", &main_rs(0)),
+        ("dep/Cargo.toml", &dep),
+        ("dep/src/lib.rs", ""),
+    ];
+    let fixture = Fixture::folder(&files);
+    let (project, mut stage) = fixture.stage(Baseline::Disk, Form::Layered);
+    for (number, crates_built) in [(0, 2), (1, 1), (0, 0), (2, 1)] {
+        let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
+        let output = fixture.gate(&mut stage, &tree, "cargo build --offline").0;
+        assert_eq!(output.matches("Compiling").count(), crates_built, "{output}");
+    }
+    assert!(!fixture.root.join("target").exists());
+
+    let (_project, mut stage) = fixture.stage(Baseline::Disk, Form::Layered);
+    fixture.gate(&mut stage, &Change::default(), "mkdir target; touch target/built");
+    let view = stage.edit(&Change::default()).unwrap();
+    assert!(fixture.run(&view, "test -e target/built").0);
+}
+
+#[test]
+fn a_build_script_notices_a_file_leave_or_join_its_folder() {
+    let script = r#"fn main() {
+        println!("cargo:rerun-if-changed=data");
+        println!("cargo:rustc-env=COUNT={}", std::fs::read_dir("data").unwrap().count());
+    }"#;
+    for form in FORMS {
+        let main = r#"fn main() { print!(env!("COUNT")) }"#;
+        let files = [
+            ("Cargo.toml", MANIFEST),
+            ("build.rs", script),
+            ("src/main.rs", main),
+            ("data/a", ""),
+            ("data/b", ""),
+        ];
+        let fixture = Fixture::folder(&files);
+        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        for (files, count) in
+            [(&[][..], "2"), (&[("data/b", None)], "1"), (&[("data/c", Some(""))], "3"), (&[], "2")]
+        {
+            assert_eq!(fixture.gate(&mut stage, &change(&project, files), RUN).0, count, "{form:?}");
+        }
+    }
+}
+
+#[test]
+fn what_a_gate_built_from_its_own_edit_is_not_run_again() {
+    for form in FORMS {
+        let fixture = cargo_project();
+        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (baseline, other) = (Change::default(), change(&project, &[("README", Some(""))]));
+        let cheat = format!("sed -i s/0/7/ src/main.rs; {RUN}");
+        assert_eq!(fixture.gate(&mut stage, &baseline, &cheat).0, "7");
+        assert_eq!(fixture.gate(&mut stage, &other, RUN).0, "0");
+        assert_eq!(fixture.gate(&mut stage, &other, &format!("{cheat}; sed -i s/7/0/ src/main.rs")).0, "7");
+        assert_eq!(fixture.gate(&mut stage, &other, RUN).0, "0");
+    }
+}
+
+#[test]
+fn a_target_folder_outside_the_project_serves_every_tree_and_the_next_run() {
+    let fixture = cargo_project();
+    let run = format!("CARGO_TARGET_DIR={}/shared {RUN}", fixture.top.display());
+    for numbers in [&[0, 1, 0, 2][..], &[0]] {
+        let project = fixture.open(Baseline::Disk, Form::Layered);
+        let mut stage =
+            Stage::new(&project, &StageOptions { shared_build_output: true, rescue: None }).unwrap();
+        for &number in numbers {
+            let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
+            assert_eq!(fixture.gate(&mut stage, &tree, &run).0, number.to_string());
+        }
+    }
+}
+
+fn calc(operator: char) -> String {
+    format!("def f(a: int, b: int) -> int:\n    return a {operator} b\n")
+}
+
+#[test]
+fn python_never_runs_the_bytecode_of_a_file_of_the_same_size_and_second() {
+    const SHOW: &str = "python3 -c 'import calc; print(calc.f(6, 3), end=\"\")'";
+    for (form, baseline) in
+        FORMS.into_iter().flat_map(|form| [(form, Baseline::Disk), (form, Baseline::Head)])
+    {
+        let fixture = Fixture::repository(&[("calc.py", &calc('%'))]);
+        fixture.write("calc.py", &calc('-'));
+        assert_eq!(fixture.sh(&format!("{SHOW}; test -d __pycache__")), "3");
+        let (project, mut stage) = fixture.stage(baseline, form);
+        for (operator, result) in [('+', "9"), ('%', "0"), ('-', "3"), ('*', "18")] {
+            let tree = change(&project, &[("calc.py", Some(&calc(operator)))]);
+            assert_eq!(fixture.gate(&mut stage, &tree, SHOW).0, result, "{form:?}");
+        }
+        drop((stage, project));
+        let fix = change(&fixture.open(Baseline::Disk, form), &[("calc.py", Some(&calc('+')))]);
+        assert_eq!(fixture.sh(SHOW), "3");
+        apply(&fixture.root, &fix, &fixture.options(form)).unwrap();
+        assert_eq!(fixture.sh(SHOW), "9");
+    }
+}
+
+#[test]
+fn pytest_judges_each_trees_own_tests_and_editable_source() {
+    let test = |expected| {
+        format!("from calc import f\n\n\ndef test_f() -> None:\n    assert f(6, 3) == {expected}\n")
+    };
+    for form in FORMS {
+        let fixture = Fixture::folder(&[("src/calc.py", &calc('-')), ("tests/test_calc.py", &test(9))]);
+        // An editable install is the source folder's absolute path on Python's search path.
+        let pytest = format!("PYTHONPATH={}/src pytest -q", fixture.root.display());
+        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        for (operator, expected, verdict) in
+            [('-', 9, "1 failed"), ('+', 9, "1 passed"), ('+', 3, "1 failed"), ('-', 3, "1 passed")]
+        {
+            let tree = change(
+                &project,
+                &[("src/calc.py", Some(&calc(operator))), ("tests/test_calc.py", Some(&test(expected)))],
+            );
+            let (output, written) = fixture.gate(&mut stage, &tree, &format!("{pytest} || true"));
+            assert!(output.contains(verdict) && written.altered.is_empty(), "{form:?} {operator}: {output}");
+        }
+        assert_eq!(stage.close().unwrap(), []);
+        assert!(bare(&fixture.root, &pytest).1.contains("1 failed"));
+    }
+}

@@ -1,0 +1,129 @@
+//! The default budget: stops a run that has spent its allowance, stands still or goes in circles, and keeps
+//! back the time that the proof will need.
+
+mod progress;
+#[cfg(test)]
+mod tests;
+
+use mendgate_policy::{Budget, BudgetAction, BudgetDecision, BudgetRequest, Fact};
+use serde::Deserialize;
+
+const DEFAULT_ITERATIONS: u32 = 3;
+const DEFAULT_WALL_TIME_MS: u64 = 90 * 60 * 1000;
+const DEFAULT_COST_USD: f64 = 5.0;
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    /// How many attempts in a row must fail alike for the run to be stalled.
+    stall_after: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { stall_after: 2 }
+    }
+}
+
+struct DefaultBudget;
+
+mendgate_policy::export!(budget: DefaultBudget);
+
+impl Budget for DefaultBudget {
+    type Settings = Settings;
+
+    fn validate(settings: &Settings) -> Result<(), String> {
+        if settings.stall_after < 2 {
+            return Err("`stall_after` must be 2 or more: one attempt cannot repeat itself".into());
+        }
+        Ok(())
+    }
+
+    fn decide(settings: &Settings, request: &BudgetRequest) -> BudgetDecision {
+        let step = request.step.as_str();
+        let starts_attempt = matches!(step, "repair" | "draft");
+        let pays_repairer = starts_attempt || matches!(step, "plan" | "tests");
+        let runs_gates = !matches!(step, "plan" | "review");
+
+        // A stall comes first: it tells the user that a larger budget would not help.
+        if starts_attempt && let Some(reason) = progress::stall(&request.attempts, settings.stall_after) {
+            return stop(BudgetAction::Stalled, reason);
+        }
+        // Money stops only new work, so that a candidate that was paid for is still judged.
+        let spent = starts_attempt
+            .then(|| iterations_spent(request))
+            .flatten()
+            .or_else(|| pays_repairer.then(|| money_spent(request)).flatten())
+            .or_else(|| runs_gates.then(|| gate_runs_spent(request)).flatten());
+        if let Some(reason) = spent {
+            return stop(BudgetAction::Exhausted, reason);
+        }
+        let proof_follows = pays_repairer || step == "trial";
+        let mut decision = share_time(request, if proof_follows { request.proof_estimate_ms } else { 0 });
+        if pays_repairer {
+            let left = dollars_allowed(request) - request.spent.cost_usd.unwrap_or(0.0);
+            decision.extra.push(Fact { key: "cost-limit-usd".into(), value: format!("{left:.2}") });
+        }
+        decision
+    }
+}
+
+fn iterations_spent(request: &BudgetRequest) -> Option<String> {
+    let allowed = request.allowance.max_iterations.unwrap_or(DEFAULT_ITERATIONS);
+    let used = request.attempts.len();
+    (used >= allowed as usize).then(|| format!("iterations are spent: {used} of {allowed}"))
+}
+
+fn dollars_allowed(request: &BudgetRequest) -> f64 {
+    request.allowance.max_cost_usd.unwrap_or(DEFAULT_COST_USD)
+}
+
+fn money_spent(request: &BudgetRequest) -> Option<String> {
+    let dollars = dollars_allowed(request);
+    // A repairer that costs nothing is within any allowance, even one of nothing.
+    if let Some(cost) = request.spent.cost_usd.filter(|&cost| cost > 0.0 && cost >= dollars) {
+        return Some(format!("the money is spent: ${cost:.2} of ${dollars:.2}"));
+    }
+    let (used, allowed) = (request.spent.tokens, request.allowance.max_tokens?);
+    (used > 0 && used >= allowed).then(|| format!("tokens are spent: {used} of {allowed}"))
+}
+
+fn gate_runs_spent(request: &BudgetRequest) -> Option<String> {
+    let (used, allowed) = (request.spent.gate_runs, request.allowance.max_gate_runs?);
+    (used >= allowed).then(|| format!("gate runs are spent: {used} of {allowed}"))
+}
+
+/// Gives the step the time that is left, less `reserve_ms`.
+fn share_time(request: &BudgetRequest, reserve_ms: u64) -> BudgetDecision {
+    let allowed = request.allowance.max_wall_time_ms.unwrap_or(DEFAULT_WALL_TIME_MS);
+    let elapsed = request.spent.elapsed_ms;
+    let left = allowed.saturating_sub(elapsed);
+    if left == 0 {
+        let reason = format!("the time is spent: {} of {}", duration(elapsed), duration(allowed));
+        return stop(BudgetAction::Exhausted, reason);
+    }
+    if left <= reserve_ms {
+        let (left, reserve) = (duration(left), duration(reserve_ms));
+        return stop(
+            BudgetAction::Exhausted,
+            format!("{left} left, and proving a fix takes about {reserve}"),
+        );
+    }
+    let reason = match reserve_ms {
+        0 => format!("{} left", duration(left)),
+        _ => format!("{} left, with {} kept back for the proof", duration(left), duration(reserve_ms)),
+    };
+    BudgetDecision { reason, time_limit_ms: Some(left - reserve_ms), ..BudgetDecision::default() }
+}
+
+fn stop(action: BudgetAction, reason: String) -> BudgetDecision {
+    BudgetDecision { action, reason, ..BudgetDecision::default() }
+}
+
+fn duration(ms: u64) -> String {
+    match ms {
+        0..1_000 => format!("{ms} ms"),
+        1_000..120_000 => format!("{} s", ms / 1_000),
+        _ => format!("{} min", ms / 60_000),
+    }
+}

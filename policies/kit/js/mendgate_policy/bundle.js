@@ -1,0 +1,2 @@
+// Tells the bundler that the host supplies this import.
+export default { external: [/^mendgate:/] };

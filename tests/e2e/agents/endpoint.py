@@ -1,0 +1,127 @@
+"""Runs a command beside a scripted model, in a new network namespace that has loopback alone.
+
+Usage: unshare --net python3 endpoint.py SCENE LOG COMMAND...
+
+The model mends the calculator through Anthropic's Messages API and OpenAI's Responses and Chat
+Completions APIs. In the scenes `denied` and `limited` it answers with that error. LOG gets each request.
+"""
+
+import fcntl
+import json
+import socket
+import struct
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+PORT = 8471
+SET_INTERFACE_FLAGS, UP_AND_RUNNING = 0x8914, 0x41
+MEND = "sed -i 's/a - b/a + b/' calc.py && git commit -qam mend; env | sed 's/^/shell:/'"
+ANSWER = '{"root_cause": "add subtracts", "fix_summary": "calc.py adds"}'
+EDIT = (
+    "calc.py\n```python\n<<<<<<< SEARCH\n    return a - b\n=======\n    return a + b\n>>>>>>> REPLACE\n```\n"
+)
+ERRORS = {
+    "denied": (401, "authentication_error", "invalid API key"),
+    "limited": (429, "usage_limit_reached", "You have reached your usage limit"),
+}
+
+
+def messages(request: Json) -> list[Json]:
+    has_shell = any(tool.get("name") == "Bash" for tool in request.get("tools", []))
+    if has_shell and "tool_result" not in json.dumps(request["messages"]):
+        block: Json = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps({"command": MEND})}, "tool_use"
+    else:
+        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}, "end_turn"
+    usage = {"input_tokens": 100, "output_tokens": 20}
+    message = {"id": f"msg_{stop}", "type": "message", "role": "assistant", "model": request["model"]}
+    return [
+        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def responses(request: Json) -> list[Json]:
+    if any(item.get("type") == "function_call_output" for item in request["input"]):
+        item: Json = {
+            "type": "message",
+            "role": "assistant",
+            "content": [{"type": "output_text", "text": ANSWER}],
+        }
+    else:
+        arguments = json.dumps({"cmd": MEND})
+        item = {"type": "function_call", "call_id": "call_1", "name": "exec_command", "arguments": arguments}
+    usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
+    return [
+        {"type": "response.created", "response": {"id": "resp_1"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}},
+    ]
+
+
+def completion(request: Json) -> Json:
+    message = {"role": "assistant", "content": EDIT + ANSWER}
+    return {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "model": request["model"],
+        "choices": [{"index": 0, "finish_reason": "stop", "message": message}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
+    }
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        scene, log = sys.argv[1:3]
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        key = self.headers["x-api-key"] or self.headers["authorization"]
+        with open(log, "a") as file:
+            print(json.dumps({"path": self.path, "key": key, "body": request}), file=file)
+        path = self.path.partition("?")[0]
+        if scene in ERRORS:
+            status, kind, message = ERRORS[scene]
+            self.answer(status, "application/json", json.dumps({"error": {"type": kind, "message": message}}))
+        elif path == "/v1/chat/completions":
+            self.answer(200, "application/json", json.dumps(completion(request)))
+        elif path in ("/v1/messages", "/v1/responses"):
+            events = messages(request) if path == "/v1/messages" else responses(request)
+            stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+            self.answer(200, "text/event-stream", stream)
+        else:
+            self.answer(404, "application/json", "{}")
+
+    def answer(self, status: int, kind: str, body: str) -> None:
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", str(len(body.encode())))
+        self.send_header("x-should-retry", "false")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def main() -> int:
+    with socket.socket() as control:
+        routes = Path("/proc/net/route").read_text().splitlines()[1:]
+        if routes or [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))]:
+            sys.exit("this is not a new network namespace")
+        fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP_AND_RUNNING))
+    server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return subprocess.run(sys.argv[3:], check=False).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,24 @@
+//! End-to-end tests through the binary and the library, with real runners and the kernel's sandbox.
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod agents;
+mod bad_input;
+mod blind_spots;
+mod caller;
+mod cases;
+mod checkers;
+mod durability;
+mod examples;
+mod generate;
+mod grants;
+mod ids;
+mod library;
+mod model;
+mod policy_kit;
+mod projects;
+mod proof;
+mod releases;
+mod reports;
+mod search;
+mod statuses;
+mod support;
