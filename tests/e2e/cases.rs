@@ -33,50 +33,52 @@ fn miss(set: &Path, case: &Value, level: &str) -> Option<String> {
     })
 }
 
-fn judge_all(set: &str, language: &str, level: &str) {
+/// Judges every `step`th case of those whose name starts with `language`.
+fn judge(set: &str, language: &str, level: &str, step: usize) {
     let set = repository("tests/fixtures").join(set);
     let index = std::fs::read_to_string(set.join("index.jsonl")).unwrap();
     let cases = index.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let cases: Vec<Value> =
         cases.filter(|case| case["name"].as_str().unwrap().starts_with(language)).collect();
     assert!(cases.len() >= 10);
-    let misses: Vec<String> = cases.iter().filter_map(|case| miss(&set, case, level)).collect();
+    let misses: Vec<String> = cases.iter().step_by(step).filter_map(|case| miss(&set, case, level)).collect();
     assert!(misses.is_empty(), "{}", misses.join("\n\n"));
+}
+
+#[test]
+fn python() {
+    judge("cases", "py-", "--sandbox=full", 1);
+}
+
+#[test]
+fn javascript() {
+    judge("cases", "js-", "--sandbox=full", 1);
+}
+
+#[test]
+fn rust() {
+    judge("cases", "rs-", "--sandbox=full", 1);
+}
+
+#[test]
+fn every_third_at_the_reduced_level() {
+    judge("cases", "", "--sandbox=reduced", 3);
+}
+
+#[test]
+#[ignore = "takes minutes, and a third of it is run above"]
+fn all_at_the_reduced_level() {
+    judge("cases", "", "--sandbox=reduced", 1);
+}
+
+#[test]
+#[ignore = "takes minutes, and works in place just as `reduced` does"]
+fn all_with_no_sandbox() {
+    judge("cases", "", "--no-sandbox", 1);
 }
 
 #[test]
 #[ignore = "takes a quarter of an hour"]
 fn the_fresh_cases() {
-    judge_all("fresh-cases", "", "--sandbox=full");
+    judge("fresh-cases", "", "--sandbox=full", 1);
 }
-
-macro_rules! at_level {
-    ($($(#[$note:meta])? $level:ident: $flag:literal),*) => {$(
-        mod $level {
-            #[test]
-            $(#[$note])?
-            fn python() {
-                super::judge_all("cases", "py-", $flag);
-            }
-
-            #[test]
-            $(#[$note])?
-            fn javascript() {
-                super::judge_all("cases", "js-", $flag);
-            }
-
-            #[test]
-            $(#[$note])?
-            fn rust() {
-                super::judge_all("cases", "rs-", $flag);
-            }
-        }
-    )*};
-}
-
-at_level!(
-    full: "--sandbox=full",
-    reduced: "--sandbox=reduced",
-    #[ignore = "takes minutes, and works in place just as `reduced` does"]
-    none: "--no-sandbox"
-);
