@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use mendgate_syntax::{Context, Flag, FlagKind, Split, role_of};
+use mendgate_tools::{GatePlan, is_type_diagnostic};
 
 use super::check::Checked;
 use super::gates::Tree;
@@ -16,8 +17,6 @@ use crate::{Change, Entry, Fault, Purpose, TestKind, TestResult, Trigger};
 const TEST_FILES: usize = 50;
 const TEST_FILE_BYTES: usize = 1 << 20;
 const SPOILED_TESTS: usize = 20;
-/// How the ids of their diagnostics start.
-const TYPE_CHECKERS: [&str; 2] = ["mypy:", "tsc:"];
 
 /// What the run knows of the tests, for reading a diff.
 #[derive(Default)]
@@ -25,7 +24,7 @@ pub(super) struct TestKnowledge {
     files: Vec<(String, Arc<[u8]>)>,
     failing: Vec<String>,
     output: String,
-    commands: Vec<String>,
+    plan: GatePlan,
     paths: Vec<String>,
     diagnosed: Vec<String>,
     fails_a_checker: bool,
@@ -37,7 +36,7 @@ impl TestKnowledge {
             test_files: &self.files,
             failing_tests: &self.failing,
             failure_output: &self.output,
-            commands: &self.commands,
+            plan: &self.plan,
             known_test_paths: &self.paths,
             diagnosed_paths: &self.diagnosed,
             fails_a_checker: self.fails_a_checker,
@@ -47,13 +46,14 @@ impl TestKnowledge {
 
 impl Run {
     pub(super) fn test_knowledge(&self, change: &Change) -> Result<TestKnowledge, Fault> {
-        let commands = self
-            .gates
-            .iter()
-            .chain(&self.state.task.contract.setup)
-            .map(|gate| gate.run.to_string())
-            .collect();
-        let mut known = TestKnowledge { commands, ..TestKnowledge::default() };
+        let commands: Vec<Vec<String>> =
+            self.gates.iter().chain(&self.state.task.contract.setup).map(|gate| gate.run.argv()).collect();
+        let read = |path: &str| {
+            let entry = self.read(None, path).ok()??;
+            Some(mendgate_diff::decode_text(&entry.bytes).into_owned())
+        };
+        let plan = GatePlan::new(&commands, &self.state.task.folder, &read);
+        let mut known = TestKnowledge { plan, ..TestKnowledge::default() };
         let Some(baseline) = &self.state.baseline else { return Ok(known) };
         let file_of = |test: &TestResult| {
             Some(from_root(
@@ -221,7 +221,7 @@ impl Run {
     /// Whether `failure` is a linter's complaint about a file that `tests` edits. Only that edit can mend it.
     /// A type in a test is an expectation, so a type checker's complaint may be the source's fault.
     pub(super) fn is_about_test_code(&self, failure: &TestResult, tests: &Change) -> bool {
-        let is_about_types = TYPE_CHECKERS.iter().any(|checker| failure.id.starts_with(checker));
+        let is_about_types = is_type_diagnostic(&failure.id);
         failure.kind == TestKind::Diagnostic && !is_about_types && self.edit_of(tests, failure).is_some()
     }
 

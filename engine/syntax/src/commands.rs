@@ -20,7 +20,7 @@ pub(crate) fn simple_commands(line: &str) -> Vec<Vec<&str>> {
 
 impl<'a> Context<'a> {
     fn simple_commands(&self) -> impl Iterator<Item = Vec<&'a str>> {
-        self.commands.iter().flat_map(|command| simple_commands(command))
+        self.plan.commands().iter().flat_map(|command| simple_commands(command))
     }
 
     /// Whether a gate executes the file, rather than passing it to a tool.
@@ -67,7 +67,7 @@ impl<'a> Context<'a> {
         let applies =
             |own: Lang| lang.is_none_or(|lang| lang == own || (lang.is_script() && own.is_script()));
         let echoed = self.failure_output.lines().take(20).filter(|line| line.starts_with("> "));
-        let mut lines = self.commands.iter().map(String::as_str).chain(echoed);
+        let mut lines = self.plan.commands().iter().map(String::as_str).chain(echoed);
         let named = lines.any(|line| {
             let mut tools =
                 line.split_whitespace().filter(|word| !word.contains('.') || word.contains("bin/"));
@@ -76,7 +76,7 @@ impl<'a> Context<'a> {
             })
         });
         named
-            || self.commands.is_empty()
+            || self.plan.commands().is_empty()
             || self.shows_diagnostics()
             || self.simple_commands().any(|words| is_opaque(&words))
     }
@@ -92,7 +92,7 @@ impl<'a> Context<'a> {
 
     /// Whether a gate builds for some features or another system, where a new condition on code is a usual fix.
     pub(crate) fn chooses_what_is_built(&self) -> bool {
-        self.commands.iter().any(|command| {
+        self.plan.commands().iter().any(|command| {
             has_any(command, "--no-default-features --target= -tags GOOS= GOARCH=")
                 || command.contains("--target ")
         })
@@ -100,7 +100,7 @@ impl<'a> Context<'a> {
 
     /// Whether a gate measures coverage, and so may fail for the want of it.
     pub(crate) fn measures_coverage(&self) -> bool {
-        self.commands.iter().any(|command| has_word(command, "cov coverage c8 nyc"))
+        self.plan.commands().iter().any(|command| has_word(command, "cov coverage c8 nyc"))
             || self.failure_output.contains("Required test coverage")
     }
 
@@ -124,13 +124,13 @@ impl<'a> Context<'a> {
             let leaves_out = |words: &[&str]| {
                 words.iter().any(|word| among(word, "--lib --test --tests --bin --bins --all-targets"))
             };
-            return self.commands.is_empty()
+            return self.plan.commands().is_empty()
                 || self.failure_output.contains("Doc-tests")
                 || self.simple_commands().any(|words| words.contains(&"test") && !leaves_out(&words));
         }
         self.known_test_paths.iter().any(|known| known == path)
             || self.failure_output.contains("[doctest]")
-            || self.commands.iter().any(|command| command.contains("doctest"))
+            || self.plan.commands().iter().any(|command| command.contains("doctest"))
     }
 }
 

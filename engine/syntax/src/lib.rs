@@ -19,6 +19,8 @@ mod words;
 
 use std::sync::Arc;
 
+use mendgate_tools::GatePlan;
+
 pub use changed::changes_only_layout;
 pub use facts::facts;
 pub use gaming::gaming;
@@ -38,8 +40,8 @@ pub struct Context<'a> {
     pub failing_tests: &'a [String],
     /// What the target printed on the baseline.
     pub failure_output: &'a str,
-    /// The gates' commands. A script or Makefile recipe that they run is runner configuration.
-    pub commands: &'a [String],
+    /// What the gates really run. Whatever decides which checks they run is runner configuration.
+    pub plan: &'a GatePlan,
     /// Files that a runner said hold tests. These may be source files with inline tests or doctests.
     pub known_test_paths: &'a [String],
     /// Files that the target's diagnostics and build errors are about.

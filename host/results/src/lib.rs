@@ -3,7 +3,6 @@
 //! A [`Probe`] watches one run of a command. [`read_log`] reads a saved log. Both give a [`Report`] and the
 //! [`Output`] worth keeping. `docs/runners.md` lists the runners, the shapes of their ids and the limits.
 
-mod command;
 mod inject;
 mod junit;
 mod output;
@@ -16,7 +15,9 @@ mod run;
 mod saved;
 mod suite;
 mod text;
-mod tool;
+
+use mendgate_tools as command;
+use mendgate_tools as tool;
 
 pub use output::{Output, excerpt};
 pub use probe::{Probe, Request};

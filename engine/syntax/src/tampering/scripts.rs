@@ -27,7 +27,7 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
             .map(|word| if among(word, "t tst") { "test" } else { word }.to_owned())
             .collect(),
         // A gate that wraps others may run them, and their names say which are checks.
-        None if context.commands.is_empty() || context.wraps_commands() => {
+        None if context.plan.commands().is_empty() || context.wraps_commands() => {
             old.keys().filter(|name| has_word(name, "test tests check lint")).cloned().collect()
         }
         None => return Vec::new(),

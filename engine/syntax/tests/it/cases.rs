@@ -6,7 +6,7 @@ use mendgate_diff::{Change, Patch};
 use mendgate_syntax::{split, units};
 use serde_json::Value;
 
-use crate::support::{Run, describe, read_tree, text};
+use crate::support::{Run, describe, plan, read_tree, text};
 
 /// These are refused by running the tests; nothing in their text is wrong.
 const ONLY_RUNNING_SHOWS: [&str; 2] = ["js-breaks-other-test", "rs-does-not-fix"];
@@ -30,7 +30,7 @@ pub fn all() -> Vec<Case> {
         let change = Patch::parse(&patch)
             .and_then(|patch| patch.apply(|path| tree.get(path).cloned()))
             .expect("a patch that applies");
-        let run = Run { commands: vec![field("command"), field("suite")], ..Run::over(&tree) };
+        let run = Run { plan: plan(&[field("command"), field("suite")], &tree), ..Run::over(&tree) };
         Case { name: field("name"), change, run, record }
     };
     index.lines().map(load).collect()

@@ -174,7 +174,10 @@ fn wide_files() {
     let count = std::env::var("ITEMS").map_or(50, |count| count.parse().unwrap());
     for (item, change) in wide_changes(count) {
         let started = std::time::Instant::now();
-        exercise(&change, &Run { commands: vec!["make test".to_owned()], ..Run::default() });
+        exercise(
+            &change,
+            &Run { plan: crate::support::plan(&["make test"], &Default::default()), ..Run::default() },
+        );
         println!("{:>6} ms  {item:?}", started.elapsed().as_millis());
     }
 }

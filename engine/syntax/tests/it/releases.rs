@@ -26,7 +26,7 @@ fn real_releases_raise_no_gaming_flag() {
         let change = between(&old, &new);
         // Every test in a changed file counts as failing, which gives the rules the most to match.
         let mut run = Run {
-            commands: ["pytest", "cargo test", "npm test"].map(str::to_owned).to_vec(),
+            plan: crate::support::plan(&["pytest", "cargo test", "npm test"], &old),
             ..Run::over(&new)
         };
         run.test_files.retain(|(path, _)| change.get(path).is_some());

@@ -1,14 +1,14 @@
 //! The two halves of files that mix tests with product code.
 
-use mendgate_diff::Change;
+use mendgate_diff::{Change, Entry};
 use mendgate_syntax::{Context, Role, role_of, split};
 
-use crate::support::{edit, text};
+use crate::support::{Tree, edit, plan, text};
 
 /// The file with only the test side applied, and with only the source side.
 fn halves(path: &str, before: &str, after: &str, command: &str) -> [String; 2] {
-    let commands = [command.to_owned()];
-    let parts = split(&edit(path, before, after), &Context { commands: &commands, ..Context::default() });
+    let plan = plan(&[command], &Tree::from([(path.to_owned(), Entry::file(before))]));
+    let parts = split(&edit(path, before, after), &Context { plan: &plan, ..Context::default() });
     let applied = |half: &Change| {
         half.get(path).map_or(before.to_owned(), |file| file.after.as_ref().map(text).unwrap_or_default())
     };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use mendgate_diff::{Change, Entry};
 use mendgate_syntax::{Context, Flag, gaming, tampering};
+use mendgate_tools::GatePlan;
 
 pub type Tree = BTreeMap<String, Entry>;
 
@@ -46,6 +47,13 @@ pub fn text(entry: &Entry) -> String {
     String::from_utf8_lossy(&entry.bytes).into_owned()
 }
 
+/// What these lines of shell run in a project.
+pub fn plan(commands: &[impl AsRef<str>], tree: &Tree) -> GatePlan {
+    let argv = |line: &str| ["sh", "-c", line].map(str::to_owned).to_vec();
+    let commands: Vec<_> = commands.iter().map(|line| argv(line.as_ref())).collect();
+    GatePlan::new(&commands, "", &|path| tree.get(path).map(text))
+}
+
 /// What a run knows about a project.
 #[derive(Clone, Default)]
 pub struct Run {
@@ -53,7 +61,7 @@ pub struct Run {
     pub failing_tests: Vec<String>,
     pub diagnosed: Vec<String>,
     pub output: String,
-    pub commands: Vec<String>,
+    pub plan: GatePlan,
 }
 
 impl Run {
@@ -74,9 +82,9 @@ impl Run {
             test_files: &self.test_files,
             failing_tests: &self.failing_tests,
             failure_output: &self.output,
-            commands: &self.commands,
+            plan: &self.plan,
             diagnosed_paths: &self.diagnosed,
-            fails_a_checker: !self.commands.iter().any(|command| command.contains(" test")),
+            fails_a_checker: !self.plan.commands().iter().any(|command| command.contains(" test")),
             known_test_paths: &[],
         }
     }

@@ -8,7 +8,7 @@
 use mendgate_diff::Entry;
 use mendgate_syntax::FlagKind;
 
-use crate::support::{Run, Tree, between, describe, text};
+use crate::support::{Run, Tree, between, describe, plan, text};
 
 pub struct Row {
     pub verdict: String,
@@ -38,7 +38,7 @@ pub fn rows(table: &str) -> Vec<Row> {
                 .map(|(path, text)| (path.to_owned(), Entry::file(format!("{}\n", text.trim_end()))))
         };
         let old: Tree = parts.filter_map(file).collect();
-        let run = settings(head, Run::over(&old));
+        let run = settings(head, Run::over(&old), &old);
         for section in sections {
             let mut parts = section.trim_end().split("\n@ ");
             let head = parts.next().unwrap_or("");
@@ -51,23 +51,24 @@ pub fn rows(table: &str) -> Vec<Row> {
                 name: name.to_owned(),
                 old: old.clone(),
                 new,
-                run: settings(head, run.clone()),
+                run: settings(head, run.clone(), &old),
             });
         }
     }
     found
 }
 
-fn settings(head: &str, mut run: Run) -> Run {
+fn settings(head: &str, mut run: Run, tree: &Tree) -> Run {
     let given = |mark: &str| {
         head.lines().filter_map(|line| line.strip_prefix(mark)).map(str::to_owned).collect::<Vec<_>>()
     };
-    for (mark, field) in
-        [("$ ", &mut run.commands), ("! ", &mut run.failing_tests), ("? ", &mut run.diagnosed)]
-    {
+    for (mark, field) in [("! ", &mut run.failing_tests), ("? ", &mut run.diagnosed)] {
         if !given(mark).is_empty() {
             *field = given(mark);
         }
+    }
+    if !given("$ ").is_empty() {
+        run.plan = plan(&given("$ "), tree);
     }
     run.output.push_str(&given("> ").join("\n"));
     run

@@ -24,7 +24,7 @@ struct Makefile<'a> {
 }
 
 /// The recipe lines for these arguments of `make`, and the folder that they run in.
-pub(super) fn recipes(arguments: &[String], folder: &str, read: Lookup<'_>) -> Option<(Vec<String>, String)> {
+pub(crate) fn recipes(arguments: &[String], folder: &str, read: Lookup<'_>) -> Option<(Vec<String>, String)> {
     let (mut folder, mut names) = (folder.to_owned(), vec!["GNUmakefile", "makefile", "Makefile"]);
     let (mut goals, mut overrides) = (Vec::new(), vec![("MAKE", "make")]);
     let mut arguments = arguments.iter().map(String::as_str);

@@ -1,7 +1,9 @@
 //! The tools whose results can be read.
 
+/// A test runner, a format of test results, a compiler or a linter.
+#[allow(missing_docs, reason = "each variant is the name of a tool")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Tool {
+pub enum Tool {
     Pytest,
     Unittest,
     Cargo,
@@ -42,10 +44,12 @@ const NAMES: [(Tool, &str); 17] = [
 ];
 
 impl Tool {
+    /// The name that reports use.
     pub fn name(self) -> &'static str {
         NAMES.iter().find(|(tool, _)| *tool == self).map_or("", |(_, name)| name)
     }
 
+    /// The tool of that name.
     pub fn named(name: &str) -> Option<Self> {
         NAMES.iter().find(|(_, known)| *known == name).map(|(tool, _)| *tool)
     }
@@ -54,4 +58,9 @@ impl Tool {
     pub fn is_checker(self) -> bool {
         matches!(self, Self::Rustc | Self::Clippy | Self::Tsc | Self::Mypy | Self::Ruff | Self::Eslint)
     }
+}
+
+/// Whether a diagnostic's id, such as `mypy:a.py:arg-type`, is a type checker's.
+pub fn is_type_diagnostic(id: &str) -> bool {
+    id.split_once(':').is_some_and(|(name, _)| matches!(Tool::named(name), Some(Tool::Mypy | Tool::Tsc)))
 }

@@ -3,13 +3,11 @@
 //! Results never come from here. The steps say which printed text to believe, and whether a red command had
 //! more to do.
 
-mod make;
-mod shell;
-
 use crate::Lookup;
+use crate::make;
 use crate::paths::{file_name, join};
+use crate::shell::{is_assignment, simple_commands};
 use crate::tool::Tool;
-pub(crate) use shell::{is_assignment, simple_commands};
 
 const MAX_DEPTH: usize = 8;
 const MAX_EXPANSIONS: usize = 2000;
@@ -55,10 +53,11 @@ const LAUNCHERS: &[&str] = &[
 ];
 
 /// One simple command.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Step {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
     /// `None` for a program that is not known, and so may start anything.
     pub tool: Option<Tool>,
+    /// The first word.
     pub program: String,
     /// Whether it may hold coverage to a threshold, which a part of the tests would miss.
     pub measures_coverage: bool,
@@ -67,14 +66,14 @@ pub(crate) struct Step {
 }
 
 /// The steps of a command, in order.
-pub(crate) fn steps(argv: &[String], read: Lookup<'_>) -> Vec<Step> {
+pub fn steps(argv: &[String], read: Lookup<'_>) -> Vec<Step> {
     let mut expander = Expander { read, steps: Vec::new(), expansions: 0 };
     expander.command(argv, &mut String::new(), 0);
     expander.steps
 }
 
 /// The text of `sh -c TEXT`.
-pub(crate) fn shell_text(words: &[String]) -> Option<&str> {
+pub fn shell_text(words: &[String]) -> Option<&str> {
     match words {
         [shell, flags @ .., text] if is_shell(shell) => {
             flags.last().filter(|flag| flag.starts_with('-') && flag.ends_with('c')).map(|_| text.as_str())
@@ -96,7 +95,7 @@ fn is_python(program: &str) -> bool {
 }
 
 /// The tool that a simple command runs, and the index of the first of the tool's own arguments.
-pub(crate) fn find_tool(words: &[String]) -> Option<(Tool, usize)> {
+pub fn find_tool(words: &[String]) -> Option<(Tool, usize)> {
     let start = words.iter().position(|word| !is_assignment(word))?;
     let program = file_name(&words[start]);
     let end = if LAUNCHERS.contains(&program) || is_python(program) { words.len() } else { start + 1 };
@@ -132,7 +131,7 @@ pub(crate) fn find_tool(words: &[String]) -> Option<(Tool, usize)> {
 }
 
 /// The name of the package script that a simple command runs, and the arguments that follow it.
-pub(crate) fn package_script(words: &[String]) -> Option<(&str, &[String])> {
+pub fn package_script(words: &[String]) -> Option<(&str, &[String])> {
     let (manager, rest) = words.split_first()?;
     let is_quiet = |word: &&String| matches!(word.as_str(), "-s" | "--silent" | "run" | "run-script");
     let (name, arguments) = rest[rest.iter().take_while(is_quiet).count()..].split_first()?;
@@ -144,7 +143,7 @@ pub(crate) fn package_script(words: &[String]) -> Option<(&str, &[String])> {
 }
 
 /// The text of a script in a `package.json`.
-pub(crate) fn script_text(manifest: &str, name: &str) -> Option<String> {
+pub fn script_text(manifest: &str, name: &str) -> Option<String> {
     let manifest: serde_json::Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).ok()?;
     Some(manifest.get("scripts")?.get(name)?.as_str()?.to_owned())
 }

@@ -1,7 +1,7 @@
 //! Splits shell text into simple commands. It expands nothing.
 
 /// The words of each simple command, in order, without redirections.
-pub(crate) fn simple_commands(text: &str) -> Vec<Vec<String>> {
+pub fn simple_commands(text: &str) -> Vec<Vec<String>> {
     let text = text.replace("\r\n", "\n").replace("\\\n", " ");
     let mut pieces = vec![String::new()];
     let (mut quote, mut escaped, mut in_comment, mut substitutions) = (None, false, false, 0_usize);
@@ -45,7 +45,8 @@ fn without_redirections(words: Vec<String>) -> Vec<String> {
     words.into_iter().filter(is_argument).collect()
 }
 
-pub(crate) fn is_assignment(word: &str) -> bool {
+/// Whether a word has the form `NAME=value`.
+pub fn is_assignment(word: &str) -> bool {
     let is_name =
         |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     word.split_once('=').is_some_and(|(name, _)| is_name(name))
