@@ -10,16 +10,20 @@ use mendgate_engine::{
 };
 use mendgate_tree::Baseline;
 
-use crate::host::Shared;
-use crate::plan::{self, Files, Origin};
-use crate::request::Action;
-use crate::site::{Limited, SandboxGates, Site, tree_fault};
+use crate::exec::{SandboxGates, SandboxedProject, tree_fault};
+use crate::limiter::Limited;
+use crate::origin::{Origin, working_folder};
+use crate::paths::existing_folder;
+use crate::plan::{self, Files};
+use crate::request::{Action, Request, Source};
+use crate::resources::Resources;
+use crate::result::RunResult;
 use crate::store::{Frozen, RunFolder, Runs};
-use crate::{Request, RunResult, Source, repair, report};
+use crate::{grants, repair, report};
 
-pub(crate) fn drive(host: &Shared, mut request: Request) -> Result<RunResult, Fault> {
+pub(crate) fn drive(host: &Resources, mut request: Request) -> Result<RunResult, Fault> {
     if request.parts.workspace.is_none() || request.parts.gates.is_none() {
-        request.dir = plan::existing_folder(&request.dir)?;
+        request.dir = existing_folder(&request.dir)?;
     }
     match request.action {
         Action::Begin(mode) => begin(host, &request, mode),
@@ -27,26 +31,26 @@ pub(crate) fn drive(host: &Shared, mut request: Request) -> Result<RunResult, Fa
     }
 }
 
-fn begin(host: &Shared, request: &Request, mode: Mode) -> Result<RunResult, Fault> {
+fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, Fault> {
     let runs = Runs::new(&request.dir, request.runs_dir.as_deref());
     let baseline = match (&request.source, mode) {
         (Source::WorkingTree, Mode::Verify) => Baseline::Head,
         (Source::Since(revision), Mode::Verify) => Baseline::MergeBase(revision.clone()),
         _ => Baseline::Disk,
     };
-    let site = Site::open(host, request, &request.dir, &baseline, runs.outside_default())?;
-    let files = Files::new(request, &request.dir, site.as_deref())?;
+    let sandboxed = SandboxedProject::open(host, request, &request.dir, &baseline, runs.outside_default())?;
+    let files = Files::new(request, &request.dir, sandboxed.as_deref())?;
     let mut task = plan::task(host, request, mode, &files)?;
     let policies = plan::policies(host, request, &task.contract, &files)?;
     let change =
-        (mode == Mode::Verify).then(|| change_to_judge(request, site.as_deref(), &task)).transpose()?;
-    let mut origin = Origin::new(&host.rules, site.as_deref(), &baseline)?;
-    let mut world = world(host, request, &task, site.as_ref(), policies)?;
+        (mode == Mode::Verify).then(|| change_to_judge(request, sandboxed.as_deref(), &task)).transpose()?;
+    let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
+    let mut world = world(host, request, &task, sandboxed.as_ref(), policies)?;
 
     let folder =
         request.parts.store.is_none().then(|| runs.create(&plan::topic(&task))).transpose()?.map(Arc::new);
-    if let (Mode::Attempt, Some(site)) = (mode, &site) {
-        origin.frozen = Some(Frozen::create(site, &task)?);
+    if let (Mode::Attempt, Some(sandboxed)) = (mode, &sandboxed) {
+        origin.frozen = Some(Frozen::create(sandboxed, &task)?);
     }
     task.host = origin.to_json();
     if let Some(folder) = &folder {
@@ -61,10 +65,10 @@ fn begin(host: &Shared, request: &Request, mode: Mode) -> Result<RunResult, Faul
         Some(change) => run.judge(proposal(request, change)),
         None => run.proceed(),
     };
-    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), site.as_deref(), &redactor))
+    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
 }
 
-fn go_on(host: &Shared, request: &Request) -> Result<RunResult, Fault> {
+fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     let by_attempt = matches!(request.action, Action::Attempt | Action::AttemptIfChanged);
     let runs = Runs::find(&request.dir, request.runs_dir.as_deref());
     let folder = match request.parts.store {
@@ -73,6 +77,7 @@ fn go_on(host: &Shared, request: &Request) -> Result<RunResult, Fault> {
     };
     let records = folder.as_ref().map_or_else(|| request.parts.records.clone(), |folder| folder.records());
     let state = RunState::fold(&records)?;
+    let origin = Origin::of(&state.task)?;
     let store: Arc<dyn Store> = match (&folder, &request.parts.store) {
         (Some(folder), _) => folder.clone(),
         (None, store) => store.clone().ok_or_else(|| Fault::new("store", "the run has no store"))?,
@@ -83,19 +88,17 @@ fn go_on(host: &Shared, request: &Request) -> Result<RunResult, Fault> {
             && request.action == Action::Resume
             && state.task.mode != Mode::Attempt
     }) {
-        return Ok(finish(outcome, &state, &*store, folder.as_deref(), None, &plan::redactor(&state.task)));
+        return Ok(finish(outcome, &state, &*store, folder.as_deref(), None, &grants::redactor(&state.task)));
     }
 
     if request.action == Action::Approve {
         state.to_approve()?;
     }
-    let origin = Origin::of(&state.task);
     let opens_project = request.parts.workspace.is_none() || request.parts.gates.is_none();
-    let dir =
-        if opens_project { plan::working_folder(&request.dir, &state.task)? } else { request.dir.clone() };
+    let dir = if opens_project { working_folder(&request.dir, &state.task)? } else { request.dir.clone() };
     let baseline = if opens_project { origin.baseline(&dir, &records)? } else { Baseline::Disk };
     let holder: Option<PathBuf> = run_dir.and_then(Path::parent).map(Path::to_owned);
-    let site = Site::open(host, request, &dir, &baseline, holder.as_deref())?;
+    let sandboxed = SandboxedProject::open(host, request, &dir, &baseline, holder.as_deref())?;
     let mut task = state.task.clone();
     let mut more = request.settings.clone();
     (more.repairer.agent, more.repairer.model) =
@@ -103,14 +106,14 @@ fn go_on(host: &Shared, request: &Request) -> Result<RunResult, Fault> {
     repair::keep_keys_from_gates(&mut more)?;
     task.contract.grant(&more.grants, &more.repairer.grants);
     plan::check_stored(host, &task, &dir)?;
-    site.iter().try_for_each(|site| origin.check_same(site, &state))?;
-    let files = Files::new(request, &dir, site.as_deref())?;
+    sandboxed.iter().try_for_each(|sandboxed| origin.check_same(sandboxed, &state))?;
+    let files = Files::new(request, &dir, sandboxed.as_deref())?;
     let policies = plan::policies(host, request, &task.contract, &files)?;
-    let mut world = world(host, request, &task, site.as_ref(), policies)?;
+    let mut world = world(host, request, &task, sandboxed.as_ref(), policies)?;
     world.store = store.clone();
     let redactor = world.redactor.clone();
     let mut run = Run::reopen(&records, world)?;
-    run.note_host(origin.moved_to(site.as_deref()).to_json());
+    run.note_host(origin.moved_to(sandboxed.as_deref()).to_json());
 
     let judged = state
         .attempts
@@ -123,16 +126,16 @@ fn go_on(host: &Shared, request: &Request) -> Result<RunResult, Fault> {
             // The caller may have edited since its attempt, and takes the verdict to be about the tree as it is.
             let is_due =
                 outcome.status == Status::Verified || (outcome.status == Status::Handoff && !approves);
-            let tree = site
+            let tree = sandboxed
                 .as_deref()
                 .filter(|_| is_due && task.mode == Mode::Attempt && !state.attempts.is_empty());
-            match tree.map(|site| change_to_judge(request, Some(site), &task)).transpose()? {
+            match tree.map(|sandboxed| change_to_judge(request, Some(sandboxed), &task)).transpose()? {
                 Some(change) if change.digest() != judged => run.judge_instead(change),
                 _ => outcome,
             }
         }
         Action::Attempt | Action::AttemptIfChanged => {
-            let change = change_to_judge(request, site.as_deref(), &task)?;
+            let change = change_to_judge(request, sandboxed.as_deref(), &task)?;
             match state.outcome.as_ref().filter(|outcome| outcome.status != Status::Error) {
                 Some(outcome) if request.action == Action::AttemptIfChanged && judged == change.digest() => {
                     outcome.clone()
@@ -141,45 +144,49 @@ fn go_on(host: &Shared, request: &Request) -> Result<RunResult, Fault> {
             }
         }
     };
-    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), site.as_deref(), &redactor))
+    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
 }
 
 fn world(
-    host: &Shared,
+    host: &Resources,
     request: &Request,
     task: &Task,
-    site: Option<&Arc<Site>>,
+    sandboxed: Option<&Arc<SandboxedProject>>,
     policies: Policies,
 ) -> Result<World, Fault> {
     let parts = &request.parts;
-    let confined = site.map(|site| site.confine(host, task)).transpose()?;
+    let session = sandboxed.map(|sandboxed| sandboxed.start_session(host, task)).transpose()?;
     let missing = || Fault::new("no-project", "no project is open");
     let gates: Arc<dyn GateRunner> = match &parts.gates {
         Some(gates) => gates.clone(),
-        None => Arc::new(SandboxGates::new(confined.clone().ok_or_else(missing)?, host.runtime.clone())),
+        None => Arc::new(SandboxGates::new(session.clone().ok_or_else(missing)?, host.runtime.clone())),
     };
     let gates = Arc::new(Limited::new(gates, host.limiter.clone(), parts.cancel.clone()));
     let workspace: Arc<dyn Workspace> =
-        parts.workspace.clone().or_else(|| Some(site?.clone())).ok_or_else(missing)?;
+        parts.workspace.clone().or_else(|| Some(sandboxed?.clone())).ok_or_else(missing)?;
     let started = Instant::now();
     let mut world = World::new(workspace, gates, Arc::new(move || started.elapsed()), policies);
-    let mut secrets = plan::secrets(&task.contract.all_grants().env);
+    let mut secrets = grants::secrets(&task.contract.all_grants().env);
     world.repairer = parts.repairer.clone();
     if parts.repairer.is_none() && !task.mode.caller_holds_change() {
-        let chosen = repair::choose(host, task, confined.as_ref(), parts.cancel.clone())?;
+        let chosen = repair::choose(host, task, session.as_ref(), parts.cancel.clone())?;
         secrets.extend(chosen.secrets);
         world.repairer = Some(chosen.repairer);
     }
-    world.reviewer = parts.reviewer.clone().or(repair::reviewer(host, task, confined.as_ref())?);
+    world.reviewer = parts.reviewer.clone().or(repair::reviewer(host, task, session.as_ref())?);
     world.redactor = Redactor::new(secrets);
     (world.listeners, world.cancel) = (parts.listeners.clone(), parts.cancel.clone());
     world.store = parts.store.clone().unwrap_or(world.store);
     Ok(world)
 }
 
-fn change_to_judge(request: &Request, site: Option<&Site>, task: &Task) -> Result<Change, Fault> {
+fn change_to_judge(
+    request: &Request,
+    sandboxed: Option<&SandboxedProject>,
+    task: &Task,
+) -> Result<Change, Fault> {
     let project = || {
-        site.map(Site::project).ok_or_else(|| {
+        sandboxed.map(SandboxedProject::project).ok_or_else(|| {
             Fault::invalid("no-project", "with a workspace of your own, pass `Source::Change`")
         })
     };
@@ -218,11 +225,11 @@ fn finish(
     state: &RunState,
     store: &dyn Store,
     folder: Option<&RunFolder>,
-    site: Option<&Site>,
+    sandboxed: Option<&SandboxedProject>,
     redactor: &Redactor,
 ) -> RunResult {
     let mut result = RunResult::new(outcome, state, store, folder.map(RunFolder::path));
-    match site.map(Site::close).transpose() {
+    match sandboxed.map(SandboxedProject::close).transpose() {
         Ok(notes) => result
             .findings
             .extend(notes.into_iter().flatten().map(|note| Finding::note("rescued-file", note))),

@@ -18,22 +18,49 @@
 //! nothing and installs no signal handler. With `default-features = false` it has no command line and no
 //! model client; the feature `model` brings the client back.
 
+// The modules stand in layers, lowest first, with a blank line between two layers. A module uses only those
+// of the layers before its own, which `.ci/lint/layers.sh` checks.
+
+mod command_line;
+mod grants;
+mod level;
+mod paths;
+mod sync;
+
+mod limiter;
+mod request;
+mod rules;
+
+mod resources;
+
+mod exec;
+
+mod store;
+
+mod origin;
+
+mod facts;
+mod repair;
+
+mod plan;
+mod result;
+
+mod report;
+mod stored_run;
+
+mod drive;
+
+mod host;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod drive;
-mod host;
-mod plan;
-mod repair;
-mod report;
-mod request;
-mod result;
-mod site;
-mod store;
 
-pub use host::{Host, Rules};
+pub use host::Host;
+pub use level::SandboxLevel;
 pub use mendgate_engine as engine;
 pub use mendgate_engine::{Cancel, Contract, Fault, Finding, Grants, Status};
 pub use request::{Parts, Request, Source};
-pub use result::{RunResult, SandboxLevel};
-pub use store::StoredRun;
+pub use result::RunResult;
+pub use rules::Rules;
+pub use stored_run::StoredRun;

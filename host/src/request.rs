@@ -9,7 +9,7 @@ use mendgate_engine::{
     Workspace,
 };
 
-use crate::SandboxLevel;
+use crate::level::SandboxLevel;
 
 /// Where the change that `verify` or `attempt` judges comes from.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +105,7 @@ pub struct Request {
     pub(crate) waiting: Option<Waiting>,
 }
 
-/// Told of a long wait that comes before any event.
+/// ToolResult of a long wait that comes before any event.
 #[derive(Clone)]
 pub(crate) struct Waiting(pub Arc<dyn Fn(&str) + Send + Sync>);
 

@@ -1,45 +1,17 @@
 //! The one object that a caller gets back.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{Change, Cost, Fault, Finding, Outcome, Record, RunState, Status, Store, excerpt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::Origin;
-use crate::report;
+use crate::facts;
+use crate::level::SandboxLevel;
+use crate::origin::Origin;
+use crate::store::FIX_PATCH;
 
 const OUTPUT_BYTES: usize = 6000;
-
-/// How strongly commands are confined, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum SandboxLevel {
-    /// In place, with a cleared environment and a time limit.
-    None,
-    /// In place, under Landlock and seccomp.
-    Reduced,
-    /// Under namespaces, an overlay, Landlock and seccomp.
-    Full,
-}
-
-impl From<SandboxLevel> for mendgate_sandbox::Level {
-    fn from(level: SandboxLevel) -> Self {
-        match level {
-            SandboxLevel::None => Self::None,
-            SandboxLevel::Reduced => Self::Reduced,
-            SandboxLevel::Full => Self::Full,
-        }
-    }
-}
-
-impl fmt::Display for SandboxLevel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        mendgate_sandbox::Level::from(*self).fmt(f)
-    }
-}
 
 /// How a run ended, or why it waits. Later releases may add fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -97,10 +69,14 @@ impl RunResult {
         store: &dyn Store,
         run_dir: Option<&Path>,
     ) -> Self {
-        let (origin, proof) =
-            (Origin::of(&state.task), state.proof().filter(|_| outcome.status == Status::Verified));
+        let origin = match Origin::of(&state.task) {
+            Ok(origin) => origin,
+            Err(fault) => return Self { run_dir: run_dir.map(Path::to_owned), ..fault.into() },
+        };
+        let root_cause = facts::root_cause(state, &origin);
+        let proof = state.proof().filter(|_| outcome.status == Status::Verified);
         let fix = proof.and_then(|proof| proof.fix.load(store).ok());
-        let output = report::failing_run(state)
+        let output = facts::failing_run(state)
             .filter(|_| proof.is_none())
             .and_then(|record| store.get(&record.output).ok());
         let uncommitted = origin.uncommitted.into_iter().map(|path| {
@@ -110,20 +86,20 @@ impl RunResult {
             finding
         });
         Self {
-            root_cause: report::root_cause(state),
-            fix_summary: report::fix_summary(state, store),
+            root_cause,
+            fix_summary: facts::fix_summary(state, store),
             class: state.diagnosis().and_then(|diagnosis| diagnosis.class.clone()),
             iterations: state.attempts.last().map_or(0, |attempt| attempt.iteration),
             triggers: outcome.trigger_names(),
             allowed_triggers: outcome.allowed.clone(),
-            patch: run_dir.filter(|_| fix.is_some()).map(|dir| dir.join(report::FIX_PATCH)),
+            patch: run_dir.filter(|_| fix.is_some()).map(|dir| dir.join(FIX_PATCH)),
             run_dir: run_dir.map(Path::to_owned),
             sandbox: origin.sandbox,
             unenforced: origin.unenforced,
             output: output.map(|bytes| excerpt(&String::from_utf8_lossy(&bytes), OUTPUT_BYTES)),
             cost: state.cost,
             elapsed_ms: state.elapsed_ms,
-            next: report::next_step(outcome, state),
+            next: facts::next_step(outcome, state),
             fix,
             ..Self::bare(outcome.status, outcome.findings.iter().cloned().chain(uncommitted).collect())
         }

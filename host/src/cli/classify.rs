@@ -12,8 +12,8 @@ use super::args::Classify;
 use super::flags::policy_specs;
 use super::terminal::{self, BOLD, DIM, row};
 use super::{Context, unreadable};
-use crate::plan::read_file;
-use crate::site::to_gate_run;
+use crate::exec::to_gate_run;
+use crate::paths::read_file;
 
 /// What kind of failure a log shows.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -8,7 +8,8 @@ use mendgate_engine::{Fault, Status};
 
 use super::flags::ReportFlags;
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
-use crate::report::{self, Story, plain, seconds};
+use crate::facts::best_change;
+use crate::report::{self, ReportContext, plain, seconds};
 use crate::{RunResult, StoredRun};
 
 const DIFF_LINES: usize = 200;
@@ -112,8 +113,8 @@ fn as_typed_here(advice: &str) -> String {
 }
 
 fn diff(run: &StoredRun) -> String {
-    let Ok(Some(change)) = report::best_change(run.state(), run.store()) else { return String::new() };
-    let patch = crate::plan::redactor(&run.state().task).redact_change(&change).to_patch();
+    let Ok(Some(change)) = best_change(run.state(), run.store()) else { return String::new() };
+    let patch = crate::grants::redactor(&run.state().task).redact_change(&change).to_patch();
     let coloured = terminal::diff(&String::from_utf8_lossy(&patch));
     let (shown, more) = (
         coloured.split_inclusive('\n').take(DIFF_LINES).collect::<String>(),
@@ -139,12 +140,12 @@ pub(super) fn write_reports(
     let (no_state, no_store) = (Default::default(), mendgate_engine::MemoryStore::default());
     let (state, records) =
         (run.map_or(&no_state, StoredRun::state), run.map(StoredRun::records).unwrap_or_default());
-    let story = Story {
+    let report_context = ReportContext {
         state,
         result,
         records: &records,
         store: run.map_or(&no_store as _, StoredRun::store),
-        redactor: &crate::plan::redactor(&state.task),
+        redactor: &crate::grants::redactor(&state.task),
     };
     let write = |path: &PathBuf, text: String, append: bool| {
         let path = dir.join(path);
@@ -162,7 +163,7 @@ pub(super) fn write_reports(
             )
         })
     };
-    flags.junit.iter().try_for_each(|path| write(path, report::junit::document(&story)?, false))?;
-    flags.sarif.iter().try_for_each(|path| write(path, report::sarif::document(&story)?, false))?;
-    flags.summary.iter().try_for_each(|path| write(path, story.summary()?, true))
+    flags.junit.iter().try_for_each(|path| write(path, report::junit::document(&report_context)?, false))?;
+    flags.sarif.iter().try_for_each(|path| write(path, report::sarif::document(&report_context)?, false))?;
+    flags.summary.iter().try_for_each(|path| write(path, report_context.summary()?, true))
 }

@@ -12,9 +12,11 @@ use mendgate_tree::{Baseline, Form, Options, Project, Stage, StageOptions, TreeE
 use super::args::Gate;
 use super::terminal::{self, YELLOW, paint};
 use super::{Context, cancel_on_signal};
-use crate::plan::{Reach, check_ceiling};
-use crate::site::{WasiGate, check_level, limits, sandbox_fault, tree_fault, wasi_command};
-use crate::{SandboxLevel, report};
+use crate::command_line::wasi_command;
+use crate::exec::{WasiGate, limits, sandbox_fault, tree_fault};
+use crate::grants::{GrantedPaths, check_ceiling};
+use crate::level::{SandboxLevel, check_level};
+use crate::report;
 
 /// How much of the end of the output is searched for something that the sandbox withheld.
 const TAIL_BYTES: usize = 64 << 10;
@@ -50,7 +52,7 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
         (flags.sandbox.rules()?, flags.grants.grants(), Command::from_words(flags.command));
     check_ceiling(&grants, rules.grants.as_slice(), &context.dir)?;
     let root = Project::find_root(&context.dir).map_err(tree_fault)?;
-    let grants = Reach::new(&grants, &context.dir, &root)?.of(&grants, false);
+    let grants = GrantedPaths::new(&grants, &context.dir, &root)?.resolve(&grants, false);
     let (asked, timeout) = (flags.limits.limits(), flags.timeout.map(Duration::from_secs));
     let cancel = Cancel::from(std::sync::Arc::from(cancel_on_signal()));
     let mut relay = Relay { tail: Vec::new(), all_to_stderr: context.json, cancel: cancel.clone() };
@@ -118,7 +120,7 @@ fn run_native(
         .cwd
         .ancestors()
         .take_while(|above| above.starts_with(&root))
-        .map(|above| above.join(crate::store::HOME));
+        .map(|above| above.join(crate::paths::HOME));
     let hidden: Vec<_> = homes.filter(|home| home.exists()).collect();
     let mut level = wanted.unwrap_or(SandboxLevel::Full);
     let (finished, sandbox) = loop {
@@ -148,7 +150,7 @@ fn run_native(
     run.limit = finished.limit.map(|limit| limit.to_string());
     run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
     run.denial = (!finished.success())
-        .then(|| crate::site::denial(&sandbox, &String::from_utf8_lossy(&relay.tail), &job))
+        .then(|| crate::exec::denial(&sandbox, &String::from_utf8_lossy(&relay.tail), &job))
         .flatten();
     Ok((run, sandbox))
 }
@@ -170,7 +172,7 @@ fn under_journal<T>(job: &Job, run: impl FnOnce() -> T) -> Result<T, TreeError> 
         .unwrap_or_default()
         .iter()
         .chain(&rescued)
-        .for_each(|file| note(&crate::site::rescue_note(file)));
+        .for_each(|file| note(&crate::exec::rescue_note(file)));
     Ok(finished)
 }
 

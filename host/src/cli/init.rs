@@ -80,7 +80,7 @@ fn write_contract(dir: &Path) -> Result<std::path::PathBuf, Fault> {
 
 fn contract(dir: &Path) -> String {
     let read = |name: &str| {
-        Some(mendgate_diff::decode_text(&crate::plan::read_file(&dir.join(name), 1 << 20).ok()?).to_string())
+        Some(mendgate_diff::decode_text(&crate::paths::read_file(&dir.join(name), 1 << 20).ok()?).to_string())
     };
     let list = |folder: &str| {
         let entries = dir.join(folder).read_dir().into_iter().flatten().flatten();

@@ -95,7 +95,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { dir, json, runs_dir, command }: Cli) -> Result<ExitCode, Fault> {
-    let context = &Context { dir: crate::plan::existing_folder(&dir)?, json, runs_dir };
+    let context = &Context { dir: crate::paths::existing_folder(&dir)?, json, runs_dir };
     match command {
         Command::Fix(fix) => drive::fix(*fix, None, context),
         Command::Generate(generate) => drive::fix(generate.fix, Some(&generate.spec), context),

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use mendgate_engine::{Event, GateRecord, Listener, Purpose, Record, RunState, Step, Verdict};
 
 use super::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, row};
-use crate::plan::redactor;
+use crate::grants::redactor;
+use crate::origin::Origin;
 use crate::report::{fate, plain, plan_rows, seconds};
-use crate::site::lock;
+use crate::sync::lock;
 
 const REDRAW: Duration = Duration::from_millis(250);
 
@@ -85,8 +86,12 @@ impl Listener for Progress {
     fn hear(&self, record: &Record, state: &RunState) {
         let lines = match &record.event {
             Event::Planned { .. } => {
-                let rows: String =
-                    plan_rows(state).iter().map(|(label, text)| row(DIM, label, text)).collect();
+                let rows: String = match Origin::of(&state.task) {
+                    Ok(origin) => {
+                        plan_rows(state, &origin).iter().map(|(label, text)| row(DIM, label, text)).collect()
+                    }
+                    Err(fault) => row(DIM, "problem", &fault.message),
+                };
                 format!("{}{rows}\n", row(BOLD, "plan", state.task.mode.as_str()))
             }
             Event::StepStarted {

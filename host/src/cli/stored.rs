@@ -10,7 +10,7 @@ use super::args::{AuditPart, Clean, Which};
 use super::flags::ReportFlags;
 use super::terminal::{self, GREEN, RED, row};
 use super::{Context, closing};
-use crate::plan::Origin;
+use crate::origin::Origin;
 use crate::report::plain;
 use crate::store::{Frozen, RunFolder};
 use crate::{RunResult, StoredRun};
@@ -135,7 +135,8 @@ pub(super) fn clean(flags: &Clean, context: &Context) -> Result<ExitCode, Fault>
     }
     old.retain(|path| !RunFolder::is_driven(path));
     for path in &old {
-        if let Some(frozen) = StoredRun::open(path).ok().and_then(|run| Origin::of(&run.state().task).frozen)
+        if let Some(frozen) =
+            StoredRun::open(path).ok().and_then(|run| Origin::of(&run.state().task).ok()?.frozen)
         {
             Frozen::remove(&frozen, &context.dir);
         }

@@ -1,29 +1,35 @@
 //! Reading the files that steer a run. Those of the project come from the baseline, which no candidate has touched.
 
-use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::io;
+use std::path::Path;
 
 use mendgate_diff::decode_text;
 use mendgate_engine::{Contract, Fault, FileMode, Workspace};
 
-use crate::site::Site;
-use crate::{Request, SandboxLevel};
+use crate::exec::SandboxedProject;
+use crate::level::SandboxLevel;
+use crate::paths::{from_root, read_file};
+use crate::request::Request;
 
 pub(crate) const CONTRACT_NAMES: [&str; 2] = ["loop.yaml", "loop.yml"];
 const TEXT_BYTES: usize = 1 << 20;
 
 pub(crate) struct Files<'a> {
     dir: &'a Path,
-    site: Option<&'a Site>,
+    sandboxed: Option<&'a SandboxedProject>,
     workspace: &'a dyn Workspace,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(request: &'a Request, dir: &'a Path, site: Option<&'a Site>) -> Result<Self, Fault> {
-        let workspace = request.parts.workspace.as_deref().or(site.map(|site| site as _));
+    pub fn new(
+        request: &'a Request,
+        dir: &'a Path,
+        sandboxed: Option<&'a SandboxedProject>,
+    ) -> Result<Self, Fault> {
+        let workspace = request.parts.workspace.as_deref().or(sandboxed.map(|sandboxed| sandboxed as _));
         Ok(Self {
             dir,
-            site,
+            sandboxed,
             workspace: workspace.ok_or_else(|| Fault::new("no-project", "no project is open"))?,
         })
     }
@@ -33,16 +39,16 @@ impl<'a> Files<'a> {
     }
 
     pub fn root(&self) -> Option<&Path> {
-        self.site.map(|site| site.project().root())
+        self.sandboxed.map(|sandboxed| sandboxed.project().root())
     }
 
     pub fn level(&self) -> Option<SandboxLevel> {
-        self.site.map(Site::level)
+        self.sandboxed.map(SandboxedProject::level)
     }
 
     /// The working folder's path from the project's root.
     pub fn folder(&self) -> &str {
-        self.site.map_or("", |site| site.project().prefix())
+        self.sandboxed.map_or("", |sandboxed| sandboxed.project().prefix())
     }
 
     /// The project's `loop.yaml`, or an empty contract.
@@ -111,8 +117,9 @@ impl<'a> Files<'a> {
     /// change under judgement adds counts only with `or_new`.
     fn read(&self, path: &str, most: usize, or_new: bool) -> io::Result<Vec<u8>> {
         if let Some(inside) = self.in_project(path) {
-            let is_changed =
-                self.site.is_some_and(|site| site.project().working_change().get(&inside).is_some());
+            let is_changed = self
+                .sandboxed
+                .is_some_and(|sandboxed| sandboxed.project().working_change().get(&inside).is_some());
             match self.workspace.read(&inside).map_err(io::Error::other)? {
                 Some(entry) if entry.mode != FileMode::Symlink => return Ok(entry.bytes.to_vec()),
                 Some(entry) => {
@@ -131,7 +138,7 @@ impl<'a> Files<'a> {
                 None => {}
             }
         }
-        match self.site {
+        match self.sandboxed {
             Some(_) => read_file(&self.dir.join(path), most),
             None => Err(io::ErrorKind::NotFound.into()),
         }
@@ -140,42 +147,4 @@ impl<'a> Files<'a> {
     fn in_project(&self, path: &str) -> Option<String> {
         from_root(self.root().unwrap_or(Path::new("/")), self.folder(), path)
     }
-}
-
-/// `path`, which is relative to `folder` or absolute, as a path from `root`; `None` if it is outside.
-pub(crate) fn from_root(root: &Path, folder: &str, path: &str) -> Option<String> {
-    let mut whole = PathBuf::new();
-    for part in root.join(folder).join(path).components() {
-        match part {
-            Component::ParentDir => drop(whole.pop()),
-            Component::CurDir => {}
-            part => whole.push(part),
-        }
-    }
-    let inside = whole.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-    mendgate_diff::check_path(&inside).is_ok().then_some(inside)
-}
-
-/// A file of at most `most` bytes.
-pub(crate) fn read_file(path: &Path, most: usize) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("it is larger than {} MiB", most >> 20));
-    let file = std::fs::File::open(path)?;
-    if file.metadata()?.len() > most as u64 {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::new();
-    file.take(most as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > most { Err(too_large()) } else { Ok(bytes) }
-}
-
-pub(crate) fn existing_folder(dir: &Path) -> Result<PathBuf, Fault> {
-    let found = dir
-        .canonicalize()
-        .and_then(|dir| if dir.is_dir() { Ok(dir) } else { Err(io::ErrorKind::NotADirectory.into()) });
-    found.map_err(|error| {
-        Fault::invalid(
-            "bad-folder",
-            format!("cannot use the folder {}: {error}; check the path", dir.display()),
-        )
-    })
 }

@@ -1,27 +1,33 @@
 //! Turns a request, the project's `loop.yaml` and the host's rules into a task.
 
 mod files;
-mod grants;
-mod origin;
 mod settings;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[cfg(feature = "cli")]
 pub(crate) use files::CONTRACT_NAMES;
-pub(crate) use files::{Files, existing_folder, from_root, read_file};
-pub(crate) use grants::{Reach, allows_network, check_ceiling, secrets};
-use mendgate_engine::{Contract, Fault, Gate, Grants, Mode, Policies, Redactor, Task};
-pub(crate) use origin::Origin;
-pub(crate) use settings::words;
+pub(crate) use files::Files;
+use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task};
 
-use crate::host::Shared;
-use crate::{Request, SandboxLevel, repair};
+use crate::command_line::{script, wasi_command};
+use crate::grants::{self, check_ceiling};
+use crate::level::SandboxLevel;
+use crate::origin::grant_ceilings;
+use crate::paths::from_root;
+use crate::repair;
+use crate::request::Request;
+use crate::resources::Resources;
 
 /// A policy of more bytes takes seconds.
 const SLOW_TO_COMPILE: usize = 1 << 20;
 
-pub(crate) fn task(host: &Shared, request: &Request, mode: Mode, files: &Files<'_>) -> Result<Task, Fault> {
+pub(crate) fn task(
+    host: &Resources,
+    request: &Request,
+    mode: Mode,
+    files: &Files<'_>,
+) -> Result<Task, Fault> {
     let project = request.contract.clone().map_or_else(|| files.contract(), Ok)?;
     let mut notes: Vec<String> =
         project.unused_keys().iter().map(|key| format!("`{key}` in loop.yaml has no effect here.")).collect();
@@ -92,7 +98,7 @@ pub(crate) fn task(host: &Shared, request: &Request, mode: Mode, files: &Files<'
 }
 
 /// Holds a task, which may have come from another machine, to this host's rules.
-pub(crate) fn check_stored(host: &Shared, task: &Task, dir: &Path) -> Result<(), Fault> {
+pub(crate) fn check_stored(host: &Resources, task: &Task, dir: &Path) -> Result<(), Fault> {
     let (ours, theirs) = (&host.rules.ceiling, &task.ceiling);
     let dearer = ours.cost_usd.is_some_and(|most| theirs.cost_usd.is_none_or(|asked| asked > most));
     if theirs.iterations > ours.iterations || theirs.minutes > ours.minutes || dearer {
@@ -102,16 +108,11 @@ pub(crate) fn check_stored(host: &Shared, task: &Task, dir: &Path) -> Result<(),
         ));
     }
     let asked = grants::in_use(&task.contract, task.mode);
-    check_ceiling(&asked, &grant_ceilings(host, task), dir)
-}
-
-/// The ceilings that bind a task: this host's, and the one that it was begun under.
-pub(crate) fn grant_ceilings(host: &Shared, task: &Task) -> Vec<Grants> {
-    host.rules.grants.clone().into_iter().chain(Origin::of(task).grant_ceiling).collect()
+    check_ceiling(&asked, &grant_ceilings(&host.rules, task)?, dir)
 }
 
 pub(crate) fn policies(
-    host: &Shared,
+    host: &Resources,
     request: &Request,
     contract: &Contract,
     files: &Files<'_>,
@@ -128,37 +129,20 @@ pub(crate) fn policies(
     Ok(policies)
 }
 
-/// Masks the secrets that a task's grants name.
-pub(crate) fn redactor(task: &Task) -> Redactor {
-    Redactor::new(secrets(&task.contract.all_grants().env))
-}
-
 /// The files in the project that steer a run with this contract, by their paths from `root`.
 pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
     let mut policies = contract.policies.clone();
     let gates = contract.gates();
-    let modules = gates
-        .iter()
-        .chain(&contract.setup)
-        .filter_map(|gate| crate::site::wasi_command(&gate.run)?.into_iter().next());
-    let scripts = contract.reviewer.iter().filter_map(|gate| settings::script(&gate.run));
+    let modules =
+        gates.iter().chain(&contract.setup).filter_map(|gate| wasi_command(&gate.run)?.into_iter().next());
+    let scripts = contract.reviewer.iter().filter_map(|gate| script(&gate.run));
     let paths = policies
         .files_mut()
         .map(|spec| spec.source.clone())
         .chain(contract.repairer.prompt.clone())
         .chain(modules)
         .chain(scripts);
-    paths.filter_map(|path| files::from_root(root, folder, &path)).collect()
-}
-
-/// The folder in which a stored run's commands ran, in the project that holds `dir`.
-pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> {
-    let stored_here = dir.ancestors().find(|above| above.join(crate::store::HOME).is_dir()).unwrap_or(dir);
-    let root = mendgate_tree::Project::find_root(stored_here).map_err(crate::site::tree_fault)?;
-    if !task.folder.is_empty() && mendgate_diff::check_path(&task.folder).is_err() {
-        return Err(Fault::new("damaged-run", "the run's folder is not inside a project"));
-    }
-    existing_folder(&root.join(&task.folder))
+    paths.filter_map(|path| from_root(root, folder, &path)).collect()
 }
 
 /// A few words for the run folder's name.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use mendgate_engine::{Command, Contract, Grants};
 
-const INTERPRETERS: [&str; 9] = ["sh", "bash", "zsh", "python", "python3", "node", "ruby", "perl", "deno"];
+use crate::command_line::script;
 
 /// Single values are replaced; gates, grants and protections add up.
 pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Contract {
@@ -57,25 +57,6 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Cont
         grant_script(&reviewer.run, &mut reviewer.grants, dir);
     }
     project
-}
-
-/// The words of a command, if it is plain enough to have any.
-pub(crate) fn words(command: &Command) -> Option<Vec<String>> {
-    match command {
-        Command::Shell(text) => shlex::split(text),
-        other => Some(other.argv()),
-    }
-}
-
-/// The file that a command runs: its program if that is a path, or the script given to an interpreter.
-pub(super) fn script(command: &Command) -> Option<String> {
-    let words = words(command)?;
-    let (program, rest) = words.split_first()?;
-    if INTERPRETERS.contains(&program.rsplit('/').next()?) {
-        rest.first().filter(|word| !word.starts_with('-')).cloned()
-    } else {
-        program.contains('/').then(|| program.clone())
-    }
 }
 
 /// A person who names a script outside the project means it to be read.

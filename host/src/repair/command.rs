@@ -7,9 +7,9 @@ use mendgate_engine::{
     Bench, Change, Command, Entry, Fault, FileChange, Proposal, RepairRequest, Repairer, excerpt,
 };
 
-use super::{Chosen, Setting, reply};
-use crate::plan::secrets;
-use crate::site::{Confined, Done, Errand, Exchange};
+use super::{Chosen, RepairContext, reply};
+use crate::exec::{AgentCommand, AgentOutput, Exchange, Session};
+use crate::grants::secrets;
 
 const REQUEST: &str = "request.json";
 const REPLY: &str = "reply.json";
@@ -17,22 +17,22 @@ const QUOTED_BYTES: usize = 2000;
 
 struct CommandRepairer {
     command: Command,
-    confined: Arc<Confined>,
+    session: Arc<Session>,
     grants: mendgate_sandbox::Grants,
     /// The values of the variables that it alone is granted.
     keys: Vec<String>,
 }
 
-pub(super) fn choose(command: &Command, setting: &Setting<'_>) -> Result<Chosen, Fault> {
-    let (confined, contract) = (setting.confined()?, &setting.task.contract);
+pub(super) fn choose(command: &Command, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
+    let (session, contract) = (context.session()?, &context.task.contract);
     let asked = &contract.repairer.grants;
     let own: Vec<String> =
         asked.env.iter().filter(|name| !contract.grants.env.contains(name)).cloned().collect();
-    let grants = confined.reach.of(asked, setting.has_network(asked));
+    let grants = session.granted_paths.resolve(asked, context.has_network(asked));
     Ok(Chosen {
         repairer: Arc::new(CommandRepairer {
             command: command.clone(),
-            confined,
+            session,
             grants,
             keys: secrets(&own),
         }),
@@ -49,14 +49,14 @@ pub(super) fn network_in_words(grants: &mendgate_sandbox::Grants) -> &'static st
     }
 }
 
-/// An errand with the prompt on standard input, and the variables that every repairer and reviewer gets.
-pub(super) fn errand<'a>(
+/// A command with the prompt on standard input, and the variables that every repairer and reviewer gets.
+pub(super) fn agent_command<'a>(
     argv: Vec<String>,
     exchange: &'a Exchange,
     (stage, iteration): (&str, u32),
     request: &impl serde::Serialize,
     prompt: &str,
-) -> Result<Errand<'a>, Fault> {
+) -> Result<AgentCommand<'a>, Fault> {
     exchange.write(
         REQUEST,
         &serde_json::to_vec_pretty(request).map_err(|error| Fault::new("repairer-setup", error))?,
@@ -67,7 +67,7 @@ pub(super) fn errand<'a>(
         ("MENDGATE_REQUEST", exchange.path(REQUEST)),
         ("MENDGATE_REPLY", exchange.path(REPLY)),
     ];
-    Ok(Errand {
+    Ok(AgentCommand {
         argv,
         stdin: prompt.as_bytes().to_vec(),
         env: env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
@@ -80,19 +80,19 @@ pub(super) fn errand<'a>(
 }
 
 /// The reply file, or else standard output.
-pub(super) fn answer(exchange: &Exchange, done: &Done) -> String {
+pub(super) fn answer(exchange: &Exchange, output: &AgentOutput) -> String {
     let written = exchange.read(REPLY).map(|bytes| mendgate_diff::decode_text(&bytes).to_string());
-    written.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| done.stdout.clone())
+    written.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| output.stdout.clone())
 }
 
 /// Says that `who` could not do its work, in its own words. This costs no attempt.
-pub(super) fn setup_fault(who: &str, done: &Done) -> Fault {
-    let said = excerpt(format!("{}\n{}", done.stdout.trim(), done.stderr.trim()).trim(), QUOTED_BYTES);
-    let ended = done.finished.limit.map_or_else(
-        || format!("exited {}", done.finished.exit.shell_code()),
+pub(super) fn setup_fault(who: &str, output: &AgentOutput) -> Fault {
+    let said = excerpt(format!("{}\n{}", output.stdout.trim(), output.stderr.trim()).trim(), QUOTED_BYTES);
+    let ended = output.finished.limit.map_or_else(
+        || format!("exited {}", output.finished.exit.shell_code()),
         |limit| format!("hit the {limit} limit"),
     );
-    let hint = done.denial.as_deref().unwrap_or("mend that, then `mendgate resume`");
+    let hint = output.denial.as_deref().unwrap_or("mend that, then `mendgate resume`");
     Fault::new(
         "repairer-setup",
         format!(
@@ -103,14 +103,14 @@ pub(super) fn setup_fault(who: &str, done: &Done) -> Fault {
 }
 
 /// Puts what a command did to the tree into `proposal`, unless that cannot be a change or holds one of `keys`.
-pub(super) fn take_edit(proposal: &mut Proposal, done: Done, keys: &[String]) {
-    let edit = done.edit.and_then(|edit| {
+pub(super) fn take_edit(proposal: &mut Proposal, output: AgentOutput, keys: &[String]) {
+    let edit = output.edit.and_then(|edit| {
         leaked_key(&edit, keys).map_or(Ok(edit), |path| Err(format!("`{path}` holds the repairer's key")))
     });
     let remark = match edit {
         Ok(edit) => {
             proposal.change = edit;
-            done.finished.limit.map(|limit| format!("It hit the {limit} limit."))
+            output.finished.limit.map(|limit| format!("It hit the {limit} limit."))
         }
         Err(why) => Some(format!("Its edits were thrown away: {why}.")),
     };
@@ -140,23 +140,24 @@ impl Repairer for CommandRepairer {
     }
 
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
-        let exchange = self.confined.exchange()?;
-        let mut errand = errand(
+        let exchange = self.session.exchange()?;
+        let mut command = agent_command(
             self.command.argv(),
             &exchange,
             (request.stage.as_str(), request.iteration),
             request,
             &request.prompt,
         )?;
-        (errand.grants, errand.timeout) = (self.grants.clone(), Duration::from_millis(request.time_limit_ms));
-        let done = self.confined.run_errand(bench.checkpoint(), errand)?;
-        let mut proposal = reply::read(&answer(&exchange, &done));
+        (command.grants, command.timeout) =
+            (self.grants.clone(), Duration::from_millis(request.time_limit_ms));
+        let output = self.session.run_agent(bench.checkpoint(), command)?;
+        let mut proposal = reply::read(&answer(&exchange, &output));
         let did_nothing =
-            done.edit.as_ref().is_ok_and(Change::is_empty) && proposal.reply.escalation.is_none();
-        if did_nothing && !done.finished.success() && done.finished.limit.is_none() {
-            return Err(setup_fault(&format!("the repairer `{}`", self.command), &done));
+            output.edit.as_ref().is_ok_and(Change::is_empty) && proposal.reply.escalation.is_none();
+        if did_nothing && !output.finished.success() && output.finished.limit.is_none() {
+            return Err(setup_fault(&format!("the repairer `{}`", self.command), &output));
         }
-        take_edit(&mut proposal, done, &self.keys);
+        take_edit(&mut proposal, output, &self.keys);
         Ok(proposal)
     }
 }

@@ -12,9 +12,10 @@ use std::sync::Arc;
 
 use mendgate_engine::{Cancel, Contract, Fault, Grants, Repairer, Reviewer, Task};
 
-use crate::host::Shared;
-use crate::plan::{allows_network, grant_ceilings};
-use crate::site::Confined;
+use crate::exec::Session;
+use crate::grants::allows_network;
+use crate::origin::grant_ceilings;
+use crate::resources::Resources;
 
 /// A repairer, and the secrets that it holds beyond the contract's grants.
 pub(crate) struct Chosen {
@@ -23,25 +24,25 @@ pub(crate) struct Chosen {
 }
 
 /// What a repairer is made from.
-struct Setting<'a> {
+struct RepairContext<'a> {
     task: &'a Task,
     /// The operator's ceilings on grants, all of which hold.
     ceilings: Vec<Grants>,
-    confined: Option<&'a Arc<Confined>>,
+    session: Option<&'a Arc<Session>>,
     /// For a repairer that waits in this process.
     #[cfg_attr(not(feature = "model"), expect(dead_code, reason = "only the model's client waits"))]
     cancel: Cancel,
 }
 
-impl Setting<'_> {
-    fn confined(&self) -> Result<Arc<Confined>, Fault> {
+impl RepairContext<'_> {
+    fn session(&self) -> Result<Arc<Session>, Fault> {
         let missing = || {
             Fault::invalid(
                 "no-project",
                 "a command needs the project's folder; with a workspace of your own, bring a repairer too",
             )
         };
-        self.confined.cloned().ok_or_else(missing)
+        self.session.cloned().ok_or_else(missing)
     }
 
     /// A repairer or reviewer has the host's network, to reach its model, unless the contract or the operator says not.
@@ -51,34 +52,39 @@ impl Setting<'_> {
 }
 
 pub(crate) fn choose(
-    host: &Shared,
+    host: &Resources,
     task: &Task,
-    confined: Option<&Arc<Confined>>,
+    session: Option<&Arc<Session>>,
     cancel: Cancel,
 ) -> Result<Chosen, Fault> {
-    let (setting, named) =
-        (Setting { task, ceilings: grant_ceilings(host, task), confined, cancel }, &task.contract.repairer);
+    let context = RepairContext { task, ceilings: grant_ceilings(&host.rules, task)?, session, cancel };
+    let named = &task.contract.repairer;
     match (&named.command, &named.agent, &named.model) {
-        (Some(command), ..) => command::choose(command, &setting),
-        (_, Some(name), _) => agent::choose(name, &setting),
+        (Some(command), ..) => command::choose(command, &context),
+        (_, Some(name), _) => agent::choose(name, &context),
         #[cfg(feature = "model")]
-        (.., Some(name)) => model::choose(name, &setting),
+        (.., Some(name)) => model::choose(name, &context),
         #[cfg(not(feature = "model"))]
         (.., Some(_)) => Err(Fault::invalid(
             "no-model-client",
             "this build has no model client; turn on the feature `model`",
         )),
-        (None, None, None) => search::choose(&setting),
+        (None, None, None) => search::choose(&context),
     }
 }
 
 pub(crate) fn reviewer(
-    host: &Shared,
+    host: &Resources,
     task: &Task,
-    confined: Option<&Arc<Confined>>,
+    session: Option<&Arc<Session>>,
 ) -> Result<Option<Arc<dyn Reviewer>>, Fault> {
-    let setting = Setting { task, ceilings: grant_ceilings(host, task), confined, cancel: Cancel::default() };
-    task.contract.reviewer.as_ref().map(|gate| reviewer::choose(gate, &setting)).transpose()
+    let context = RepairContext {
+        task,
+        ceilings: grant_ceilings(&host.rules, task)?,
+        session,
+        cancel: Cancel::default(),
+    };
+    task.contract.reviewer.as_ref().map(|gate| reviewer::choose(gate, &context)).transpose()
 }
 
 /// Takes the variables that hold the repairer's keys out of every gate's grants, and says which.

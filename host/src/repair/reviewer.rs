@@ -6,41 +6,46 @@ use std::time::Duration;
 use mendgate_engine::{Change, Fault, Gate, Review, ReviewRequest, Reviewer, excerpt};
 use serde_json::Value;
 
-use super::command::{answer, errand, setup_fault};
-use super::{Setting, reply};
-use crate::site::Confined;
+use super::command::{agent_command, answer, setup_fault};
+use super::{RepairContext, reply};
+use crate::exec::Session;
 
 const REASON_BYTES: usize = 1500;
 
 struct CommandReviewer {
     gate: Gate,
-    confined: Arc<Confined>,
+    session: Arc<Session>,
     grants: mendgate_sandbox::Grants,
 }
 
-pub(super) fn choose(gate: &Gate, setting: &Setting<'_>) -> Result<Arc<dyn Reviewer>, Fault> {
-    let confined = setting.confined()?;
-    let grants = confined.reach.of(&gate.grants, setting.has_network(&gate.grants));
-    Ok(Arc::new(CommandReviewer { gate: gate.clone(), confined, grants }))
+pub(super) fn choose(gate: &Gate, context: &RepairContext<'_>) -> Result<Arc<dyn Reviewer>, Fault> {
+    let session = context.session()?;
+    let grants = session.granted_paths.resolve(&gate.grants, context.has_network(&gate.grants));
+    Ok(Arc::new(CommandReviewer { gate: gate.clone(), session, grants }))
 }
 
 impl Reviewer for CommandReviewer {
     fn review(&self, request: &ReviewRequest, change: &Change) -> Result<Review, Fault> {
-        let exchange = self.confined.exchange()?;
-        let mut errand =
-            errand(self.gate.run.argv(), &exchange, ("review", request.iteration), request, &request.prompt)?;
-        errand.timeout = Duration::from_millis(request.time_limit_ms)
+        let exchange = self.session.exchange()?;
+        let mut command = agent_command(
+            self.gate.run.argv(),
+            &exchange,
+            ("review", request.iteration),
+            request,
+            &request.prompt,
+        )?;
+        command.timeout = Duration::from_millis(request.time_limit_ms)
             .min(self.gate.timeout.map_or(Duration::MAX, Duration::from_secs));
-        (errand.grants, errand.read_only) = (self.grants.clone(), true);
-        let done = self.confined.run_errand(change, errand)?;
-        let said = answer(&exchange, &done);
-        let could_not_run = done.finished.limit.is_some() || done.finished.exit.shell_code() >= 126;
+        (command.grants, command.read_only) = (self.grants.clone(), true);
+        let output = self.session.run_agent(change, command)?;
+        let said = answer(&exchange, &output);
+        let could_not_run = output.finished.limit.is_some() || output.finished.exit.shell_code() >= 126;
         match stated(&said) {
             Some(Review::Reject(reason)) => Ok(Review::Reject(reason)),
-            _ if done.finished.success() => Ok(Review::Approve),
-            _ if could_not_run => Err(setup_fault(&format!("the reviewer `{}`", self.gate.run), &done)),
+            _ if output.finished.success() => Ok(Review::Approve),
+            _ if could_not_run => Err(setup_fault(&format!("the reviewer `{}`", self.gate.run), &output)),
             _ => Ok(Review::Reject(excerpt(
-                format!("it exited {}: {said} {}", done.finished.exit.shell_code(), done.stderr).trim(),
+                format!("it exited {}: {said} {}", output.finished.exit.shell_code(), output.stderr).trim(),
                 REASON_BYTES,
             ))),
         }

@@ -2,21 +2,21 @@
 
 use mendgate_engine::{Fault, Purpose, excerpt};
 
-use super::facts::seconds;
-use super::{Story, plain};
+use super::text::seconds;
+use super::{ReportContext, plain};
 
 /// How much is shown of a run that only probed or repeated; its blob has the rest.
 const BRIEF_BYTES: usize = 3000;
 
-pub(super) fn log(story: &Story<'_>, iteration: u32) -> Result<String, Fault> {
-    let (gates, mut log) = (story.state.gates(), String::new());
-    for record in story.state.runs.iter().filter(|record| record.iteration.max(1) == iteration) {
+pub(super) fn log(context: &ReportContext<'_>, iteration: u32) -> Result<String, Fault> {
+    let (gates, mut log) = (context.state.gates(), String::new());
+    for record in context.state.runs.iter().filter(|record| record.iteration.max(1) == iteration) {
         let command = gates
             .iter()
             .find(|gate| gate.name() == record.gate)
             .map(|gate| gate.run.to_string())
             .unwrap_or_default();
-        let output = String::from_utf8_lossy(&story.store.get(&record.output)?).into_owned();
+        let output = String::from_utf8_lossy(&context.store.get(&record.output)?).into_owned();
         let is_brief =
             matches!(record.purpose, Purpose::Trial | Purpose::Trim | Purpose::Repeat | Purpose::Flakiness);
         let (run, purpose) = (&record.run, record.purpose.as_str());
@@ -31,7 +31,7 @@ pub(super) fn log(story: &Story<'_>, iteration: u32) -> Result<String, Fault> {
         log.extend(run.denial.iter().map(|denial| format!("--- the sandbox withheld something: {denial}\n")));
         log.push('\n');
     }
-    let judgement = story
+    let judgement = context
         .state
         .attempts
         .iter()

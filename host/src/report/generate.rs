@@ -2,9 +2,9 @@
 
 use mendgate_engine::{Coverage, RunState, Tier};
 
-use super::facts::seconds;
 use super::markdown::{Page, text};
-use super::{Story, summary};
+use super::text::seconds;
+use super::{ReportContext, summary};
 
 pub(super) fn plan(state: &RunState) -> Option<String> {
     let (plan, mut page) = (state.design_plan()?, Page::new("Implementation plan"));
@@ -19,8 +19,8 @@ pub(super) fn plan(state: &RunState) -> Option<String> {
     Some(page.finish())
 }
 
-pub(super) fn walkthrough(story: &Story<'_>) -> String {
-    let (state, result, mut page) = (story.state, story.result, Page::new("Walkthrough"));
+pub(super) fn walkthrough(context: &ReportContext<'_>) -> String {
+    let (state, result, mut page) = (context.state, context.result, Page::new("Walkthrough"));
     page.heading("Changes").paragraph(&text(&result.fix_summary));
     let invariants = state.design_plan().map_or(&[][..], |plan| &plan.invariants);
     if !invariants.is_empty() {
@@ -44,14 +44,14 @@ pub(super) fn walkthrough(story: &Story<'_>) -> String {
         ["Tier", "Gates and tests"],
         tiers(state).into_iter().map(|(tier, names)| [tier.as_str().to_owned(), or_none(names)]),
     );
-    summary::evidence(&mut page, story);
+    summary::evidence(&mut page, context);
     let dollars = result.cost.usd.map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
     let (attempts, runs, tokens) = (result.iterations, state.runs.len(), result.cost.tokens);
     page.heading("Cost").paragraph(&text(&format!(
         "Attempts: {attempts}. Gate runs: {runs}. {}, {tokens} tokens{dollars}.",
         seconds(result.elapsed_ms)
     )));
-    summary::residual_risk(&mut page, story);
+    summary::residual_risk(&mut page, context);
     page.finish()
 }
 

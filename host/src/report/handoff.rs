@@ -2,19 +2,20 @@
 
 use mendgate_engine::Fault;
 
+use super::ReportContext;
 use super::markdown::{Page, text};
-use super::{Story, best_change};
+use crate::facts::{best_change, failing_run};
 
 const DIFF_BYTES: usize = 40_000;
 
-pub(super) fn page(story: &Story<'_>) -> Result<String, Fault> {
-    let (state, result) = (story.state, story.result);
+pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
+    let (state, result) = (context.state, context.result);
     let mut page = Page::new(&format!("mendgate: {}", result.status.as_str()));
     page.heading("Task").paragraph(&text(&state.task.objective()));
     page.findings("Blocker", result.findings.iter().filter(|finding| finding.blocking));
     page.heading("Next").paragraph(&text(&result.next));
-    if let Some(change) = best_change(state, story.store)?.filter(|change| !change.is_empty()) {
-        let diff = story.shown(&change);
+    if let Some(change) = best_change(state, context.store)?.filter(|change| !change.is_empty()) {
+        let diff = context.shown(&change);
         page.heading("Best diff").block("diff", &diff[..diff.floor_char_boundary(DIFF_BYTES)]);
         page.paragraph(if diff.len() > DIFF_BYTES {
             "That is its start; `iterations/` in the run's folder has it whole."
@@ -25,7 +26,7 @@ pub(super) fn page(story: &Story<'_>) -> Result<String, Fault> {
     if let Some(output) = &result.output {
         page.heading("Failing output").block("text", output);
     }
-    let failing = super::failing_run(state).and_then(|record| state.diagnoses.get(&record.id));
+    let failing = failing_run(state).and_then(|record| state.diagnoses.get(&record.id));
     if let Some(diagnosis) = failing.or(state.diagnosis()) {
         let class = format!(
             "{}, {}: {}",

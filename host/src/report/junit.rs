@@ -7,7 +7,7 @@ use mendgate_engine::{Fault, Finding, GateRecord, RunState, Status, TestOutcome,
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::Story;
+use super::ReportContext;
 use super::html::{headline, inert};
 use super::points::{Standing, points};
 
@@ -42,25 +42,25 @@ impl Ending {
     }
 }
 
-pub(crate) fn document(story: &Story<'_>) -> Result<String, Fault> {
-    let mut suites = vec![proof(story)];
-    for record in last_check(story.state) {
-        suites.push(gate(story, record)?);
+pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
+    let mut suites = vec![proof(context)];
+    for record in last_check(context.state) {
+        suites.push(gate(context, record)?);
     }
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-    write(&mut xml, story, &suites).map_err(|error| Fault::new("report", error))?;
+    write(&mut xml, context, &suites).map_err(|error| Fault::new("report", error))?;
     Ok(String::from_utf8_lossy(&xml.into_inner()).into_owned() + "\n")
 }
 
-fn proof(story: &Story<'_>) -> Suite {
-    let result = story.result;
+fn proof(context: &ReportContext<'_>) -> Suite {
+    let result = context.result;
     let meaning = headline(result.status).1;
     let ending = match result.status {
         Status::Verified => Ending::Passed { evidence: meaning.to_owned() },
         status => Ending::because(status.as_str(), &result.findings, meaning),
     };
     let mut cases = vec![Case { name: "The change is verified".to_owned(), file: None, ending }];
-    cases.extend(points(story).into_iter().map(|point| Case {
+    cases.extend(points(context).into_iter().map(|point| Case {
         name: format!("{}. {}", point.number, point.title),
         file: None,
         ending: match point.standing {
@@ -83,15 +83,15 @@ fn last_check(state: &RunState) -> Vec<&GateRecord> {
     }
 }
 
-fn gate(story: &Story<'_>, record: &GateRecord) -> Result<Suite, Fault> {
+fn gate(context: &ReportContext<'_>, record: &GateRecord) -> Result<Suite, Fault> {
     let run = &record.run;
     // A verified run may leave red what was red on the baseline.
-    let kind = if story.result.status == Status::Verified { "residual-risk" } else { "failure" };
+    let kind = if context.result.status == Status::Verified { "residual-risk" } else { "failure" };
     let failed = |details: &str| Ending::Failed { kind: kind.to_owned(), details: details.to_owned() };
     let passed = || Ending::Passed { evidence: String::new() };
     let case = |test: &TestResult| Case {
         name: test.id.clone(),
-        file: super::sarif::file_of(story.state, test),
+        file: super::sarif::file_of(context.state, test),
         ending: match test.outcome {
             TestOutcome::Passed => passed(),
             TestOutcome::Skipped => Ending::Skipped { why: "skipped, or expected to fail" },
@@ -103,7 +103,7 @@ fn gate(story: &Story<'_>, record: &GateRecord) -> Result<Suite, Fault> {
         let ending = if run.is_green() { passed() } else { failed(&run.summary()) };
         cases.push(Case { name: "The command exits 0".to_owned(), file: None, ending });
     }
-    let output = if run.is_green() { Vec::new() } else { story.store.get(&record.output)? };
+    let output = if run.is_green() { Vec::new() } else { context.store.get(&record.output)? };
     let output = excerpt(&String::from_utf8_lossy(&output), OUTPUT_BYTES);
     Ok(Suite { name: format!("mendgate.{}", record.gate), ms: run.duration_ms, cases, output })
 }
@@ -121,31 +121,31 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone, ms: u64) -> [(&'sta
 
 type Xml = Writer<Vec<u8>>;
 
-fn write(xml: &mut Xml, story: &Story<'_>, suites: &[Suite]) -> io::Result<()> {
+fn write(xml: &mut Xml, context: &ReportContext<'_>, suites: &[Suite]) -> io::Result<()> {
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    let all = totals(suites.iter().flat_map(|suite| &suite.cases), story.result.elapsed_ms);
+    let all = totals(suites.iter().flat_map(|suite| &suite.cases), context.result.elapsed_ms);
     xml.create_element("testsuites")
         .with_attribute(("name", "mendgate"))
         .with_attributes(all.iter().map(|(key, value)| (*key, value.as_str())))
-        .write_inner_content(|xml| suites.iter().try_for_each(|suite| write_suite(xml, story, suite)))
+        .write_inner_content(|xml| suites.iter().try_for_each(|suite| write_suite(xml, context, suite)))
         .map(drop)
 }
 
-fn write_suite(xml: &mut Xml, story: &Story<'_>, suite: &Suite) -> io::Result<()> {
+fn write_suite(xml: &mut Xml, context: &ReportContext<'_>, suite: &Suite) -> io::Result<()> {
     let (name, totals) =
-        (inert(story.redactor, &suite.name, NAME_BYTES), totals(suite.cases.iter(), suite.ms));
+        (inert(context.redactor, &suite.name, NAME_BYTES), totals(suite.cases.iter(), suite.ms));
     xml.create_element("testsuite")
         .with_attribute(("name", name.as_str()))
         .with_attributes(totals.iter().map(|(key, value)| (*key, value.as_str())))
         .write_inner_content(|xml| {
-            suite.cases.iter().try_for_each(|case| write_case(xml, story, &name, case))?;
-            write_output(xml, story, &suite.output)
+            suite.cases.iter().try_for_each(|case| write_case(xml, context, &name, case))?;
+            write_output(xml, context, &suite.output)
         })
         .map(drop)
 }
 
-fn write_case(xml: &mut Xml, story: &Story<'_>, suite: &str, case: &Case) -> io::Result<()> {
-    let short = |text: &str| inert(story.redactor, text, NAME_BYTES);
+fn write_case(xml: &mut Xml, context: &ReportContext<'_>, suite: &str, case: &Case) -> io::Result<()> {
+    let short = |text: &str| inert(context.redactor, text, NAME_BYTES);
     let (name, file) = (short(&case.name), case.file.as_deref().map(short));
     let element = xml
         .create_element("testcase")
@@ -153,12 +153,14 @@ fn write_case(xml: &mut Xml, story: &Story<'_>, suite: &str, case: &Case) -> io:
         .with_attributes(file.as_deref().map(|file| ("file", file)));
     match &case.ending {
         Ending::Passed { evidence } if evidence.is_empty() => element.write_empty(),
-        Ending::Passed { evidence } => element.write_inner_content(|xml| write_output(xml, story, evidence)),
+        Ending::Passed { evidence } => {
+            element.write_inner_content(|xml| write_output(xml, context, evidence))
+        }
         Ending::Skipped { why } => element.write_inner_content(|xml| {
             xml.create_element("skipped").with_attribute(("message", *why)).write_empty().map(drop)
         }),
         Ending::Failed { kind, details } => element.write_inner_content(|xml| {
-            let details = inert(story.redactor, details, OUTPUT_BYTES);
+            let details = inert(context.redactor, details, OUTPUT_BYTES);
             xml.create_element("failure")
                 .with_attributes([
                     ("type", kind.as_str()),
@@ -171,9 +173,9 @@ fn write_case(xml: &mut Xml, story: &Story<'_>, suite: &str, case: &Case) -> io:
     .map(drop)
 }
 
-fn write_output(xml: &mut Xml, story: &Story<'_>, output: &str) -> io::Result<()> {
+fn write_output(xml: &mut Xml, context: &ReportContext<'_>, output: &str) -> io::Result<()> {
     if !output.is_empty() {
-        let output = inert(story.redactor, output, 2 * OUTPUT_BYTES);
+        let output = inert(context.redactor, output, 2 * OUTPUT_BYTES);
         xml.create_element("system-out").write_text_content(BytesText::new(&output))?;
     }
     Ok(())

@@ -1,6 +1,5 @@
 //! What people read of a run. Everything here is made from its events.
 
-mod facts;
 mod gates_log;
 mod generate;
 mod handoff;
@@ -14,24 +13,25 @@ mod points;
 pub(crate) mod sarif;
 mod state;
 mod summary;
+mod text;
 mod verifier;
 
-#[cfg(feature = "cli")]
-pub(crate) use facts::seconds;
-pub(crate) use facts::{best_change, failing_run, fix_summary, next_step, plain, root_cause, way_back};
 use mendgate_engine::{Change, Fault, Mode, Record, Redactor, RunState, Status, Store};
+pub(crate) use text::plain;
+#[cfg(feature = "cli")]
+pub(crate) use text::seconds;
 #[cfg(feature = "cli")]
 pub(crate) use {plan::rows as plan_rows, verifier::fate};
 
-use crate::RunResult;
-use crate::store::RunFolder;
+use crate::facts::way_back;
+use crate::result::RunResult;
+use crate::store::{FIX_PATCH, RunFolder};
 
-pub(crate) const FIX_PATCH: &str = "fix.patch";
 const RESULT: &str = "result.json";
 
 /// A run with all that a report may draw on.
 #[derive(Clone, Copy)]
-pub(crate) struct Story<'a> {
+pub(crate) struct ReportContext<'a> {
     pub state: &'a RunState,
     pub result: &'a RunResult,
     pub records: &'a [Record],
@@ -40,7 +40,7 @@ pub(crate) struct Story<'a> {
     pub redactor: &'a Redactor,
 }
 
-impl Story<'_> {
+impl ReportContext<'_> {
     /// A diff as reports show it. The `.patch` files alone keep its exact bytes.
     pub fn shown(&self, change: &Change) -> String {
         String::from_utf8_lossy(&self.redactor.redact_change(change).to_patch()).into_owned()
@@ -61,7 +61,7 @@ pub(crate) fn write_all(
     result: &RunResult,
     redactor: &Redactor,
 ) -> Result<(), Fault> {
-    let story = Story { state, result, records: &folder.records(), store: folder, redactor };
+    let context = ReportContext { state, result, records: &folder.records(), store: folder, redactor };
     let text = |name: &str, text: &str| folder.write(name, redactor.redact(text).as_bytes());
     let optional = |name: &str, bytes: Option<Vec<u8>>| match bytes {
         Some(bytes) => folder.write(name, &bytes),
@@ -75,8 +75,8 @@ pub(crate) fn write_all(
     };
 
     text("loop.yaml", &state.task.contract.to_yaml()?)?;
-    text("plan.md", &plan::page(state))?;
-    text("state.md", &state::page(&story))?;
+    text("plan.md", &plan::page(state)?)?;
+    text("state.md", &state::page(&context))?;
     let last = state.attempts.last().map_or(1, |attempt| attempt.iteration);
     for iteration in 1..=last {
         let name = |file: &str| format!("iterations/iter-{iteration:02}/{file}");
@@ -88,11 +88,11 @@ pub(crate) fn write_all(
             continue;
         }
         if !state.runs.is_empty() {
-            text(&name("gates.log"), &gates_log::log(&story, iteration)?)?;
+            text(&name("gates.log"), &gates_log::log(&context, iteration)?)?;
         }
         if let Some(attempt) = attempt {
             folder.write(&name("diff.patch"), &attempt.change.load(folder)?.to_patch())?;
-            text(&name("verifier.md"), &verifier::page(&story, attempt))?;
+            text(&name("verifier.md"), &verifier::page(&context, attempt))?;
         }
     }
     let proof = state.proof();
@@ -102,14 +102,14 @@ pub(crate) fn write_all(
         proof.map(|proof| proof.dropped.load(folder)).transpose()?.map(|dropped| dropped.to_patch()),
     )?;
     optional("revert.patch", way_back(state, folder)?.map(|way| way.to_patch()))?;
-    page("pr-summary.md", proof.map(|_| summary::page(&story)))?;
+    page("pr-summary.md", proof.map(|_| summary::page(&context)))?;
     let needs_person = matches!(result.status, Status::Handoff | Status::Exhausted | Status::Stalled);
-    page("handoff.md", needs_person.then(|| handoff::page(&story)).transpose()?)?;
+    page("handoff.md", needs_person.then(|| handoff::page(&context)).transpose()?)?;
     if state.task.mode == Mode::Generate {
         page("implementation_plan.md", generate::plan(state))?;
-        page("walkthrough.md", proof.map(|_| generate::walkthrough(&story)))?;
+        page("walkthrough.md", proof.map(|_| generate::walkthrough(&context)))?;
     }
-    folder.write("report.html", html::page(&story)?.as_bytes())?;
+    folder.write("report.html", html::page(&context)?.as_bytes())?;
     write_result(folder, result)
 }
 

@@ -1,13 +1,14 @@
 //! The plan: what a person approves.
 
-use mendgate_engine::{Gate, Grants, Mode, PolicySpec, RunState};
+use mendgate_engine::{Fault, Gate, Grants, Mode, PolicySpec, RunState};
 
 use super::markdown::Page;
-use crate::plan::{Origin, allows_network};
+use crate::grants::allows_network;
+use crate::origin::Origin;
 
 /// Each line of the plan, with its label.
-pub(crate) fn rows(state: &RunState) -> Vec<(String, String)> {
-    let (task, origin) = (&state.task, Origin::of(&state.task));
+pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
+    let task = &state.task;
     let contract = &task.contract;
     let mut rows: Vec<(String, String)> = Vec::new();
     let mut row =
@@ -92,7 +93,8 @@ pub(crate) fn rows(state: &RunState) -> Vec<(String, String)> {
     rows
 }
 
-pub(super) fn page(state: &RunState) -> String {
+pub(super) fn page(state: &RunState) -> Result<String, Fault> {
+    let rows = rows(state, &Origin::of(&state.task)?);
     let mut page = Page::new(&format!("Plan: {}", state.task.objective()));
-    page.table(["", state.task.mode.as_str()], rows(state).into_iter().map(<[String; 2]>::from)).finish()
+    Ok(page.table(["", state.task.mode.as_str()], rows.into_iter().map(<[String; 2]>::from)).finish())
 }

@@ -2,7 +2,7 @@
 
 use mendgate_engine::{Finding, Judgement, POINTS, Status};
 
-use super::Story;
+use super::ReportContext;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Standing {
@@ -30,14 +30,14 @@ pub(super) struct Point<'a> {
 }
 
 /// The points as the run left them. Its own findings count, since a trigger can fire after the last judgement.
-pub(super) fn points<'a>(story: &Story<'a>) -> Vec<Point<'a>> {
-    let judgement = story.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
-    points_of(story, judgement, &story.result.findings)
+pub(super) fn points<'a>(context: &ReportContext<'a>) -> Vec<Point<'a>> {
+    let judgement = context.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
+    points_of(context, judgement, &context.result.findings)
 }
 
 /// The points as one judgement and these findings leave them.
 pub(super) fn points_of<'a>(
-    story: &Story<'_>,
+    context: &ReportContext<'_>,
     judgement: Option<&Judgement>,
     findings: &'a [Finding],
 ) -> Vec<Point<'a>> {
@@ -45,14 +45,15 @@ pub(super) fn points_of<'a>(
         let seen = judgement.iter().flat_map(|judgement| &judgement.evidence);
         let mut evidence: Vec<String> =
             seen.filter(|seen| seen.point == number).map(|seen| seen.text.clone()).collect();
-        if let Some(baseline) = story.state.baseline.as_ref().filter(|_| number == 1 && evidence.is_empty()) {
+        if let Some(baseline) = context.state.baseline.as_ref().filter(|_| number == 1 && evidence.is_empty())
+        {
             evidence.push(format!("The target failed {} of {} runs.", baseline.failed_runs, baseline.runs));
         }
         let findings: Vec<&Finding> =
             findings.iter().filter(|finding| finding.point == Some(number)).collect();
         let standing = match (findings.iter().any(|finding| finding.blocking), evidence.is_empty()) {
             (true, _) => Standing::Fails,
-            _ if number == 1 && story.result.status == Status::NotReproduced => Standing::Fails,
+            _ if number == 1 && context.result.status == Status::NotReproduced => Standing::Fails,
             (false, false) => Standing::Holds,
             (false, true) => Standing::NotReached,
         };

@@ -7,25 +7,26 @@ use mendgate_diff::check_path;
 use mendgate_engine::{Fault, Finding, POINTS, RunState, Status, TestResult};
 use serde_json::{Value, json};
 
+use super::ReportContext;
 use super::html::{headline, inert};
-use super::{Story, failing_run};
-use crate::plan::from_root;
+use crate::facts::failing_run;
+use crate::paths::from_root;
 
 /// Code scanning keeps no more. Blockers come first, so they are the last to go.
 const RESULTS: usize = 5000;
 const MESSAGE_BYTES: usize = 2000;
 const RULE_ID_BYTES: usize = 200;
 
-pub(crate) fn document(story: &Story<'_>) -> Result<String, Fault> {
-    let result = story.result;
+pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
+    let result = context.result;
     // A run that is not verified must never read as a clean one.
     let is_told = result.status == Status::Verified || result.findings.iter().any(|finding| finding.blocking);
     let verdict = (!is_told).then(|| Finding::blocker(result.status.as_str(), headline(result.status).1));
 
-    let fallback = fallback(story.state);
+    let fallback = fallback(context.state);
     let (mut indices, mut rules, mut results) = (BTreeMap::new(), Vec::new(), Vec::new());
     for finding in verdict.iter().chain(&result.findings).take(RESULTS) {
-        let id = inert(story.redactor, &finding.code, RULE_ID_BYTES);
+        let id = inert(context.redactor, &finding.code, RULE_ID_BYTES);
         let index = *indices.entry(id.clone()).or_insert_with(|| {
             rules.push(rule(&id, finding));
             rules.len() - 1
@@ -38,9 +39,9 @@ pub(crate) fn document(story: &Story<'_>) -> Result<String, Fault> {
             "ruleId": id,
             "ruleIndex": index,
             "level": level(finding),
-            "message": {"text": message(story, finding)},
+            "message": {"text": message(context, finding)},
             "locations": [{"physicalLocation": {
-                "artifactLocation": {"uri": uri(&story.redactor.redact(path)), "uriBaseId": "%SRCROOT%"},
+                "artifactLocation": {"uri": uri(&context.redactor.redact(path)), "uriBaseId": "%SRCROOT%"},
                 "region": {"startLine": line.unwrap_or(1).max(1)},
             }}],
         }));
@@ -87,9 +88,9 @@ fn rule(id: &str, first: &Finding) -> Value {
 }
 
 /// In a SARIF message, braces mark placeholders and `[text](target)` is a link.
-fn message(story: &Story<'_>, finding: &Finding) -> String {
+fn message(context: &ReportContext<'_>, finding: &Finding) -> String {
     let said = if finding.message.trim().is_empty() { &finding.code } else { &finding.message };
-    inert(story.redactor, said, MESSAGE_BYTES).replace('{', "{{").replace('}', "}}").replace("](", "] (")
+    inert(context.redactor, said, MESSAGE_BYTES).replace('{', "{{").replace('}', "}}").replace("](", "] (")
 }
 
 /// Code scanning refuses a result with no location. A finding that has none goes to the test that fails, or

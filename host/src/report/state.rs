@@ -2,13 +2,13 @@
 
 use mendgate_engine::Attempt;
 
-use super::Story;
-use super::facts::seconds;
+use super::ReportContext;
 use super::markdown::{Page, text};
+use super::text::seconds;
 
-pub(super) fn page(story: &Story<'_>) -> String {
+pub(super) fn page(context: &ReportContext<'_>) -> String {
     const LISTED: usize = 50;
-    let (state, mut page) = (story.state, Page::new(&format!("State: {}", story.result.status.as_str())));
+    let (state, mut page) = (context.state, Page::new(&format!("State: {}", context.result.status.as_str())));
     page.heading("Baseline");
     match &state.baseline {
         None => page.paragraph("The failure has not been reproduced."),

@@ -2,18 +2,19 @@
 
 use mendgate_engine::POINTS;
 
-use super::Story;
+use super::ReportContext;
 use super::markdown::{Page, text};
+use crate::level::SandboxLevel;
 
-pub(super) fn page(story: &Story<'_>) -> String {
-    let (state, result) = (story.state, story.result);
+pub(super) fn page(context: &ReportContext<'_>) -> String {
+    let (state, result) = (context.state, context.result);
     let mut page = Page::new(&state.task.objective());
     if !result.root_cause.is_empty() {
         page.heading("Root cause").paragraph(&text(&result.root_cause));
     }
     page.heading("Change").paragraph(&text(&result.fix_summary));
-    evidence(&mut page, story);
-    residual_risk(&mut page, story);
+    evidence(&mut page, context);
+    residual_risk(&mut page, context);
     page.heading("Rollback");
     let stated = &state.task.contract.rollback_policy;
     match result.allowed_triggers.as_slice() {
@@ -29,8 +30,8 @@ pub(super) fn page(story: &Story<'_>) -> String {
     page.finish()
 }
 
-pub(super) fn evidence(page: &mut Page, story: &Story<'_>) {
-    let judgement = story.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
+pub(super) fn evidence(page: &mut Page, context: &ReportContext<'_>) {
+    let judgement = context.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
     let row = |(point, title): (u8, &str)| {
         let seen = judgement
             .iter()
@@ -41,8 +42,8 @@ pub(super) fn evidence(page: &mut Page, story: &Story<'_>) {
     page.heading("Evidence").table(["Verified by mendgate", "What was seen"], (1..).zip(POINTS).map(row));
 }
 
-pub(super) fn residual_risk(page: &mut Page, story: &Story<'_>) {
-    let (state, result) = (story.state, story.result);
+pub(super) fn residual_risk(page: &mut Page, context: &ReportContext<'_>) {
+    let (state, result) = (context.state, context.result);
     let assumptions = state
         .attempts
         .last()
@@ -54,7 +55,7 @@ pub(super) fn residual_risk(page: &mut Page, story: &Story<'_>) {
         .contract
         .conditions()
         .map(|condition| format!("No default policy enforces this, so check it: {condition}"));
-    let weak_sandbox = result.sandbox.filter(|level| *level != crate::SandboxLevel::Full);
+    let weak_sandbox = result.sandbox.filter(|level| *level != SandboxLevel::Full);
     let sandbox = weak_sandbox
         .map(|level| format!("The sandbox level was `{level}`: {}.", result.unenforced.join("; ")));
     let untested = "Behaviour that no test looks at is not proven.".to_owned();

@@ -2,7 +2,7 @@
 
 use mendgate_engine::{Attempt, Verdict};
 
-use super::Story;
+use super::ReportContext;
 use super::markdown::Page;
 use super::points::points_of;
 
@@ -23,7 +23,7 @@ pub(super) fn is_final(page: &[u8]) -> bool {
     !String::from_utf8_lossy(page).contains(WAITING)
 }
 
-pub(super) fn page(story: &Story<'_>, attempt: &Attempt) -> String {
+pub(super) fn page(context: &ReportContext<'_>, attempt: &Attempt) -> String {
     let judgement = attempt.judgement.as_ref();
     let approves = judgement.is_some_and(|judgement| judgement.verdict == Verdict::Proven);
     let mut page =
@@ -32,8 +32,8 @@ pub(super) fn page(story: &Story<'_>, attempt: &Attempt) -> String {
         &judgement
             .map_or_else(|| WAITING.to_owned(), |judgement| format!("Outcome: {}.", fate(judgement.verdict))),
     );
-    let findings = judgement.map_or(&story.result.findings, |judgement| &judgement.findings);
-    for point in points_of(story, judgement, findings) {
+    let findings = judgement.map_or(&context.result.findings, |judgement| &judgement.findings);
+    for point in points_of(context, judgement, findings) {
         page.heading(&format!("{}. {}: {}", point.number, point.title, point.standing.word()));
         page.list(point.evidence.into_iter().chain(point.findings.iter().map(ToString::to_string)));
     }

@@ -10,7 +10,7 @@ use mendgate_engine::{Event, Fault, Record, Store};
 
 use super::io_fault;
 use super::log::{EVENTS, Log};
-use crate::site::lock;
+use crate::sync::lock;
 
 const BLOBS: &str = "blobs";
 

@@ -7,7 +7,7 @@ use mendgate_engine::{Fault, Task, digest};
 use mendgate_tree::Baseline;
 
 use super::io_fault;
-use crate::site::{Site, state_dir, tree_fault};
+use crate::exec::{SandboxedProject, state_dir, tree_fault};
 
 const FROZEN: &str = "frozen";
 const BASELINE: &str = "baseline";
@@ -16,19 +16,19 @@ const TASK: &str = "task.json";
 pub(crate) struct Frozen;
 
 impl Frozen {
-    /// Freezes the site's baseline and `task`, and gives the name to find them by.
-    pub fn create(site: &Site, task: &Task) -> Result<String, Fault> {
-        let root = site.project().root().display();
+    /// Freezes the project's baseline and `task`, and gives the name to find them by.
+    pub fn create(sandboxed: &SandboxedProject, task: &Task) -> Result<String, Fault> {
+        let root = sandboxed.project().root().display();
         let name = digest(format!("{root} {} {}", jiff::Timestamp::now(), std::process::id()).as_bytes())
             [..24]
             .to_owned();
-        let folder = site.state().join(FROZEN).join(&name);
+        let folder = sandboxed.state().join(FROZEN).join(&name);
         let write = || {
             std::fs::create_dir_all(&folder)
                 .and_then(|()| std::fs::write(folder.join(TASK), serde_json::to_vec(task)?))
         };
         write().map_err(|error| io_fault("write", &folder, &error))?;
-        site.project().freeze(&folder.join(BASELINE)).map_err(tree_fault)?;
+        sandboxed.project().freeze(&folder.join(BASELINE)).map_err(tree_fault)?;
         Ok(name)
     }
 

@@ -4,12 +4,13 @@ mod folder;
 mod frozen;
 mod log;
 mod runs;
-mod stored;
 
 pub(crate) use folder::RunFolder;
 pub(crate) use frozen::Frozen;
-pub(crate) use runs::{HOME, Runs};
-pub use stored::StoredRun;
+pub(crate) use runs::Runs;
+
+/// The proven diff's name in a run's folder.
+pub(crate) const FIX_PATCH: &str = "fix.patch";
 
 /// Names the file and the next step in a system error.
 fn io_fault(action: &str, path: &std::path::Path, error: &std::io::Error) -> mendgate_engine::Fault {

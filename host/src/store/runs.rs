@@ -9,9 +9,8 @@ use mendgate_engine::Fault;
 
 use super::log::{EVENTS, open_if_ours};
 use super::{RunFolder, io_fault};
+use crate::paths::HOME;
 
-/// Our folder in a project.
-pub(crate) const HOME: &str = ".mendgate";
 /// Holds the name of the run that `start` began last.
 const STARTED: &str = ".started";
 

@@ -8,8 +8,8 @@ use mendgate_engine::{Fault, Grants};
 use super::endpoint::{Endpoint, Key, named_key, own_variables};
 use super::login::Login;
 use super::preset::{Credential, Preset, fill};
-use crate::plan::{Reach, check_ceiling};
-use crate::repair::Setting;
+use crate::grants::{GrantedPaths, check_ceiling};
+use crate::repair::RepairContext;
 
 pub(super) enum Secret {
     /// With the name under which the agent gets it.
@@ -31,10 +31,14 @@ pub(super) struct Access {
 }
 
 impl Access {
-    pub fn new(preset: &Preset, endpoint: Option<&Endpoint>, setting: &Setting<'_>) -> Result<Self, Fault> {
-        let (confined, contract) = (setting.confined()?, &setting.task.contract);
-        let root = confined.site.project().root();
-        let dir = root.join(&setting.task.folder);
+    pub fn new(
+        preset: &Preset,
+        endpoint: Option<&Endpoint>,
+        context: &RepairContext<'_>,
+    ) -> Result<Self, Fault> {
+        let (session, contract) = (context.session()?, &context.task.contract);
+        let root = session.sandboxed.project().root();
+        let dir = root.join(&context.task.folder);
         let mut added = Grants::default();
         for path in &preset.read {
             added.read.push(in_presets(path, preset)?);
@@ -43,24 +47,24 @@ impl Access {
             // The provider's key, and the user's login, are for the provider alone.
             Some(endpoint) => {
                 let key = named_key(contract)?;
-                (key.clone().map(Secret::Named), key.is_some(), endpoint.grants(setting)?)
+                (key.clone().map(Secret::Named), key.is_some(), endpoint.grants(context)?)
             }
             None => {
                 added.env =
                     preset.pass.iter().filter(|name| Key::from_env(name).is_some()).cloned().collect();
-                let found = credential(preset, setting, &dir)?;
+                let found = credential(preset, context, &dir)?;
                 let is_billed = found.as_ref().is_none_or(|(credential, _)| !credential.subscription);
                 (found.map(|(_, secret)| secret), is_billed, contract.repairer.grants.clone())
             }
         };
-        check_ceiling(&added, &setting.ceilings, &dir)?;
-        let mut grants = confined.reach.of(&asked, setting.has_network(&asked));
-        grants.read.extend(Reach::new(&added, &dir, root)?.of(&added, false).read);
+        check_ceiling(&added, &context.ceilings, &dir)?;
+        let mut grants = session.granted_paths.resolve(&asked, context.has_network(&asked));
+        grants.read.extend(GrantedPaths::new(&added, &dir, root)?.resolve(&added, false).read);
         grants.env.extend_from_slice(&added.env);
 
         // A variable or a path that was granted by hand may be another way to sign in.
         let has_other = endpoint.is_some() || !own_variables(contract).is_empty();
-        let ways: Vec<String> = suitable(preset, setting).map(way_to_give).collect();
+        let ways: Vec<String> = suitable(preset, context).map(way_to_give).collect();
         let lacks = (secret.is_none() && !has_other && !ways.is_empty()).then(|| ways.join(", or "));
         Ok(Self { secret, is_billed, added, grants, lacks })
     }
@@ -95,8 +99,8 @@ pub(super) fn in_presets(text: &str, preset: &Preset) -> Result<String, Fault> {
     })
 }
 
-fn suitable<'a>(preset: &'a Preset, setting: &Setting<'a>) -> impl Iterator<Item = &'a Credential> {
-    let model = setting.task.contract.repairer.model.as_ref();
+fn suitable<'a>(preset: &'a Preset, context: &RepairContext<'a>) -> impl Iterator<Item = &'a Credential> {
+    let model = context.task.contract.repairer.model.as_ref();
     preset.credentials.iter().filter(move |credential| {
         let is_for = |model: &String| credential.models.iter().any(|start| model.starts_with(start));
         credential.models.is_empty() || model.is_none_or(is_for)
@@ -113,11 +117,11 @@ fn way_to_give(credential: &Credential) -> String {
 /// The first credential that is there and that the ceiling allows.
 fn credential<'a>(
     preset: &'a Preset,
-    setting: &Setting<'a>,
+    context: &RepairContext<'a>,
     dir: &Path,
 ) -> Result<Option<(&'a Credential, Secret)>, Fault> {
     let mut refusal = None;
-    for credential in suitable(preset, setting) {
+    for credential in suitable(preset, context) {
         let mut asked = Grants::default();
         let secret = if let Some(key) = credential.env.as_deref().and_then(Key::from_env) {
             asked.env.push(key.name.clone());
@@ -129,7 +133,7 @@ fn credential<'a>(
         } else {
             continue;
         };
-        match check_ceiling(&asked, &setting.ceilings, dir) {
+        match check_ceiling(&asked, &context.ceilings, dir) {
             Ok(()) => return Ok(Some((credential, secret))),
             Err(fault) => refusal = refusal.or(Some(fault)),
         }

@@ -5,8 +5,8 @@ use std::fmt;
 
 use mendgate_engine::{Bench, Change, Contract, Fault, Grants};
 
-use crate::plan::{allows_network, secrets};
-use crate::repair::Setting;
+use crate::grants::{allows_network, secrets};
+use crate::repair::RepairContext;
 
 /// The URL of a model's API. Its alphabet is so small that every parser finds the same host in it, and
 /// that it needs no quoting in an agent's flags.
@@ -60,14 +60,14 @@ impl Endpoint {
     }
 
     /// The repairer's grants, with this endpoint's port if that is what the ceiling leaves it.
-    pub fn grants(&self, setting: &Setting<'_>) -> Result<Grants, Fault> {
-        let mut grants = setting.task.contract.repairer.grants.clone();
+    pub fn grants(&self, context: &RepairContext<'_>) -> Result<Grants, Fault> {
+        let mut grants = context.task.contract.repairer.grants.clone();
         let lists_port = |grants: &Grants| self.is_loopback() && grants.ports.contains(&self.port);
-        if setting.has_network(&grants) || lists_port(&grants) {
+        if context.has_network(&grants) || lists_port(&grants) {
             return Ok(grants);
         }
         let allows_port = |ceiling: &Grants| allows_network(ceiling) || lists_port(ceiling);
-        if grants.network.is_none() && setting.ceilings.iter().all(allows_port) {
+        if grants.network.is_none() && context.ceilings.iter().all(allows_port) {
             grants.ports.push(self.port);
             return Ok(grants);
         }

@@ -113,7 +113,7 @@ impl Launch {
         Ok(())
     }
 
-    pub fn furnish(&self, home: &Dir) -> io::Result<()> {
+    pub fn write_files(&self, home: &Dir) -> io::Result<()> {
         for (path, text) in &self.files {
             if let Some(folder) = Path::new(path).parent().filter(|folder| *folder != "") {
                 home.create_dir_all(folder)?;

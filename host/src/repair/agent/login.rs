@@ -11,8 +11,8 @@ use cap_std::fs::{Dir, OpenOptions};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::plan::read_file;
-use crate::site::read_untrusted;
+use crate::exec::read_untrusted;
+use crate::paths::read_file;
 
 const MAX_BYTES: usize = 1 << 20;
 const POLL: Duration = Duration::from_millis(100);
@@ -74,15 +74,16 @@ impl Login {
     }
 
     /// Puts a copy into `home`.
-    pub fn lend<'a>(&'a self, home: &'a Dir) -> io::Result<Loan<'a>> {
-        let mut loan = Loan { login: self, home, agreed: Value::Null, secrets: Vec::new(), failure: None };
+    pub fn lend<'a>(&'a self, home: &'a Dir) -> io::Result<SharedLogin<'a>> {
+        let mut shared =
+            SharedLogin { login: self, home, agreed: Value::Null, secrets: Vec::new(), failure: None };
         home.create_dir_all(&self.format.folder)?;
-        loan.pull(&self.read()?)?;
-        Ok(loan)
+        shared.pull(&self.read()?)?;
+        Ok(shared)
     }
 }
 
-pub(super) struct Loan<'a> {
+pub(super) struct SharedLogin<'a> {
     login: &'a Login,
     home: &'a Dir,
     /// What the copy and the user's file last had in common.
@@ -93,16 +94,16 @@ pub(super) struct Loan<'a> {
     pub failure: Option<io::Error>,
 }
 
-impl Loan<'_> {
+impl SharedLogin<'_> {
     /// Keeps the two files in step during `work`, so that a run that is killed loses no refresh either.
     pub fn during<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let (running, ended) = mpsc::channel::<()>();
         let result = std::thread::scope(|scope| {
-            let loan = &mut *self;
+            let shared = &mut *self;
             // Without the thread, the last step below still saves the tokens.
             let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
                 while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                    loan.step();
+                    shared.step();
                 }
             });
             let _running = running;
@@ -271,8 +272,8 @@ mod tests {
     #[test]
     fn a_refresh_may_add_one_time_and_leave_out_another() {
         let (_scratch, login, [a, _]) = scene();
-        let mut loan = login.lend(&a).unwrap();
-        loan.during(|| a.write(COPY, r#"{"oauth": {"token": "new", "ends": 9}}"#).unwrap());
+        let mut shared = login.lend(&a).unwrap();
+        shared.during(|| a.write(COPY, r#"{"oauth": {"token": "new", "ends": 9}}"#).unwrap());
         assert_eq!(login.read().unwrap()["oauth"], json!({"token": "new", "expires": 1, "ends": 9}));
     }
 
@@ -293,15 +294,15 @@ mod tests {
     #[test]
     fn damage_and_logouts_go_neither_way() {
         let (_scratch, login, [a, _]) = scene();
-        let (before, mut loan) = (fs::read(&login.path).unwrap(), login.lend(&a).unwrap());
+        let (before, mut shared) = (fs::read(&login.path).unwrap(), login.lend(&a).unwrap());
         for damage in ["", "{\"oauth\": {\"tok", "{}", r#"{"oauth": {"token": "", "expires": 0}}"#] {
             a.write(COPY, damage).unwrap();
-            loan.step();
+            shared.step();
             assert_eq!(fs::read(&login.path).unwrap(), before, "{damage}");
         }
         fs::remove_file(&login.path).unwrap();
         a.write(COPY, tokens("new").to_string()).unwrap();
-        loan.step();
-        assert!(!login.path.exists() && loan.failure.is_none());
+        shared.step();
+        assert!(!login.path.exists() && shared.failure.is_none());
     }
 }

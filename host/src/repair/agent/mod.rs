@@ -17,13 +17,13 @@ use mendgate_engine::{Bench, Change, Fault, Proposal, Redactor, RepairRequest, R
 use self::access::{Access, Secret};
 use self::endpoint::{Endpoint, check_model_name, fault_code, is_worth_judging, own_variables};
 use self::launch::{Launch, Places};
-use self::output::Report;
+use self::output::AgentReport;
 use self::preset::Preset;
-use super::command::{answer, errand, network_in_words, setup_fault, take_edit};
-use super::{Chosen, Setting, reply};
-use crate::SandboxLevel;
-use crate::plan::secrets;
-use crate::site::{Confined, Done, Exchange};
+use super::command::{agent_command, answer, network_in_words, setup_fault, take_edit};
+use super::{Chosen, RepairContext, reply};
+use crate::exec::{AgentOutput, Exchange, Session};
+use crate::grants::secrets;
+use crate::level::SandboxLevel;
 
 const PROMPT: &str = "prompt.md";
 const LOG: &str = "log.jsonl";
@@ -37,31 +37,31 @@ struct Agent {
     model: Option<String>,
     endpoint: Option<Endpoint>,
     access: Access,
-    confined: Arc<Confined>,
+    session: Arc<Session>,
     /// The values of its credential, and of the variables that it alone is granted.
     keys: Vec<String>,
 }
 
 /// How the program ended.
-struct Visit {
-    done: Done,
+struct AgentRun {
+    output: AgentOutput,
     /// With the tokens that it held only during this attempt, which the run's redactor does not know.
     keys: Vec<String>,
     /// Says that refreshed tokens were lost.
     warning: Option<String>,
 }
 
-pub(super) fn choose(name: &str, setting: &Setting<'_>) -> Result<Chosen, Fault> {
-    let (preset, contract) = (Preset::load(name)?, &setting.task.contract);
+pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
+    let (preset, contract) = (Preset::load(name)?, &context.task.contract);
     contract.repairer.model.as_deref().map(check_model_name).transpose()?;
     let endpoint = contract.repairer.endpoint.as_deref().map(Endpoint::parse).transpose()?;
-    let access = Access::new(&preset, endpoint.as_ref(), setting)?;
+    let access = Access::new(&preset, endpoint.as_ref(), context)?;
     let held = access.secrets();
     let agent = Agent {
         name: name.to_owned(),
         litter: preset.litter().map_err(|cause| Fault::invalid("bad-preset", cause))?,
         model: contract.repairer.model.clone(),
-        confined: setting.confined()?,
+        session: context.session()?,
         keys: [held.clone(), secrets(&own_variables(contract))].concat(),
         preset,
         endpoint,
@@ -79,14 +79,19 @@ pub(super) fn key_names(name: &str) -> Result<Vec<String>, Fault> {
 
 impl Agent {
     fn is_sandboxed(&self) -> bool {
-        self.confined.site.level() != SandboxLevel::None
+        self.session.sandboxed.level() != SandboxLevel::None
     }
 
-    fn run(&self, request: &RepairRequest, bench: &dyn Bench, exchange: &Exchange) -> Result<Visit, Fault> {
+    fn run(
+        &self,
+        request: &RepairRequest,
+        bench: &dyn Bench,
+        exchange: &Exchange,
+    ) -> Result<AgentRun, Fault> {
         let cannot = |error: std::io::Error| {
             Fault::new("repairer-setup", format!("cannot make a home for the agent `{}`: {error}", self.name))
         };
-        let scratch = self.confined.temp_dir()?;
+        let scratch = self.session.temp_dir()?;
         let home = Dir::open_ambient_dir(scratch.path(), cap_std::ambient_authority()).map_err(cannot)?;
         let places = Places {
             home: scratch.path().display().to_string(),
@@ -95,31 +100,31 @@ impl Agent {
         };
         let (mut launch, prompt) = (Launch::new(self, request, &places)?, launch::prompt(request));
         launch.hide(&self.preset.hidden, &request.folder, bench)?;
-        launch.furnish(&home).map_err(cannot)?;
+        launch.write_files(&home).map_err(cannot)?;
         exchange.write(PROMPT, prompt.as_bytes())?;
         let stage = (request.stage.as_str(), request.iteration);
-        let mut errand = errand(launch.argv, exchange, stage, request, &prompt)?;
-        errand.env.extend(launch.env);
-        (errand.grants, errand.home) = (self.access.grants.clone(), Some(scratch.path().to_owned()));
-        errand.timeout = Duration::from_millis(request.time_limit_ms);
+        let mut command = agent_command(launch.argv, exchange, stage, request, &prompt)?;
+        command.env.extend(launch.env);
+        (command.grants, command.home) = (self.access.grants.clone(), Some(scratch.path().to_owned()));
+        command.timeout = Duration::from_millis(request.time_limit_ms);
 
-        let run = || self.confined.run_errand(bench.checkpoint(), errand);
+        let run = || self.session.run_agent(bench.checkpoint(), command);
         let Some(Secret::Login(login)) = &self.access.secret else {
-            return Ok(Visit { done: run()?, keys: self.keys.clone(), warning: None });
+            return Ok(AgentRun { output: run()?, keys: self.keys.clone(), warning: None });
         };
-        let mut loan = login.lend(&home).map_err(cannot)?;
-        let done = loan.during(run)?;
-        let warning = loan.failure.map(|error| {
+        let mut shared = login.lend(&home).map_err(cannot)?;
+        let output = shared.during(run)?;
+        let warning = shared.failure.map(|error| {
             format!(
                 "Its refreshed login could not be saved to {} ({error}); log in again.",
                 login.path.display()
             )
         });
-        Ok(Visit { done, keys: [loan.secrets, self.keys.clone()].concat(), warning })
+        Ok(AgentRun { output, keys: [shared.secrets, self.keys.clone()].concat(), warning })
     }
 
     /// Drops the agent's litter from `edit`, and gives the files of the project whose changes went with it.
-    fn sweep(&self, edit: &mut Change, request: &RepairRequest) -> Vec<String> {
+    fn drop_own_files(&self, edit: &mut Change, request: &RepairRequest) -> Vec<String> {
         for name in &self.preset.hidden {
             edit.set(name, None, None);
             edit.set(format!("{}/{name}", request.folder), None, None);
@@ -131,21 +136,22 @@ impl Agent {
     }
 
     /// Why the agent could not do its work, if it could not. A repair that failed is no such case.
-    fn failure(&self, done: &mut Done, report: Report, proposal: &Proposal) -> Option<Fault> {
-        let is_idle = done.edit.as_ref().is_ok_and(Change::is_empty);
-        let gave_up = !done.finished.success() && is_idle && proposal.reply.escalation.is_none();
-        let is_broken = is_idle && !self.is_sandboxed() && self.preset.output.shows_breakage(&done.stdout);
-        if done.finished.limit.is_some() || report.finished.unwrap_or(!gave_up) && !is_broken {
+    fn failure(&self, output: &mut AgentOutput, report: AgentReport, proposal: &Proposal) -> Option<Fault> {
+        let is_idle = output.edit.as_ref().is_ok_and(Change::is_empty);
+        let gave_up = !output.finished.success() && is_idle && proposal.reply.escalation.is_none();
+        let is_broken = is_idle && !self.is_sandboxed() && self.preset.output.shows_breakage(&output.stdout);
+        if output.finished.limit.is_some() || report.finished.unwrap_or(!gave_up) && !is_broken {
             return None;
         }
         if let Some(error) = report.error {
-            (done.stdout, done.stderr, done.denial) = (error, String::new(), None);
-        } else if done.finished.exit.shell_code() == NOT_FOUND {
+            (output.stdout, output.stderr, output.denial) = (error, String::new(), None);
+        } else if output.finished.exit.shell_code() == NOT_FOUND {
             let how =
                 self.preset.install.as_ref().map(|command| format!(" (`{command}`)")).unwrap_or_default();
-            done.denial = Some(format!("put `{}` on PATH{how}, then `mendgate resume`", self.preset.program));
+            output.denial =
+                Some(format!("put `{}` on PATH{how}, then `mendgate resume`", self.preset.program));
         }
-        let fault = setup_fault(&format!("the agent `{}`", self.name), done);
+        let fault = setup_fault(&format!("the agent `{}`", self.name), output);
         Some(Fault::new(fault_code(&fault.message), fault.message))
     }
 }
@@ -168,26 +174,26 @@ impl Repairer for Agent {
                 format!("the agent `{}` has no credential\nhint: {ways}; then `mendgate resume`", self.name);
             return Err(Fault::new("repairer-setup", message));
         }
-        let exchange = self.confined.exchange()?;
-        let Visit { mut done, keys, warning } = self.run(request, bench, &exchange)?;
-        let dropped = done.edit.as_mut().map(|edit| self.sweep(edit, request)).unwrap_or_default();
+        let exchange = self.session.exchange()?;
+        let AgentRun { mut output, keys, warning } = self.run(request, bench, &exchange)?;
+        let dropped = output.edit.as_mut().map(|edit| self.drop_own_files(edit, request)).unwrap_or_default();
 
         let redactor = Redactor::new(keys.clone());
         let redact = |text: &str| redactor.redact(text).into_owned();
         let log = exchange.read(LOG).unwrap_or_default();
-        let mut report = self.preset.output.read(&done.stdout, &String::from_utf8_lossy(&log));
-        (done.stdout, done.stderr) = (redact(&done.stdout), redact(&done.stderr));
+        let mut report = self.preset.output.read(&output.stdout, &String::from_utf8_lossy(&log));
+        (output.stdout, output.stderr) = (redact(&output.stdout), redact(&output.stderr));
         report.error = report.error.as_deref().map(redact);
         let mut proposal =
-            reply::read(&redact(&report.answer.take().unwrap_or_else(|| answer(&exchange, &done))));
+            reply::read(&redact(&report.answer.take().unwrap_or_else(|| answer(&exchange, &output))));
         // What a model says that it cost counts for nothing where the program itself reports.
         if report.cost != Default::default() {
             proposal.cost = report.cost;
         }
         proposal.cost.usd.take_if(|_| !self.access.is_billed);
 
-        let failure = self.failure(&mut done, report, &proposal);
-        take_edit(&mut proposal, done, &keys);
+        let failure = self.failure(&mut output, report, &proposal);
+        take_edit(&mut proposal, output, &keys);
         let mut remarks = Vec::from_iter(warning);
         if let Some(mut fault) = failure {
             if !is_worth_judging(&proposal.change, bench) {

@@ -12,7 +12,7 @@ type Pattern = BTreeMap<String, Value>;
 /// How to read an agent's records: the JSON objects that start a line of its output or its log.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Output {
+pub(super) struct OutputFormat {
     answer: Option<Selector>,
     error: Option<Selector>,
     tokens: Option<Selector>,
@@ -32,7 +32,7 @@ struct Selector {
     take: Vec<String>,
 }
 
-pub(super) struct Report {
+pub(super) struct AgentReport {
     /// `None` if the preset does not say where it is.
     pub answer: Option<String>,
     pub error: Option<String>,
@@ -41,7 +41,7 @@ pub(super) struct Report {
     pub finished: Option<bool>,
 }
 
-impl Output {
+impl OutputFormat {
     pub fn check(&self) -> Result<(), String> {
         let selectors = [&self.answer, &self.error, &self.tokens, &self.usd].into_iter().flatten();
         let mut pointers = selectors
@@ -53,7 +53,7 @@ impl Output {
         }
     }
 
-    pub fn read(&self, stdout: &str, log: &str) -> Report {
+    pub fn read(&self, stdout: &str, log: &str) -> AgentReport {
         let records: Vec<Value> = records(stdout).chain(records(log)).collect();
         let last_text = |selector: &Selector| {
             let texts =
@@ -68,7 +68,7 @@ impl Output {
         let last = |patterns: &[Pattern]| {
             records.iter().rposition(|record| patterns.iter().any(|pattern| matches(pattern, record)))
         };
-        Report {
+        AgentReport {
             answer: self.answer.as_ref().map(|selector| last_text(selector).unwrap_or_default()),
             error: self.error.as_ref().and_then(last_text),
             cost: Cost::new(sum(&self.tokens).unwrap_or(0.0) as u64, sum(&self.usd)),

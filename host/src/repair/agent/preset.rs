@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::login::LoginFile;
-use super::output::Output;
-use crate::plan::read_file;
+use super::output::OutputFormat;
+use crate::paths::read_file;
 
 const VERSION: u64 = 1;
 const MAX_BYTES: usize = 1 << 20;
@@ -59,7 +59,7 @@ pub(super) struct Preset {
     /// Files of the project, in its root or the working folder, that the agent is not shown.
     pub hidden: Vec<String>,
     litter: Vec<String>,
-    pub output: Output,
+    pub output: OutputFormat,
     /// The user's file; `None` for a built-in preset.
     #[serde(skip)]
     pub file: Option<PathBuf>,

@@ -25,7 +25,7 @@ const QUOTED_CHARS: usize = 1000;
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 /// Why there is no reply to act on.
-pub(super) enum Miss {
+pub(super) enum NoReply {
     /// The model wrote a tool call that does not parse.
     Malformed {
         cut_off: bool,
@@ -123,7 +123,7 @@ impl<'a> Client<'a> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    pub fn ask(&mut self, chat: &ChatRequest, max_tokens: Option<u32>) -> Result<ChatResponse, Miss> {
+    pub fn ask(&mut self, chat: &ChatRequest, max_tokens: Option<u32>) -> Result<ChatResponse, NoReply> {
         let mut options =
             ChatOptions::default().with_capture_raw_body(true).with_normalize_reasoning_content(true);
         options.max_tokens = max_tokens;
@@ -131,58 +131,60 @@ impl<'a> Client<'a> {
         loop {
             tries += 1;
             let call = self.genai.exec_chat(self.target.clone(), chat.clone(), Some(&options));
-            let trouble = match self.wait_for(call)? {
+            let failed = match self.wait_for(call)? {
                 Ok(mut response) => {
                     let body = response.captured_raw_body.take().unwrap_or_default();
                     if is_reply(&body) {
                         self.cost.add(cost_of(&body));
                         return Ok(response);
                     }
-                    Trouble::passing(format!("its answer is no chat reply: {body}"))
+                    FailedRequest::passing(format!("its answer is no chat reply: {body}"))
                 }
                 Err(genai::Error::ChatResponseGeneration { response_body: body, .. }) if is_reply(&body) => {
                     self.cost.add(cost_of(&body));
-                    return Err(Miss::Malformed { cut_off: body["choices"][0]["finish_reason"] == "length" });
+                    return Err(NoReply::Malformed {
+                        cut_off: body["choices"][0]["finish_reason"] == "length",
+                    });
                 }
-                Err(error) => Trouble::of(error),
+                Err(error) => FailedRequest::of(error),
             };
-            let wait = trouble.retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(tries - 1));
-            let is_lasting = trouble.is_too_long() || trouble.refuses_tools() || !trouble.may_pass();
+            let wait = failed.retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(tries - 1));
+            let is_lasting = failed.is_too_long() || failed.refuses_tools() || !failed.may_pass();
             if is_lasting || tries == TRIES || wait > LONGEST_WAIT.min(self.time_left()) {
-                return Err(self.give_up(&trouble, tries));
+                return Err(self.give_up(&failed, tries));
             }
             self.wait_for(async { tokio::time::sleep(wait).await })?;
         }
     }
 
-    fn wait_for<T: Send>(&self, work: impl Future<Output = T> + Send) -> Result<T, Miss> {
+    fn wait_for<T: Send>(&self, work: impl Future<Output = T> + Send) -> Result<T, NoReply> {
         let (Some(runtime), cancel, deadline) = (&self.runtime, self.cancel, self.deadline) else {
-            return Err(Miss::Cancelled);
+            return Err(NoReply::Cancelled);
         };
         let watched = async move {
             let mut work = pin!(work);
             while !cancel.is_cancelled() {
                 if Instant::now() >= deadline {
-                    return Err(Miss::OutOfTime);
+                    return Err(NoReply::OutOfTime);
                 }
                 if let Ok(done) = tokio::time::timeout(POLL, &mut work).await {
                     return Ok(done);
                 }
             }
-            Err(Miss::Cancelled)
+            Err(NoReply::Cancelled)
         };
         // A host may call from inside a runtime of its own, where another cannot be entered.
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().spawn_scoped(scope, || runtime.block_on(watched));
-            let thread = thread.map_err(|error| Miss::Failed(Fault::new("thread", error)))?;
+            let thread = thread.map_err(|error| NoReply::Failed(Fault::new("thread", error)))?;
             thread
                 .join()
-                .unwrap_or_else(|_| Err(Miss::Failed(Fault::new("panic", "the model's client panicked"))))
+                .unwrap_or_else(|_| Err(NoReply::Failed(Fault::new("panic", "the model's client panicked"))))
         })
     }
 
-    fn give_up(&self, trouble: &Trouble, tries: u32) -> Miss {
-        let hint = match (trouble.status, trouble.retry_after) {
+    fn give_up(&self, failed: &FailedRequest, tries: u32) -> NoReply {
+        let hint = match (failed.status, failed.retry_after) {
             (_, Some(wait)) if !wait.is_zero() => format!("it asks for a wait of {} s", wait.as_secs()),
             (Some(401 | 403), _) if !self.has_key => {
                 "no key was sent; one must be set, and named with `--repairer-env NAME` when the run begins"
@@ -193,22 +195,22 @@ impl<'a> Client<'a> {
                 "a redirect is not followed; name the final URL with `--endpoint`".to_owned()
             }
             (Some(404), _) => "check `--model` and `--endpoint`".to_owned(),
-            _ if trouble.is_too_long() => "give the model a larger context".to_owned(),
+            _ if failed.is_too_long() => "give the model a larger context".to_owned(),
             _ => "check the server".to_owned(),
         };
         let message = format!(
             "the model at {} failed{}: {}{}\nhint: {hint}; `mendgate resume` goes on from here",
             self.address.endpoint,
             if tries > 1 { format!(" {tries} times") } else { String::new() },
-            trouble.status.map(|status| format!("HTTP {status}: ")).unwrap_or_default(),
-            self.redactor.redact(trouble.said.trim()).chars().take(QUOTED_CHARS).collect::<String>(),
+            failed.status.map(|status| format!("HTTP {status}: ")).unwrap_or_default(),
+            self.redactor.redact(failed.said.trim()).chars().take(QUOTED_CHARS).collect::<String>(),
         );
-        let code = if trouble.status == Some(429) { "usage-limit" } else { fault_code(&trouble.said) };
+        let code = if failed.status == Some(429) { "usage-limit" } else { fault_code(&failed.said) };
         let fault = Fault::new(code, message);
-        match (trouble.is_too_long(), trouble.refuses_tools()) {
-            (true, _) => Miss::TooLong(fault),
-            (_, true) => Miss::NoTools(fault),
-            _ => Miss::Failed(fault),
+        match (failed.is_too_long(), failed.refuses_tools()) {
+            (true, _) => NoReply::TooLong(fault),
+            (_, true) => NoReply::NoTools(fault),
+            _ => NoReply::Failed(fault),
         }
     }
 }
@@ -221,13 +223,13 @@ impl Drop for Client<'_> {
 }
 
 /// A request that failed.
-struct Trouble {
+struct FailedRequest {
     status: Option<u16>,
     said: String,
     retry_after: Option<Duration>,
 }
 
-impl Trouble {
+impl FailedRequest {
     fn passing(said: String) -> Self {
         Self { status: None, said, retry_after: None }
     }

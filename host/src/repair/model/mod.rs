@@ -2,7 +2,7 @@
 
 mod client;
 mod conversation;
-mod desk;
+mod executor;
 mod provider;
 mod tools;
 
@@ -12,13 +12,13 @@ use std::time::Duration;
 use genai::chat::{ChatMessage, ChatResponse, StopReason, ToolResponse};
 use mendgate_engine::{Bench, Cancel, Fault, Proposal, RepairRequest, Repairer, Stage};
 
-use self::client::{Client, Miss};
+use self::client::{Client, NoReply};
 use self::conversation::Conversation;
-use self::desk::Desk;
+use self::executor::ToolExecutor;
 use self::provider::{Address, Protocol};
 use self::tools::Call;
 use super::agent::endpoint::{Key, is_worth_judging};
-use super::{Chosen, Setting, reply};
+use super::{Chosen, RepairContext, reply};
 
 const MOST_TURNS: u32 = 40;
 const MOST_CALLS_A_TURN: usize = 16;
@@ -41,12 +41,12 @@ struct Model {
     most_tokens: Option<u64>,
 }
 
-pub(super) fn choose(name: &str, setting: &Setting<'_>) -> Result<Chosen, Fault> {
-    let (address, key) = provider::resolve(name, setting)?;
+pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
+    let (address, key) = provider::resolve(name, context)?;
     let secrets = key.iter().map(|key| key.value.clone()).collect();
-    let most_tokens = setting.task.contract.budget.max_tokens;
+    let most_tokens = context.task.contract.budget.max_tokens;
     Ok(Chosen {
-        repairer: Arc::new(Model { address, key, cancel: setting.cancel.clone(), most_tokens }),
+        repairer: Arc::new(Model { address, key, cancel: context.cancel.clone(), most_tokens }),
         secrets,
     })
 }
@@ -79,11 +79,11 @@ impl Repairer for Model {
             return Err(Fault::new("repairer-setup", message));
         }
         let time = Duration::from_millis(request.time_limit_ms);
-        let mut attempt = Attempt {
+        let mut attempt = ModelLoop {
             model: self,
             request,
             client: Client::new(&self.address, self.key.as_ref(), &self.cancel, time)?,
-            desk: Desk::new(bench, request, self.key.as_ref().map(|key| key.value.as_str()))?,
+            executor: ToolExecutor::new(bench, request, self.key.as_ref().map(|key| key.value.as_str()))?,
             conversation: Conversation::new(request),
             // A provider knows its models' limits. A local model that repeats itself would fill its context.
             reply_tokens: (!is_own).then_some(REPLY_TOKENS),
@@ -93,22 +93,22 @@ impl Repairer for Model {
             Ok(proposal) => proposal,
             Err(_)
                 if !self.cancel.is_cancelled()
-                    && is_worth_judging(&attempt.desk.edit, attempt.desk.bench) =>
+                    && is_worth_judging(&attempt.executor.edit, attempt.executor.bench) =>
             {
                 attempt.stopped("It was cut short, and its edits pass the target.")
             }
             Err(fault) => return Err(fault),
         };
-        (proposal.change, proposal.cost) = (attempt.desk.edit, attempt.client.cost);
+        (proposal.change, proposal.cost) = (attempt.executor.edit, attempt.client.cost);
         Ok(proposal)
     }
 }
 
-struct Attempt<'a> {
+struct ModelLoop<'a> {
     model: &'a Model,
     request: &'a RepairRequest,
     client: Client<'a>,
-    desk: Desk<'a>,
+    executor: ToolExecutor<'a>,
     conversation: Conversation,
     reply_tokens: Option<u32>,
     /// Whether it has been told that it edited nothing.
@@ -123,7 +123,7 @@ enum Turn {
     Answered(Box<Proposal>),
 }
 
-impl Attempt<'_> {
+impl ModelLoop<'_> {
     fn converse(&mut self) -> Result<Proposal, Fault> {
         let mut slips = 0;
         for turn in 1..=MOST_TURNS {
@@ -132,15 +132,19 @@ impl Attempt<'_> {
             }
             let outcome = match self.ask() {
                 Ok(response) => self.act_on(response),
-                Err(Miss::Malformed { cut_off }) => Turn::Slipped(if cut_off { CUT_OFF } else { MALFORMED }),
-                Err(Miss::OutOfTime) if turn > 1 => return Ok(self.stopped("It hit the time limit.")),
-                Err(Miss::OutOfTime) => return Err(self.silence()),
-                Err(Miss::Cancelled) => return Err(Fault::cancelled()),
+                Err(NoReply::Malformed { cut_off }) => {
+                    Turn::Slipped(if cut_off { CUT_OFF } else { MALFORMED })
+                }
+                Err(NoReply::OutOfTime) if turn > 1 => return Ok(self.stopped("It hit the time limit.")),
+                Err(NoReply::OutOfTime) => return Err(self.silence()),
+                Err(NoReply::Cancelled) => return Err(Fault::cancelled()),
                 // It has replied before, so the server works and the repair has failed.
-                Err(Miss::TooLong(_)) if turn > 1 => {
+                Err(NoReply::TooLong(_)) if turn > 1 => {
                     return Ok(self.stopped("It filled the model's context."));
                 }
-                Err(Miss::TooLong(fault) | Miss::NoTools(fault) | Miss::Failed(fault)) => return Err(fault),
+                Err(NoReply::TooLong(fault) | NoReply::NoTools(fault) | NoReply::Failed(fault)) => {
+                    return Err(fault);
+                }
             };
             match outcome {
                 Turn::Answered(proposal) => return Ok(*proposal),
@@ -163,11 +167,11 @@ impl Attempt<'_> {
     }
 
     /// Asks again where a smaller or plainer request may be taken.
-    fn ask(&mut self) -> Result<ChatResponse, Miss> {
+    fn ask(&mut self) -> Result<ChatResponse, NoReply> {
         loop {
             match self.client.ask(&self.conversation.chat, self.reply_tokens) {
-                Err(Miss::NoTools(_)) if self.conversation.use_text_tools(self.request) => {}
-                Err(Miss::TooLong(_)) if self.make_room() => {}
+                Err(NoReply::NoTools(_)) if self.conversation.use_text_tools(self.request) => {}
+                Err(NoReply::TooLong(_)) if self.make_room() => {}
                 other => return other,
             }
         }
@@ -198,7 +202,7 @@ impl Attempt<'_> {
             return Turn::Worked;
         }
         let (calls, proposal) = (tools::calls_in(&text), reply::read(&text));
-        let is_idle = self.desk.edit.is_empty()
+        let is_idle = self.executor.edit.is_empty()
             && self.request.stage != Stage::Plan
             && proposal.reply.escalation.is_none();
         let next = if !calls.is_empty() {
@@ -223,7 +227,7 @@ impl Attempt<'_> {
         if index >= MOST_CALLS_A_TURN {
             return format!("error: not done; make at most {MOST_CALLS_A_TURN} calls at once");
         }
-        self.desk.carry_out(call, self.client.time_left())
+        self.executor.carry_out(call, self.client.time_left())
     }
 
     /// The answer of a model that gave none. At stage `plan` a remark would be taken for the plan.

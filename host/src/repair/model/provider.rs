@@ -2,8 +2,8 @@
 
 use mendgate_engine::{Fault, Grants};
 
-use crate::plan::check_ceiling;
-use crate::repair::Setting;
+use crate::grants::check_ceiling;
+use crate::repair::RepairContext;
 use crate::repair::agent::endpoint::{Endpoint, Key, check_model_name, named_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,10 +82,10 @@ impl Address {
     }
 }
 
-pub(super) fn resolve(name: &str, setting: &Setting<'_>) -> Result<(Address, Option<Key>), Fault> {
-    let contract = &setting.task.contract;
+pub(super) fn resolve(name: &str, context: &RepairContext<'_>) -> Result<(Address, Option<Key>), Fault> {
+    let contract = &context.task.contract;
     let address = Address::new(name, contract.repairer.endpoint.as_deref())?;
-    address.endpoint.grants(setting)?;
+    address.endpoint.grants(context)?;
     let usual = Key::from_env(address.protocol.key_name()).filter(|_| address.is_providers_own());
     let key = match usual {
         Some(key) => Some(key),
@@ -96,7 +96,7 @@ pub(super) fn resolve(name: &str, setting: &Setting<'_>) -> Result<(Address, Opt
     };
     let mut asked = Grants::default();
     asked.env.extend(key.iter().map(|key| key.name.clone()));
-    check_ceiling(&asked, &setting.ceilings, "/".as_ref())?;
+    check_ceiling(&asked, &context.ceilings, "/".as_ref())?;
     Ok((address, key))
 }
 

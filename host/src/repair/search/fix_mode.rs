@@ -7,20 +7,20 @@ use mendgate_engine::{Change, Fault, RepairRequest, TestKind};
 use mendgate_syntax::Context;
 
 use super::trials::Trials;
-use super::{Candidate, Setting};
-use crate::site::{Confined, Errand};
+use super::{Candidate, RepairContext};
+use crate::exec::{AgentCommand, Session};
 
 pub(super) struct FixMode {
-    confined: Arc<Confined>,
+    session: Arc<Session>,
     /// The target's, since it is the target's tool that runs.
     grants: mendgate_sandbox::Grants,
 }
 
 impl FixMode {
-    pub fn new(setting: &Setting<'_>) -> Option<Self> {
-        let confined = setting.confined?.clone();
-        let target = setting.task.contract.gates().into_iter().find(|gate| gate.is_target())?;
-        Some(Self { grants: confined.reach.of(&target.grants, false), confined })
+    pub fn new(context: &RepairContext<'_>) -> Option<Self> {
+        let session = context.session?.clone();
+        let target = context.task.contract.gates().into_iter().find(|gate| gate.is_target())?;
+        Some(Self { grants: session.granted_paths.resolve(&target.grants, false), session })
     }
 
     pub fn search(&self, request: &RepairRequest, trials: &mut Trials<'_>) -> Result<(), Fault> {
@@ -33,8 +33,8 @@ impl FixMode {
             .filter_map(|words| shlex::try_join(words.iter().map(String::as_str)).ok())
             .collect();
         let script = format!("PATH=\"$PWD/node_modules/.bin:$PWD/.venv/bin:$PATH\"\n{}", lines.join("\n"));
-        let exchange = self.confined.exchange()?;
-        let errand = Errand {
+        let exchange = self.session.exchange()?;
+        let command = AgentCommand {
             argv: vec!["sh".to_owned(), "-c".to_owned(), script],
             stdin: Vec::new(),
             env: Vec::new(),
@@ -45,10 +45,10 @@ impl FixMode {
             read_only: false,
         };
         // A tool that is missing or fails has changed nothing, and the search goes on without it.
-        let done = self.confined.run_errand(trials.bench().checkpoint(), errand)?;
+        let output = self.session.run_agent(trials.bench().checkpoint(), command)?;
         let mut edit = Change::default();
         for (path, file) in
-            mendgate_syntax::split(&done.edit.unwrap_or_default(), &Context::default()).source.files()
+            mendgate_syntax::split(&output.edit.unwrap_or_default(), &Context::default()).source.files()
         {
             let is_edit = file.before.is_some() && file.after.is_some();
             if is_edit && mendgate_syntax::understands(path) && trials.bench().may_change(path) {

@@ -1,6 +1,6 @@
-//! The built-in repairer. It needs no model: it tries the tools' own suggestions, then small edits near the evidence.
+//! The built-in repairer. It needs no model: it tries the tools' own suggestions, then small edits near the code that the failure points to.
 
-mod evidence;
+mod clues;
 mod fix_mode;
 mod nearness;
 mod rustc;
@@ -16,12 +16,12 @@ use std::time::Duration;
 
 use mendgate_engine::{Bench, Change, Fault, Mode, Proposal, RepairRequest, Repairer};
 
-use self::evidence::Evidence;
+use self::clues::Clues;
 use self::fix_mode::FixMode;
 use self::sources::Sources;
 use self::trials::Trials;
-use super::{Chosen, Setting};
-use crate::site::lock;
+use super::{Chosen, RepairContext};
+use crate::sync::lock;
 
 const ADVICE: &str = "Bring an agent with `--agent claude`, `--model NAME` or `--repairer CMD`";
 /// How long one attempt searches, unless `repairer.timeout` says otherwise.
@@ -51,15 +51,15 @@ struct Candidate {
     summary: String,
 }
 
-pub(super) fn choose(setting: &Setting<'_>) -> Result<Chosen, Fault> {
-    if setting.task.mode == Mode::Generate {
+pub(super) fn choose(context: &RepairContext<'_>) -> Result<Chosen, Fault> {
+    if context.task.mode == Mode::Generate {
         let message =
             format!("the built-in repairer only makes small edits, and cannot write a feature. {ADVICE}");
         return Err(Fault::invalid("no-repairer", message));
     }
     let search = Search {
-        fix_mode: FixMode::new(setting),
-        time_limit: setting.task.contract.repairer.timeout.map_or(TIME_LIMIT, Duration::from_secs),
+        fix_mode: FixMode::new(context),
+        time_limit: context.task.contract.repairer.timeout.map_or(TIME_LIMIT, Duration::from_secs),
         memory: Mutex::default(),
     };
     Ok(Chosen { repairer: Arc::new(search), secrets: Vec::new() })
@@ -111,7 +111,7 @@ impl Search {
         if trials.is_over() {
             return Ok(());
         }
-        let evidence = Evidence::of(request, &sources);
-        small_edits::search(&sources, &evidence, trials)
+        let clues = Clues::of(request, &sources);
+        small_edits::search(&sources, &clues, trials)
     }
 }

@@ -1,8 +1,8 @@
-//! How near each function is to the evidence: what the failing tests call, what that calls, and so on.
+//! How near each function is to the clues: what the failing tests call, what that calls, and so on.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::evidence::Evidence;
+use super::clues::Clues;
 use super::sources::{PartId, Sources};
 
 /// What is left of a part's nearness after one more call.
@@ -11,7 +11,7 @@ const DECAY: f64 = 0.7;
 pub(super) const FAR: f64 = 0.04;
 
 /// From [`FAR`] to 1, for the parts that are nearer than [`FAR`].
-pub(super) fn nearness(sources: &Sources, evidence: &Evidence<'_>) -> BTreeMap<PartId, f64> {
+pub(super) fn nearness(sources: &Sources, clues: &Clues<'_>) -> BTreeMap<PartId, f64> {
     let mut named: HashMap<&str, Vec<PartId>> = HashMap::new();
     let mut inside: HashMap<PartId, Vec<PartId>> = HashMap::new();
     for (file, source) in sources.files.iter().enumerate() {
@@ -30,14 +30,14 @@ pub(super) fn nearness(sources: &Sources, evidence: &Evidence<'_>) -> BTreeMap<P
     };
 
     let mut queue = Queue::default();
-    queue.extend(evidence.tests.iter().map(|&test| (test, 0.8)));
-    for (&(file, line), &weight) in &evidence.lines {
+    queue.extend(clues.tests.iter().map(|&test| (test, 0.8)));
+    for (&(file, line), &weight) in &clues.lines {
         queue.extend([((file, sources.files[file].program.part_at(line)), weight)]);
     }
-    for (name, share) in &evidence.telling {
+    for (name, share) in &clues.telling {
         queue.extend(called(name, share.sqrt()));
     }
-    for word in &evidence.words {
+    for word in &clues.words {
         queue.extend(called(word, 0.5).chain(called(word.trim_start_matches("test_"), 0.7)));
     }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::evidence;
+use super::clues;
 use super::suggestions::{Draft, Suggestion};
 
 /// rustc draws a tab this wide.
@@ -23,7 +23,7 @@ fn of_error(error: &[&str], draft: &Draft<'_>) -> Vec<Suggestion> {
     let (mut found, mut error_file) = (Vec::new(), None);
     for section in error.chunk_by(|_, next| !next.starts_with("help: ") && !next.starts_with("note: ")) {
         let arrow = section.iter().find_map(|line| line.trim_start().strip_prefix("--> "));
-        let file = arrow.map_or(error_file, |at| draft.sources.find(evidence::place(at, 0.0).path));
+        let file = arrow.map_or(error_file, |at| draft.sources.find(clues::place(at, 0.0).path));
         let is_help = section[0].starts_with("help: ");
         error_file = if section[0] == error[0] { file } else { error_file };
         let Some(file) = file else { continue };

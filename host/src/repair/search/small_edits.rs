@@ -6,7 +6,7 @@ use mendgate_engine::{Fault, TestKind};
 use mendgate_syntax::{Slip, Variant, Vocabulary};
 
 use super::Candidate;
-use super::evidence::{self, Evidence};
+use super::clues::{self, Clues};
 use super::nearness::{FAR, nearness};
 use super::sources::{PartId, Sources, splice};
 use super::trace::Trace;
@@ -22,12 +22,8 @@ struct Suspect {
     odds: f64,
 }
 
-pub(super) fn search(
-    sources: &Sources,
-    evidence: &Evidence<'_>,
-    trials: &mut Trials<'_>,
-) -> Result<(), Fault> {
-    let mut suspects = suspects(sources, evidence, trials)?;
+pub(super) fn search(sources: &Sources, clues: &Clues<'_>, trials: &mut Trials<'_>) -> Result<(), Fault> {
+    let mut suspects = suspects(sources, clues, trials)?;
     let mut warmth = BTreeMap::new();
     // The likeliest comes last, and among equals the first in the source.
     suspects.reverse();
@@ -36,7 +32,7 @@ pub(super) fn search(
         && let Some(tried) = suspects.pop()
     {
         let Some(trial) = trials.attempt(candidate(sources, &tried))? else { continue };
-        let share = trial.cleared as f64 / evidence.request.failing_tests.len().max(1) as f64;
+        let share = trial.cleared as f64 / clues.request.failing_tests.len().max(1) as f64;
         let known = warmth.entry((tried.part, tried.variant.line)).or_insert(1.0);
         let gain = (1.0 + 8.0 * share) / *known;
         // An edit that mends some of the failures is likely to be beside the one that mends them all.
@@ -55,12 +51,8 @@ pub(super) fn search(
     trials.retry_timeouts()
 }
 
-fn suspects(
-    sources: &Sources,
-    evidence: &Evidence<'_>,
-    trials: &mut Trials<'_>,
-) -> Result<Vec<Suspect>, Fault> {
-    let near = nearness(sources, evidence);
+fn suspects(sources: &Sources, clues: &Clues<'_>, trials: &mut Trials<'_>) -> Result<Vec<Suspect>, Fault> {
+    let near = nearness(sources, clues);
     let mut parts: Vec<(PartId, f64)> = Vec::new();
     for (file, source) in sources.files.iter().enumerate().filter(|(_, source)| source.may_change) {
         let ids = (0..source.program.parts().len()).map(|part| (file, part));
@@ -68,9 +60,9 @@ fn suspects(
     }
     parts.sort_by(|a, b| b.1.total_cmp(&a.1));
 
-    let only_checks = evidence.is_all(TestKind::Diagnostic);
+    let only_checks = clues.is_all(TestKind::Diagnostic);
     let mut trace = Trace::default();
-    if !only_checks && !evidence.is_all(TestKind::Build) {
+    if !only_checks && !clues.is_all(TestKind::Build) {
         let mut files = BTreeSet::new();
         for ((file, _), _) in &parts {
             if files.len() < MAX_TRACED_FILES {
@@ -83,10 +75,10 @@ fn suspects(
 
     let mut vocabulary = Vocabulary::default();
     sources.files.iter().for_each(|source| vocabulary.count(&String::from_utf8_lossy(&source.entry.bytes)));
-    vocabulary.learn(&evidence.request.output);
-    if let Some(diagnosis) = &evidence.request.diagnosis {
+    vocabulary.learn(&clues.request.output);
+    if let Some(diagnosis) = &clues.request.diagnosis {
         let complaint = diagnosis.summary.rsplit_once(" at ").map_or(&*diagnosis.summary, |(said, _)| said);
-        evidence::words(complaint).for_each(|word| vocabulary.doubt(word));
+        clues::words(complaint).for_each(|word| vocabulary.doubt(word));
     }
 
     let mut suspects = Vec::new();
@@ -96,7 +88,7 @@ fn suspects(
         let share = nearness / (variants.len() as f64 + 10.0).powf(0.25);
         for variant in variants {
             // With no test to pass, nearly any edit can silence a checker.
-            let is_named = evidence.lines.contains_key(&(file, variant.line));
+            let is_named = clues.lines.contains_key(&(file, variant.line));
             if only_checks && !(is_named && matches!(variant.slip, Slip::MisspeltName | Slip::Swap)) {
                 continue;
             }
@@ -107,7 +99,7 @@ fn suspects(
                 None if trace.entered(file) == Some(false) => share * 0.3,
                 None => share,
             };
-            let odds = odds * variant.weight * support(sources, evidence, file, &variant);
+            let odds = odds * variant.weight * support(sources, clues, file, &variant);
             suspects.push(Suspect { part, variant, odds });
         }
     }
@@ -115,9 +107,9 @@ fn suspects(
 }
 
 /// How much likelier the failure's own lines and words make an edit.
-fn support(sources: &Sources, evidence: &Evidence<'_>, file: usize, variant: &Variant) -> f64 {
+fn support(sources: &Sources, clues: &Clues<'_>, file: usize, variant: &Variant) -> f64 {
     let around = (file, variant.line.saturating_sub(3))..=(file, variant.line.saturating_add(3));
-    let by_line = evidence.lines.range(around).map(|(&(_, line), weight)| match line == variant.line {
+    let by_line = clues.lines.range(around).map(|(&(_, line), weight)| match line == variant.line {
         true => 1.0 + 5.0 * weight,
         // What goes wrong on one line was often set up just before it.
         false if variant.line < line => 1.0 + 2.0 * weight,
@@ -126,11 +118,11 @@ fn support(sources: &Sources, evidence: &Evidence<'_>, file: usize, variant: &Va
     let source = &sources.files[file];
     let old = String::from_utf8_lossy(&source.entry.bytes[variant.range.clone()]);
     let code = quote_line(&source.entry.bytes, variant.range.start);
-    let shares = evidence::words(&code).filter_map(|word| evidence.telling.get(word).copied());
+    let shares = clues::words(&code).filter_map(|word| clues.telling.get(word).copied());
     let by_test = 1.0 + 1.5 * shares.fold(0.0, f64::max);
     // Rust that compiles has no misspelt name, and few other names would have the right type.
-    let is_checked = source.path.ends_with(".rs") && !evidence.is_all(TestKind::Build);
-    let is_said = |word: &str| word.len() > 1 && evidence.words.contains(word);
+    let is_checked = source.path.ends_with(".rs") && !clues.is_all(TestKind::Build);
+    let is_said = |word: &str| word.len() > 1 && clues.words.contains(word);
     let by_word = match variant.slip {
         Slip::MisspeltName if is_checked => 0.1,
         Slip::WrongName if is_checked => 0.6,
@@ -139,7 +131,7 @@ fn support(sources: &Sources, evidence: &Evidence<'_>, file: usize, variant: &Va
         Slip::WrongName | Slip::OffByOne if is_said(&old) || is_said(&variant.text) => 1.5,
         _ => 1.0,
     };
-    let by_hang = if variant.in_loop && evidence::hangs(evidence.request) { 5.0 } else { 1.0 };
+    let by_hang = if variant.in_loop && clues::hangs(clues.request) { 5.0 } else { 1.0 };
     by_line.fold(1.0, f64::max) * by_test * by_word * by_hang
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use mendgate_engine::{Bench, Change, Entry, Fault, FileMode, RepairRequest};
 use mendgate_syntax::{Program, Role, role_of};
 
-use super::evidence;
+use super::clues;
 
 const MAX_FILES: usize = 2000;
 const MAX_BYTES: usize = 8 << 20;
@@ -17,7 +17,7 @@ const FOREIGN_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "vendor", "
 /// A file, and a part of it.
 pub(super) type PartId = (usize, usize);
 
-pub(super) struct Source {
+pub(super) struct SourceFile {
     pub path: String,
     pub entry: Entry,
     pub program: Program,
@@ -26,7 +26,7 @@ pub(super) struct Source {
 }
 
 pub(super) struct Sources {
-    pub files: Vec<Source>,
+    pub files: Vec<SourceFile>,
     folder: String,
     by_path: HashMap<String, usize>,
 }
@@ -37,7 +37,7 @@ impl Sources {
         let mut paths = bench.files()?;
         paths.retain(|path| Program::reads(path) && !is_foreign(path));
         let listed: HashMap<&str, usize> = paths.iter().map(String::as_str).zip(0..).collect();
-        let printed = evidence::places(request);
+        let printed = clues::places(request);
         let named =
             printed.iter().filter_map(|place| resolve(&request.folder, place.path, |path| listed.get(path)));
         let named: Vec<&String> = named.map(|&at| &paths[at]).collect();
@@ -64,7 +64,7 @@ impl Sources {
             bytes += entry.bytes.len();
             sources.by_path.insert(path.clone(), sources.files.len());
             let may_change = role_of(path) == Role::Source && bench.may_change(path);
-            sources.files.push(Source { path: path.clone(), entry, program, may_change });
+            sources.files.push(SourceFile { path: path.clone(), entry, program, may_change });
         }
         Ok(sources)
     }
@@ -75,7 +75,7 @@ impl Sources {
     }
 }
 
-impl Source {
+impl SourceFile {
     /// The change that gives this file other bytes.
     pub fn becomes(&self, bytes: impl Into<std::sync::Arc<[u8]>>) -> Change {
         let mut change = Change::default();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use mendgate_engine::{Change, Fault, RepairRequest};
 
-use super::evidence::{self, Place};
+use super::clues::{self, Place};
 use super::sources::{Sources, splice};
 use super::trials::Trials;
 use super::{Candidate, rustc};
@@ -70,7 +70,7 @@ impl Draft<'_> {
         let mut found = rustc::suggestions(output, self);
         let (mut places, mut renames) = (Vec::new(), 0);
         for line in output.lines() {
-            places.extend(evidence::printed_places(line, 0.0));
+            places.extend(clues::printed_places(line, 0.0));
             if let Some((wrong, right)) = did_you_mean(line).filter(|_| renames < MAX_RENAMES) {
                 renames += 1;
                 // The complaint names its place, or ends the traceback that does.
@@ -132,7 +132,7 @@ impl Draft<'_> {
 /// The wrong name and the right one, as Python, tsc and mypy give them.
 fn did_you_mean(line: &str) -> Option<(&str, &str)> {
     fn quoted(text: &str) -> impl Iterator<Item = &str> {
-        text.split(['\'', '"']).skip(1).step_by(2).filter(|name| evidence::words(name).next() == Some(name))
+        text.split(['\'', '"']).skip(1).step_by(2).filter(|name| clues::words(name).next() == Some(name))
     }
     let (complaint, offer) =
         ["Did you mean", "did you mean", "; maybe "].iter().find_map(|phrase| line.split_once(phrase))?;

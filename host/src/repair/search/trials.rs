@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use mendgate_engine::{Bench, Change, Fault, GateRun, RepairRequest, TestKind, TestResult};
 use mendgate_syntax::Context;
 
-use super::{Candidate, evidence};
+use super::{Candidate, clues};
 
 const MAX_TRIALS: usize = 1000;
 /// How many more trials look for an edit that mends every failure, once one mends some.
@@ -158,10 +158,10 @@ impl<'a> Trials<'a> {
         match self.durations.iter().rev().take(TIMED_TRIALS).max() {
             Some(&longest) => longest * 3 + Duration::from_secs(2),
             // The failing run may have had nothing to compile, and a compiler needs longer than a hang is given.
-            None if evidence::hangs(self.request) && !self.request.target.contains("cargo") => {
+            None if clues::hangs(self.request) && !self.request.target.contains("cargo") => {
                 TIMEOUT_AFTER_HANG
             }
-            None if evidence::hangs(self.request) => TIMEOUT_AFTER_HANG * 4,
+            None if clues::hangs(self.request) => TIMEOUT_AFTER_HANG * 4,
             None => Duration::from_millis(self.request.duration_ms) * 5 + Duration::from_secs(60),
         }
     }

@@ -4,7 +4,7 @@ use mendgate_engine::{Attempt, Fault, Verdict};
 
 use super::diff::{self, Marks};
 use super::markup::Html;
-use crate::report::Story;
+use crate::report::ReportContext;
 use crate::report::verifier::fate;
 
 /// Once the attempts fill this much of the page, older ones get a line each.
@@ -12,15 +12,15 @@ const PAGE_BYTES: usize = 600_000;
 /// Nor are older diffs read once this much has been.
 const READ_BYTES: usize = 16 << 20;
 
-pub(super) fn write(html: &mut Html<'_>, story: &Story<'_>) -> Result<(), Fault> {
-    let (state, full, mut read) = (story.state, html.size() + PAGE_BYTES, 0);
+pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<(), Fault> {
+    let (state, full, mut read) = (context.state, html.size() + PAGE_BYTES, 0);
     let checkpoint = state.checkpoint().filter(|_| state.proof().is_none()).map(|best| best.iteration);
     for (age, attempt) in state.attempts.iter().rev().enumerate() {
         let is_open = age == 0 || checkpoint == Some(attempt.iteration);
         html.markup(if is_open { "\n<details class=attempt open>" } else { "\n<details class=attempt>" });
         html.tag("summary", |html| summary(html, attempt));
         if is_open || (html.size() < full && read < READ_BYTES) {
-            read += details(html, story, attempt, age == 0)?;
+            read += details(html, context, attempt, age == 0)?;
         } else {
             let note = format!("`iterations/iter-{:02}/` has its diff and its findings.", attempt.iteration);
             html.prose("p class=quiet", &note);
@@ -43,7 +43,12 @@ fn summary(html: &mut Html<'_>, attempt: &Attempt) {
 }
 
 /// Gives the size of the files that it read.
-fn details(html: &mut Html<'_>, story: &Story<'_>, attempt: &Attempt, is_last: bool) -> Result<usize, Fault> {
+fn details(
+    html: &mut Html<'_>,
+    context: &ReportContext<'_>,
+    attempt: &Attempt,
+    is_last: bool,
+) -> Result<usize, Fault> {
     let (reply, judgement) = (&attempt.reply, attempt.judgement.as_ref());
     let escalation = reply.escalation.as_ref().map(|asked| format!("{}: {}", asked.kind, asked.message));
     let said = [
@@ -58,7 +63,7 @@ fn details(html: &mut Html<'_>, story: &Story<'_>, attempt: &Attempt, is_last: b
     // The triggers that stop a run are in its result, and in no judgement.
     let findings = match judgement {
         Some(judgement) if !is_last => &judgement.findings,
-        _ => &story.result.findings,
+        _ => &context.result.findings,
     };
     if !is_last {
         html.findings(findings);
@@ -67,10 +72,10 @@ fn details(html: &mut Html<'_>, story: &Story<'_>, attempt: &Attempt, is_last: b
     let marks = Marks {
         findings,
         unneeded: proof.map_or(&[], |proof| &proof.unneeded),
-        unneeded_label: if story.state.task.mode.caller_holds_change() { "not needed" } else { "trimmed" },
+        unneeded_label: if context.state.task.mode.caller_holds_change() { "not needed" } else { "trimmed" },
     };
-    let change = attempt.change.load(story.store)?;
-    if !diff::write(html, story, &change, &marks) {
+    let change = attempt.change.load(context.store)?;
+    if !diff::write(html, context, &change, &marks) {
         let note =
             format!("Parts are left out; `iterations/iter-{:02}/diff.patch` is whole.", attempt.iteration);
         html.prose("p class=quiet", &note);

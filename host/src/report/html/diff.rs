@@ -7,7 +7,7 @@ use mendgate_diff::FileChange;
 use mendgate_engine::{Change, Entry, Finding, HunkPlace};
 
 use super::markup::{Html, counted};
-use crate::report::Story;
+use crate::report::ReportContext;
 
 /// About how much of the page one diff may fill.
 const DIFF_BYTES: usize = 200_000;
@@ -53,7 +53,12 @@ impl Row<'_> {
 }
 
 /// Writes the files, the flagged ones first. Gives whether nothing was left out.
-pub(super) fn write(html: &mut Html<'_>, story: &Story<'_>, change: &Change, marks: &Marks<'_>) -> bool {
+pub(super) fn write(
+    html: &mut Html<'_>,
+    context: &ReportContext<'_>,
+    change: &Change,
+    marks: &Marks<'_>,
+) -> bool {
     let mut by_path = BTreeMap::<&str, FileMarks<'_>>::new();
     for finding in marks.findings.iter().filter(|finding| finding.blocking || finding.code != "unneeded-hunk")
     {
@@ -75,7 +80,7 @@ pub(super) fn write(html: &mut Html<'_>, story: &Story<'_>, change: &Change, mar
             html.text("p class=quiet", &format!("and {}", counted(files.len() - at, "more file")));
             return false;
         }
-        html.tag("div class=file", |html| view.file(html, story, path, file, marks));
+        html.tag("div class=file", |html| view.file(html, context, path, file, marks));
     }
     view.is_whole
 }
@@ -91,7 +96,7 @@ impl View {
     fn file(
         &mut self,
         html: &mut Html<'_>,
-        story: &Story<'_>,
+        context: &ReportContext<'_>,
         path: &str,
         file: &FileChange,
         marks: &FileMarks<'_>,
@@ -101,7 +106,7 @@ impl View {
         if !is_binary {
             alone.set(path, file.before.clone(), file.after.clone());
         }
-        let patch = story.shown(&alone);
+        let patch = context.shown(&alone);
         let mut rows = rows(&patch);
         // A place with no line and no length, in a file that stays, is its change of mode alone.
         let stays = file.before.is_some() && file.after.is_some();

@@ -14,9 +14,10 @@ use mendgate_engine::{Fault, GateRecord, Mode, Status, excerpt};
 #[cfg(feature = "cli")]
 pub(super) use {markup::inert, verdict::headline};
 
-use super::facts::seconds;
-use super::{Story, failing_run, generate, plan};
-use crate::plan::Origin;
+use super::text::seconds;
+use super::{ReportContext, generate, plan};
+use crate::facts::failing_run;
+use crate::origin::Origin;
 
 const OUTPUT_BYTES: usize = 12_000;
 
@@ -29,45 +30,46 @@ const HEAD: &str = concat!(
     "</style>\n",
 );
 
-pub(super) fn page(story: &Story<'_>) -> Result<String, Fault> {
-    let (state, result, mut html) = (story.state, story.result, Html::new(story.redactor));
+pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
+    let ReportContext { state, result, .. } = *context;
+    let origin = Origin::of(&state.task)?;
+    let mut html = Html::new(context.redactor);
     let title = format!("{}: {}", verdict::headline(result.status).0, state.task.objective());
     html.markup(HEAD).long_text("title", &title, 200).markup("</head>\n<body><main>");
-    let points = super::points::points(story);
-    verdict::write(&mut html, story, &points);
+    let points = super::points::points(context);
+    verdict::write(&mut html, context, &points);
 
     // The plan is what a run that waits for approval asks a person to read.
     let plan_leads = result.status == Status::AwaitingApproval;
     if plan_leads {
-        plans(&mut html, story);
+        plans(&mut html, context, &origin);
     }
     html.section("proof", "The seven points", |html| points::write(html, &points));
-    other_findings(&mut html, story);
+    other_findings(&mut html, context);
     if let Some(baseline) = &state.baseline {
         html.section("tests", "Tests by attempt", |html| chart::write(html, state, baseline));
     }
     if !state.attempts.is_empty() {
         let mut written = Ok(());
-        html.section("attempts", "Attempts", |html| written = attempts::write(html, story));
+        html.section("attempts", "Attempts", |html| written = attempts::write(html, context));
         written?;
     }
-    failures(&mut html, story)?;
-    tiers(&mut html, story);
-    let times = time::Times::of(story);
+    failures(&mut html, context)?;
+    tiers(&mut html, context);
+    let times = time::Times::of(context);
     html.section("timeline", "Timeline", |html| times.timeline(html));
     if !state.runs.is_empty() || state.design.is_some() {
         html.section("time", "Where the time went", |html| times.breakdown(html));
     }
-    let calls = decisions::calls(story.records);
+    let calls = decisions::calls(context.records);
     if !calls.is_empty() {
         html.section("policies", "Policy decisions", |html| decisions::write(html, &calls));
     }
     if !plan_leads {
-        plans(&mut html, story);
+        plans(&mut html, context, &origin);
     }
-    sandbox_and_cost(&mut html, story);
+    sandbox_and_cost(&mut html, context);
 
-    let origin = Origin::of(&state.task);
     let began =
         origin.began.parse::<jiff::Timestamp>().map(|at| at.strftime(" Begun %F %R UTC.").to_string());
     let footer = format!(
@@ -79,42 +81,42 @@ pub(super) fn page(story: &Story<'_>) -> Result<String, Fault> {
     Ok(html.finish())
 }
 
-fn other_findings(html: &mut Html<'_>, story: &Story<'_>) {
-    let findings: Vec<_> = story.result.findings.iter().filter(|finding| finding.point.is_none()).collect();
+fn other_findings(html: &mut Html<'_>, context: &ReportContext<'_>) {
+    let findings: Vec<_> = context.result.findings.iter().filter(|finding| finding.point.is_none()).collect();
     // A lone blocker is at the top of the page already.
     let is_told =
-        matches!(findings[..], [only] if only.blocking && story.result.findings.first() == Some(only));
+        matches!(findings[..], [only] if only.blocking && context.result.findings.first() == Some(only));
     if !findings.is_empty() && !is_told {
         html.section("findings", "Other findings", |html| html.findings(findings));
     }
 }
 
 /// What fails now, and what failed at the start.
-fn failures(html: &mut Html<'_>, story: &Story<'_>) -> Result<(), Fault> {
-    let state = story.state;
+fn failures(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<(), Fault> {
+    let state = context.state;
     let first = state.baseline.as_ref().and_then(|baseline| state.runs.get(baseline.failing_run));
     let latest = failing_run(state).filter(|latest| first.is_none_or(|first| first.id != latest.id));
-    let read = |record| Ok((record, output(story, record)?));
+    let read = |record| Ok((record, output(context, record)?));
     let shown: Vec<_> = latest.into_iter().chain(first).map(read).collect::<Result<_, Fault>>()?;
     if shown.is_empty() {
         return Ok(());
     }
     html.section("failure", "Failing output", |html| {
         for (at, (record, output)) in shown.iter().enumerate() {
-            let is_open = at == 0 && story.result.status != Status::Verified;
+            let is_open = at == 0 && context.result.status != Status::Verified;
             html.tag(if is_open { "details open" } else { "details" }, |html| {
-                failure(html, story, record, output);
+                failure(html, context, record, output);
             });
         }
     });
     Ok(())
 }
 
-fn output(story: &Story<'_>, record: &GateRecord) -> Result<String, Fault> {
-    Ok(excerpt(&String::from_utf8_lossy(&story.store.get(&record.output)?), OUTPUT_BYTES))
+fn output(context: &ReportContext<'_>, record: &GateRecord) -> Result<String, Fault> {
+    Ok(excerpt(&String::from_utf8_lossy(&context.store.get(&record.output)?), OUTPUT_BYTES))
 }
 
-fn failure(html: &mut Html<'_>, story: &Story<'_>, record: &GateRecord, output: &str) {
+fn failure(html: &mut Html<'_>, context: &ReportContext<'_>, record: &GateRecord, output: &str) {
     html.tag("summary", |html| {
         let tree = match record.iteration {
             0 => "Baseline".to_owned(),
@@ -123,7 +125,7 @@ fn failure(html: &mut Html<'_>, story: &Story<'_>, record: &GateRecord, output: 
         html.text("b", &tree).markup(" ");
         html.text("span class=quiet", &format!("{}: {}", record.gate, record.run.summary()));
     });
-    if let Some(diagnosis) = story.state.diagnoses.get(&record.id) {
+    if let Some(diagnosis) = context.state.diagnoses.get(&record.id) {
         let class = diagnosis.class.as_deref().unwrap_or("unknown");
         html.facts([
             ("Class", format!("`{class}`, {}", diagnosis.nature).as_str()),
@@ -144,8 +146,8 @@ fn failure(html: &mut Html<'_>, story: &Story<'_>, record: &GateRecord, output: 
     };
 }
 
-fn tiers(html: &mut Html<'_>, story: &Story<'_>) {
-    let state = story.state;
+fn tiers(html: &mut Html<'_>, context: &ReportContext<'_>) {
+    let state = context.state;
     if state.task.mode != Mode::Generate && state.gates().iter().all(|gate| gate.tier.is_none()) {
         return;
     }
@@ -163,8 +165,8 @@ fn tiers(html: &mut Html<'_>, story: &Story<'_>) {
     });
 }
 
-fn plans(html: &mut Html<'_>, story: &Story<'_>) {
-    if let Some(design) = story.state.design_plan() {
+fn plans(html: &mut Html<'_>, context: &ReportContext<'_>, origin: &Origin) {
+    if let Some(design) = context.state.design_plan() {
         html.section("design", "Implementation plan", |html| {
             for (heading, items) in design.sections().into_iter().filter(|(_, items)| !items.is_empty()) {
                 html.text("h3", heading).sentences(items);
@@ -172,7 +174,7 @@ fn plans(html: &mut Html<'_>, story: &Story<'_>) {
         });
     }
     // The sandbox has a section of its own.
-    let rows = plan::rows(story.state).into_iter().filter(|(label, _)| label != "unenforced");
+    let rows = plan::rows(context.state, origin).into_iter().filter(|(label, _)| label != "unenforced");
     html.section("plan", "Plan", |html| {
         html.tag("dl", |html| {
             for (label, text) in rows {
@@ -190,8 +192,8 @@ fn plans(html: &mut Html<'_>, story: &Story<'_>) {
     });
 }
 
-fn sandbox_and_cost(html: &mut Html<'_>, story: &Story<'_>) {
-    let result = story.result;
+fn sandbox_and_cost(html: &mut Html<'_>, context: &ReportContext<'_>) {
+    let result = context.result;
     html.section("sandbox", "Sandbox", |html| {
         match (result.sandbox, result.unenforced.is_empty()) {
             (None, _) => html.markup("<p>mendgate ran no command in a sandbox of its own.</p>"),

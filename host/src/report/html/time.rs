@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use mendgate_engine::{Event, Purpose, Step};
 
 use super::markup::{Html, counted};
-use crate::report::Story;
-use crate::report::facts::seconds;
+use crate::report::ReportContext;
+use crate::report::text::seconds;
 use crate::report::verifier::fate;
 
 /// With more steps than this, the timeline has a row for each attempt.
@@ -81,12 +81,12 @@ pub(super) struct Times {
 }
 
 impl Times {
-    pub fn of(story: &Story<'_>) -> Self {
-        let task = &story.state.task;
+    pub fn of(context: &ReportContext<'_>) -> Self {
+        let task = &context.state.task;
         let (mut spans, mut purposes) = (Vec::new(), BTreeMap::<Purpose, (usize, u64)>::new());
         let (mut span, mut now, mut worker) = (Span::new(Step::Plan, 0, 0), 0, Worker::Mendgate);
         let mut in_gate = false;
-        for record in story.records {
+        for record in context.records {
             let ms = record.elapsed_ms.saturating_sub(now);
             now += ms;
             match &record.event {

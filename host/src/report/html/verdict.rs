@@ -3,9 +3,9 @@
 use mendgate_engine::Status;
 
 use super::markup::Html;
-use crate::report::Story;
-use crate::report::facts::seconds;
+use crate::report::ReportContext;
 use crate::report::points::{Point, Standing};
+use crate::report::text::seconds;
 
 const BLOCKERS: usize = 3;
 
@@ -25,8 +25,8 @@ pub(in crate::report) fn headline(status: Status) -> (&'static str, &'static str
     }
 }
 
-pub(super) fn write(html: &mut Html<'_>, story: &Story<'_>, points: &[Point<'_>]) {
-    let (state, result) = (story.state, story.result);
+pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[Point<'_>]) {
+    let (state, result) = (context.state, context.result);
     let header = match result.status {
         Status::Verified => "header class=good",
         Status::Handoff | Status::AwaitingApproval => "header class=warn",
@@ -59,7 +59,7 @@ pub(super) fn write(html: &mut Html<'_>, story: &Story<'_>, points: &[Point<'_>]
         ("Attempts", result.iterations.to_string()),
         ("Gate runs", state.runs.len().to_string()),
         ("Time", seconds(result.elapsed_ms)),
-        ("Cost", cost(story)),
+        ("Cost", cost(context)),
         ("Sandbox", result.sandbox.map_or_else(|| "not used".to_owned(), |level| level.to_string())),
     ];
     html.tag("div class=figures", |html| {
@@ -71,8 +71,8 @@ pub(super) fn write(html: &mut Html<'_>, story: &Story<'_>, points: &[Point<'_>]
     });
 }
 
-fn cost(story: &Story<'_>) -> String {
-    match (story.result.cost.usd, story.result.cost.tokens) {
+fn cost(context: &ReportContext<'_>) -> String {
+    match (context.result.cost.usd, context.result.cost.tokens) {
         (Some(usd), _) => dollars(usd),
         (None, 0) => "none stated".to_owned(),
         (None, tokens) => format!("{tokens} tokens"),

@@ -20,9 +20,9 @@ const OUTPUT_BYTES: usize = 8000;
 const MARK: &str = "[redacted]";
 
 /// An `Err` is told to the model, which may try again.
-type Told<T = String> = Result<T, String>;
+type ToolResult<T = String> = Result<T, String>;
 
-pub(super) struct Desk<'a> {
+pub(super) struct ToolExecutor<'a> {
     pub bench: &'a mut dyn Bench,
     pub edit: Change,
     request: &'a RepairRequest,
@@ -30,7 +30,7 @@ pub(super) struct Desk<'a> {
     key: Option<&'a str>,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> ToolExecutor<'a> {
     pub fn new(
         bench: &'a mut dyn Bench,
         request: &'a RepairRequest,
@@ -71,14 +71,14 @@ impl<'a> Desk<'a> {
         self.files.iter().filter(move |path| top.is_empty() || std::path::Path::new(path).starts_with(&top))
     }
 
-    fn entry(&self, path: &str) -> Told<Option<Entry>> {
+    fn entry(&self, path: &str) -> ToolResult<Option<Entry>> {
         match self.edit.get(path) {
             Some(file) => Ok(file.after.clone()),
             None => self.bench.read(path).map_err(|fault| fault.message),
         }
     }
 
-    fn open(&self, call: &Call) -> Told<(String, Entry)> {
+    fn open(&self, call: &Call) -> ToolResult<(String, Entry)> {
         let path = self.path(call.text("path")?);
         let entry = if self.files.contains(&path) { self.entry(&path)? } else { None };
         let missing =
@@ -87,7 +87,7 @@ impl<'a> Desk<'a> {
     }
 
     /// Redacted whole: a private key is known only by its first line.
-    fn shown(&self, entry: &Entry) -> Told {
+    fn shown(&self, entry: &Entry) -> ToolResult {
         if entry.mode == FileMode::Symlink {
             return Err(format!("that is a link to `{}`", String::from_utf8_lossy(&entry.bytes)));
         }
@@ -96,7 +96,7 @@ impl<'a> Desk<'a> {
         Ok(self.bench.redactor().redact(&text).into_owned())
     }
 
-    fn read(&self, call: &Call) -> Told {
+    fn read(&self, call: &Call) -> ToolResult {
         let text = self.shown(&self.open(call)?.1)?;
         let (first, last) =
             (call.number("start_line").unwrap_or(1), call.number("end_line").unwrap_or(usize::MAX));
@@ -107,7 +107,7 @@ impl<'a> Desk<'a> {
         ))
     }
 
-    fn search(&self, call: &Call) -> Told {
+    fn search(&self, call: &Call) -> ToolResult {
         let pattern = call.text("pattern")?;
         let build = |pattern: &str| RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
         let pattern =
@@ -134,7 +134,7 @@ impl<'a> Desk<'a> {
         })
     }
 
-    fn replace(&mut self, call: &Call) -> Told {
+    fn replace(&mut self, call: &Call) -> ToolResult {
         let (path, entry) = self.open(call)?;
         let shown = self.shown(&entry)?;
         let (mut old, mut new) = (call.text("old")?.to_owned(), call.text("new")?.to_owned());
@@ -158,7 +158,7 @@ impl<'a> Desk<'a> {
         }
     }
 
-    fn write(&mut self, call: &Call) -> Told {
+    fn write(&mut self, call: &Call) -> ToolResult {
         let (path, content) = (self.path(call.text("path")?), call.text("content")?);
         if !self.files.contains(&path) {
             let is_in_the_way = self.under(call).next().is_some()
@@ -176,7 +176,7 @@ impl<'a> Desk<'a> {
         self.put(path, Some(Entry { bytes: content.into_bytes().into(), mode: entry.mode }))
     }
 
-    fn put(&mut self, path: String, after: Option<Entry>) -> Told {
+    fn put(&mut self, path: String, after: Option<Entry>) -> ToolResult {
         if !self.bench.may_change(&path) {
             return Err(format!("`{path}` is outside the scope; if it must change, escalate"));
         }
@@ -193,7 +193,7 @@ impl<'a> Desk<'a> {
         Ok("done".to_owned())
     }
 
-    fn run_target(&mut self, time_left: Duration) -> Told {
+    fn run_target(&mut self, time_left: Duration) -> ToolResult {
         let run = self.bench.try_target(&self.edit, Some(time_left)).map_err(|fault| fault.message)?;
         let run = run.ok_or("the budget allows no more runs; give your answer")?;
         let output = excerpt(&self.bench.redactor().redact(&run.output), OUTPUT_BYTES);

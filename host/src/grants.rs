@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Contract, Fault, Grants, Mode};
+use mendgate_engine::{Contract, Fault, Grants, Mode, Redactor, Task};
 use mendgate_sandbox::Network;
 
 /// Endings of the names of variables that hold settings. Masking those would only garble the output.
@@ -24,13 +24,13 @@ const SETTING_NAMES: [&str; 12] = [
 
 /// The real path of each granted one. They are looked up once, before any candidate could plant a link.
 #[derive(Debug, Default)]
-pub(crate) struct Reach(BTreeMap<String, PathBuf>);
+pub(crate) struct GrantedPaths(BTreeMap<String, PathBuf>);
 
-impl Reach {
+impl GrantedPaths {
     pub fn new(all: &Grants, dir: &Path, root: &Path) -> Result<Self, Fault> {
         let mut paths = BTreeMap::new();
         for written in all.read.iter().chain(&all.write).chain(&all.sockets) {
-            let (path, real) = (expand(written, dir), resolve(written, dir));
+            let (path, real) = (expand(written, dir), real_path(written, dir));
             // Whoever can change the project could otherwise aim an approved grant anywhere.
             if path.ancestors().any(|above| above.starts_with(root) && above.is_symlink()) {
                 return Err(Fault::invalid(
@@ -53,7 +53,7 @@ impl Reach {
     }
 
     /// `network` is what holds where `grants` do not say.
-    pub fn of(&self, grants: &Grants, network: bool) -> mendgate_sandbox::Grants {
+    pub fn resolve(&self, grants: &Grants, network: bool) -> mendgate_sandbox::Grants {
         let paths = |written: &[String]| {
             written.iter().filter_map(|path| self.0.get(path).cloned()).collect::<Vec<_>>()
         };
@@ -78,7 +78,7 @@ fn expand(written: &str, dir: &Path) -> PathBuf {
     }
 }
 
-fn resolve(written: &str, dir: &Path) -> PathBuf {
+fn real_path(written: &str, dir: &Path) -> PathBuf {
     let path = expand(written, dir);
     let real = |above: &Path| {
         Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?).components().collect())
@@ -87,7 +87,7 @@ fn resolve(written: &str, dir: &Path) -> PathBuf {
 }
 
 /// All that the commands of a run in this mode are granted.
-pub(super) fn in_use(contract: &Contract, mode: Mode) -> Grants {
+pub(crate) fn in_use(contract: &Contract, mode: Mode) -> Grants {
     let mut contract = contract.clone();
     if mode.caller_holds_change() {
         contract.repairer.grants = Grants::default();
@@ -106,10 +106,10 @@ pub(crate) fn check_ceiling(asked: &Grants, ceilings: &[Grants], dir: &Path) -> 
 
 fn check_under(asked: &Grants, ceiling: &Grants, dir: &Path) -> Result<(), Fault> {
     let is_under = |path: &String, roots: &[String]| {
-        let path = resolve(path, dir);
+        let path = real_path(path, dir);
         // A `..` that is left follows a part that does not exist, so where it leads is not known.
         !path.components().any(|part| part == std::path::Component::ParentDir)
-            && roots.iter().any(|root| path.starts_with(resolve(root, dir)))
+            && roots.iter().any(|root| path.starts_with(real_path(root, dir)))
     };
     let mut beyond = asked.clone();
     beyond.read.retain(|path| !is_under(path, &ceiling.read) && !is_under(path, &ceiling.write));
@@ -138,4 +138,9 @@ pub(crate) fn secrets(names: &[String]) -> Vec<String> {
         says_so || !SETTING_NAMES.iter().any(|ending| name.ends_with(ending))
     };
     names.iter().filter(may_be_secret).filter_map(|name| std::env::var(name).ok()).collect()
+}
+
+/// Masks the secrets that a task's grants name.
+pub(crate) fn redactor(task: &Task) -> Redactor {
+    Redactor::new(secrets(&task.contract.all_grants().env))
 }

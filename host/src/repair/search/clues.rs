@@ -18,7 +18,7 @@ pub(super) struct Place<'a> {
     pub weight: f64,
 }
 
-pub(super) struct Evidence<'a> {
+pub(super) struct Clues<'a> {
     pub request: &'a RepairRequest,
     /// By file and line.
     pub lines: BTreeMap<(usize, u32), f64>,
@@ -30,7 +30,7 @@ pub(super) struct Evidence<'a> {
     pub telling: BTreeMap<&'a str, f64>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> Clues<'a> {
     pub fn of(request: &'a RepairRequest, sources: &'a Sources) -> Self {
         let mut lines = BTreeMap::new();
         for place in places(request) {

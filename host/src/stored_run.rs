@@ -5,10 +5,11 @@ use std::path::Path;
 use mendgate_engine::{Change, Fault, Finding, Outcome, Record, RunState, Status, Store, audit};
 use mendgate_tree::{Applied, Options, Project, TreeError};
 
-use super::RunFolder;
-use crate::plan::working_folder;
-use crate::site::{state_dir, tree_fault};
-use crate::{RunResult, report};
+use crate::exec::{state_dir, tree_fault};
+use crate::facts;
+use crate::origin::{Origin, working_folder};
+use crate::result::RunResult;
+use crate::store::{FIX_PATCH, RunFolder};
 
 /// A run's folder, read as far as its events are sound.
 #[derive(Debug)]
@@ -64,19 +65,23 @@ impl StoredRun {
         problems.extend(audit::result(&self.state, &self.folder));
         let proven = self.state.proof().and_then(|proof| proof.fix.load(&self.folder).ok());
         if proven
-            .zip(self.folder.read(report::FIX_PATCH).ok())
+            .zip(self.folder.read(FIX_PATCH).ok())
             .is_some_and(|(fix, on_disk)| fix.to_patch() != on_disk)
         {
-            problems.push(Finding::blocker(
-                "audit",
-                format!("{} is not the diff that was proven", report::FIX_PATCH),
-            ));
+            problems
+                .push(Finding::blocker("audit", format!("{} is not the diff that was proven", FIX_PATCH)));
         }
         problems
     }
 
     pub(crate) fn damage(&self) -> Vec<Finding> {
-        self.folder.damage().into_iter().map(|damage| Finding::blocker("audit", damage)).collect()
+        let in_origin = Origin::of(&self.state.task).err().map(|fault| fault.message);
+        self.folder
+            .damage()
+            .into_iter()
+            .chain(in_origin)
+            .map(|damage| Finding::blocker("audit", damage))
+            .collect()
     }
 
     /// Writes the proven fix into the project that holds `dir`, all or nothing, and commits nothing.
@@ -111,7 +116,7 @@ impl StoredRun {
 
     /// Takes the caller's last attempt back to the checkpoint, or to the baseline if there is none.
     pub fn go_back(&self, dir: impl AsRef<Path>) -> Result<bool, Fault> {
-        let way = report::way_back(&self.state, &self.folder)?;
+        let way = facts::way_back(&self.state, &self.folder)?;
         let way = way.ok_or_else(|| {
             Fault::invalid(
                 "no-way-back",
@@ -138,5 +143,6 @@ impl StoredRun {
 }
 
 fn root_of(dir: &Path, state: &RunState) -> Result<std::path::PathBuf, Fault> {
-    Project::find_root(&working_folder(&crate::plan::existing_folder(dir)?, &state.task)?).map_err(tree_fault)
+    Project::find_root(&working_folder(&crate::paths::existing_folder(dir)?, &state.task)?)
+        .map_err(tree_fault)
 }

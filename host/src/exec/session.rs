@@ -1,4 +1,4 @@
-//! The terms on which one run's commands use a site: their grants, limits and scratch.
+//! One run's use of a sandboxed project: the grants, limits and scratch folder of its commands.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,9 +9,10 @@ use mendgate_sandbox::{Finished, Job, SandboxError, Scratch, Stream, View};
 use mendgate_tree::{Stage, StageOptions};
 use tempfile::TempDir;
 
-use super::{Site, lock, tree_fault};
-use crate::host::Shared;
-use crate::plan::Reach;
+use super::{SandboxedProject, tree_fault};
+use crate::grants::GrantedPaths;
+use crate::resources::Resources;
+use crate::sync::lock;
 
 const DEFAULT_PROCESSES: u64 = 4096;
 const DEFAULT_OUTPUT_MB: u64 = 8192;
@@ -39,27 +40,36 @@ pub(crate) fn limits(asked: &Limits, time: Option<Duration>) -> mendgate_sandbox
 }
 
 #[derive(Debug)]
-pub(crate) struct Confined {
-    pub site: Arc<Site>,
-    pub reach: Reach,
+pub(crate) struct Session {
+    pub sandboxed: Arc<SandboxedProject>,
+    pub granted_paths: GrantedPaths,
     pub limits: Limits,
     scratch: Scratch,
 }
 
-impl Confined {
-    pub(super) fn new(site: Arc<Site>, host: &Shared, task: &Task) -> Result<Self, Fault> {
-        let (root, grants) = (site.project.root(), task.contract.all_grants());
-        let reach = Reach::new(&grants, &root.join(site.project.prefix()), root)?;
+impl Session {
+    pub(super) fn new(
+        sandboxed: Arc<SandboxedProject>,
+        host: &Resources,
+        task: &Task,
+    ) -> Result<Self, Fault> {
+        let (root, grants) = (sandboxed.project.root(), task.contract.all_grants());
+        let granted_paths = GrantedPaths::new(&grants, &root.join(sandboxed.project.prefix()), root)?;
         let options =
             StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() };
-        *lock(&site.stage) = Some(Stage::new(&site.project, &options).map_err(tree_fault)?);
-        let scratch = Scratch::new_in(&site.state).map_err(sandbox_fault)?;
-        Ok(Self { site, reach, limits: task.contract.limits.capped_by(&host.rules.limits), scratch })
+        *lock(&sandboxed.stage) = Some(Stage::new(&sandboxed.project, &options).map_err(tree_fault)?);
+        let scratch = Scratch::new_in(&sandboxed.state).map_err(sandbox_fault)?;
+        Ok(Self {
+            sandboxed,
+            granted_paths,
+            limits: task.contract.limits.capped_by(&host.rules.limits),
+            scratch,
+        })
     }
 
     /// Has the stage to itself for the length of `work`.
     pub(super) fn on_stage<T>(&self, work: impl FnOnce(&mut Stage) -> Result<T, Fault>) -> Result<T, Fault> {
-        lock(&self.site.stage)
+        lock(&self.sandboxed.stage)
             .as_mut()
             .map_or_else(|| Err(Fault::new("project", "the project is closed")), work)
     }
@@ -74,7 +84,7 @@ impl Confined {
             "scratch",
             format!(
                 "cannot write scratch files in {}: {error}; free some space there",
-                self.site.state.display()
+                self.sandboxed.state.display()
             ),
         )
     }
@@ -95,7 +105,7 @@ impl Confined {
     ) -> Job {
         let root = view.root.clone();
         let hidden = self
-            .site
+            .sandboxed
             .hidden
             .iter()
             .filter(|path| path.starts_with(&root) && path.exists())
@@ -107,15 +117,15 @@ impl Confined {
             }
             None => View::InPlace { root, hidden },
         };
-        let mut job = Job::new(argv, shown, &self.site.state);
-        (job.cwd, job.git_dirs) = (view.cwd.clone(), self.site.project.git_dirs().to_vec());
+        let mut job = Job::new(argv, shown, &self.sandboxed.state);
+        (job.cwd, job.git_dirs) = (view.cwd.clone(), self.sandboxed.project.git_dirs().to_vec());
         (job.grants, job.limits) = (grants, limits(&self.limits, Some(timeout)));
         job.grants.read.extend(view.reads.iter().cloned());
         job
     }
 
     pub(super) fn run(&self, job: &Job, output: &mut dyn FnMut(Stream, &[u8])) -> Result<Finished, Fault> {
-        self.site.sandbox.run(job, output, &self.site.cancel).map_err(sandbox_fault)
+        self.sandboxed.sandbox.run(job, output, &self.sandboxed.cancel).map_err(sandbox_fault)
     }
 }
 

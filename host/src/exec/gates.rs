@@ -11,12 +11,14 @@ use mendgate_results::{Kind, Outcome, Output, Probe, Report};
 use mendgate_sandbox::{Exit, Shared};
 use mendgate_tree::{Stage, View};
 
-use super::{Confined, lock, tree_fault, wasi, wasi_command};
+use super::{Session, tree_fault, wasi};
+use crate::command_line::wasi_command;
+use crate::sync::lock;
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) struct SandboxGates {
-    confined: Arc<Confined>,
+    session: Arc<Session>,
     runtime: Runtime,
     last_setup: Mutex<SetUp>,
 }
@@ -40,14 +42,14 @@ struct Call<'a> {
 }
 
 impl SandboxGates {
-    pub fn new(confined: Arc<Confined>, runtime: Runtime) -> Self {
-        Self { confined, runtime, last_setup: Mutex::default() }
+    pub fn new(session: Arc<Session>, runtime: Runtime) -> Self {
+        Self { session, runtime, last_setup: Mutex::default() }
     }
 
     fn call(&self, stage: &mut Stage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
         let Some(words) = wasi_command(&call.gate.run) else { return self.call_native(stage, view, call) };
         let run = wasi::run_on_tree(
-            &self.confined,
+            &self.session,
             &self.runtime,
             &view,
             call.change,
@@ -60,24 +62,24 @@ impl SandboxGates {
     }
 
     fn call_native(&self, stage: &mut Stage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
-        let (confined, project) = (&self.confined, self.confined.site.project());
-        let scratch = confined.temp_dir()?;
-        let mut job = confined.job(
+        let (session, project) = (&self.session, self.session.sandboxed.project());
+        let scratch = session.temp_dir()?;
+        let mut job = session.job(
             &call.gate.run.argv(),
             &view,
-            confined.reach.of(&call.gate.grants, false),
+            session.granted_paths.resolve(&call.gate.grants, false),
             call.timeout,
         );
-        (job.merge_output, job.cache) = (true, Some(confined.cache()?));
+        (job.merge_output, job.cache) = (true, Some(session.cache()?));
         job.shared.push(Shared {
             host: scratch.path().to_owned(),
             inside: scratch.path().to_owned(),
             writable: true,
         });
 
-        let environment = confined.site.sandbox.environment(&job);
+        let environment = session.sandboxed.sandbox.environment(&job);
         let read = |path: &str| {
-            let path = crate::plan::from_root(project.root(), project.prefix(), path)?;
+            let path = crate::paths::from_root(project.root(), project.prefix(), path)?;
             let entry = call
                 .change
                 .get(&path)
@@ -92,11 +94,11 @@ impl SandboxGates {
             read: &read,
             only: &call.only.iter().map(to_reader).collect::<Vec<_>>(),
         };
-        let mut probe = Probe::prepare(&request).map_err(|error| confined.scratch_fault(&error))?;
+        let mut probe = Probe::prepare(&request).map_err(|error| session.scratch_fault(&error))?;
         job.argv = probe.argv().iter().map(Into::into).collect();
         job.env.extend(probe.env().iter().map(|(name, value)| (name.into(), value.into())));
 
-        let finished = confined.run(&job, &mut |_, bytes| probe.feed(bytes));
+        let finished = session.run(&job, &mut |_, bytes| probe.feed(bytes));
         let written = if call.is_setup { stage.settle_setup(view) } else { stage.settle(view) };
         let (finished, written) = (finished?, written.map_err(tree_fault)?);
         let (exit_code, signal) = match finished.exit {
@@ -112,7 +114,7 @@ impl SandboxGates {
         run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
         run.altered = written.altered;
         run.denial =
-            (!run.is_green()).then(|| super::denial(&confined.site.sandbox, &run.output, &job)).flatten();
+            (!run.is_green()).then(|| super::denial(&session.sandboxed.sandbox, &run.output, &job)).flatten();
         Ok(run)
     }
 
@@ -147,7 +149,7 @@ impl SandboxGates {
 
 impl GateRunner for SandboxGates {
     fn run(&self, request: &GateRequest<'_>) -> Result<GateRun, Fault> {
-        self.confined.on_stage(|stage| {
+        self.session.on_stage(|stage| {
             let mut view = stage.checkout(request.change).map_err(tree_fault)?;
             let mut setup = lock(&self.last_setup);
             let has_failed = || setup.failure.is_some() && setup.tree == request.change.digest();

@@ -1,28 +1,27 @@
-//! A project with a sandbox over it: where a run's commands run.
+//! Runs commands on a project, in the sandbox: gates, repairers and reviewers.
 
-mod confined;
-mod errand;
+mod agent_command;
 mod gates;
-mod limiter;
+mod session;
 mod wasi;
 mod wasi_meter;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-pub(crate) use confined::{Confined, denial, sandbox_fault};
-pub(crate) use errand::{Done, Errand, Exchange, read_untrusted};
+pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange, read_untrusted};
 pub(crate) use gates::{SandboxGates, to_gate_run};
-pub(crate) use limiter::{Limited, Limiter};
 use mendgate_engine::{Entry, Fault, Task, Workspace};
 use mendgate_sandbox::{Level, Sandbox};
 use mendgate_tree::{Baseline, Form, Options, Project, Rescued, Stage, TreeError};
-pub(crate) use wasi::wasi_command;
+pub(crate) use session::{Session, denial, sandbox_fault};
 #[cfg(feature = "cli")]
-pub(crate) use {confined::limits, wasi::WasiGate};
+pub(crate) use {session::limits, wasi::WasiGate};
 
-use crate::host::Shared;
-use crate::{Request, SandboxLevel};
+use crate::level::{SandboxLevel, check_level};
+use crate::request::Request;
+use crate::resources::Resources;
+use crate::sync::{POLL, lock};
 
 pub(crate) fn tree_fault(error: TreeError) -> Fault {
     match &error {
@@ -33,30 +32,14 @@ pub(crate) fn tree_fault(error: TreeError) -> Fault {
     }
 }
 
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// This user's private folder for scratch, journals and frozen baselines of the project that holds `dir`.
 pub(crate) fn state_dir(dir: &Path) -> Result<PathBuf, Fault> {
     mendgate_sandbox::state_dir(&Project::find_root(dir).map_err(tree_fault)?).map_err(sandbox_fault)
 }
 
-/// Refuses `level` if the operator asks for more.
-pub(crate) fn check_level(level: SandboxLevel, least: Option<SandboxLevel>) -> Result<(), Fault> {
-    match least.filter(|least| level < *least) {
-        Some(least) => Err(Fault::new(
-            "sandbox",
-            format!(
-                "the `{least}` sandbox is required, and the level here is `{level}`; `mendgate doctor` says why"
-            ),
-        )),
-        None => Ok(()),
-    }
-}
-
+/// An open, locked project, with the sandbox that its commands run in.
 #[derive(Debug)]
-pub(crate) struct Site {
+pub(crate) struct SandboxedProject {
     /// Dropped before the project, whose lock guards what it puts back.
     stage: Mutex<Option<Stage>>,
     project: Project,
@@ -67,10 +50,11 @@ pub(crate) struct Site {
     runs_gates: bool,
 }
 
-impl Site {
-    /// `None` if the request brings all that a site would give. `runs` is where runs are stored, if that may be in the project.
+impl SandboxedProject {
+    /// Gives `None` if the request brings its own workspace and gate runner, since no folder is needed then.
+    /// `runs` is where runs are stored, if that may be in the project: commands must not see it.
     pub fn open(
-        host: &Shared,
+        host: &Resources,
         request: &Request,
         dir: &Path,
         baseline: &Baseline,
@@ -99,12 +83,12 @@ impl Site {
                 }
                 Err(TreeError::Busy { .. }) => {
                     told.call_once(|| request.tell_wait("another run is using this project"));
-                    std::thread::sleep(limiter::POLL);
+                    std::thread::sleep(POLL);
                 }
                 opened => break opened.map_err(tree_fault)?,
             }
         };
-        let homes = dir.ancestors().map(|above| above.join(crate::store::HOME));
+        let homes = dir.ancestors().map(|above| above.join(crate::paths::HOME));
         let hidden = homes
             .chain(runs.map(Path::to_owned))
             .filter(|path| path.starts_with(project.root()) && path != project.root())
@@ -121,9 +105,9 @@ impl Site {
         })))
     }
 
-    /// Readies the site for the commands of `task`.
-    pub fn confine(self: &Arc<Self>, host: &Shared, task: &Task) -> Result<Arc<Confined>, Fault> {
-        Confined::new(self.clone(), host, task).map(Arc::new)
+    /// Prepares the grants, limits and scratch folder for the commands of `task`.
+    pub fn start_session(self: &Arc<Self>, host: &Resources, task: &Task) -> Result<Arc<Session>, Fault> {
+        Session::new(self.clone(), host, task).map(Arc::new)
     }
 
     pub fn project(&self) -> &Project {
@@ -179,7 +163,7 @@ fn level_of(sandbox: &Sandbox) -> SandboxLevel {
     }
 }
 
-impl Workspace for Site {
+impl Workspace for SandboxedProject {
     fn read(&self, path: &str) -> Result<Option<Entry>, Fault> {
         self.project.read(path).map_err(tree_fault)
     }

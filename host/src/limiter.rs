@@ -1,14 +1,10 @@
 //! The limit on how many gates run at once.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
 
 use mendgate_engine::{Cancel, Fault, GateRequest, GateRun, GateRunner};
 
-use super::lock;
-
-/// How often a run that waits looks whether it was cancelled.
-pub(super) const POLL: Duration = Duration::from_millis(50);
+use crate::sync::{POLL, lock};
 
 #[derive(Debug)]
 pub(crate) struct Limiter {

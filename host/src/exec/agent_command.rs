@@ -12,13 +12,13 @@ use mendgate_sandbox::{Finished, Shared, Stream};
 use mendgate_tree::TreeError;
 use tempfile::TempDir;
 
-use super::{Confined, tree_fault};
+use super::{Session, tree_fault};
 
 /// How much of the end of each stream is kept.
 const TAIL_BYTES: usize = 4 << 20;
 
 /// A command to run on the baseline plus a change.
-pub(crate) struct Errand<'a> {
+pub(crate) struct AgentCommand<'a> {
     pub argv: Vec<String>,
     pub stdin: Vec<u8>,
     pub env: Vec<(String, String)>,
@@ -30,8 +30,8 @@ pub(crate) struct Errand<'a> {
     pub read_only: bool,
 }
 
-/// How an errand ended.
-pub(crate) struct Done {
+/// How an [`AgentCommand`] ended, and what it left.
+pub(crate) struct AgentOutput {
     pub finished: Finished,
     pub stdout: String,
     pub stderr: String,
@@ -80,7 +80,7 @@ pub(crate) fn read_untrusted(dir: &Dir, path: impl AsRef<Path>, most: usize) -> 
     Ok(bytes)
 }
 
-impl Confined {
+impl Session {
     pub fn exchange(&self) -> Result<Exchange, Fault> {
         let scratch = self.temp_dir()?;
         let dir = Dir::open_ambient_dir(scratch.path(), ambient_authority())
@@ -89,19 +89,19 @@ impl Confined {
             Shared { host: scratch.path().to_owned(), inside: "/run/mendgate".into(), writable: true };
         Ok(Exchange {
             dir,
-            inside: self.site.sandbox.path_inside(&shared).to_owned(),
+            inside: self.sandboxed.sandbox.path_inside(&shared).to_owned(),
             shared,
             _scratch: scratch,
         })
     }
 
-    pub fn run_errand(&self, tree: &Change, errand: Errand<'_>) -> Result<Done, Fault> {
+    pub fn run_agent(&self, tree: &Change, command: AgentCommand<'_>) -> Result<AgentOutput, Fault> {
         self.on_stage(|stage| {
             let view = stage.edit(tree).map_err(tree_fault)?;
-            let mut job = self.job(&errand.argv, &view, errand.grants, errand.timeout);
-            (job.stdin, job.home, job.read_only) = (errand.stdin, errand.home, errand.read_only);
-            job.env.extend(errand.env.into_iter().map(|(name, value)| (name.into(), value.into())));
-            job.shared.push(errand.exchange.shared.clone());
+            let mut job = self.job(&command.argv, &view, command.grants, command.timeout);
+            (job.stdin, job.home, job.read_only) = (command.stdin, command.home, command.read_only);
+            job.env.extend(command.env.into_iter().map(|(name, value)| (name.into(), value.into())));
+            job.shared.push(command.exchange.shared.clone());
             let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
             let finished = self.run(&job, &mut |stream, bytes| {
                 keep_tail(if stream == Stream::Stdout { &mut stdout } else { &mut stderr }, bytes)
@@ -117,9 +117,9 @@ impl Confined {
             };
             let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
             let denial = (!finished.success())
-                .then(|| super::denial(&self.site.sandbox, &format!("{stdout}\n{stderr}"), &job))
+                .then(|| super::denial(&self.sandboxed.sandbox, &format!("{stdout}\n{stderr}"), &job))
                 .flatten();
-            Ok(Done { finished, stdout, stderr, edit, denial })
+            Ok(AgentOutput { finished, stdout, stderr, edit, denial })
         })
     }
 }

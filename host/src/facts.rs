@@ -1,27 +1,10 @@
-//! The short answers that several reports give.
+//! The short answers about a run that its result and several reports give.
 
 use mendgate_engine::{Change, Fault, GateRecord, Mode, Outcome, RunState, Status, Store, Verdict};
 
-use crate::plan::Origin;
+use crate::origin::Origin;
 
 const NAMED_FILES: usize = 8;
-
-/// `text` with nothing that could drive a terminal or reorder what is shown.
-pub(crate) fn plain(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}")
-}
-
-pub(crate) fn seconds(ms: u64) -> String {
-    match ms {
-        0..1000 => format!("{ms} ms"),
-        1000..120_000 => format!("{:.1} s", ms as f64 / 1000.0),
-        _ => format!("{} min {} s", ms / 60_000, ms / 1000 % 60),
-    }
-}
 
 /// The run that best shows what is wrong now.
 pub(crate) fn failing_run(state: &RunState) -> Option<&GateRecord> {
@@ -33,7 +16,7 @@ pub(crate) fn failing_run(state: &RunState) -> Option<&GateRecord> {
     state.runs.get(judged.unwrap_or_else(|| state.baseline.as_ref().map(|baseline| baseline.failing_run))?)
 }
 
-pub(crate) fn root_cause(state: &RunState) -> String {
+pub(crate) fn root_cause(state: &RunState, origin: &Origin) -> String {
     // A reverted attempt's theory was not borne out.
     let stands = |verdict| matches!(verdict, Verdict::Proven | Verdict::Checkpoint);
     let mut standing = state
@@ -50,7 +33,7 @@ pub(crate) fn root_cause(state: &RunState) -> String {
     let cause =
         stated.or_else(|| guessed().filter(|_| state.task.mode != Mode::Generate)).unwrap_or_default();
     // It is pasted where this machine's paths mean nothing.
-    match Origin::of(&state.task).dir.filter(|dir| dir.parent().is_some()) {
+    match origin.dir.as_ref().filter(|dir| dir.parent().is_some()) {
         Some(dir) => cause.replace(&dir.join("").display().to_string(), ""),
         None => cause,
     }

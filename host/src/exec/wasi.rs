@@ -6,26 +6,20 @@ use std::time::{Duration, Instant};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use mendgate_engine::{Change, Command, Entry, Fault, FileMode, Gate, GateRun, Limits, Runtime};
+use mendgate_engine::{Change, Entry, Fault, FileMode, Gate, GateRun, Limits, Runtime};
 use mendgate_results::Probe;
 use mendgate_runtime::{CommandEnd, Folder, MAX_WASM_BYTES, Stream};
 use mendgate_sandbox::{Cancel, Grants};
 use mendgate_tree::View;
 
 use super::wasi_meter::Meter;
-use super::{Confined, to_gate_run, tree_fault};
+use super::{Session, to_gate_run, tree_fault};
 
 /// Enough for minutes of computing; the timeout is the usual limit.
 const DEFAULT_FUEL: u64 = 1 << 42;
 const DEFAULT_MEMORY_MB: u64 = 1024;
 /// What a shell reports of a program that aborted.
 const ABORTED: i32 = 134;
-
-/// The words of `command`, if its program is a `.wasm` file.
-pub(crate) fn wasi_command(command: &Command) -> Option<Vec<String>> {
-    crate::plan::words(command)
-        .filter(|words| words.first().is_some_and(|program| program.ends_with(".wasm")))
-}
 
 /// One run of a WASI command.
 pub(crate) struct WasiGate<'a> {
@@ -52,7 +46,7 @@ impl WasiGate<'_> {
                 .map(|path| Folder { host: path.clone(), guest: path.display().to_string(), writable })
                 .collect::<Vec<_>>()
         };
-        let meter = Meter::new(super::confined::limits(self.limits, None), &self.folder);
+        let meter = Meter::new(super::session::limits(self.limits, None), &self.folder);
         let command = mendgate_runtime::Command {
             name: self.words[0].clone(),
             args: self.words[1..].to_vec(),
@@ -100,7 +94,7 @@ impl WasiGate<'_> {
 }
 
 pub(super) fn run_on_tree(
-    confined: &Confined,
+    session: &Session,
     runtime: &Runtime,
     view: &View,
     change: &Change,
@@ -108,9 +102,9 @@ pub(super) fn run_on_tree(
     words: &[String],
     timeout: Duration,
 ) -> Result<GateRun, Fault> {
-    let (copy, scratch) = (confined.temp_dir()?, confined.temp_dir()?);
-    copy_tree(confined, change, copy.path())?;
-    let module = find_module(confined, view, &words[0]).map_err(|error| {
+    let (copy, scratch) = (session.temp_dir()?, session.temp_dir()?);
+    copy_tree(session, change, copy.path())?;
+    let module = find_module(session, view, &words[0]).map_err(|error| {
         Fault::invalid(
             "bad-gate",
             format!("cannot read the gate `{}`: {error}; build it, or check the path", words[0]),
@@ -124,26 +118,26 @@ pub(super) fn run_on_tree(
         read: &|_| None,
         only: &[],
     };
-    let mut probe = Probe::prepare(&request).map_err(|error| confined.scratch_fault(&error))?;
+    let mut probe = Probe::prepare(&request).map_err(|error| session.scratch_fault(&error))?;
     let folder = Folder { host: copy.path().to_owned(), guest: ".".to_owned(), writable: true };
     let call = WasiGate {
         words,
         folder,
-        grants: &confined.reach.of(&gate.grants, false),
-        limits: &confined.limits,
+        grants: &session.granted_paths.resolve(&gate.grants, false),
+        limits: &session.limits,
         timeout: Some(timeout),
     };
-    let ended = call.run(runtime, &module, &confined.site.cancel, |_, bytes| probe.feed(bytes))?;
+    let ended = call.run(runtime, &module, &session.sandboxed.cancel, |_, bytes| probe.feed(bytes))?;
     let mut run = to_gate_run(probe.finish(ended.exit_code, &[]));
     (run.exit_code, run.limit, run.duration_ms) = (ended.exit_code, ended.limit, ended.duration_ms);
     Ok(run)
 }
 
 /// The baseline's module, or else one that is ignored or outside the project, such as one that `setup` built.
-fn find_module(confined: &Confined, view: &View, path: &str) -> io::Result<Vec<u8>> {
-    let project = confined.site.project();
-    let Some(inside) = crate::plan::from_root(project.root(), project.prefix(), path) else {
-        return crate::plan::read_file(&view.cwd.join(path), MAX_WASM_BYTES);
+fn find_module(session: &Session, view: &View, path: &str) -> io::Result<Vec<u8>> {
+    let project = session.sandboxed.project();
+    let Some(inside) = crate::paths::from_root(project.root(), project.prefix(), path) else {
+        return crate::paths::read_file(&view.cwd.join(path), MAX_WASM_BYTES);
     };
     if let Some(entry) = project.read(&inside).map_err(io::Error::other)? {
         return Ok(entry.bytes.to_vec());
@@ -156,10 +150,9 @@ fn find_module(confined: &Confined, view: &View, path: &str) -> io::Result<Vec<u
 }
 
 /// Writes the working folder's files, as `change` leaves them, into `to`. Links are left out.
-fn copy_tree(confined: &Confined, change: &Change, to: &Path) -> Result<(), Fault> {
-    let project = confined.site.project();
-    let to =
-        Dir::open_ambient_dir(to, ambient_authority()).map_err(|error| confined.scratch_fault(&error))?;
+fn copy_tree(session: &Session, change: &Change, to: &Path) -> Result<(), Fault> {
+    let project = session.sandboxed.project();
+    let to = Dir::open_ambient_dir(to, ambient_authority()).map_err(|error| session.scratch_fault(&error))?;
     let write = |path: &str, entry: Option<Entry>| {
         let (Ok(path), Some(entry)) = (
             Path::new(path).strip_prefix(project.prefix()),
@@ -171,7 +164,7 @@ fn copy_tree(confined: &Confined, change: &Change, to: &Path) -> Result<(), Faul
         folder
             .map_or(Ok(()), |folder| to.create_dir_all(folder))
             .and_then(|()| to.write(path, &entry.bytes))
-            .map_err(|error| confined.scratch_fault(&error))
+            .map_err(|error| session.scratch_fault(&error))
     };
     for path in project
         .files()

@@ -1,0 +1,49 @@
+//! The sandbox levels, as callers and stored runs name them.
+
+use std::fmt;
+
+use mendgate_engine::Fault;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How strongly commands are confined, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SandboxLevel {
+    /// In place, with a cleared environment and a time limit.
+    None,
+    /// In place, under Landlock and seccomp.
+    Reduced,
+    /// Under namespaces, an overlay, Landlock and seccomp.
+    Full,
+}
+
+impl From<SandboxLevel> for mendgate_sandbox::Level {
+    fn from(level: SandboxLevel) -> Self {
+        match level {
+            SandboxLevel::None => Self::None,
+            SandboxLevel::Reduced => Self::Reduced,
+            SandboxLevel::Full => Self::Full,
+        }
+    }
+}
+
+impl fmt::Display for SandboxLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        mendgate_sandbox::Level::from(*self).fmt(f)
+    }
+}
+
+/// Refuses `level` if the operator asks for more.
+pub(crate) fn check_level(level: SandboxLevel, least: Option<SandboxLevel>) -> Result<(), Fault> {
+    match least.filter(|least| level < *least) {
+        Some(least) => Err(Fault::new(
+            "sandbox",
+            format!(
+                "the `{least}` sandbox is required, and the level here is `{level}`; `mendgate doctor` says why"
+            ),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,183 @@
+//! What the host keeps in a task so that it can find the same baseline again, here or on another machine.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use mendgate_engine::{Change, Event, Fault, Grants, Mode, Record, RunState, Task};
+use mendgate_tree::Baseline;
+use serde::{Deserialize, Serialize};
+
+use crate::exec::{SandboxedProject, tree_fault};
+use crate::level::{SandboxLevel, check_level};
+use crate::paths::{HOME, existing_folder};
+use crate::rules::Rules;
+use crate::store::Frozen;
+
+const UNCOMMITTED_FILES: usize = 20;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Origin {
+    /// When the run began, in RFC 3339.
+    pub began: String,
+    /// The release that began it.
+    pub release: String,
+    /// The folder in which its commands ran, on the machine where it began.
+    pub dir: Option<PathBuf>,
+    /// A digest of the baseline's files.
+    pub identity: Option<String>,
+    /// The commit that is the baseline, unless that is the files on disk.
+    pub commit: Option<String>,
+    /// For a branch: the first few files that were judged with it, and are not in its commits.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncommitted: Vec<String>,
+    /// The name of the frozen baseline, for a loop that the caller owns.
+    pub frozen: Option<String>,
+    /// The weakest level at which a command of the run ran.
+    pub sandbox: Option<SandboxLevel>,
+    pub unenforced: Vec<String>,
+    /// The operator's terms at the start, which go on holding.
+    pub least_sandbox: Option<SandboxLevel>,
+    pub grant_ceiling: Option<Grants>,
+}
+
+impl Origin {
+    pub fn new(
+        rules: &Rules,
+        sandboxed: Option<&SandboxedProject>,
+        baseline: &Baseline,
+    ) -> Result<Self, Fault> {
+        let branch = sandboxed.filter(|_| matches!(baseline, Baseline::MergeBase(_)));
+        let uncommitted =
+            branch.map(|sandboxed| sandboxed.project().uncommitted()).transpose().map_err(tree_fault)?;
+        let origin = Self {
+            uncommitted: uncommitted.into_iter().flatten().take(UNCOMMITTED_FILES).collect(),
+            began: jiff::Timestamp::now().to_string(),
+            release: env!("CARGO_PKG_VERSION").to_owned(),
+            dir: sandboxed
+                .map(|sandboxed| sandboxed.project().root().join(sandboxed.project().prefix()))
+                .filter(|dir| dir.to_str().is_some()),
+            identity: sandboxed
+                .map(|sandboxed| sandboxed.project().identity())
+                .transpose()
+                .map_err(tree_fault)?,
+            commit: sandboxed
+                .and_then(|sandboxed| sandboxed.project().commit())
+                .filter(|_| *baseline != Baseline::Disk)
+                .map(str::to_owned),
+            least_sandbox: rules.least_sandbox,
+            grant_ceiling: rules.grants.clone(),
+            ..Self::default()
+        };
+        Ok(origin.moved_to(sandboxed))
+    }
+
+    /// The same origin, now that commands also run at `sandboxed`.
+    pub fn moved_to(mut self, sandboxed: Option<&SandboxedProject>) -> Self {
+        if let Some(sandboxed) = sandboxed.filter(|sandboxed| {
+            sandboxed.runs_gates() && self.sandbox.is_none_or(|level| sandboxed.level() < level)
+        }) {
+            (self.sandbox, self.unenforced) = (Some(sandboxed.level()), sandboxed.unenforced());
+        }
+        self
+    }
+
+    /// The origin stored in `task`, or an empty one if none was stored. One that cannot be read is an error:
+    /// going on without it would skip the check of the baseline's identity, and lift the operator's terms.
+    pub fn of(task: &Task) -> Result<Self, Fault> {
+        Option::<Self>::deserialize(&task.host).map(Option::unwrap_or_default).map_err(|error| {
+            let message = format!(
+                "the run's record of its baseline and sandbox cannot be read ({error}); start a new run"
+            );
+            Fault::new("damaged-run", message)
+        })
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
+
+    /// `records` are the run's, and `dir` is in its project.
+    pub fn baseline(&self, dir: &Path, records: &[Record]) -> Result<Baseline, Fault> {
+        match (&self.frozen, &self.commit, records.first().map(|record| &record.event)) {
+            (Some(name), _, Some(Event::Planned { task, .. })) => Frozen::baseline(name, dir, task),
+            (_, Some(commit), _) => Ok(Baseline::MergeBase(commit.clone())),
+            _ => Ok(Baseline::Disk),
+        }
+    }
+
+    /// Checks that `sandboxed` is as the run found it, and as strong as the run must have.
+    pub fn check_same(&self, sandboxed: &SandboxedProject, state: &RunState) -> Result<(), Fault> {
+        check_level(sandboxed.level(), self.least_sandbox)?;
+        let project = sandboxed.project();
+        let same_baseline =
+            self.identity.is_none() || self.identity == Some(project.identity().map_err(tree_fault)?);
+        // Where the change is the tree's own, a verdict on the stored diff would be taken for one on the tree.
+        let held =
+            state.attempts.first().filter(|_| state.task.mode == Mode::Verify && self.commit.is_some());
+        let same_change = held.is_none_or(|attempt| {
+            let (judged, mut now): (BTreeSet<&str>, _) =
+                (attempt.change.paths().collect(), Change::default());
+            // A new file beside it, such as a downloaded run, is no part of it.
+            for (path, file) in project
+                .working_change()
+                .files()
+                .filter(|(path, file)| file.before.is_some() || judged.contains(path))
+            {
+                now.set(path, file.before.clone(), file.after.clone());
+            }
+            now.digest() == attempt.change.digest()
+        });
+        if same_baseline && same_change {
+            return Ok(());
+        }
+        let root = project.root().display();
+        let message = format!(
+            "the files in {root} are not those that the run began with; undo the edits or check out the same commit, or start a new run"
+        );
+        Err(Fault::new("project-moved", message))
+    }
+}
+
+/// The ceilings on grants that bind a task: the one in `rules`, and the one that it was begun under.
+pub(crate) fn grant_ceilings(rules: &Rules, task: &Task) -> Result<Vec<Grants>, Fault> {
+    Ok(rules.grants.clone().into_iter().chain(Origin::of(task)?.grant_ceiling).collect())
+}
+
+/// The folder in which a stored run's commands ran, in the project that holds `dir`.
+pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> {
+    let stored_here = dir.ancestors().find(|above| above.join(HOME).is_dir()).unwrap_or(dir);
+    let root = mendgate_tree::Project::find_root(stored_here).map_err(tree_fault)?;
+    if !task.folder.is_empty() && mendgate_diff::check_path(&task.folder).is_err() {
+        return Err(Fault::new("damaged-run", "the run's folder is not inside a project"));
+    }
+    existing_folder(&root.join(&task.folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use mendgate_engine::Contract;
+    use serde_json::json;
+
+    use super::*;
+
+    fn origin_from(stored: serde_json::Value) -> Result<Origin, Fault> {
+        let mut task = Task::new(Mode::Fix, Contract::new("true"));
+        task.host = stored;
+        Origin::of(&task)
+    }
+
+    #[test]
+    fn one_unreadable_field_is_damage_and_does_not_lift_the_stored_ceiling() {
+        for stored in [json!({"grant_ceiling": {}, "sandbox": 7}), json!({"identity": []}), json!("text")] {
+            assert_eq!(origin_from(stored).unwrap_err().code, "damaged-run");
+        }
+    }
+
+    #[test]
+    fn absent_and_unknown_fields_are_accepted() {
+        assert_eq!(origin_from(json!(null)).unwrap().identity, None);
+        let origin = origin_from(json!({"identity": "abc", "from_a_later_release": 1})).unwrap();
+        assert_eq!(origin.identity.as_deref(), Some("abc"));
+    }
+}
