@@ -5,6 +5,7 @@
 
 mod inject;
 mod junit;
+mod listener;
 mod output;
 mod paths;
 mod probe;

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use crate::command::{self, Step};
 use crate::inject::{self, Launch};
-use crate::output::{Keeper, Lines};
+use crate::listener::Listener;
+use crate::output::Lines;
 use crate::paths::Root;
 use crate::reconcile::{self, Sources};
-use crate::records::{self, Sections};
-use crate::text::Readers;
-use crate::{Kind, Lookup, Output, Report, TestResult, junit};
+use crate::{Kind, Lookup, Output, Report, TestResult, junit, records};
 
 /// A command that is about to run.
 #[derive(Clone, Copy)]
@@ -40,26 +39,7 @@ pub struct Probe {
     narrowed: bool,
     total_bytes: u64,
     lines: Lines,
-    listeners: Listeners,
-}
-
-/// Everything that hears the command's output.
-struct Listeners {
-    sections: Sections,
-    readers: Readers,
-    keeper: Keeper,
-}
-
-impl Listeners {
-    fn line(&mut self, line: &str) {
-        let is_recorded = self.sections.is_open();
-        if let Some(line) = self.sections.line(line) {
-            self.keeper.line(line);
-            if !is_recorded {
-                self.readers.line(line);
-            }
-        }
-    }
+    listener: Listener,
 }
 
 impl Probe {
@@ -85,11 +65,7 @@ impl Probe {
             narrowed,
             total_bytes: 0,
             lines: Lines::default(),
-            listeners: Listeners {
-                sections: Sections::default(),
-                readers: Readers::new(),
-                keeper: Keeper::new(),
-            },
+            listener: Listener::new(true),
         })
     }
 
@@ -111,7 +87,7 @@ impl Probe {
     /// Takes the next bytes of merged standard output and error.
     pub fn feed(&mut self, bytes: &[u8]) {
         self.total_bytes += bytes.len() as u64;
-        self.lines.feed(bytes, &mut |line| self.listeners.line(line));
+        self.lines.feed(bytes, &mut |line| self.listener.line(line));
     }
 
     /// Reads the results, once the command and all that it started have ended.
@@ -119,13 +95,13 @@ impl Probe {
     /// `exit_code` is `None` if it was killed or hit a limit. `written` lists the files that this run created or
     /// changed, each by its path from the working folder and the place where it can be read now.
     pub fn finish(mut self, exit_code: Option<i32>, written: &[(String, PathBuf)]) -> (Report, Output) {
-        self.lines.flush(&mut |line| self.listeners.line(line));
-        let Listeners { sections, readers, mut keeper } = self.listeners;
-        let recorded = records::read(&self.scratch, &self.root, sections, &mut keeper);
-        let mut printed = readers.finish();
+        self.lines.flush(&mut |line| self.listener.line(line));
+        let mut printed = self.listener.finish();
+        let Listener { sections, mut output, .. } = self.listener;
+        let recorded = records::read(&self.scratch, &self.root, sections, &mut output);
         printed.gave_up |= records::script_broke_off(&self.scratch);
         let sources = Sources { recorded, printed, junit: &|| junit::read_written(written) };
         let report = reconcile::report(sources, &self.steps, &self.root, exit_code);
-        (report, keeper.finish(self.total_bytes))
+        (report, output.finish(self.total_bytes))
     }
 }

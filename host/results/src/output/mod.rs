@@ -3,10 +3,12 @@
 mod excerpt;
 mod lines;
 mod sieve;
+mod tasks;
 
 pub use excerpt::excerpt;
 pub(crate) use lines::{Lines, plain};
 use sieve::Sieve;
+pub(crate) use tasks::Tasks;
 
 const HEAD_BYTES: usize = 256 << 10;
 const MIDDLE_BYTES: usize = 768 << 10;

@@ -5,8 +5,8 @@ mod stamps;
 
 use std::io::{self, Read};
 
-use crate::output::{Keeper, Lines};
-use crate::text::Readers;
+use crate::listener::Listener;
+use crate::output::Lines;
 use crate::tool::Tool;
 use crate::{Kind, Output, Report, junit, run};
 pub(crate) use decode::Decoder;
@@ -21,25 +21,25 @@ pub fn read_log(log: impl Read) -> io::Result<(Report, Output)> {
     let mut log = Decoder::new(log);
     let mut chunk = Vec::new();
     log.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)?;
-    let (mut lines, mut keeper) = (Lines::default(), Keeper::new());
+    let mut lines = Lines::default();
+    let mut listener = Listener::new(false);
 
     if junit::is_junit(&chunk) {
         log.by_ref().take(junit::MAX_BYTES as u64).read_to_end(&mut chunk)?;
         let (mut run, failures) = junit::parse(&chunk)?;
         run.number_repeats();
-        lines.feed(failures.as_bytes(), &mut |line| keeper.line(line));
-        return Ok((run::report(vec![run]), keeper.finish(log.bytes_read())));
+        lines.feed(failures.as_bytes(), &mut |line| listener.output.line(line));
+        return Ok((run::report(vec![run]), listener.output.finish(log.bytes_read())));
     }
 
     let is_stamped = stamps::are_on_most_lines(&chunk);
-    let mut readers = Readers::new();
     let mut take = |line: &str| {
         let line = line.trim_start_matches('\u{feff}');
         let line = if is_stamped { stamps::strip(line).unwrap_or(line) } else { line };
         let line = stamps::without_spelt_colour(line);
-        keeper.line(&line);
+        listener.output.line(&line);
         // A log copied from a web page has no-break spaces.
-        readers.line(&if line.contains('\u{a0}') { line.replace('\u{a0}', " ").into() } else { line });
+        listener.read(&if line.contains('\u{a0}') { line.replace('\u{a0}', " ").into() } else { line });
     };
     while !chunk.is_empty() {
         lines.feed(&chunk, &mut take);
@@ -48,12 +48,12 @@ pub fn read_log(log: impl Read) -> io::Result<(Report, Output)> {
     }
     lines.flush(&mut take);
 
-    let mut printed = readers.finish();
+    let mut printed = listener.finish();
     for run in printed.runs.iter_mut().filter(|run| run.tool == Tool::Rustc && printed.compiled_tests) {
         (run.tool, run.cut_short) = (Tool::Cargo, true);
         run.results.iter_mut().for_each(|error| error.kind = Kind::Build);
     }
     let mut report = run::report(printed.runs);
     report.complete &= !printed.gave_up;
-    Ok((report, keeper.finish(log.bytes_read())))
+    Ok((report, listener.output.finish(log.bytes_read())))
 }

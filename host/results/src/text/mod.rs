@@ -28,7 +28,6 @@ pub(crate) use tsc::Tsc;
 
 /// After this many equal lines in a row, the readers are spared the rest.
 const MAX_REPEATS: u32 = 100_000;
-const MAX_PREFIXES: usize = 256;
 
 /// Follows one tool's output.
 pub(crate) trait Reader: Send {
@@ -60,8 +59,6 @@ pub(crate) struct Readers {
     readers: Vec<Box<dyn Reader>>,
     rustc: rustc::Rustc,
     open: Option<usize>,
-    /// What a task runner puts before each line of a task.
-    prefixes: Vec<String>,
     previous: String,
     repeats: u32,
     gave_up: bool,
@@ -86,13 +83,11 @@ impl Readers {
             Box::new(ruff::Ruff::new()),
             Box::new(eslint::Eslint::new()),
         ];
-        let (prefixes, previous) = Default::default();
         Self {
             readers,
             rustc: rustc::Rustc::new(),
             open: None,
-            prefixes,
-            previous,
+            previous: String::new(),
             repeats: 0,
             gave_up: false,
             missed_coverage: None,
@@ -107,7 +102,7 @@ impl Readers {
             return;
         }
         self.repeats += 1;
-        let line = self.without_prefix(line).trim_end();
+        let line = line.trim_end();
         if self.missed_coverage.is_none() && says_coverage_is_missed(line) {
             self.missed_coverage = Some(line.to_owned());
         }
@@ -128,26 +123,12 @@ impl Readers {
         });
     }
 
-    /// pnpm announces a task with `FOLDER SCRIPT$ COMMAND`, and turbo with `PACKAGE:TASK: cache ...`.
-    fn without_prefix<'a>(&mut self, line: &'a str) -> &'a str {
-        if let Some(rest) = self.prefixes.iter().find_map(|prefix| line.strip_prefix(prefix.as_str())) {
-            return rest.strip_prefix(' ').unwrap_or(rest);
-        }
-        let mut words = line.splitn(3, ' ');
-        if let (Some(first), Some(second), Some(_)) = (words.next(), words.next(), words.next())
-            && self.prefixes.len() < MAX_PREFIXES
-            && !first.is_empty()
-        {
-            if let Some(script) = second.strip_suffix('$').filter(|script| !script.is_empty()) {
-                self.prefixes.push(format!("{first} {script}:"));
-            } else if second == "cache" && first.ends_with(':') && first.matches(':').count() > 1 {
-                self.prefixes.push(first.to_owned());
-            }
-        }
-        line
+    /// Whether a tool is midway through a run.
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
     }
 
-    pub fn finish(mut self) -> Printed {
+    pub fn finish(&mut self) -> Printed {
         let mut runs = Runs::default();
         for run in self.readers.iter_mut().flat_map(|reader| reader.finish()).filter(Run::was_seen) {
             runs.of(run.tool).absorb(run);
@@ -164,7 +145,7 @@ impl Readers {
             runs,
             compiled_tests: self.rustc.compiled_tests(),
             gave_up: self.gave_up,
-            missed_coverage: self.missed_coverage,
+            missed_coverage: self.missed_coverage.take(),
         }
     }
 }

@@ -12,4 +12,5 @@ mod output;
 mod project;
 mod python;
 mod suite;
+mod tasks;
 mod untrusted;
