@@ -1,43 +1,24 @@
 //! Puts the reporters into the scratch folder, and names them in the command's environment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
 use std::path::Path;
 
-use crate::command::{Step, shell_text};
-use crate::paths::{file_name, join};
-use crate::tool::Tool;
-use crate::{Request, TestResult};
+use mendgate_tools::{Step, shell_text};
+
+use crate::paths::file_name;
+use crate::{Request, TestResult, runner};
+
+/// The name and the text of a file in `reporters/`.
+pub(crate) type Reporter = (&'static str, &'static str);
 
 macro_rules! reporters {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../reporters/", $name)))),*] };
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/reporters/", $name)))),*]
+    };
 }
-
-const REPORTERS: [(&str, &str); 18] = reporters![
-    "sitecustomize.py",
-    "mendgate_channel.py",
-    "mendgate_pytest.py",
-    "mendgate_unittest.py",
-    "mendgate_wrappers.py",
-    "preload.cjs",
-    "channel.cjs",
-    "node-test.cjs",
-    "jest.cjs",
-    "vitest.cjs",
-    "mocha.cjs",
-    "checkers.cjs",
-    "scripts.cjs",
-    "cargo.sh",
-    "cargo-runner.sh",
-    "go-exec.sh",
-    "python.sh",
-    "hide.sh"
-];
-
-/// Settings under which a task runner runs every task, and replays none from its cache.
-const RUN_EVERYTHING: [(&str, &str); 3] =
-    [("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true"), ("NX_DAEMON", "false")];
+pub(crate) use reporters;
 
 /// The command and the variables to run it with.
 pub(crate) struct Launch {
@@ -45,106 +26,161 @@ pub(crate) struct Launch {
     pub env: Vec<(String, String)>,
 }
 
+/// What the runners add to one command.
+pub(crate) struct Injection<'a> {
+    pub request: &'a Request<'a>,
+    pub steps: &'a [Step],
+    /// The scratch folder's path, which needs no quoting.
+    pub scratch: &'a str,
+    /// The command to run, which a runner may change.
+    pub argv: Vec<String>,
+    /// Becomes `settings.json`, for the Python and JavaScript reporters.
+    pub settings: serde_json::Map<String, serde_json::Value>,
+    /// The paths of the scripts, manifests and makefiles that were followed to find the steps.
+    scripts: &'a BTreeSet<String>,
+    reporters: BTreeMap<&'static str, &'static str>,
+    variables: BTreeMap<String, String>,
+    /// What goes before each variable's own value. The reporters take it out again before tests start.
+    additions: BTreeMap<String, String>,
+    stand_ins: BTreeMap<String, String>,
+    /// The variables whose additions also go into the command's own `NAME=VALUE`.
+    reassigned: BTreeSet<&'static str>,
+    /// Part of `settings.sh`, for the shell reporters.
+    shell_variables: String,
+}
+
 /// `only` is empty for a run of everything.
 pub(crate) fn install(
     request: &Request<'_>,
     steps: &[Step],
+    scripts: &BTreeSet<String>,
     only: &[TestResult],
-    scripts_set_pythonpath: bool,
 ) -> io::Result<Launch> {
-    let scratch = quotable(request.scratch)?;
-    let write = |name: &str, text: &str| fs::write(request.scratch.join(name), text);
-    for (name, text) in REPORTERS {
-        write(name, text)?;
-    }
-
-    let mut argv = request.argv.to_vec();
-    let mut additions = BTreeMap::from([
-        ("PYTHONPATH".to_owned(), scratch.to_owned()),
-        ("NODE_OPTIONS".to_owned(), format!("--require={scratch}/preload.cjs")),
-        ("GOFLAGS".to_owned(), format!("-count=1 '-exec=sh {scratch}/go-exec.sh'")),
-    ]);
-    // Programs that PATH finds first, each with the script that starts the real one.
-    let mut stand_ins = BTreeMap::new();
-    let runs = |tool| steps.iter().any(|step| step.tool == tool);
-    let has_manifest = || (request.read)("Cargo.toml").is_some();
-    if argv.first().is_some_and(|program| program == "cargo") {
-        argv.splice(..1, ["sh".to_owned(), format!("{scratch}/cargo.sh")]);
-    } else if runs(Some(Tool::Cargo)) || runs(Some(Tool::Nextest)) || (runs(None) && has_manifest()) {
-        stand_ins.insert("cargo", format!("{scratch}/cargo.sh"));
-    }
-    if scripts_set_pythonpath {
-        let runs_python = |step: &&Step| matches!(step.tool, Some(Tool::Pytest | Tool::Unittest));
-        let programs = steps.iter().filter(runs_python).map(|step| step.program.as_str());
-        let is_name = |program: &&str| {
-            program.starts_with(char::is_alphabetic)
-                && program.chars().all(|c| c.is_alphanumeric() || ".-".contains(c))
-        };
-        stand_ins.extend(
-            programs.filter(is_name).map(|program| (program, format!("{scratch}/python.sh {program}"))),
-        );
-    }
-    if !stand_ins.is_empty() && (request.env)("PATH").is_some() {
-        for (name, script) in stand_ins {
-            write_program(
-                &request.scratch.join("bin"),
-                name,
-                &format!("#!/bin/sh\nexec sh {script} \"$@\"\n"),
-            )?;
+    let mut injection = Injection {
+        request,
+        steps,
+        scratch: quotable(request.scratch)?,
+        argv: request.argv.to_vec(),
+        settings: serde_json::Map::new(),
+        scripts,
+        reporters: BTreeMap::new(),
+        variables: BTreeMap::new(),
+        additions: BTreeMap::new(),
+        stand_ins: BTreeMap::new(),
+        reassigned: BTreeSet::new(),
+        shell_variables: String::new(),
+    };
+    injection.add_reporters(reporters!["hide.sh"]);
+    for runner in runner::all() {
+        runner.inject(&mut injection);
+        if !only.is_empty() {
+            runner.narrow(only, &mut injection);
         }
-        additions.insert("PATH".to_owned(), format!("{scratch}/bin"));
     }
-    keep_additions(&mut argv, &additions);
-    let runner_variables = cargo_runner_variables();
-    if !has_cargo_runner(request, &runner_variables, steps) {
-        additions.extend(runner_variables.map(|name| (name, format!("sh {scratch}/cargo-runner.sh"))));
-    }
-
-    let ids: Vec<&str> = only.iter().map(|test| test.id.as_str()).collect();
-    let settings = serde_json::json!({
-        "root": request.cwd.to_string_lossy(),
-        "only": ids,
-        "additions": additions,
-        "had_pythonpath": (request.env)("PYTHONPATH").is_some_and(|value| !value.is_empty()),
-    });
-    write("settings.json", &settings.to_string())?;
-    write("settings.sh", &shell_settings(&additions, only, steps))?;
-
-    let mut env: Vec<(String, String)> =
-        RUN_EVERYTHING.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-    env.extend(additions.into_iter().map(|(name, added)| {
-        let value = match (request.env)(&name).filter(|value| !value.is_empty()) {
-            Some(value) => format!("{added}{}{value}", separator(&name)),
-            None => added,
-        };
-        (name, value)
-    }));
-    Ok(Launch { argv, env })
+    injection.write_files(only)?;
+    Ok(injection.into_launch())
 }
 
-/// Carries the additions over a command's own `NAME=VALUE`, which would replace them.
-fn keep_additions(argv: &mut [String], additions: &BTreeMap<String, String>) {
+impl Injection<'_> {
+    /// Puts these files into the scratch folder.
+    pub fn add_reporters(&mut self, reporters: &[Reporter]) {
+        self.reporters.extend(reporters.iter().copied());
+    }
+
+    /// Sets a variable, replacing any value that it has.
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.variables.insert(name.to_owned(), value.to_owned());
+    }
+
+    /// Puts `added` before the value that a variable has in the command's environment.
+    pub fn prepend(&mut self, name: &str, added: String) {
+        self.additions.insert(name.to_owned(), added);
+    }
+
+    /// Like [`Self::prepend`], and also where the command itself says `NAME=VALUE`.
+    pub fn prepend_even_if_assigned(&mut self, name: &'static str, added: String) {
+        self.prepend(name, added);
+        self.reassigned.insert(name);
+    }
+
+    /// Has `PATH` find `script`, a shell script with any arguments, in place of `program`.
+    pub fn stand_in(&mut self, program: &str, script: String) {
+        self.stand_ins.insert(program.to_owned(), script);
+    }
+
+    /// Sets a shell variable for the reporters that are shell scripts.
+    pub fn tell_scripts(&mut self, name: &str, value: &str) {
+        self.shell_variables += &format!("{name}={}\n", shell_quote(value));
+    }
+
+    /// Whether one of the project's scripts that the command runs holds this text.
+    pub fn scripts_mention(&self, text: &str) -> bool {
+        self.scripts.iter().filter_map(|path| (self.request.read)(path)).any(|script| script.contains(text))
+    }
+
+    fn write_files(&mut self, only: &[TestResult]) -> io::Result<()> {
+        let folder = self.request.scratch;
+        for (name, text) in &self.reporters {
+            fs::write(folder.join(name), text)?;
+        }
+        if !self.stand_ins.is_empty() && (self.request.env)("PATH").is_some() {
+            for (name, script) in &self.stand_ins {
+                write_program(&folder.join("bin"), name, &format!("#!/bin/sh\nexec sh {script} \"$@\"\n"))?;
+            }
+            self.prepend("PATH", format!("{}/bin", self.scratch));
+        }
+
+        self.settings.extend([
+            ("root".to_owned(), self.request.cwd.to_string_lossy().into()),
+            ("only".to_owned(), only.iter().map(|test| test.id.as_str()).collect()),
+            ("additions".to_owned(), serde_json::json!(self.additions)),
+        ]);
+        fs::write(folder.join("settings.json"), serde_json::to_string(&self.settings)?)?;
+
+        let hide = |(name, added): (&String, &String)| {
+            format!("hide {name} {} '{}'; ", shell_quote(added), separator(name))
+        };
+        let hiding: String = self.additions.iter().map(hide).collect();
+        fs::write(
+            folder.join("settings.sh"),
+            format!("hide_additions() {{ {hiding}}}\n{}", self.shell_variables),
+        )
+    }
+
+    fn into_launch(mut self) -> Launch {
+        for (name, added) in self.additions {
+            if self.reassigned.contains(name.as_str()) {
+                add_to_assignments(&mut self.argv, &name, &added);
+            }
+            let value = match (self.request.env)(&name).filter(|value| !value.is_empty()) {
+                Some(value) => format!("{added}{}{value}", separator(&name)),
+                None => added,
+            };
+            self.variables.insert(name, value);
+        }
+        Launch { argv: self.argv, env: self.variables.into_iter().collect() }
+    }
+}
+
+/// Puts an addition into each `NAME=VALUE` of the command, which would otherwise replace it.
+fn add_to_assignments(argv: &mut [String], name: &str, added: &str) {
     let is_shell = shell_text(argv).is_some();
     let words = match argv {
         [.., text] if is_shell => std::slice::from_mut(text),
         [program, rest @ ..] if file_name(program) == "env" => rest,
         _ => return,
     };
-    for (name, added) in
-        additions.iter().filter(|(name, _)| matches!(name.as_str(), "PYTHONPATH" | "NODE_OPTIONS"))
-    {
-        let assignment = format!("{name}=");
-        let escape = if is_shell && separator(name) == ' ' { "\\" } else { "" };
-        for word in &mut *words {
-            let values: Vec<usize> = word
-                .match_indices(&assignment)
-                .filter(|(at, _)| *at == 0 || (is_shell && word[..*at].ends_with([' ', '\n', ';', '&', '('])))
-                .map(|(at, _)| at + assignment.len())
-                .filter(|value| word[*value..].starts_with(|c: char| !c.is_whitespace()))
-                .collect();
-            for value in values.into_iter().rev() {
-                word.insert_str(value, &format!("{added}{escape}{}", separator(name)));
-            }
+    let assignment = format!("{name}=");
+    let escape = if is_shell && separator(name) == ' ' { "\\" } else { "" };
+    for word in words {
+        let values: Vec<usize> = word
+            .match_indices(&assignment)
+            .filter(|(at, _)| *at == 0 || (is_shell && word[..*at].ends_with([' ', '\n', ';', '&', '('])))
+            .map(|(at, _)| at + assignment.len())
+            .filter(|value| word[*value..].starts_with(|c: char| !c.is_whitespace()))
+            .collect();
+        for value in values.into_iter().rev() {
+            word.insert_str(value, &format!("{added}{escape}{}", separator(name)));
         }
     }
 }
@@ -174,68 +210,16 @@ fn write_program(folder: &Path, name: &str, text: &str) -> io::Result<()> {
     Ok(())
 }
 
-fn cargo_runner_variables() -> [String; 3] {
-    let architecture = std::env::consts::ARCH.to_uppercase();
-    ["UNKNOWN_LINUX_GNU", "UNKNOWN_LINUX_MUSL", "APPLE_DARWIN"]
-        .map(|system| format!("CARGO_TARGET_{architecture}_{system}_RUNNER"))
+fn shell_quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "'\\''"))
 }
 
-/// Whether the project runs its test binaries through a program of its own, which ours would displace.
-fn has_cargo_runner(request: &Request<'_>, variables: &[String], steps: &[Step]) -> bool {
-    let names = [".cargo/config.toml", ".cargo/config"];
-    let folders =
-        steps.iter().map(|step| step.folder.as_str()).filter(|folder| !folder.is_empty()).chain([""]);
-    let inside = folders.flat_map(|folder| names.map(|name| (request.read)(&join(folder, name))));
-    let above = request.cwd.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
-    let home = (request.env)("CARGO_HOME").map(|home| Path::new(&home).join("config.toml"));
-    let outside = above.chain(home).map(|path| fs::read_to_string(path).ok());
-    variables.iter().any(|name| (request.env)(name).is_some())
-        || inside.chain(outside).flatten().any(|text| sets_host_runner(&text))
+/// Whether these names can all be arguments of one command, whose size the system limits.
+pub(crate) fn fit_in_arguments(names: &[&str]) -> bool {
+    names.iter().map(|name| name.len() + 12).sum::<usize>() < 100_000
 }
 
-fn sets_host_runner(config: &str) -> bool {
-    let mut table = "";
-    config.lines().map(str::trim).any(|line| {
-        if line.starts_with('[') {
-            table = line;
-        }
-        let key = line.split('=').next().unwrap_or_default().trim_end();
-        let may_be_host =
-            [table, line].iter().any(|text| text.contains("cfg(") || text.contains(std::env::consts::ARCH));
-        key.ends_with("runner") && !line.starts_with('#') && may_be_host
-    })
-}
-
-/// What the shell reporters need: the additions to hide, and the tests to narrow a run to.
-fn shell_settings(additions: &BTreeMap<String, String>, only: &[TestResult], steps: &[Step]) -> String {
-    let quote = |text: &str| format!("'{}'", text.replace('\'', "'\\''"));
-    let hide =
-        |(name, added): (&String, &String)| format!("hide {name} {} '{}'; ", quote(added), separator(name));
-    let mut text = format!("hide_additions() {{ {}}}\n", additions.iter().map(hide).collect::<String>());
-
-    let rust: Vec<&str> = only.iter().filter_map(|test| Some(test.id.split_once(".rs::")?.1)).collect();
-    let is_go = |test: &&TestResult| test.file.as_ref().is_none_or(|file| file.ends_with(".go"));
-    let go: Vec<&str> =
-        only.iter().filter(is_go).filter_map(|test| test.id.split_once("::")?.1.split('/').next()).collect();
-    // The names become arguments, whose size the system limits.
-    let fit = |names: &[&str]| names.iter().map(|name| name.len() + 12).sum::<usize>() < 100_000;
-    let are_words = |names: &[&str]| {
-        names.iter().all(|name| name.chars().all(|c| c.is_alphanumeric() || "_:#".contains(c)))
-    };
-    if !only.is_empty() && fit(&rust) && are_words(&rust) {
-        text += &format!("rust_tests={}\n", quote(&rust.join(" ")));
-        if !only.iter().any(|test| test.id.contains(".rs - ")) {
-            text += "skip_doctests=yes\n";
-        }
-        // nextest fails when its filter leaves no test, as it would if the tests belong to another step.
-        if steps.len() == 1 && !rust.is_empty() {
-            let filters: Vec<String> = rust.iter().map(|name| format!("test(={name})")).collect();
-            text += &format!("nextest_filter={}\n", quote(&filters.join("|")));
-        }
-    }
-    let go: Vec<&str> = go.into_iter().filter(|name| are_words(&[name])).collect();
-    if !only.is_empty() && fit(&go) {
-        text += &format!("go_tests={}\n", quote(&go.join("|")));
-    }
-    text
+/// Whether a test's name means only itself, to a shell and in a pattern.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    name.chars().all(|c| c.is_alphanumeric() || "_:#".contains(c))
 }

@@ -3,12 +3,12 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
+use mendgate_tools::Tool;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::records::open_untrusted;
 use crate::run::Run;
 use crate::saved::Decoder;
-use crate::tool::Tool;
 use crate::{Counts, Outcome, TestResult};
 
 pub(crate) const MAX_BYTES: usize = 32 << 20;

@@ -13,18 +13,14 @@ mod reconcile;
 mod records;
 mod report;
 mod run;
+mod runner;
 mod saved;
 mod suite;
 mod text;
 
-use mendgate_tools as command;
-use mendgate_tools as tool;
-
+pub use mendgate_tools::Lookup;
 pub use output::{Output, excerpt};
 pub use probe::{Probe, Request};
 pub use report::{Counts, Kind, Outcome, Report, TestResult};
 pub use saved::read_log;
 pub use suite::{Listing, detect_suite, suite_gaps};
-
-/// Looks up a piece of text by name: an environment variable, or a project file by its relative path.
-pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;

@@ -1,7 +1,9 @@
 //! Sends each line of a command's output to where it is kept, and to where it is read.
 
+use mendgate_tools::Step;
+
 use crate::output::{Keeper, Tasks};
-use crate::records::Sections;
+use crate::runner::shared::rust_records::Sections;
 use crate::text::{Printed, Readers};
 
 pub(crate) struct Listener {
@@ -52,9 +54,9 @@ impl Listener {
     }
 
     /// Reads what is still held, and gives all that the text said.
-    pub fn finish(&mut self) -> Printed {
+    pub fn finish(&mut self, steps: &[Step]) -> Printed {
         self.read_tasks();
-        self.readers.finish()
+        self.readers.finish(steps)
     }
 
     fn read_tasks(&mut self) {

@@ -26,11 +26,11 @@ impl Root {
         if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
     }
 
-    /// Like [`Self::relative`] for cargo, whose paths start at the workspace, at or above `folder`.
-    pub fn relative_in_workspace(&self, folder: &str, file: &str) -> String {
+    /// Like [`Self::relative`] for paths that start at a workspace: a folder at or above `folder` with `manifest`.
+    pub fn relative_in_workspace(&self, folder: &str, file: &str, manifest: &str) -> String {
         let start = normalise(&self.resolved.join(folder));
         let workspace =
-            start.ancestors().find(|above| above.join(file).is_file() && above.join("Cargo.toml").is_file());
+            start.ancestors().find(|above| above.join(file).is_file() && above.join(manifest).is_file());
         self.relative(&workspace.unwrap_or(&start).to_string_lossy(), file)
     }
 }

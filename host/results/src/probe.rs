@@ -1,10 +1,12 @@
 //! Watches one run of a command.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::command::{self, Step};
+use mendgate_tools::Step;
+
 use crate::inject::{self, Launch};
 use crate::listener::Listener;
 use crate::output::Lines;
@@ -45,20 +47,18 @@ pub struct Probe {
 impl Probe {
     /// Writes the reporters into the scratch folder and works out what to run.
     pub fn prepare(request: &Request<'_>) -> io::Result<Self> {
-        let sets_pythonpath = Cell::new(false);
-        let note = |script: &String| sets_pythonpath.update(|seen| seen || script.contains("PYTHONPATH"));
-        let steps = command::steps(request.argv, &|path| (request.read)(path).inspect(note));
+        let scripts = RefCell::new(BTreeSet::new());
+        let steps = mendgate_tools::steps(request.argv, &|path| {
+            scripts.borrow_mut().insert(path.to_owned());
+            (request.read)(path)
+        });
         // Only a full run shows which tests lie behind a build error, and that a diagnostic is gone.
         let narrowed = !request.only.is_empty()
             && request.only.iter().all(|test| test.kind == Kind::Test)
             && !steps.iter().any(|step| step.measures_coverage);
+        let only = if narrowed { request.only } else { &[] };
         Ok(Self {
-            launch: inject::install(
-                request,
-                &steps,
-                if narrowed { request.only } else { &[] },
-                sets_pythonpath.get(),
-            )?,
+            launch: inject::install(request, &steps, &scripts.into_inner(), only)?,
             steps,
             root: Root::new(request.cwd),
             scratch: request.scratch.to_owned(),
@@ -96,7 +96,7 @@ impl Probe {
     /// changed, each by its path from the working folder and the place where it can be read now.
     pub fn finish(mut self, exit_code: Option<i32>, written: &[(String, PathBuf)]) -> (Report, Output) {
         self.lines.flush(&mut |line| self.listener.line(line));
-        let mut printed = self.listener.finish();
+        let mut printed = self.listener.finish(&self.steps);
         let Listener { sections, mut output, .. } = self.listener;
         let recorded = records::read(&self.scratch, &self.root, sections, &mut output);
         printed.gave_up |= records::script_broke_off(&self.scratch);

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use crate::command::Step;
+use mendgate_tools::{Step, Tool};
+
 use crate::paths::Root;
 use crate::run::{self, Run};
 use crate::text::Printed;
-use crate::tool::Tool;
-use crate::{Counts, Kind, Report, TestResult};
+use crate::{Counts, Kind, Report, TestResult, runner};
 
 /// What was learnt of a run, from the most trusted source to the least.
 pub(crate) struct Sources<'a> {
@@ -26,26 +26,28 @@ pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_cod
     let accounted = recorded.iter().filter(|tool| !tool.is_checker() && !is_step(**tool)).count();
     let has_unread_step = unknown_steps > accounted;
     let has_recorded_tests = recorded.iter().any(|tool| !tool.is_checker());
+    let is_printed_by_recorded =
+        |format| recorded.iter().any(|tool| runner::of(*tool).prints_format() == Some(format));
 
     let mut failures_left_out = false;
     let mut unnamed_counts = None;
     let mut unnamed_runner = false;
     for mut run in printed.runs {
-        name_compiler(&mut run, steps, printed.compiled_tests);
+        let runner = runner::of(run.tool);
         locate(&mut run, steps, root);
         if let Some(record) = runs.iter_mut().find(|record| record.tool == run.tool) {
-            supplement(record, run);
+            runner.supplement(record, run);
         } else if has_recorded_tests && !is_step(run.tool) && !has_unread_step {
             // Most likely a test printed it. If a wrapper ran the tool, its failures are unaccounted for.
-            failures_left_out |= unknown_steps > 0 && run.has_failures() && run.tool != Tool::Node;
-        } else if run.tool == Tool::Tap && recorded.contains(&Tool::Node) && !run.is_complete() {
-            // What a killed `node --test` had printed so far.
+            failures_left_out |= unknown_steps > 0 && run.has_failures() && !runner.is_always_recorded();
+        } else if !run.is_complete() && is_printed_by_recorded(run.tool) {
+            // The runner was killed before it printed the summary that shows the text to be its own.
         } else if run.names_passes
             || (run.results.is_empty() && run.counts.is_some_and(|counts| counts.total() == 0))
         {
             runs.push(run);
         } else {
-            // Failures alone are no use: a fix would look like their disappearance.
+            // This text names only failures, so a test that was mended could not be told from one that is gone.
             failures_left_out |= run.has_failures();
             unnamed_runner = true;
             unnamed_counts = run.counts.or(unnamed_counts);
@@ -94,57 +96,13 @@ pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_cod
     report
 }
 
-/// rustc's errors belong to the step that ran it: clippy, or a test runner whose tests they keep from running.
-fn name_compiler(run: &mut Run, steps: &[Step], compiled_tests: bool) {
-    if run.tool != Tool::Rustc {
-        return;
-    }
-    let find = |tools: &[Tool]| steps.iter().filter_map(|step| step.tool).find(|tool| tools.contains(tool));
-    let tester = || find(&[Tool::Cargo, Tool::Nextest]).or(compiled_tests.then_some(Tool::Cargo));
-    run.tool = find(&[Tool::Clippy, Tool::Rustc]).or_else(tester).unwrap_or(Tool::Rustc);
-    if !run.tool.is_checker() {
-        run.cut_short |= run.has_failures();
-        run.results.iter_mut().for_each(|error| error.kind = Kind::Build);
-    }
-}
-
 /// Printed paths start at the folder of the step that printed them.
 fn locate(run: &mut Run, steps: &[Step], root: &Root) {
     let mut folders =
         steps.iter().filter(|step| step.tool == Some(run.tool)).map(|step| step.folder.as_str());
     let folder = folders.next().filter(|first| folders.all(|other| other == *first)).unwrap_or_default();
-    if matches!(run.tool, Tool::Cargo | Tool::Nextest | Tool::Rustc | Tool::Clippy) {
-        run.move_files(|file| root.relative_in_workspace(folder, file));
-    } else {
-        run.move_files(|file| root.relative(folder, file));
-    }
-}
-
-/// Takes from the text what a tool's record cannot hold.
-fn supplement(record: &mut Run, mut printed: Run) {
-    match record.tool {
-        // What recorded binaries printed never reached the readers: this is from rustc, rustdoc and cargo.
-        Tool::Cargo => {
-            printed.ends = 0;
-            record.absorb(printed);
-        }
-        Tool::Go => {
-            for error in printed.results.into_iter().filter(|result| result.kind == Kind::Build) {
-                record.push(error);
-            }
-        }
-        Tool::Nextest => {
-            record.cut_short |= printed.cut_short;
-            record.ends += printed.ends;
-            let (errors, tests): (Vec<_>, Vec<_>) =
-                printed.results.into_iter().partition(|result| result.kind == Kind::Build);
-            crate::records::explain_failures(record, &tests);
-            for error in errors {
-                record.push(error);
-            }
-        }
-        _ => {}
-    }
+    let runner = runner::of(run.tool);
+    run.move_files(|file| runner.locate(root, folder, file));
 }
 
 /// A checker may print nothing when it finds nothing.

@@ -1,8 +1,7 @@
 //! The results of one run, as callers see them.
 
+use mendgate_tools::Tool;
 use serde::{Deserialize, Serialize};
-
-use crate::tool::Tool;
 
 /// What one run of a command showed, test by test.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

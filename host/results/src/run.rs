@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::AddAssign;
 
+use mendgate_tools::Tool;
+
 use crate::output::plain;
-use crate::tool::Tool;
-use crate::{Counts, Kind, Outcome, Report, TestResult};
+use crate::{Counts, Kind, Outcome, Report, TestResult, runner};
 
 const MAX_MESSAGE_BYTES: usize = 500;
 /// Room for about 200,000 tests. Past it a run is incomplete.
@@ -25,13 +26,24 @@ pub(crate) struct Run {
     pub cut_short: bool,
     /// Whether its output is of a form that names the tests that pass.
     pub names_passes: bool,
+    /// Whether it is a compiler that was building tests in order to run them.
+    pub was_building_tests: bool,
     bytes: usize,
 }
 
 impl Run {
     pub fn new(tool: Tool) -> Self {
         let names_passes = tool.is_checker();
-        Self { tool, results: Vec::new(), counts: None, ends: 0, cut_short: false, names_passes, bytes: 0 }
+        Self {
+            tool,
+            results: Vec::new(),
+            counts: None,
+            ends: 0,
+            cut_short: false,
+            names_passes,
+            was_building_tests: false,
+            bytes: 0,
+        }
     }
 
     /// A run that ended and had nothing to report.
@@ -73,11 +85,13 @@ impl Run {
         self.ends += other.ends;
         self.cut_short |= other.cut_short;
         self.names_passes |= other.names_passes;
+        self.was_building_tests |= other.was_building_tests;
         if let Some(counts) = other.counts {
             *self.counts.get_or_insert_default() += counts;
         }
         if self.results.is_empty() {
-            (self.results, self.bytes) = (other.results, other.bytes);
+            self.results = other.results;
+            self.bytes = other.bytes;
         } else {
             for result in other.results {
                 self.push(result);
@@ -111,11 +125,7 @@ impl Run {
 
     /// Gives diagnostics their ids. It comes last because the id holds the file's final path.
     fn identify_diagnostics(&mut self) {
-        let tool = if matches!(self.tool, Tool::Cargo | Tool::Nextest | Tool::Clippy) {
-            Tool::Rustc
-        } else {
-            self.tool
-        };
+        let tool = runner::of(self.tool).compiler().unwrap_or(self.tool);
         let mut diagnostics: Vec<_> = self.results.iter_mut().filter(|result| result.id.is_empty()).collect();
         for result in &mut diagnostics {
             let file = result.file.as_deref().unwrap_or_default();

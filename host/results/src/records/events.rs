@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use mendgate_tools::Tool;
 use serde::Deserialize;
 
-use super::{Folder, UNFINISHED};
+use super::{Records, UNFINISHED};
 use crate::output::Lines;
-use crate::paths::Root;
-use crate::run::{Run, Runs};
-use crate::text::{Reader, Tsc};
-use crate::tool::Tool;
-use crate::{Kind, Outcome, TestResult};
+use crate::run::Run;
+use crate::text::Reader;
+use crate::{Kind, Outcome, TestResult, runner};
 
 const MAX_RUNNING: usize = 1000;
 
@@ -27,7 +26,7 @@ enum Event {
     Test(Entry),
     Build(Entry),
     Diagnostic(Entry),
-    /// What tsc printed, and where it ran.
+    /// What the tool printed, and where it ran.
     Text {
         text: String,
         folder: String,
@@ -70,11 +69,12 @@ struct Record {
     run: Option<Run>,
     is_part: bool,
     running: BTreeMap<String, TestResult>,
-    printed: Option<(Lines, Tsc, String)>,
+    printed: Option<(Lines, Box<dyn Reader>, String)>,
     ended: bool,
 }
 
-pub(super) fn read(folder: &mut Folder<'_>, name: &str, root: &Root, runs: &mut Runs) {
+pub(super) fn read(name: &str, records: &mut Records<'_>) {
+    let Records { folder, root, runs, .. } = records;
     let (mut record, mut is_damaged) = (Record::default(), false);
     folder.lines(name, |line| {
         is_damaged |= serde_json::from_str(line).ok().and_then(|event| record.apply(event)).is_none()
@@ -126,8 +126,10 @@ impl Record {
             Event::Build(entry) => drop(run.push(entry.into_result(Kind::Build))),
             Event::Diagnostic(entry) => drop(run.push(entry.into_result(Kind::Diagnostic))),
             Event::Text { text, folder } => {
-                let (lines, reader, _) =
-                    self.printed.get_or_insert_with(|| (Lines::default(), Tsc::new(), folder));
+                if self.printed.is_none() {
+                    self.printed = Some((Lines::default(), runner::of(run.tool).reader()?, folder));
+                }
+                let (lines, reader, _) = self.printed.as_mut()?;
                 lines.feed(text.as_bytes(), &mut |line| reader.line(line));
             }
             Event::End { complete } => {

@@ -1,9 +1,7 @@
 //! Reads what the reporters wrote into the scratch folder. The command could write there too, so nothing in it
 //! is trusted to be a file, to be small or to be well formed.
 
-mod cargo;
 mod events;
-mod go;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
@@ -12,38 +10,45 @@ use std::path::Path;
 use crate::output::Keeper;
 use crate::paths::Root;
 use crate::run::{Run, Runs};
-use crate::tool::Tool;
-pub(crate) use cargo::{Sections, explain_failures};
+use crate::runner;
+use crate::runner::shared::rust_records::Sections;
 
 const MAX_FILES: usize = 500_000;
 const MAX_TOTAL_BYTES: u64 = 4 << 30;
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
-const UNFINISHED: &str = "the runner ended or was stopped during this test";
+pub(crate) const UNFINISHED: &str = "the runner ended or was stopped during this test";
 
-/// Reads every record. Output that a killed wrapper had no time to show goes to `keeper`.
-pub(crate) fn read(scratch: &Path, root: &Root, mut sections: Sections, keeper: &mut Keeper) -> Vec<Run> {
-    let mut folder = Folder { path: scratch, bytes_left: MAX_TOTAL_BYTES, is_damaged: false };
+/// The scratch folder's records, while they are being read.
+pub(crate) struct Records<'a> {
+    pub folder: Folder<'a>,
+    pub root: &'a Root,
+    pub sections: Sections,
+    /// Takes the output that a killed wrapper had no time to show.
+    pub output: &'a mut Keeper,
+    pub runs: Runs,
+}
+
+/// Reads every record, and gives one run a tool.
+pub(crate) fn read(scratch: &Path, root: &Root, sections: Sections, output: &mut Keeper) -> Vec<Run> {
     let entries = fs::read_dir(scratch).into_iter().flatten().flatten().take(MAX_FILES);
     let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    folder.is_damaged = names.len() == MAX_FILES;
     names.sort();
-    let mut runs = Runs::default();
+    let folder = Folder { path: scratch, bytes_left: MAX_TOTAL_BYTES, is_damaged: names.len() == MAX_FILES };
+    let mut records = Records { folder, root, sections, output, runs: Runs::default() };
     for name in &names {
+        // A record's name is `KIND.RANDOM`. The reporters themselves have shorter endings.
         match name.split_once('.').filter(|(_, suffix)| suffix.len() > 4 && !suffix.contains('.')) {
-            Some(("events", _)) => events::read(&mut folder, name, root, &mut runs),
-            Some(("cargo", _)) => cargo::read(&mut folder, name, root, &mut sections, &mut runs),
-            Some(("go", _)) => go::read(&mut folder, name, root, keeper, &mut runs),
-            _ => {}
+            Some(("events", _)) => events::read(name, &mut records),
+            Some((kind, _)) => runner::all().for_each(|runner| runner.read_record(kind, name, &mut records)),
+            None => {}
         }
     }
-    let mut runs = runs.into_vec();
+    let mut runs = records.runs.into_vec();
     for run in &mut runs {
-        if run.tool == Tool::Nextest {
-            cargo::drop_skips_that_ran(run);
-        }
+        runner::of(run.tool).finish_record(run);
         run.names_passes = true;
-        run.cut_short |= folder.is_damaged || sections.is_open();
+        run.cut_short |= records.folder.is_damaged || records.sections.is_open();
     }
     runs
 }
@@ -62,16 +67,16 @@ pub(crate) fn open_untrusted(path: &Path) -> io::Result<File> {
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidData.into()) }
 }
 
-struct Folder<'a> {
+pub(crate) struct Folder<'a> {
     path: &'a Path,
     bytes_left: u64,
     /// Whether something that looked like a record could not be read in full.
-    is_damaged: bool,
+    pub is_damaged: bool,
 }
 
 impl Folder<'_> {
     /// Passes on each line of a file; a very long one, in pieces. A missing file has no lines.
-    fn lines(&mut self, name: &str, mut take: impl FnMut(&str)) {
+    pub fn lines(&mut self, name: &str, mut take: impl FnMut(&str)) {
         let mut read = || -> io::Result<()> {
             let file = open_untrusted(&self.path.join(name))?;
             let size = file.metadata()?.len();

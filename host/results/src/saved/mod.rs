@@ -7,8 +7,7 @@ use std::io::{self, Read};
 
 use crate::listener::Listener;
 use crate::output::Lines;
-use crate::tool::Tool;
-use crate::{Kind, Output, Report, junit, run};
+use crate::{Output, Report, junit, run};
 pub(crate) use decode::Decoder;
 
 const CHUNK_BYTES: u64 = 64 << 10;
@@ -48,11 +47,7 @@ pub fn read_log(log: impl Read) -> io::Result<(Report, Output)> {
     }
     lines.flush(&mut take);
 
-    let mut printed = listener.finish();
-    for run in printed.runs.iter_mut().filter(|run| run.tool == Tool::Rustc && printed.compiled_tests) {
-        (run.tool, run.cut_short) = (Tool::Cargo, true);
-        run.results.iter_mut().for_each(|error| error.kind = Kind::Build);
-    }
+    let printed = listener.finish(&[]);
     let mut report = run::report(printed.runs);
     report.complete &= !printed.gave_up;
     Ok((report, listener.output.finish(log.bytes_read())))

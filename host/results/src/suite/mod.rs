@@ -1,16 +1,18 @@
 //! Finds the command that runs a project's whole suite.
 
 mod files;
-mod gaps;
-mod selection;
 mod widen;
 
+use mendgate_tools::{Step, is_assignment, shell_text, simple_commands, steps};
+
 use self::files::from_files;
-pub use self::gaps::suite_gaps;
+pub(crate) use self::files::{Project, Suite};
+pub(crate) use self::widen::Options;
 use self::widen::widen;
 use crate::Lookup;
-use crate::command::{is_assignment, script_text, shell_text, simple_commands};
 use crate::paths::join;
+use crate::runner;
+use crate::runner::shared::javascript;
 
 /// Gives the names in one of the project's folders, by its relative path.
 pub type Listing<'a> = &'a dyn Fn(&str) -> Vec<String>;
@@ -28,7 +30,7 @@ pub fn detect_suite(target: &[String], read: Lookup<'_>, list: Listing<'_>) -> O
             // Other packages depend on the one that the target enters.
             let is_package = !folder.is_empty() && read(&join(&folder, "package.json")).is_some();
             if is_package
-                && is_node_workspace(read)
+                && javascript::is_workspace(read)
                 && let Some(whole) = from_files(&[vec!["npm".to_owned()]], read, list)
             {
                 return Some(whole);
@@ -46,32 +48,25 @@ pub fn detect_suite(target: &[String], read: Lookup<'_>, list: Listing<'_>) -> O
     from_files(&commands, read, list)
 }
 
+/// What `suite` does not test, and how to test it, unless one of the other `gates` may.
+pub fn suite_gaps(suite: &[String], gates: &[Vec<String>], read: Lookup<'_>) -> Vec<String> {
+    let suite = steps(suite, read);
+    let gates: Vec<Step> = gates.iter().flat_map(|gate| steps(gate, read)).collect();
+    runner::all().filter_map(|runner| runner.gap(&suite, &gates, read)).collect()
+}
+
 /// The working folder and those above it, nearest first. Outside the project, nothing can be read.
-fn above() -> impl Iterator<Item = String> {
+pub(crate) fn above() -> impl Iterator<Item = String> {
     const LEVELS: usize = 8;
     (0..LEVELS).map(|up| vec![".."; up].join("/"))
 }
 
-/// Whether the nearest workspace has members. A package that opts out of one above it has an empty one.
-fn is_cargo_workspace(read: Lookup<'_>) -> bool {
-    let mut manifests = above().filter_map(|folder| read(&join(&folder, "Cargo.toml")));
-    manifests
-        .find(|manifest| manifest.contains("[workspace]"))
-        .is_some_and(|manifest| manifest.contains("members"))
-}
-
-fn is_node_workspace(read: Lookup<'_>) -> bool {
-    read("pnpm-workspace.yaml").is_some()
-        || read("package.json").is_some_and(|text| text.contains("\"workspaces\""))
-}
-
-/// Whether a `package.json` has a test script other than the one that `npm init` writes.
-fn test_script(manifest: &str) -> bool {
-    script_text(manifest, "test").is_some_and(|script| !script.contains("no test specified"))
+pub(crate) fn has_word(command: &[String], any_of: &[&str]) -> bool {
+    command.iter().any(|word| any_of.contains(&word.as_str()))
 }
 
 /// Joins words into shell text. With `expands`, they came from shell text, and a `$` or `~` keeps its meaning.
-fn quote(words: &[String], expands: bool) -> String {
+pub(crate) fn quote(words: &[String], expands: bool) -> String {
     let quote_word = |word: &str| {
         if !word.is_empty()
             && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@%*".contains(c) || (expands && c == '~'))

@@ -2,29 +2,12 @@
 //!
 //! The readers match by hand: compiling regular expressions would cost more than reading most logs.
 
-mod eslint;
-mod go;
-mod jest;
-mod libtest;
-mod mocha;
-mod mypy;
-mod nextest;
-mod node;
-mod panics;
-mod pytest;
-mod ruff;
-mod rustc;
-mod scan;
-mod tap;
-mod tsc;
-mod unittest;
-mod vitest;
+pub(crate) mod scan;
+
+use mendgate_tools::Step;
 
 use crate::run::{Run, Runs};
-use crate::tool::Tool;
-pub(crate) use go::Package as GoPackage;
-pub(crate) use panics::Panics;
-pub(crate) use tsc::Tsc;
+use crate::runner;
 
 /// After this many equal lines in a row, the readers are spared the rest.
 const MAX_REPEATS: u32 = 100_000;
@@ -44,10 +27,8 @@ pub(crate) trait Reader: Send {
 
 /// What the text said.
 pub(crate) struct Printed {
-    /// At most one run a tool.
+    /// One run a tool, and a second where a compiler's errors were assigned to it.
     pub runs: Vec<Run>,
-    /// Whether rustc was building tests in order to run them.
-    pub compiled_tests: bool,
     /// Whether a task runner stopped at a failure and may have had tasks left.
     pub gave_up: bool,
     /// The line that says that coverage is below its threshold.
@@ -57,7 +38,7 @@ pub(crate) struct Printed {
 /// All the readers, on one stream.
 pub(crate) struct Readers {
     readers: Vec<Box<dyn Reader>>,
-    rustc: rustc::Rustc,
+    /// The reader whose tool is midway through a run. It alone gets the lines.
     open: Option<usize>,
     previous: String,
     repeats: u32,
@@ -67,25 +48,8 @@ pub(crate) struct Readers {
 
 impl Readers {
     pub fn new() -> Self {
-        let readers: Vec<Box<dyn Reader>> = vec![
-            Box::new(pytest::Pytest::new()),
-            Box::new(nextest::Nextest::new()),
-            Box::new(libtest::Libtest::new()),
-            Box::new(unittest::Unittest::new()),
-            Box::new(go::Go::new()),
-            Box::new(tap::Tap::new()),
-            Box::new(node::Spec::new()),
-            Box::new(jest::Jest::new()),
-            Box::new(vitest::Vitest::new()),
-            Box::new(mocha::Mocha::new()),
-            Box::new(Tsc::new()),
-            Box::new(mypy::Mypy::new()),
-            Box::new(ruff::Ruff::new()),
-            Box::new(eslint::Eslint::new()),
-        ];
         Self {
-            readers,
-            rustc: rustc::Rustc::new(),
+            readers: runner::all().filter_map(|runner| runner.reader()).collect(),
             open: None,
             previous: String::new(),
             repeats: 0,
@@ -116,7 +80,6 @@ impl Readers {
             ["ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL", "ERROR  run failed", "lerna ERR!", "Tasks not run because"]
                 .iter()
                 .any(|start| words.starts_with(start));
-        self.rustc.line(line);
         self.open = self.readers.iter_mut().position(|reader| {
             reader.line(line);
             reader.is_open()
@@ -128,25 +91,16 @@ impl Readers {
         self.open.is_some()
     }
 
-    pub fn finish(&mut self) -> Printed {
+    pub fn finish(&mut self, steps: &[Step]) -> Printed {
         let mut runs = Runs::default();
         for run in self.readers.iter_mut().flat_map(|reader| reader.finish()).filter(Run::was_seen) {
             runs.of(run.tool).absorb(run);
         }
         let mut runs = runs.into_vec();
-        let built_tests = runs.iter().any(|run| matches!(run.tool, Tool::Cargo | Tool::Nextest));
-        let compiler = self
-            .rustc
-            .finish()
-            .into_iter()
-            .filter(|run| run.was_seen() && (run.has_failures() || !built_tests));
-        runs.extend(compiler);
-        Printed {
-            runs,
-            compiled_tests: self.rustc.compiled_tests(),
-            gave_up: self.gave_up,
-            missed_coverage: self.missed_coverage.take(),
+        for runner in runner::all() {
+            runner.assign_printed(&mut runs, steps);
         }
+        Printed { runs, gave_up: self.gave_up, missed_coverage: self.missed_coverage.take() }
     }
 }
 

@@ -3,12 +3,12 @@
 use crate::run::Run;
 use crate::{Counts, Outcome};
 
-pub(super) fn number(text: &str) -> Option<u64> {
+pub(crate) fn number(text: &str) -> Option<u64> {
     text.starts_with(|c: char| c.is_ascii_digit()).then(|| text.parse().ok())?
 }
 
 /// Splits `12 rest` into the number and the rest.
-pub(super) fn leading_number(text: &str) -> Option<(u64, &str)> {
+pub(crate) fn leading_number(text: &str) -> Option<(u64, &str)> {
     if !text.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
@@ -17,7 +17,7 @@ pub(super) fn leading_number(text: &str) -> Option<(u64, &str)> {
 }
 
 /// Adds up a summary such as `1 failed, 2 passed`. `None` if it counts nothing that is known.
-pub(super) fn tally(text: &str) -> Option<Counts> {
+pub(crate) fn tally(text: &str) -> Option<Counts> {
     let words = || text.split([' ', ',', ';', '|', '(', ')']).filter(|word| !word.is_empty());
     let mut counts: Option<Counts> = None;
     for (count, word) in words().zip(words().skip(1)).filter_map(|(count, word)| Some((number(count)?, word)))
@@ -37,7 +37,7 @@ pub(super) fn tally(text: &str) -> Option<Counts> {
 }
 
 /// Splits `path:line` or `path:line:column`.
-pub(super) fn place(text: &str) -> Option<(&str, u32)> {
+pub(crate) fn place(text: &str) -> Option<(&str, u32)> {
     let split = |text| {
         str::rsplit_once(text, ':').and_then(|(rest, last)| Some((rest, u32::try_from(number(last)?).ok()?)))
     };
@@ -46,7 +46,7 @@ pub(super) fn place(text: &str) -> Option<(&str, u32)> {
 }
 
 /// A test's name without a trailing `(5 ms)`, `(0.31ms)` or `5ms`.
-pub(super) fn without_duration(name: &str) -> &str {
+pub(crate) fn without_duration(name: &str) -> &str {
     let is_duration = |text: &str| {
         let amount =
             text.strip_suffix("ms").or_else(|| text.strip_suffix('s')).unwrap_or_default().trim_end();
@@ -57,30 +57,30 @@ pub(super) fn without_duration(name: &str) -> &str {
     bracketed.or_else(bare).filter(|(_, last)| is_duration(last)).map_or(name, |(name, _)| name)
 }
 
-pub(super) fn indent(line: &str) -> usize {
+pub(crate) fn indent(line: &str) -> usize {
     line.bytes().take_while(|byte| *byte == b' ').count()
 }
 
 /// Whether a line is a rule or a heading made of `mark`, and its title.
-pub(super) fn heading(line: &str, mark: char) -> Option<&str> {
+pub(crate) fn heading(line: &str, mark: char) -> Option<&str> {
     (line.starts_with(mark) && line.ends_with(mark)).then(|| line.trim_matches(mark).trim())
 }
 
 /// Gives the latest result its message, unless it has one.
-pub(super) fn explain_last(run: &mut Run, message: &str) {
+pub(crate) fn explain_last(run: &mut Run, message: &str) {
     if let Some(last) = run.results.last_mut().filter(|last| last.message.is_empty()) {
         last.say(message);
     }
 }
 
 /// Takes a reader's run, leaving an empty one.
-pub(super) fn take(run: &mut Run) -> Run {
+pub(crate) fn take(run: &mut Run) -> Run {
     std::mem::replace(run, Run::new(run.tool))
 }
 
 /// The titles that enclose a line of an indented outline.
 #[derive(Default)]
-pub(super) struct Outline(Vec<(usize, String)>);
+pub(crate) struct Outline(Vec<(usize, String)>);
 
 impl Outline {
     const MAX_DEPTH: usize = 32;

@@ -114,6 +114,8 @@ fn a_runner_of_the_projects_own_is_left_in_place() {
     let project = Project::new(PACKAGE);
     project.write("--- src/lib.rs\n#[test] fn a() { std::env::var(\"OWN\").unwrap(); }\n--- .cargo/config.toml\n[target.'cfg(all())']\nrunner = \"env OWN=1\"");
     project.run("cargo test --lib").shows("cargo test: complete\npass demo:src/lib.rs::a");
+    project.write("--- .cargo/config.toml\n[target]\n'cfg(all())' = { runner = \"env OWN=1\" }");
+    project.run("cargo test --lib").shows("cargo test: complete\npass demo:src/lib.rs::a");
 }
 
 #[test]

@@ -60,6 +60,12 @@ fn a_target_loses_its_selection_and_keeps_its_runner() {
 }
 
 #[test]
+fn a_cargo_workspace_is_known_by_its_table_and_not_by_its_text() {
+    check("--- Cargo.toml\n\u{feff}workspace.members = ['a']", "cargo test -p a => cargo test --workspace");
+    check("--- Cargo.toml\n[package]\n# [workspace]\n# members = ['a']", "cargo test a => cargo test");
+}
+
+#[test]
 fn scripts_and_workspaces_are_run_whole() {
     check(
         "--- package.json\n{\"scripts\": {\"test\": \"jest\", \"unit\": \"jest unit\", \"lint\": \"eslint\"}}\n--- Cargo.toml\n[workspace]\nmembers = [\"a\"]",

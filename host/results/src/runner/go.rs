@@ -1,20 +1,138 @@
-//! Reads what `go test` prints.
+//! `go test`.
 
 use std::collections::HashMap;
 
+use mendgate_tools::Tool;
 use serde::Deserialize;
 
-use super::Reader;
-use super::scan::{place, take};
+use super::Runner;
+use crate::inject::{Injection, fit_in_arguments, is_plain_name, reporters};
+use crate::output::Lines;
+use crate::paths::join;
+use crate::records::{Records, UNFINISHED};
 use crate::run::Run;
-use crate::tool::Tool;
-use crate::{Counts, Outcome, TestResult};
+use crate::suite::{Options, Project, Suite, above, has_word};
+use crate::text::Reader;
+use crate::text::scan::{place, take};
+use crate::{Counts, Kind, Lookup, Outcome, TestResult};
 
 const MAX_PENDING: usize = 200_000;
 const MAX_PACKAGES: usize = 256;
+const MAX_DECLARED: usize = 100_000;
+/// Starts each line that the testing package itself prints.
+const MARK: char = '\x16';
+
+pub(super) struct Go;
+
+impl Runner for Go {
+    fn detect(&self, project: &Project<'_>) -> Option<Suite> {
+        let fits_target = project.target_words().any(|word| word == "go");
+        project.has("go.mod").then(|| Suite { command: "go test ./...".to_owned(), fits_target })
+    }
+
+    fn options(&self) -> Option<Options> {
+        Some(Options {
+            selecting: "-run -skip",
+            narrowing: "-failfast",
+            valued: "-tags -timeout -count -p -parallel -mod -ldflags -gcflags -cpu -C -coverprofile",
+            ..Options::default()
+        })
+    }
+
+    fn select_all(&self, suite: &[String], _paths: &[&str], read: Lookup<'_>) -> Vec<String> {
+        let module = above().find(|folder| read(&join(folder, "go.mod")).is_some());
+        let module = module.filter(|folder| !folder.is_empty() && !has_word(suite, &["-C"]));
+        vec![format!("{}/...", module.as_deref().unwrap_or("."))]
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        injection.add_reporters(reporters!["go-exec.sh"]);
+        injection.prepend("GOFLAGS", format!("-count=1 '-exec=sh {}/go-exec.sh'", injection.scratch));
+    }
+
+    fn narrow(&self, only: &[TestResult], injection: &mut Injection<'_>) {
+        let own = only.iter().filter(|test| test.file.as_ref().is_none_or(|file| file.ends_with(".go")));
+        let top_level = own.filter_map(|test| test.id.split_once("::")?.1.split('/').next());
+        let names: Vec<&str> = top_level.filter(|name| is_plain_name(name)).collect();
+        if fit_in_arguments(&names) {
+            injection.tell_scripts("go_tests", &names.join("|"));
+        }
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+
+    fn read_record(&self, kind: &str, name: &str, records: &mut Records<'_>) {
+        if kind == "go" {
+            read_package(name, records);
+        }
+    }
+
+    /// A package that does not build has no binary to record.
+    fn supplement(&self, record: &mut Run, printed: Run) {
+        for error in printed.results.into_iter().filter(|result| result.kind == Kind::Build) {
+            record.push(error);
+        }
+    }
+}
+
+/// Reads what `go-exec.sh` records of one package's test binary.
+fn read_package(name: &str, records: &mut Records<'_>) {
+    let Records { folder, root, output: kept, runs, .. } = records;
+    let (mut place, mut fails_fast, mut exit_code) = (String::new(), false, None);
+    let mut files: HashMap<String, String> = HashMap::new();
+    folder.lines(name, |line| match line.split_once(":func ") {
+        Some((file, test)) if files.len() < MAX_DECLARED && line.len() < 1000 => {
+            drop(files.insert(test.to_owned(), file.to_owned()))
+        }
+        _ => match line.split_once(' ') {
+            Some(("folder", path)) => place = root.relative("", path),
+            Some(("flags", flags)) => fails_fast = flags.contains("-test.failfast"),
+            Some(("exit", code)) => exit_code = code.parse::<i32>().ok(),
+            _ => {}
+        },
+    });
+
+    let (mut package, mut unshown, mut ended) = (Package::new(), Lines::default(), false);
+    folder.lines(&format!("{name}.log"), |line| {
+        // A test's output that lacks a line end runs into the next mark.
+        let (output, own) = line.split_once(MARK).map_or((line, None), |(output, own)| (output, Some(own)));
+        package.output(output);
+        match own {
+            Some("PASS" | "FAIL") => ended = true,
+            Some(own) => drop(package.status(own)),
+            None => {}
+        }
+        if exit_code.is_none() {
+            unshown.feed(format!("{line}\n").as_bytes(), &mut |line| kept.line(line));
+        }
+    });
+
+    let crash = package.crash.clone();
+    let mut tests = package.finish(&place, UNFINISHED);
+    for test in &mut tests.results {
+        let top = test.id.get(place.len() + 2..).and_then(|path| path.split('/').next()).unwrap_or_default();
+        let declared = files.get(top);
+        test.line = test.line.filter(|_| test.file.as_ref() == declared);
+        test.file = declared.map(|file| root.relative(&place, file));
+    }
+    let failed = tests.has_failures();
+    tests.cut_short |= !ended || exit_code.is_none() || (fails_fast && failed);
+    if exit_code.is_some_and(|code| code != 0) && !failed {
+        tests.cut_short = true;
+        tests.push(TestResult::build(
+            &place,
+            if crash.is_empty() { "the test binary failed outside any test" } else { &crash },
+        ));
+    }
+    let run = runs.of(Tool::Go);
+    run.absorb(tests);
+    run.ends = 1;
+}
 
 /// The tests of one package. Until its end, a result's id is the test's path.
-pub(crate) struct Package {
+struct Package {
     run: Run,
     /// Each test's place among the results, and whether it is still running.
     known: HashMap<String, (usize, bool)>,
@@ -25,13 +143,13 @@ pub(crate) struct Package {
 }
 
 impl Package {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let (known, crash, counts) = Default::default();
         Self { run: Run::new(Tool::Go), known, current: None, crash, counts }
     }
 
     /// Reads a line such as `=== RUN   TestA` or `--- PASS: TestA (0.00s)`, and says whether it was one.
-    pub fn status(&mut self, line: &str) -> bool {
+    fn status(&mut self, line: &str) -> bool {
         let line = line.trim_start();
         let mut words = line
             .strip_prefix("=== ")
@@ -70,7 +188,7 @@ impl Package {
     }
 
     /// Reads a line that a test or the runtime printed.
-    pub fn output(&mut self, line: &str) {
+    fn output(&mut self, line: &str) {
         let test = self.current.and_then(|index| self.run.results.get_mut(index));
         if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
             line[..line.floor_char_boundary(500)].clone_into(&mut self.crash);
@@ -81,17 +199,14 @@ impl Package {
             && let Some((file, line)) =
                 place(at).filter(|(file, _)| file.ends_with(".go") && file.len() < 256)
         {
-            (test.file, test.line) = (Some(file.to_owned()), Some(line));
+            test.file = Some(file.to_owned());
+            test.line = Some(line);
             test.say(message);
         }
     }
 
-    pub fn crash(&self) -> &str {
-        &self.crash
-    }
-
     /// A test that is still running has failed, for the reason given.
-    pub fn finish(mut self, package: &str, unfinished: &str) -> Run {
+    fn finish(mut self, package: &str, unfinished: &str) -> Run {
         for (index, _) in self.known.values().filter(|(_, is_running)| *is_running) {
             self.run.cut_short = true;
             self.run.results[*index].say(if self.crash.is_empty() { unfinished } else { &self.crash });
@@ -99,7 +214,8 @@ impl Package {
         for test in &mut self.run.results {
             test.id = format!("{package}::{}", test.id);
             if !test.failed() {
-                (test.line, test.message) = (None, String::new());
+                test.line = None;
+                test.message = String::new();
             }
         }
         self.run.counts = (self.counts.total() > 0).then_some(self.counts);
@@ -116,7 +232,8 @@ struct JsonLine {
     output: String,
 }
 
-pub(super) struct Go {
+/// Reads what `go test` prints.
+struct TextReader {
     run: Run,
     /// The packages that have not ended. Plain text has one at a time, whose name comes last.
     open: HashMap<String, Package>,
@@ -127,8 +244,8 @@ pub(super) struct Go {
     ran_tests: bool,
 }
 
-impl Go {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self {
             run: Run::new(Tool::Go),
             open: HashMap::new(),
@@ -182,7 +299,8 @@ impl Go {
             self.run.push(error);
         } else if rest.contains("\t(cached)") {
             // A replay shows that nothing ran.
-            (self.run.cut_short, self.ran_tests) = (true, true);
+            self.run.cut_short = true;
+            self.ran_tests = true;
         } else {
             self.ran_tests |= !rest.ends_with("[no test files]") && !rest.ends_with("[no tests to run]");
             self.run.cut_short |= failed && !tests.has_failures();
@@ -192,7 +310,7 @@ impl Go {
     }
 }
 
-impl Reader for Go {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         if !line.starts_with("{\"Time\":") && !line.starts_with("{\"ImportPath\":") {
             self.text("", line);

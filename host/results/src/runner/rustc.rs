@@ -1,18 +1,62 @@
-//! Reads the errors of rustc and clippy, in the human and short formats.
+//! rustc and clippy.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
-use super::Reader;
-use super::scan::{place, take};
-use crate::TestResult;
+use mendgate_tools::{Step, Tool};
+
+use super::Runner;
+use crate::paths::Root;
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::text::Reader;
+use crate::text::scan::{place, take};
+use crate::{Kind, TestResult};
 
 /// The name of an error that has no code.
 const UNCODED: &str = "error";
 
-pub(super) struct Rustc {
+pub(super) struct Rustc;
+
+impl Runner for Rustc {
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+
+    /// rustc's errors belong to the step that ran it: clippy, or a test runner whose tests they keep from running.
+    fn assign_printed(&self, runs: &mut Vec<Run>, steps: &[Step]) {
+        let Some(at) = runs.iter().position(|run| run.tool == Tool::Rustc) else { return };
+        let mut run = runs.remove(at);
+        let testers = [Tool::Cargo, Tool::Nextest];
+        if !run.has_failures() && runs.iter().any(|run| testers.contains(&run.tool)) {
+            return;
+        }
+        let find =
+            |tools: &[Tool]| steps.iter().filter_map(|step| step.tool).find(|tool| tools.contains(tool));
+        let tester = find(&testers).or(run.was_building_tests.then_some(Tool::Cargo));
+        run.tool = find(&[Tool::Clippy, Tool::Rustc]).or(tester).unwrap_or(Tool::Rustc);
+        if !run.tool.is_checker() {
+            run.cut_short |= run.has_failures();
+            run.results.iter_mut().for_each(|error| error.kind = Kind::Build);
+        }
+        // It goes last, since it supplements the test runner's own run.
+        runs.push(run);
+    }
+
+    fn locate(&self, root: &Root, folder: &str, file: &str) -> String {
+        root.relative_in_workspace(folder, file, "Cargo.toml")
+    }
+}
+
+pub(super) struct Clippy;
+
+impl Runner for Clippy {
+    fn compiler(&self) -> Option<Tool> {
+        Some(Tool::Rustc)
+    }
+}
+
+/// Reads the errors of rustc and clippy, in the human and short formats.
+struct TextReader {
     run: Run,
     /// The line before, if it began an error.
     header: Option<String>,
@@ -23,26 +67,19 @@ pub(super) struct Rustc {
     hasher: RandomState,
     ran_lints: bool,
     is_checking: bool,
-    compiled_tests: bool,
 }
 
-impl Rustc {
-    pub fn new() -> Self {
-        let (header, in_error, seen, hasher, ran_lints, is_checking, compiled_tests) = Default::default();
+impl TextReader {
+    fn new() -> Self {
         Self {
             run: Run::new(Tool::Rustc),
-            header,
-            in_error,
-            seen,
-            hasher,
-            ran_lints,
-            is_checking,
-            compiled_tests,
+            header: None,
+            in_error: false,
+            seen: HashSet::new(),
+            hasher: RandomState::new(),
+            ran_lints: false,
+            is_checking: false,
         }
-    }
-
-    pub fn compiled_tests(&self) -> bool {
-        self.compiled_tests
     }
 
     /// `header` is what follows `error`: `[E0308]: message` or `: message`.
@@ -57,19 +94,21 @@ impl Rustc {
     }
 }
 
-impl Reader for Rustc {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let text = line.trim_start();
         if let Some((header, at)) = self.header.take().zip(text.strip_prefix("--> ")) {
             self.error(&header, at);
         } else if let Some(rest) = line.strip_prefix("error: could not compile ") {
-            self.compiled_tests |= !self.is_checking && (rest.contains(" test)") || rest.contains("(test "));
+            self.run.was_building_tests |=
+                !self.is_checking && (rest.contains(" test)") || rest.contains("(test "));
             self.run.ends = self.run.ends.max(1);
             self.run.cut_short |= self.run.results.is_empty();
         } else if line.starts_with("error: aborting due to ") {
             self.run.ends = self.run.ends.max(1);
         } else if let Some(header) = line.strip_prefix("error").filter(|rest| rest.starts_with([':', '['])) {
-            (self.header, self.in_error) = (Some(header.to_owned()), false);
+            self.header = Some(header.to_owned());
+            self.in_error = false;
         } else if line.is_empty() || line.starts_with("warning") {
             self.in_error = false;
         } else if let Some(profile) = line.strip_prefix("    Finished ") {

@@ -1,14 +1,25 @@
-//! Reads mypy's errors and summary.
+//! mypy.
 
-use super::Reader;
-use super::scan::{leading_number, take};
+use mendgate_tools::Tool;
+
+use super::Runner;
 use crate::TestResult;
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::text::Reader;
+use crate::text::scan::{leading_number, take};
 
 const MAX_MESSAGE_BYTES: usize = 4000;
 
-pub(super) struct Mypy {
+pub(super) struct Mypy;
+
+impl Runner for Mypy {
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads mypy's errors and summary.
+struct TextReader {
     run: Run,
     /// The place and text of an error that `--pretty` may go on with in the next line.
     open: Option<(String, String)>,
@@ -16,8 +27,8 @@ pub(super) struct Mypy {
     listed: u64,
 }
 
-impl Mypy {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self { run: Run::new(Tool::Mypy), open: None, listed: 0 }
     }
 
@@ -38,7 +49,7 @@ fn split_code(text: &str) -> Option<(&str, &str)> {
     text.strip_suffix(']')?.rsplit_once(" [").filter(|(_, code)| is_code(code))
 }
 
-impl Reader for Mypy {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let is_python = |(at, _): &(&str, &str)| {
             at.split(':').next().is_some_and(|file| file.ends_with(".py") || file.ends_with(".pyi"))

@@ -1,10 +1,107 @@
-//! Reads pytest's terminal report.
+//! pytest.
 
-use super::Reader;
-use super::scan::{heading, leading_number, take, tally};
+use mendgate_tools::Tool;
+
+use super::Runner;
+use super::shared::python;
+use crate::inject::{Injection, reporters};
+use crate::paths::join;
 use crate::run::Run;
-use crate::tool::Tool;
-use crate::{Counts, Outcome, TestResult};
+use crate::suite::{Options, Project, Suite, above, has_word};
+use crate::text::Reader;
+use crate::text::scan::{heading, leading_number, take, tally};
+use crate::{Counts, Lookup, Outcome, TestResult};
+
+pub(super) struct Pytest;
+
+impl Runner for Pytest {
+    fn detect(&self, project: &Project<'_>) -> Option<Suite> {
+        let has_own_file = ["pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py"]
+            .iter()
+            .any(|name| project.has(name));
+        let is_mentioned = |name: &&str| (project.read)(name).is_some_and(|text| text.contains("pytest"));
+        let is_configured =
+            has_own_file || ["pyproject.toml", "setup.cfg", "tox.ini"].iter().any(is_mentioned);
+        let has_tests = || {
+            !project.has("manage.py") && python::test_files(project).is_some_and(|files| files.need_pytest)
+        };
+        (is_configured || has_tests()).then(|| python::suite(project, "-m pytest"))
+    }
+
+    fn options(&self) -> Option<Options> {
+        Some(Options {
+            selecting: "-k -m --maxfail --deselect",
+            narrowing: "-x --exitfirst --lf --last-failed --sw --stepwise --pyargs",
+            valued: "-c -p -o -n -W -r --rootdir --confcutdir --import-mode --tb --color --timeout --dist \
+                     --ignore --ignore-glob --cov --cov-report --cov-config --junitxml --junit-xml \
+                     --durations --basetemp --ds --asyncio-mode --capture",
+            switches: "xvqsl",
+            ..Options::default()
+        })
+    }
+
+    fn select_all(&self, suite: &[String], paths: &[&str], read: Lookup<'_>) -> Vec<String> {
+        if has_word(suite, &["-c", "--rootdir"]) { Vec::new() } else { pytest_folders(paths, read) }
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        python::inject(injection, Tool::Pytest, reporters!["mendgate_pytest.py"]);
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// pytest takes its settings from above its arguments, and with no argument runs only `testpaths`.
+fn pytest_folders(paths: &[&str], read: Lookup<'_>) -> Vec<String> {
+    let project = above().find_map(|folder| Some((pytest_settings(&folder, read)?, folder)));
+    if let Some((settings, root)) = project.filter(|(_, root)| !root.is_empty()) {
+        let listed: Vec<String> = test_paths(&settings).iter().map(|path| join(&root, path)).collect();
+        return if listed.is_empty() { vec![root] } else { listed };
+    }
+    let Some(path) = paths.first().and_then(|path| path.split("::").next()) else { return Vec::new() };
+    let path = join("", path);
+    let folder = match path.ends_with(".py") {
+        true => path.rsplit_once('/').map_or(".", |(folder, _)| folder),
+        false => &path,
+    };
+    let Some(settings) = pytest_settings("", read) else {
+        let mut holders = std::iter::successors(Some(folder), |below| Some(below.rsplit_once('/')?.0));
+        let project = holders.find(|at| !matches!(*at, "" | ".") && pytest_settings(at, read).is_some());
+        return Vec::from_iter(project.map(str::to_owned));
+    };
+    let mut listed = test_paths(&settings);
+    let covers = |listed: &String| listed == "." || std::path::Path::new(&path).starts_with(listed);
+    if listed.is_empty() || listed.iter().any(covers) || folder.is_empty() {
+        return Vec::new();
+    }
+    // The top folder holds all that `testpaths` is there to leave out.
+    listed.push(if folder == "." { path.clone() } else { folder.to_owned() });
+    listed
+}
+
+/// The text of the file in `folder` from which pytest takes its settings.
+fn pytest_settings(folder: &str, read: Lookup<'_>) -> Option<String> {
+    let files = [
+        ("pytest.toml", ""),
+        ("pytest.ini", ""),
+        ("pyproject.toml", "[tool.pytest"),
+        ("tox.ini", "[pytest]"),
+        ("setup.cfg", "[tool:pytest]"),
+    ];
+    files.iter().find_map(|(name, section)| read(&join(folder, name)).filter(|text| text.contains(section)))
+}
+
+/// The value of `testpaths`, in INI or TOML.
+fn test_paths(settings: &str) -> Vec<String> {
+    let mut lines = settings.lines().skip_while(|line| !line.trim_start().starts_with("testpaths"));
+    let first = lines.next().and_then(|line| line.split_once('=')).map(|(_, value)| value);
+    let more = lines.take_while(|line| line.starts_with([' ', '\t', '"', '\'']) && !line.contains('='));
+    let code = first.into_iter().chain(more).filter_map(|line| line.split(['#', ';']).next());
+    let words = code.flat_map(|line| line.split([' ', '\t', ',', '[', ']', '"', '\'']));
+    words.filter(|word| !word.is_empty()).map(|word| word.trim_start_matches("./").to_owned()).collect()
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -14,7 +111,8 @@ enum Part {
     Summary,
 }
 
-pub(super) struct Pytest {
+/// Reads pytest's terminal report.
+struct TextReader {
     run: Run,
     part: Part,
     /// Whether the session began with a heading. If so it ends with one; a quiet session has neither.
@@ -27,8 +125,8 @@ pub(super) struct Pytest {
     tentative: Option<Counts>,
 }
 
-impl Pytest {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self {
             run: Run::new(Tool::Pytest),
             part: Part::Outside,
@@ -74,11 +172,12 @@ impl Pytest {
 
     fn end(&mut self, counts: Counts) {
         self.run.end(counts);
-        (self.part, self.has_heading) = (Part::Outside, false);
+        self.part = Part::Outside;
+        self.has_heading = false;
     }
 }
 
-impl Reader for Pytest {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let title = heading(line, '=');
         if title == Some("test session starts") {
@@ -86,7 +185,10 @@ impl Reader for Pytest {
                 self.end(counts);
             }
             match self.part {
-                Part::Outside => (self.part, self.has_heading) = (Part::Progress, true),
+                Part::Outside => {
+                    self.part = Part::Progress;
+                    self.has_heading = true;
+                }
                 _ => self.nested += 1,
             }
         } else if let Some(counts) =
@@ -102,7 +204,8 @@ impl Reader for Pytest {
         } else if matches!(title, Some("FAILURES" | "ERRORS")) {
             self.part = Part::Details;
         } else if title == Some("short test summary info") {
-            (self.part, self.tentative) = (Part::Summary, None);
+            self.part = Part::Summary;
+            self.tentative = None;
         } else if self.part == Part::Outside {
         } else if heading(line, '!').is_some() {
             self.run.cut_short = true;

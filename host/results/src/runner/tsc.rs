@@ -1,17 +1,34 @@
-//! Reads the errors of the TypeScript compiler, plain or `--pretty`.
+//! The TypeScript compiler.
 
-use super::Reader;
-use super::scan::{number, place, take};
+use mendgate_tools::Tool;
+
+use super::Runner;
+use super::shared::javascript;
 use crate::TestResult;
+use crate::inject::{Injection, reporters};
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::text::Reader;
+use crate::text::scan::{number, place, take};
 
-pub(crate) struct Tsc {
+pub(super) struct Tsc;
+
+impl Runner for Tsc {
+    fn inject(&self, injection: &mut Injection<'_>) {
+        javascript::inject(injection, reporters!["checkers.cjs"]);
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads the errors of the TypeScript compiler, plain or `--pretty`.
+struct TextReader {
     run: Run,
 }
 
-impl Tsc {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self { run: Run::new(Tool::Tsc) }
     }
 
@@ -37,7 +54,7 @@ impl Tsc {
     }
 }
 
-impl Reader for Tsc {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         if !line.starts_with(' ') && line.contains("error TS") {
             self.error(line);

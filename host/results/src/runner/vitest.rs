@@ -1,28 +1,57 @@
-//! Reads the failures and totals of vitest's default and verbose reporters.
+//! vitest.
 
-use super::Reader;
-use super::scan::{explain_last, heading, number, take, tally};
+use mendgate_tools::Tool;
+
+use super::Runner;
+use super::shared::javascript;
+use crate::inject::{Injection, reporters};
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::suite::Options;
+use crate::text::Reader;
+use crate::text::scan::{explain_last, heading, number, take, tally};
 use crate::{Outcome, TestResult};
 
-pub(super) struct Vitest {
+pub(super) struct Vitest;
+
+impl Runner for Vitest {
+    fn options(&self) -> Option<Options> {
+        Some(Options {
+            selecting: "-t --testNamePattern --bail --shard --project",
+            narrowing: "--changed",
+            valued: "-c --config -r --root --dir --environment --pool --reporter --testTimeout",
+            subcommands: "run",
+            ..Options::default()
+        })
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        javascript::inject(injection, reporters!["vitest.cjs"]);
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads the failures and totals of vitest's default and verbose reporters.
+struct TextReader {
     run: Run,
     in_failures: bool,
     after_files: bool,
 }
 
-impl Vitest {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self { run: Run::new(Tool::Vitest), in_failures: false, after_files: false }
     }
 }
 
-impl Reader for Vitest {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let after_files = std::mem::take(&mut self.after_files);
         if line.starts_with(" Test Files  ") {
-            (self.after_files, self.in_failures) = (true, false);
+            self.after_files = true;
+            self.in_failures = false;
         } else if let Some(summary) = line.strip_prefix("      Tests  ").filter(|_| after_files) {
             let counts = tally(summary).unwrap_or_default();
             let planned = summary.strip_suffix(')').and_then(|rest| number(rest.rsplit_once('(')?.1));

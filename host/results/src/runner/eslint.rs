@@ -1,12 +1,29 @@
-//! Reads the errors in eslint's default format.
+//! eslint.
 
-use super::Reader;
-use super::scan::{leading_number, take};
+use mendgate_tools::Tool;
+
+use super::Runner;
+use super::shared::javascript;
 use crate::TestResult;
+use crate::inject::{Injection, reporters};
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::text::Reader;
+use crate::text::scan::{leading_number, take};
 
-pub(super) struct Eslint {
+pub(super) struct Eslint;
+
+impl Runner for Eslint {
+    fn inject(&self, injection: &mut Injection<'_>) {
+        javascript::inject(injection, reporters!["checkers.cjs"]);
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads the errors in eslint's default format.
+struct TextReader {
     run: Run,
     /// The latest line that could be a file's name.
     file: String,
@@ -14,8 +31,8 @@ pub(super) struct Eslint {
     listed: u64,
 }
 
-impl Eslint {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self { run: Run::new(Tool::Eslint), file: String::new(), listed: 0 }
     }
 
@@ -32,7 +49,7 @@ impl Eslint {
     }
 }
 
-impl Reader for Eslint {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         if let Some((_, rest)) =
             line.strip_prefix("✖ ").and_then(leading_number).filter(|(_, rest)| rest.starts_with("problem"))

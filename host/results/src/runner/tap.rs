@@ -1,17 +1,28 @@
-//! Reads the Test Anything Protocol, versions 12 to 14, which `node --test` speaks too.
+//! Any program that prints TAP.
 
-use super::Reader;
+use mendgate_tools::Tool;
+
+use super::Runner;
 use super::node::Totals;
-use super::scan::{indent, number, take, without_duration};
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::text::Reader;
+use crate::text::scan::{indent, number, take, without_duration};
 use crate::{Counts, Outcome, TestResult};
 
 const MAX_DEPTH: usize = 32;
 /// How much of a parent's name goes into the ids of its subtests.
 const MAX_TITLE_BYTES: usize = 100;
 
-pub(super) struct Tap {
+pub(super) struct Tap;
+
+impl Runner for Tap {
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads the Test Anything Protocol, versions 12 to 14, which `node --test` speaks too.
+struct TextReader {
     tap: Run,
     node: Run,
     stream: Stream,
@@ -119,8 +130,8 @@ fn split_directive(text: &str) -> (&str, &str) {
     splits.find(|(_, rest)| is_known(rest)).unwrap_or((text, ""))
 }
 
-impl Tap {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self { tap: Run::new(Tool::Tap), node: Run::new(Tool::Node), stream: Stream::new() }
     }
 
@@ -135,13 +146,14 @@ impl Tap {
         run.names_passes = true;
         run.end(totals.counts().unwrap_or_else(|| Counts::of(&run.results)));
         for test in run.results.iter_mut().filter(|_| !file.is_empty()) {
-            (test.id, test.file) = (format!("{file}::{}", test.id), Some(file.clone()));
+            test.id = format!("{file}::{}", test.id);
+            test.file = Some(file.clone());
         }
         if is_node { self.node.absorb(run) } else { self.tap.absorb(run) }
     }
 }
 
-impl Reader for Tap {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let (depth, text) = (indent(line).div_ceil(4).min(MAX_DEPTH), line.trim_start());
         let point = text

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::scan::place;
 use crate::TestResult;
+use crate::text::scan::place;
 
 const MAX_TESTS: usize = 500;
 const MAX_TEXT_BYTES: usize = 500;
@@ -42,7 +42,8 @@ impl Panics {
         } else if let Some(test) =
             line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"))
         {
-            (self.shown, self.speaking) = (Some(test.to_owned()), None);
+            self.shown = Some(test.to_owned());
+            self.speaking = None;
         } else if let Some(test) = line
             .strip_prefix("test ")
             .and_then(|rest| rest.strip_suffix(" has been running for over 60 seconds"))

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Folder, UNFINISHED};
+use mendgate_tools::Tool;
+
+use super::panics::Panics;
 use crate::paths::{Root, file_name};
-use crate::run::{Run, Runs};
-use crate::text::Panics;
-use crate::tool::Tool;
+use crate::records::{Folder, Records, UNFINISHED};
 use crate::{Outcome, TestResult};
 
 const MAX_PLANNED_BYTES: usize = 32 << 20;
@@ -66,13 +66,8 @@ struct Record {
     exit_code: Option<i32>,
 }
 
-pub(super) fn read(
-    folder: &mut Folder<'_>,
-    name: &str,
-    root: &Root,
-    sections: &mut Sections,
-    runs: &mut Runs,
-) {
+pub(crate) fn read(name: &str, records: &mut Records<'_>) {
+    let Records { folder, root, sections, runs, .. } = records;
     let mut record = Record::read(folder, name, root);
     let messages = record.read_log(folder, name);
     let is_nextest = matches!(record.mode.as_str(), "nextest" | "nextest-custom" | "ignored");
@@ -127,30 +122,6 @@ pub(super) fn read(
             TestResult::build(&record.crate_root, "the test binary failed outside any test")
                 .in_file(&record.crate_root),
         );
-    }
-}
-
-/// nextest lists the ignored tests even when it goes on to run them.
-pub(super) fn drop_skips_that_ran(run: &mut Run) {
-    let ran: HashSet<String> = run
-        .results
-        .iter()
-        .filter(|test| test.outcome != Outcome::Skipped)
-        .map(|test| test.id.clone())
-        .collect();
-    run.results.retain(|test| test.outcome != Outcome::Skipped || !ran.contains(&test.id));
-}
-
-/// Copies messages from the failures that nextest printed to those that were recorded.
-pub(crate) fn explain_failures(record: &mut Run, printed: &[TestResult]) {
-    let failures = printed.iter().filter(|test| test.failed() && !test.message.is_empty());
-    let by_path: HashMap<&str, &TestResult> =
-        failures.filter_map(|test| Some((test.id.rsplit_once(' ')?.1, test))).collect();
-    for test in record.results.iter_mut().filter(|test| test.failed()) {
-        if let Some(told) = test.id.split_once(".rs::").and_then(|(_, path)| by_path.get(path)) {
-            test.message.clone_from(&told.message);
-            test.line = told.line.filter(|_| told.file == test.file);
-        }
     }
 }
 

@@ -1,31 +1,60 @@
-//! Reads the failures and totals of jest's default reporter.
+//! jest.
 
-use super::Reader;
-use super::scan::{explain_last, take, tally, without_duration};
+use mendgate_tools::Tool;
+
+use super::Runner;
+use super::shared::javascript;
+use crate::inject::{Injection, reporters};
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::suite::Options;
+use crate::text::Reader;
+use crate::text::scan::{explain_last, take, tally, without_duration};
 use crate::{Outcome, TestResult};
 
-pub(super) struct Jest {
+pub(super) struct Jest;
+
+impl Runner for Jest {
+    fn options(&self) -> Option<Options> {
+        Some(Options {
+            selecting: "-t --testNamePattern --testPathPattern --testPathPatterns --shard --changedSince \
+                        --selectProjects",
+            narrowing: "-b --bail -o --onlyChanged -f --onlyFailures --runTestsByPath --findRelatedTests",
+            valued: "-c --config --rootDir --env -w --maxWorkers --testTimeout --projects",
+            ..Options::default()
+        })
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        javascript::inject(injection, reporters!["jest.cjs"]);
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads the failures and totals of jest's default reporter.
+struct TextReader {
     run: Run,
     /// The file whose failures are being shown.
     file: Option<String>,
     after_suites: bool,
 }
 
-impl Jest {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self { run: Run::new(Tool::Jest), file: None, after_suites: false }
     }
 }
 
-impl Reader for Jest {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let after_suites = std::mem::take(&mut self.after_suites);
         if let Some(suites) = line.strip_prefix("Test Suites: ") {
             // `1 of 3 total` when it bailed.
             self.run.cut_short |= suites.contains(" of ") && !suites.contains("skipped");
-            (self.after_suites, self.file) = (true, None);
+            self.after_suites = true;
+            self.file = None;
         } else if let Some(counts) = line.strip_prefix("Tests: ").filter(|_| after_suites).and_then(tally) {
             self.run.end(counts);
         } else if let Some(rest) = line.strip_prefix("FAIL ").or_else(|| line.strip_prefix(" FAIL  ")) {

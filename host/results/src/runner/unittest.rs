@@ -1,12 +1,76 @@
-//! Reads the report of unittest's text runner.
+//! unittest, and Django's `manage.py test`.
 
-use super::Reader;
-use super::scan::{explain_last, leading_number, number, take};
+use mendgate_tools::Tool;
+
+use super::Runner;
+use super::shared::python;
+use crate::inject::{Injection, reporters};
+use crate::paths::join;
 use crate::run::Run;
-use crate::tool::Tool;
-use crate::{Counts, Outcome, TestResult};
+use crate::suite::{Options, Project, Suite, has_word};
+use crate::text::Reader;
+use crate::text::scan::{explain_last, leading_number, number, take};
+use crate::{Counts, Lookup, Outcome, TestResult};
 
-pub(super) struct Unittest {
+pub(super) struct Unittest;
+
+impl Runner for Unittest {
+    fn detect(&self, project: &Project<'_>) -> Option<Suite> {
+        if project.has("manage.py") {
+            return Some(python::suite(project, "manage.py test"));
+        }
+        let folder = python::test_files(project).filter(|files| !files.need_pytest)?.folder;
+        Some(if folder.is_empty() || project.has(&join(folder, "__init__.py")) {
+            python::suite(project, "-m unittest")
+        } else {
+            python::suite(project, &format!("-m unittest discover -s {folder}"))
+        })
+    }
+
+    fn options(&self) -> Option<Options> {
+        Some(Options {
+            selecting: "-k --tag",
+            narrowing: "-f --failfast",
+            valued: "-s -t --start-directory --top-level-directory --settings --pythonpath --parallel \
+                     --exclude-tag --verbosity --testrunner",
+            subcommands: "discover",
+            file_patterns: "-p --pattern",
+            switches: "fvqcb",
+            ..Options::default()
+        })
+    }
+
+    fn select_all(&self, suite: &[String], paths: &[&str], read: Lookup<'_>) -> Vec<String> {
+        if has_word(suite, &["discover"]) {
+            return paths.iter().map(|path| (*path).to_owned()).collect();
+        }
+        let top = paths.first().and_then(|path| path.trim_end_matches(".py").split_once(['.', '/']));
+        // Discovery does not enter a folder that is no package.
+        let is_missed = |folder: &&str| {
+            has_word(suite, &["unittest"])
+                && folder.starts_with("test")
+                && read(&format!("{folder}.py")).or(read(&format!("{folder}/__init__.py"))).is_none()
+        };
+        match top.map(|(folder, _)| folder).filter(is_missed) {
+            Some(folder) if suite.last().is_some_and(|word| word == "unittest") => {
+                ["discover", "-s", folder].map(str::to_owned).into()
+            }
+            Some(folder) => vec![format!("{folder}/test*.py")],
+            None => Vec::new(),
+        }
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        python::inject(injection, Tool::Unittest, reporters!["mendgate_unittest.py"]);
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads the report of unittest's text runner.
+struct TextReader {
     run: Run,
     /// The test whose outcome has not been printed yet.
     waiting: Option<TestResult>,
@@ -16,8 +80,8 @@ pub(super) struct Unittest {
     ran: Option<u64>,
 }
 
-impl Unittest {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self {
             run: Run::new(Tool::Unittest),
             waiting: None,
@@ -43,7 +107,7 @@ impl Unittest {
     }
 }
 
-impl Reader for Unittest {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let after_rule = std::mem::replace(
             &mut self.after_rule,

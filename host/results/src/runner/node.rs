@@ -1,11 +1,57 @@
-//! Reads the spec reporter of `node --test`, and the totals that its TAP reporter shares.
+//! `node --test`.
 
-use super::Reader;
-use super::scan::{Outline, explain_last, indent, number, take, without_duration};
+use mendgate_tools::{Step, Tool};
+
+use super::Runner;
+use super::shared::javascript;
+use crate::inject::{Injection, reporters};
 use crate::run::Run;
-use crate::tool::Tool;
-use crate::{Counts, Outcome, TestResult};
+use crate::suite::{Options, Project, Suite};
+use crate::text::Reader;
+use crate::text::scan::{Outline, explain_last, indent, number, take, without_duration};
+use crate::{Counts, Lookup, Outcome, TestResult};
 
+pub(super) struct Node;
+
+impl Runner for Node {
+    /// A package's `test` script is the suite, whichever runner it starts.
+    fn detect(&self, project: &Project<'_>) -> Option<Suite> {
+        javascript::detect(project)
+    }
+
+    fn options(&self) -> Option<Options> {
+        Some(Options {
+            selecting: "--test-name-pattern --test-skip-pattern --test-shard",
+            narrowing: "--test-only",
+            valued: "-r --require --import --loader -C --conditions --test-reporter \
+                     --test-reporter-destination --test-timeout --test-concurrency --env-file",
+            prefers_package_script: true,
+            ..Options::default()
+        })
+    }
+
+    fn gap(&self, suite: &[Step], gates: &[Step], read: Lookup<'_>) -> Option<String> {
+        javascript::untested_packages(suite, gates, read)
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        javascript::inject(injection, reporters!["node-test.cjs"]);
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(Spec::new()))
+    }
+
+    fn is_always_recorded(&self) -> bool {
+        true
+    }
+
+    fn prints_format(&self) -> Option<Tool> {
+        Some(Tool::Tap)
+    }
+}
+
+/// The totals with which both the spec and the TAP reporter end.
 #[derive(Default)]
 pub(super) struct Totals(Option<Counts>);
 
@@ -30,7 +76,8 @@ impl Totals {
     }
 }
 
-pub(super) struct Spec {
+/// Reads the spec reporter of `node --test`.
+struct Spec {
     run: Run,
     /// Results count once node's totals follow them: other tools print the same marks.
     pending: Run,
@@ -40,7 +87,7 @@ pub(super) struct Spec {
 }
 
 impl Spec {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let (outline, totals) = Default::default();
         Self { run: Run::new(Tool::Node), pending: Run::new(Tool::Node), outline, totals, in_recap: false }
     }

@@ -1,12 +1,23 @@
-//! Reads ruff's findings, in the full and concise formats, and the files that `ruff format --check` lists.
+//! `ruff check` and `ruff format --check`.
 
-use super::Reader;
-use super::scan::{leading_number, number, place, take};
+use mendgate_tools::Tool;
+
+use super::Runner;
 use crate::TestResult;
 use crate::run::Run;
-use crate::tool::Tool;
+use crate::text::Reader;
+use crate::text::scan::{leading_number, number, place, take};
 
-pub(super) struct Ruff {
+pub(super) struct Ruff;
+
+impl Runner for Ruff {
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(TextReader::new()))
+    }
+}
+
+/// Reads ruff's findings, in the full and concise formats, and the files that `ruff format --check` lists.
+struct TextReader {
     run: Run,
     /// Findings count once ruff's summary follows them: flake8 and others print the same lines.
     pending: Run,
@@ -14,8 +25,8 @@ pub(super) struct Ruff {
     header: Option<String>,
 }
 
-impl Ruff {
-    pub fn new() -> Self {
+impl TextReader {
+    fn new() -> Self {
         Self { run: Run::new(Tool::Ruff), pending: Run::new(Tool::Ruff), header: None }
     }
 
@@ -58,7 +69,7 @@ fn split_header(text: &str) -> Option<(&str, &str)> {
     Some((code, message.trim_start_matches("[*] ")))
 }
 
-impl Reader for Ruff {
+impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         if let Some((header, at)) = self.header.take().zip(line.trim_start().strip_prefix("--> ")) {
             self.finding(&header, at);

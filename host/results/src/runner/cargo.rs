@@ -1,15 +1,132 @@
-//! Reads what `cargo test` prints: the only source for doctests, and the fallback for the rest.
+//! `cargo test`. The recorder that it injects serves nextest too.
 
 use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
 
-use super::scan::{leading_number, number, take, tally};
-use super::{Panics, Reader};
-use crate::paths::file_name;
+use mendgate_tools::Tool;
+
+use super::Runner;
+use super::shared::panics::Panics;
+use super::shared::{rust, rust_records};
+use crate::inject::{Injection, reporters};
+use crate::paths::{file_name, join};
+use crate::records::Records;
 use crate::run::Run;
-use crate::tool::Tool;
-use crate::{Counts, Outcome, TestResult};
+use crate::suite::{Options, Project, Suite, quote};
+use crate::text::Reader;
+use crate::text::scan::{leading_number, number, take, tally};
+use crate::{Counts, Lookup, Outcome, TestResult};
 
-pub(super) struct Libtest {
+pub(super) struct Cargo;
+
+impl Runner for Cargo {
+    fn detect(&self, project: &Project<'_>) -> Option<Suite> {
+        project.has("Cargo.toml").then(|| {
+            let mut suite = vec!["cargo".to_owned(), "test".to_owned()];
+            suite.extend(rust::select_all(&[], project.read));
+            let call = project.target.iter().find(|words| words.iter().any(|word| word == "cargo"));
+            suite.extend(call.into_iter().flat_map(|words| features(words)));
+            Suite { command: quote(&suite, false), fits_target: project.target_names(&["cargo"]) }
+        })
+    }
+
+    fn options(&self) -> Option<Options> {
+        Some(rust::options())
+    }
+
+    fn select_all(&self, suite: &[String], _paths: &[&str], read: Lookup<'_>) -> Vec<String> {
+        rust::select_all(suite, read)
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        injection.add_reporters(reporters!["cargo.sh", "cargo-runner.sh"]);
+        let scratch = injection.scratch;
+        let runs = |tool| injection.steps.iter().any(|step| step.tool == tool);
+        let may_start_cargo = runs(Some(Tool::Cargo))
+            || runs(Some(Tool::Nextest))
+            || (runs(None) && (injection.request.read)("Cargo.toml").is_some());
+        if injection.argv.first().is_some_and(|program| program == "cargo") {
+            injection.argv.splice(..1, ["sh".to_owned(), format!("{scratch}/cargo.sh")]);
+        } else if may_start_cargo {
+            injection.stand_in("cargo", format!("{scratch}/cargo.sh"));
+        }
+        if !has_own_runner(injection) {
+            for name in runner_variables() {
+                injection.prepend(&name, format!("sh {scratch}/cargo-runner.sh"));
+            }
+        }
+    }
+
+    fn narrow(&self, only: &[TestResult], injection: &mut Injection<'_>) {
+        let Some(paths) = rust::test_paths(only) else { return };
+        injection.tell_scripts("rust_tests", &paths.join(" "));
+        if !only.iter().any(|test| test.id.contains(".rs - ")) {
+            injection.tell_scripts("skip_doctests", "yes");
+        }
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(Libtest::new()))
+    }
+
+    fn read_record(&self, kind: &str, name: &str, records: &mut Records<'_>) {
+        if kind == "cargo" {
+            rust_records::read(name, records);
+        }
+    }
+
+    /// What recorded binaries printed never reached the readers: this is from rustc, rustdoc and cargo.
+    fn supplement(&self, record: &mut Run, mut printed: Run) {
+        printed.ends = 0;
+        record.absorb(printed);
+    }
+
+    fn compiler(&self) -> Option<Tool> {
+        Some(Tool::Rustc)
+    }
+}
+
+/// The words by which a cargo command turns features on, and so adds code that there is to test.
+fn features(words: &[String]) -> Vec<String> {
+    let chooses = |(at, word): &(usize, &String)| {
+        ["--features", "-F", "--all-features"].iter().any(|flag| word.starts_with(flag))
+            || (*at > 0 && matches!(words[at - 1].as_str(), "--features" | "-F"))
+    };
+    let own = words.iter().take_while(|word| *word != "--");
+    own.enumerate().filter(chooses).map(|(_, word)| word.clone()).collect()
+}
+
+fn runner_variables() -> [String; 3] {
+    let architecture = std::env::consts::ARCH.to_uppercase();
+    ["UNKNOWN_LINUX_GNU", "UNKNOWN_LINUX_MUSL", "APPLE_DARWIN"]
+        .map(|system| format!("CARGO_TARGET_{architecture}_{system}_RUNNER"))
+}
+
+/// Whether the project runs its test binaries through a program of its own, which ours would displace.
+fn has_own_runner(injection: &Injection<'_>) -> bool {
+    let Injection { request, steps, .. } = injection;
+    let names = [".cargo/config.toml", ".cargo/config"];
+    let folders =
+        steps.iter().map(|step| step.folder.as_str()).filter(|folder| !folder.is_empty()).chain([""]);
+    let inside = folders.flat_map(|folder| names.map(|name| (request.read)(&join(folder, name))));
+    let above = request.cwd.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
+    let home = (request.env)("CARGO_HOME").map(|home| Path::new(&home).join("config.toml"));
+    let outside = above.chain(home).map(|path| fs::read_to_string(path).ok());
+    runner_variables().iter().any(|name| (request.env)(name).is_some())
+        || inside.chain(outside).flatten().any(|text| sets_host_runner(&text))
+}
+
+/// Whether cargo's configuration has a `target.TARGET.runner` that may apply to this machine.
+fn sets_host_runner(config: &str) -> bool {
+    let config: toml::Table = config.parse().unwrap_or_default();
+    let may_be_host = |target: &str| target.starts_with("cfg(") || target.contains(std::env::consts::ARCH);
+    let mut targets = config.get("target").and_then(toml::Value::as_table).into_iter().flatten();
+    targets.any(|(target, settings)| may_be_host(target) && settings.get("runner").is_some())
+}
+
+/// Reads what `cargo test` prints: the only source for doctests, and the fallback for the rest.
+struct Libtest {
     run: Run,
     /// Doctests wait here to be numbered in the order of their lines.
     doctests: Run,
@@ -33,7 +150,7 @@ struct Block {
 }
 
 impl Libtest {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let (run, doctests) = (Run::new(Tool::Cargo), Run::new(Tool::Cargo));
         Self { run, doctests, binary: String::new(), block: None, may_have_stopped: false }
     }

@@ -1,0 +1,7 @@
+//! What several runners of one language have in common.
+
+pub(crate) mod javascript;
+pub(super) mod panics;
+pub(super) mod python;
+pub(super) mod rust;
+pub(crate) mod rust_records;

@@ -1,0 +1,37 @@
+//! What `cargo test` and nextest share: cargo's options and workspaces, and the names of tests.
+
+use crate::inject::{fit_in_arguments, is_plain_name};
+use crate::paths::join;
+use crate::suite::{Options, above, has_word};
+use crate::{Lookup, TestResult};
+
+pub(crate) fn options() -> Options {
+    Options {
+        selecting: "-p --package --test --bin --example --bench -E --filterset --max-fail",
+        narrowing: "--lib --bins --tests --doc --examples --benches --fail-fast",
+        valued: "-F --features --target --target-dir --manifest-path --profile -P --cargo-profile -j --jobs \
+                 --config --color --exclude",
+        switches: "vqr",
+        ..Options::default()
+    }
+}
+
+pub(crate) fn select_all(suite: &[String], read: Lookup<'_>) -> Vec<String> {
+    let is_needed = has_workspace_members(read) && !has_word(suite, &["--workspace", "--all"]);
+    Vec::from_iter(is_needed.then(|| "--workspace".to_owned()))
+}
+
+/// Whether the nearest workspace lists members. A package that opts out of one above it has an empty one.
+fn has_workspace_members(read: Lookup<'_>) -> bool {
+    let workspace_in =
+        |folder: String| read(&join(&folder, "Cargo.toml"))?.parse::<toml::Table>().ok()?.remove("workspace");
+    above()
+        .find_map(workspace_in)
+        .is_some_and(|workspace| workspace.get("members").or(workspace.get("default-members")).is_some())
+}
+
+/// The paths, such as `cart::tests::adds`, of the Rust tests in `only`. `None` if they cannot be passed as arguments.
+pub(crate) fn test_paths(only: &[TestResult]) -> Option<Vec<&str>> {
+    let paths: Vec<&str> = only.iter().filter_map(|test| Some(test.id.split_once(".rs::")?.1)).collect();
+    (fit_in_arguments(&paths) && paths.iter().all(|path| is_plain_name(path))).then_some(paths)
+}
