@@ -7,23 +7,17 @@ use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use mendgate_results::{Output, Probe, Report, Request, excerpt, read_log};
-
-#[derive(serde::Serialize)]
-struct Shown {
-    report: Report,
-    excerpt: String,
-}
+use mendgate_results::{Output, Probe, Report, Request, read_log};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let argv: Vec<String> = env::args().skip(1).collect();
-    let (report, output) = match argv.as_slice() {
+    let (report, _) = match argv.as_slice() {
         [] => return Err("usage: watch COMMAND... | watch --log FILE".into()),
         [flag, file] if flag == "--log" => read_log(fs::File::open(file)?)?,
         _ => run(&argv)?,
     };
     let mut out = io::BufWriter::new(io::stdout());
-    serde_json::to_writer_pretty(&mut out, &Shown { report, excerpt: excerpt(&output.text, 2000) })?;
+    serde_json::to_writer_pretty(&mut out, &report)?;
     Ok(writeln!(out)?)
 }
 

@@ -19,7 +19,7 @@ mod suite;
 mod text;
 
 pub use mendgate_tools::Lookup;
-pub use output::{Output, excerpt};
+pub use output::Output;
 pub use probe::{Probe, Request};
 pub use report::{Counts, Kind, Outcome, Report, TestResult};
 pub use saved::read_log;

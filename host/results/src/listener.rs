@@ -2,12 +2,12 @@
 
 use mendgate_tools::Step;
 
-use crate::output::{Keeper, Tasks};
+use crate::output::{OutputBuffer, Tasks};
 use crate::runner::shared::rust_records::Sections;
 use crate::text::{Printed, Readers};
 
 pub(crate) struct Listener {
-    pub output: Keeper,
+    pub output: OutputBuffer,
     pub sections: Sections,
     /// Whether there will be records to read. A saved log has none, so all of its text counts.
     has_records: bool,
@@ -20,7 +20,7 @@ pub(crate) struct Listener {
 impl Listener {
     pub fn new(has_records: bool) -> Self {
         Self {
-            output: Keeper::new(),
+            output: OutputBuffer::new(),
             sections: Sections::default(),
             has_records,
             tasks: Tasks::default(),

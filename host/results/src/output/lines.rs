@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::sieve::Sieve;
+use super::errors::ErrorExtractor;
 
-/// A longer line keeps only its two ends and its telling parts.
+/// A longer line keeps only its two ends and the parts that speak of a failure.
 const MAX_LINE_BYTES: usize = 64 << 10;
 const END_BYTES: usize = 2 << 10;
 const MIDDLE_BYTES: usize = 24 << 10;
@@ -12,8 +12,8 @@ const MIDDLE_BYTES: usize = 24 << 10;
 #[derive(Default)]
 pub(crate) struct Lines {
     pending: Vec<u8>,
-    /// The start of the current line and the sieve for its middle, once it is too long.
-    long: Option<(String, Sieve)>,
+    /// The start of the current line and the extractor for its middle, once it is too long.
+    long: Option<(String, ErrorExtractor)>,
     /// How many carriage returns came last. Before a line feed they are all one line end.
     returns: usize,
 }
@@ -43,10 +43,10 @@ impl Lines {
         (1..std::mem::take(&mut self.returns)).for_each(|_| take(""));
         let text = plain(&self.pending);
         match self.long.take() {
-            Some((start, mut sieve)) => {
+            Some((start, mut extractor)) => {
                 let cut = text.floor_char_boundary(text.len().saturating_sub(END_BYTES));
-                sieve.sift(&text, cut);
-                take(&[&start, &sieve.finish(), &text[cut..]].concat());
+                extractor.extract(&text, cut);
+                take(&[&start, &extractor.finish(), &text[cut..]].concat());
             }
             None if !self.pending.is_empty() => take(&text),
             None => {}
@@ -61,13 +61,13 @@ impl Lines {
             bytes = rest;
             if self.pending.len() == MAX_LINE_BYTES {
                 let text = plain(&self.pending);
-                let (_, sieve) = self.long.get_or_insert_with(|| {
+                let (_, extractor) = self.long.get_or_insert_with(|| {
                     (
                         text[..text.floor_char_boundary(END_BYTES)].to_owned(),
-                        Sieve::new(MIDDLE_BYTES, " [...] "),
+                        ErrorExtractor::new(MIDDLE_BYTES, " [...] "),
                     )
                 });
-                sieve.sift(&text, text.len().saturating_sub(END_BYTES / 2));
+                extractor.extract(&text, text.len().saturating_sub(END_BYTES / 2));
                 // What stays is context for a word at the start of the next piece.
                 self.pending.drain(..MAX_LINE_BYTES - END_BYTES);
             }

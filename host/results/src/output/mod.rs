@@ -1,13 +1,11 @@
 //! The part of a command's output that is kept.
 
-mod excerpt;
+mod errors;
 mod lines;
-mod sieve;
 mod tasks;
 
-pub use excerpt::excerpt;
+use errors::ErrorExtractor;
 pub(crate) use lines::{Lines, plain};
-use sieve::Sieve;
 pub(crate) use tasks::Tasks;
 
 const HEAD_BYTES: usize = 256 << 10;
@@ -24,17 +22,17 @@ pub struct Output {
     pub total_bytes: u64,
 }
 
-/// Keeps the start and the end of the output, and the telling parts of what lies between.
-pub(crate) struct Keeper {
+/// Keeps the start and the end of the output, and what speaks of a failure in between.
+pub(crate) struct OutputBuffer {
     head: String,
-    middle: Sieve,
+    middle: ErrorExtractor,
     tail: String,
     overflowed: bool,
 }
 
-impl Keeper {
+impl OutputBuffer {
     pub fn new() -> Self {
-        let middle = Sieve::new(MIDDLE_BYTES, "[... output left out ...]\n");
+        let middle = ErrorExtractor::new(MIDDLE_BYTES, "[... output left out ...]\n");
         Self { head: String::new(), middle, tail: String::new(), overflowed: false }
     }
 
@@ -45,7 +43,7 @@ impl Keeper {
         if self.tail.len() > TAIL_BYTES {
             let half = TAIL_BYTES / 2;
             let cut = memchr::memchr(b'\n', &self.tail.as_bytes()[half..]).map_or(0, |at| half + at + 1);
-            self.middle.sift(&self.tail, cut);
+            self.middle.extract(&self.tail, cut);
             self.tail.drain(..cut);
             self.overflowed = true;
         }

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::output::Keeper;
+use crate::output::OutputBuffer;
 use crate::paths::Root;
 use crate::run::{Run, Runs};
 use crate::runner;
@@ -25,12 +25,12 @@ pub(crate) struct Records<'a> {
     pub root: &'a Root,
     pub sections: Sections,
     /// Takes the output that a killed wrapper had no time to show.
-    pub output: &'a mut Keeper,
+    pub output: &'a mut OutputBuffer,
     pub runs: Runs,
 }
 
 /// Reads every record, and gives one run a tool.
-pub(crate) fn read(scratch: &Path, root: &Root, sections: Sections, output: &mut Keeper) -> Vec<Run> {
+pub(crate) fn read(scratch: &Path, root: &Root, sections: Sections, output: &mut OutputBuffer) -> Vec<Run> {
     let entries = fs::read_dir(scratch).into_iter().flatten().flatten().take(MAX_FILES);
     let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mendgate_results::{Report, excerpt, read_log};
+use mendgate_results::{Report, read_log};
 use serde_json::Value;
 
 use crate::formats::JUNIT;
@@ -154,7 +154,5 @@ fn damaged_logs_give_well_formed_reports() {
         assert!(report.tests.is_sorted_by(|a, b| a.id < b.id), "seed {seed}");
         assert!(report.tests.iter().all(|test| test.message.len() <= 500), "seed {seed}");
         assert!(!output.text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')), "seed {seed}");
-        let limit = random.usize(..1500);
-        assert!(excerpt(&output.text, limit).len() <= limit, "seed {seed}");
     }
 }

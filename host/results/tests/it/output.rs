@@ -1,6 +1,6 @@
 //! What is kept of long output.
 
-use mendgate_results::{Output, Probe, Request, excerpt};
+use mendgate_results::{Output, Probe, Request};
 
 const ERROR: &str = "ValueError: the ledger does not balance";
 
@@ -27,9 +27,8 @@ fn an_error_amid_chatter_about_errors_is_kept() {
     let failure = format!("  File \"ledger.py\", line 8, in post\n{ERROR}\n");
     let output = keep([b"first\n", chatter.as_bytes(), failure.as_bytes(), chatter.as_bytes(), b"last"]);
     assert!(output.text.len() < 2_200_000 && output.total_bytes > 5_000_000);
-    for text in [output.text.clone(), excerpt(&output.text, 4000)] {
-        assert!(text.starts_with("first\n") && text.contains(&failure) && text.ends_with("last\n"));
-    }
+    let text = output.text;
+    assert!(text.starts_with("first\n") && text.contains(&failure) && text.ends_with("last\n"));
 }
 
 #[test]
@@ -37,7 +36,6 @@ fn an_error_in_the_middle_of_a_5_mb_line_is_kept() {
     let half = "é.".repeat(850_000);
     let output = keep([half.as_bytes(), ERROR.as_bytes(), half.as_bytes(), b"\nlast\n"]);
     assert!(output.text.len() < 64 << 10 && output.text.contains(ERROR));
-    assert!(excerpt(&output.text, 1000).contains(ERROR));
 }
 
 #[test]
@@ -54,9 +52,4 @@ fn escapes_go_wherever_the_chunks_end() {
     for size in 1..=raw.len() {
         assert_eq!(keep(raw.chunks(size)).text, "réd\nlink\n\n10%\n100%\n\tend\n", "{size}");
     }
-}
-
-#[test]
-fn short_text_is_its_own_excerpt() {
-    assert_eq!(excerpt("a\nb", 3), "a\nb");
 }

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-/// The words that tools fail with, then those that chatter has too. Each list has room of its own, so that
-/// chatter cannot crowd out the failure.
+/// Two ranks of words: those that tools print when they fail, and those that routine logging has too. Each rank has
+/// room of its own, so that routine lines cannot crowd out the failure.
 const WORDS: [&[&str]; 2] = [
     &[
         "Error:",
@@ -48,42 +48,42 @@ const WORDS: [&[&str]; 2] = [
         "not found",
     ],
 ];
-pub(super) const RANKS: usize = WORDS.len();
+const RANKS: usize = WORDS.len();
 
 static SEARCHERS: LazyLock<[Option<AhoCorasick>; RANKS]> =
     LazyLock::new(|| WORDS.map(|words| AhoCorasick::new(words).ok()));
 
 /// Where the first word of this rank starts.
-pub(super) fn find_telling(rank: usize, text: &[u8]) -> Option<usize> {
+fn find_failure_word(rank: usize, text: &[u8]) -> Option<usize> {
     SEARCHERS[rank].as_ref()?.find(text).map(|found| found.start())
 }
 
 /// A hash that is the same for lines that differ only in counters, times and ids.
-pub(super) fn shape(line: &[u8]) -> u64 {
+fn shape(line: &[u8]) -> u64 {
     let words = line.split(|byte| !byte.is_ascii_alphanumeric());
     let letters = words.filter(|word| !word.iter().any(u8::is_ascii_digit)).flatten();
     letters.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3))
 }
 
-/// How far from a telling word its shape and its context reach.
+/// How far from a word of failure its shape and its context reach.
 const SHAPE_BYTES: usize = 120;
 const BEFORE_BYTES: usize = 600;
 const AFTER_BYTES: usize = 1000;
 
-pub(super) struct Sieve {
+pub(super) struct ErrorExtractor {
     kept: String,
     gap: &'static str,
     room: [usize; RANKS],
     shapes: HashSet<u64>,
 }
 
-impl Sieve {
+impl ErrorExtractor {
     pub fn new(max_bytes: usize, gap: &'static str) -> Self {
         Self { kept: String::new(), gap, room: [max_bytes / 3 * 2, max_bytes / 3], shapes: HashSet::new() }
     }
 
-    /// Keeps the surroundings of each new kind of telling line that starts in `text[..end]`.
-    pub fn sift(&mut self, text: &str, end: usize) {
+    /// Keeps the surroundings of each line in `text[..end]` that speaks of a failure and has a new shape.
+    pub fn extract(&mut self, text: &str, end: usize) {
         let mut windows: Vec<Range<usize>> = Vec::new();
         for rank in 0..RANKS {
             self.find_windows(rank, text, end, &mut windows);
@@ -106,7 +106,7 @@ impl Sieve {
         let bytes = text.as_bytes();
         let mut from = 0;
         while from < end && self.room[rank] > 0 {
-            let Some(at) = find_telling(rank, &bytes[from..]).map(|at| from + at).filter(|at| *at < end)
+            let Some(at) = find_failure_word(rank, &bytes[from..]).map(|at| from + at).filter(|at| *at < end)
             else {
                 break;
             };
