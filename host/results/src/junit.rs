@@ -8,7 +8,6 @@ use quick_xml::events::{BytesStart, Event};
 
 use crate::records::open_untrusted;
 use crate::run::Run;
-use crate::saved::Decoder;
 use crate::{Counts, Outcome, TestResult};
 
 pub(crate) const MAX_BYTES: usize = 32 << 20;
@@ -41,7 +40,7 @@ pub(crate) fn read_written(written: &[(String, PathBuf)]) -> Option<Run> {
     let (mut all, mut total_bytes) = (Run::new(Tool::Junit), 0);
     for file in reports.into_iter().filter_map(|(_, path)| open_untrusted(path).ok()) {
         let mut bytes = Vec::new();
-        let mut file = Decoder::new(file);
+        let Ok(mut file) = mendgate_diff::decode_stream(file) else { continue };
         if file.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes).is_err() || !is_junit(&bytes) {
             continue;
         }

@@ -3,17 +3,14 @@
 use std::borrow::Cow;
 
 use super::{MAX_PATCH_BYTES, MAX_PATCH_LINES, PatchError};
-use crate::text::{UTF8_BOM, decode_utf16, lines};
+use crate::text::{lines, utf16_to_utf8};
 
 /// The patch as plain bytes.
 pub(super) fn clean(bytes: &[u8]) -> Result<Cow<'_, [u8]>, PatchError> {
     if bytes.len() > MAX_PATCH_BYTES {
         return Err(PatchError::too_large("the patch", MAX_PATCH_BYTES));
     }
-    let text = match decode_utf16(bytes) {
-        Some(text) => Cow::Owned(text.into_bytes()),
-        None => Cow::Borrowed(bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes)),
-    };
+    let text = utf16_to_utf8(bytes);
     // Only a coloured header shows that the escapes are not the files' own content.
     let coloured = lines(&text).any(|line| line.starts_with(b"\x1b[") && opens_file(&without_colour(line)));
     Ok(if coloured { Cow::Owned(without_colour(&text)) } else { text })

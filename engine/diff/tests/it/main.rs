@@ -5,4 +5,5 @@ mod loose;
 mod refusals;
 mod round_trip;
 mod support;
+mod text;
 mod tools;
