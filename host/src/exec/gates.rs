@@ -9,6 +9,7 @@ use mendgate_engine::{
 };
 use mendgate_results::{Kind, Outcome, Output, Probe, Report};
 use mendgate_sandbox::{Exit, Shared};
+use mendgate_tools::is_lock_file;
 use mendgate_tree::{Stage, View};
 
 use super::{Session, tree_fault, wasi};
@@ -141,6 +142,8 @@ impl SandboxGates {
                 (run.complete, run.runs_tests) = (false, false);
                 return Ok(SetUp { failure: Some(run), ..done });
             }
+            // Installing an approved dependency rewrites a lock file, and a repairer with no network cannot
+            // make that edit itself. So a rewritten lock file is not held against the candidate.
             done.regenerated.extend(run.altered.into_iter().filter(|path| !is_lock_file(path)));
         }
         Ok(done)
@@ -172,11 +175,6 @@ impl GateRunner for SandboxGates {
             Ok(run)
         })
     }
-}
-
-/// Installing an approved dependency rewrites one, and a repairer with no network cannot.
-fn is_lock_file(path: &str) -> bool {
-    [".lock", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// A run with these results and this output; how it ended is still to be set.

@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use mendgate_engine::{Bench, Change, Fault, GateRun, RepairRequest, TestKind, TestResult};
+use mendgate_diff::decode_text;
+use mendgate_engine::{Bench, Change, Command, Fault, GateRun, RepairRequest, TestKind, TestResult};
 use mendgate_syntax::Context;
+use mendgate_tools::GatePlan;
 
 use super::{Candidate, clues};
 
@@ -180,9 +182,11 @@ impl<'a> Trials<'a> {
 
     /// A path does not show that a file is a script of checks, or that a line of it is a test.
     fn is_honest(&self, edit: &Change) -> bool {
-        let commands: Vec<String> =
-            self.request.gates.iter().chain([&self.request.target]).cloned().collect();
-        let context = Context { commands: &commands, ..Context::default() };
+        let gates = self.request.gates.iter().chain([&self.request.target]);
+        let commands: Vec<_> = gates.map(|text| Command::Shell(text.clone()).argv()).collect();
+        let read = |path: &str| Some(decode_text(&self.bench.read(path).ok()??.bytes).into_owned());
+        let plan = GatePlan::new(&commands, &self.request.folder, &read);
+        let context = Context { plan: &plan, ..Context::default() };
         mendgate_syntax::tampering(edit, &context).is_empty()
             && mendgate_syntax::split(edit, &context).tests.is_empty()
     }
