@@ -214,19 +214,3 @@ fn a_handoff_is_approved_from_a_run_folder_downloaded_from_ci() {
         .is("error")
         .finds("project-moved", "calc.py");
 }
-
-/// `tests/fixtures/runs` holds a run in each released format, with its project. They are never made again.
-#[test]
-fn a_run_stored_in_format_1_opens_and_goes_on() {
-    let fixture = crate::support::repository("tests/fixtures/runs/1");
-    let project = Project::copy_of(fixture.join("project"));
-    tool(Command::new("cp").arg("-R").arg(fixture.join("run")).arg(&project.outside));
-    assert_eq!(project.run(&["show", "../outside/run"]).json["triggers"][0], "migration");
-    assert_eq!(project.run(&["audit", "check", "../outside/run"]).code, 0);
-    let answer = project.run(&["approve", "--apply", "../outside/run"]).is("verified");
-    assert_eq!(answer.verdicts(), ["no-progress", "proven"]);
-    assert!(project.read("migrations/0002_total.sql").contains("total"));
-
-    project.write("loop.yaml", std::fs::read(fixture.join("run/loop.yaml")).unwrap());
-    project.run(&["fix", "--yes"]).is("not_reproduced");
-}

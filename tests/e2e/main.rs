@@ -21,4 +21,5 @@ mod releases;
 mod reports;
 mod search;
 mod statuses;
+mod stored;
 mod support;
