@@ -1,17 +1,19 @@
 //! The files of a change, each parsed once and given the role that it has in this run.
 
+use std::sync::Arc;
+
 use mendgate_diff::{Change, FileChange};
 
 use crate::code::{File, Lang, Node, code_lines};
 use crate::role::{in_test_folder, is_code, is_manifest};
 use crate::words::{among, extension, file_name, folder, has_word, stem};
-use crate::{Context, Flag, FlagKind, Role, role_of};
+use crate::{Context, Flag, FlagKind, Parses, Role, role_of};
 
 /// One side of a changed file. A side that does not exist is empty.
 pub(crate) struct Side<'a> {
     pub exists: bool,
     pub bytes: &'a [u8],
-    pub parsed: Option<File>,
+    pub parsed: Option<Arc<File>>,
 }
 
 pub(crate) struct Changed<'a> {
@@ -25,9 +27,10 @@ pub(crate) struct Changed<'a> {
 }
 
 impl<'a> Changed<'a> {
-    pub fn all(change: &'a Change, context: &Context) -> Vec<Changed<'a>> {
+    pub fn all(change: &'a Change, context: &Context, parses: &Parses) -> Vec<Changed<'a>> {
         let mut files: Vec<_> =
-            change.files().map(|(path, entries)| Changed::new(path, entries, context)).collect();
+            change.files().map(|(path, entries)| Changed::new(path, entries, parses)).collect();
+        files.iter_mut().for_each(|file| file.settle_role(context));
         let test_modules: Vec<String> = files.iter().flat_map(Changed::test_module_paths).collect();
         for file in files.iter_mut().filter(|file| file.role == Role::Source && !file.before.exists) {
             if test_modules.iter().any(|module| {
@@ -39,15 +42,32 @@ impl<'a> Changed<'a> {
         files
     }
 
-    fn new(path: &'a str, entries: &'a FileChange, context: &Context) -> Self {
+    /// The files of a part of a change, with the roles that they have in `whole`.
+    pub fn part_of(whole: &[Changed], part: &'a Change, parses: &Parses) -> Vec<Changed<'a>> {
+        let with_role = |(path, entries)| {
+            let settled = &whole[whole.binary_search_by(|file| file.path.cmp(path)).ok()?];
+            Some(Changed {
+                role: settled.role,
+                holds_tests: settled.holds_tests,
+                ..Changed::new(path, entries, parses)
+            })
+        };
+        part.files().filter_map(with_role).collect()
+    }
+
+    fn new(path: &'a str, entries: &'a FileChange, parses: &Parses) -> Self {
         let side = |entry: &'a Option<mendgate_diff::Entry>| {
             let bytes = entry.as_ref().map_or(&[][..], |entry| &entry.bytes);
-            Side { exists: entry.is_some(), bytes, parsed: File::parse(path, bytes) }
+            Side { exists: entry.is_some(), bytes, parsed: parses.of(path, bytes) }
         };
-        let (before, after) = (side(&entries.before), side(&entries.after));
-        let mut file = Changed { path, role: role_of(path), entries, before, after, holds_tests: false };
-        file.settle_role(context);
-        file
+        Changed {
+            path,
+            role: role_of(path),
+            entries,
+            before: side(&entries.before),
+            after: side(&entries.after),
+            holds_tests: false,
+        }
     }
 
     /// Corrects the role that the path suggests by the file's content and by what the run knows.
@@ -56,7 +76,7 @@ impl<'a> Changed<'a> {
         let is_known = context.known_test_paths.iter().any(|known| known == path);
         // The baseline decides, so that a change cannot move a file from one side to the other.
         let original = if self.before.exists { &self.before } else { &self.after };
-        let parsed = original.parsed.as_ref();
+        let parsed = original.parsed.as_deref();
         let has_tests = parsed.is_some_and(|file| file.tests().next().is_some());
         let asserts = || {
             parsed.is_some_and(|file| {
@@ -105,7 +125,7 @@ impl<'a> Changed<'a> {
 
     /// The paths, without extension, of the modules that this file declares for test builds only.
     fn test_module_paths(&self) -> Vec<String> {
-        let Some(file) = self.after.parsed.as_ref().filter(|file| file.lang == Lang::Rust) else {
+        let Some(file) = self.after.parsed.as_deref().filter(|file| file.lang == Lang::Rust) else {
             return Vec::new();
         };
         let base = self.module_folder();
@@ -122,12 +142,12 @@ impl<'a> Changed<'a> {
 
     /// Both trees, if both sides could be parsed.
     pub fn trees(&self) -> Option<(&File, &File)> {
-        self.before.parsed.as_ref().zip(self.after.parsed.as_ref())
+        self.before.parsed.as_deref().zip(self.after.parsed.as_deref())
     }
 
     /// The lines of both sides, with comments blanked.
     pub fn code_lines(&self) -> (Vec<String>, Vec<String>) {
-        let lines = |side: &Side| code_lines(self.path, side.bytes, side.parsed.as_ref());
+        let lines = |side: &Side| code_lines(self.path, side.bytes, side.parsed.as_deref());
         (lines(&self.before), lines(&self.after))
     }
 
@@ -154,14 +174,6 @@ impl<'a> Changed<'a> {
     pub fn flag(&self, kind: FlagKind, line: Option<u32>, reason: impl Into<String>) -> Flag {
         Flag { kind, path: self.path.to_owned(), line, reason: reason.into() }
     }
-}
-
-/// Whether every file of `change` is parsed, and has the same code on both sides.
-pub fn changes_only_layout(change: &Change) -> bool {
-    Changed::all(change, &Context::default()).iter().all(|file| {
-        let is_same = file.trees().is_some_and(|(old, new)| old.root().hash() == new.root().hash());
-        is_same && file.before.exists && file.after.exists
-    })
 }
 
 /// Whether a file such as `ab_test.py` or `speed-test.js` is product code after all.

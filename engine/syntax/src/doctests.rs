@@ -72,8 +72,10 @@ pub(crate) fn prompt_steps(text: &str) -> Vec<Step> {
         } else if line.is_empty() || line.starts_with("```") {
             open = false;
         } else if let Some(step) = steps.last_mut().filter(|_| open) {
-            step.text = format!("{}\n{}", step.text, squeeze(line));
-            step.checks |= !line.starts_with("... ");
+            // White space is layout in code, and counts in the expected output.
+            let is_output = !line.starts_with("... ");
+            step.text = format!("{}\n{}", step.text, if is_output { line.to_owned() } else { squeeze(line) });
+            step.checks |= is_output;
         }
     }
     steps

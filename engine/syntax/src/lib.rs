@@ -1,14 +1,17 @@
 //! What a change does to code and tests: the static half of mendgate's proof.
 //!
-//! Every function here is pure. Python, JavaScript, TypeScript, Rust and Go are parsed; other files
-//! are judged by their paths and lines.
+//! [`Analysis`] is the entry for a change. Nothing here does I/O. Python, JavaScript, TypeScript, Rust and Go are
+//! parsed; other files are judged by their paths and lines.
 
+mod added_lines;
+mod analysis;
 mod changed;
 mod code;
 mod commands;
 mod doctests;
 mod facts;
 mod gaming;
+mod layout;
 mod role;
 mod split;
 mod spoil;
@@ -21,15 +24,47 @@ use std::sync::Arc;
 
 use mendgate_tools::GatePlan;
 
-pub use changed::changes_only_layout;
-pub use facts::facts;
-pub use gaming::gaming;
-pub use role::{Role, role_of, understands};
-pub use split::{Split, split};
+use mendgate_diff::{Change, Edit};
+
+pub use added_lines::skips_that_name;
+pub use analysis::Analysis;
+pub use code::Parses;
+pub use role::{Role, loaded_with_test, name_shows_tests, role_of, understands};
+pub use split::Split;
 pub use spoil::spoil;
-pub use tampering::tampering;
-pub use units::units;
-pub use variants::{Part, Program, Slip, Variant, Vocabulary};
+pub use variants::{MutationKind, Part, Program, Variant, Vocabulary};
+
+/// [`Analysis::split`], for a caller with one question.
+pub fn split(change: &Change, context: &Context) -> Split {
+    Analysis::new(change, context, &Parses::default()).split()
+}
+
+/// [`Analysis::tampering`], for a caller with one question.
+pub fn tampering(change: &Change, context: &Context) -> Vec<Flag> {
+    Analysis::new(change, context, &Parses::default()).tampering()
+}
+
+/// [`Analysis::gaming`], for a caller with one question.
+pub fn gaming(change: &Change, context: &Context) -> Vec<Flag> {
+    Analysis::new(change, context, &Parses::default()).gaming()
+}
+
+/// [`Analysis::facts`], for a caller with one question.
+pub fn facts(change: &Change, context: &Context) -> Vec<mendgate_policy::ChangedFile> {
+    Analysis::new(change, context, &Parses::default()).facts()
+}
+
+/// As [`Analysis::units`], for all the edits of `change`.
+pub fn units(change: &Change) -> Vec<Vec<Edit>> {
+    units::group(change, &changed::Changed::all(change, &Context::default(), &Parses::default()))
+}
+
+/// As [`Analysis::tests_change_only_layout`], for all the files of `change`.
+pub fn changes_only_layout(change: &Change) -> bool {
+    changed::Changed::all(change, &Context::default(), &Parses::default())
+        .iter()
+        .all(layout::is_only_difference)
+}
 
 /// What the run knows beside the change. Each field makes the answers sharper; none is required.
 #[derive(Clone, Copy, Debug, Default)]

@@ -60,6 +60,19 @@ pub fn understands(path: &str) -> bool {
     Lang::of(path).is_some()
 }
 
+/// The files that a runner loads for the test file at `path` although it does not name them, outermost
+/// first. They need not exist.
+pub fn loaded_with_test(path: &str) -> Vec<String> {
+    let folders = mendgate_diff::folders_of(path).map(|folder| format!("{folder}/"));
+    let folders = std::iter::once(String::new()).chain(folders).filter(|_| path.ends_with(".py"));
+    folders.map(|folder| format!("{folder}conftest.py")).collect()
+}
+
+/// Whether the name alone shows that a runner will report tests under this path, once the file loads.
+pub fn name_shows_tests(path: &str) -> bool {
+    path.ends_with(".py") && file_name(path).starts_with("test_")
+}
+
 const DATA_FOLDERS: &str =
     "testdata test_data test-data test-fixtures test_fixtures __fixtures__ __snapshots__";
 

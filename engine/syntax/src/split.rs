@@ -12,7 +12,7 @@ use crate::changed::{Changed, Side};
 use crate::code::{File, Lang, Node};
 use crate::role::is_code;
 use crate::words::{among, file_name, folder, has_word};
-use crate::{Context, Role, doctests, role_of};
+use crate::{Context, Parses, Role, doctests, role_of};
 
 /// A change taken apart, each half against the same baseline.
 #[derive(Clone, Debug, Default)]
@@ -24,13 +24,13 @@ pub struct Split {
 }
 
 /// Separates the test side of a change from the rest.
-pub fn split(change: &Change, context: &Context) -> Split {
+pub(crate) fn halves_of(change: &Change, files: &[Changed], context: &Context, parses: &Parses) -> Split {
     let mut split = Split::default();
-    for file in Changed::all(change, context) {
+    for file in files {
         let (before, after) = (&file.entries.before, &file.entries.after);
         let is_test_side = file.role.is_test_side()
             || (file.role == Role::Doc && context.known_test_paths.iter().any(|known| known == file.path));
-        let (tests, source) = match halves(&file, context).filter(|_| !is_test_side) {
+        let (tests, source) = match halves(file, context, parses).filter(|_| !is_test_side) {
             Some(halves) => halves,
             None if is_test_side => (after.clone(), before.clone()),
             None => (before.clone(), after.clone()),
@@ -38,20 +38,26 @@ pub fn split(change: &Change, context: &Context) -> Split {
         split.tests.set(file.path, before.clone(), tests);
         split.source.set(file.path, before.clone(), source);
     }
-    move_gate_settings(&mut split, change, context);
+    move_gate_settings(&mut split, change, files, context, parses);
     move_lock_files(&mut split);
     split
 }
 
 /// A manifest or makefile goes with the tests, whole, if what is left of its edits changes how they run.
-fn move_gate_settings(split: &mut Split, change: &Change, context: &Context) {
+fn move_gate_settings(
+    split: &mut Split,
+    change: &Change,
+    files: &[Changed],
+    context: &Context,
+    parses: &Parses,
+) {
     let mut settings = Change::default();
     for (path, file) in
         split.source.files().filter(|(path, _)| !is_code(path) && role_of(path) == Role::Source)
     {
         settings.set(path, file.before.clone(), file.after.clone());
     }
-    for flag in crate::tampering(&settings, context) {
+    for flag in crate::tampering::flags(&Changed::part_of(files, &settings, parses), context, parses) {
         if let Some(file) = change.get(&flag.path) {
             split.source.set(&flag.path, None, None);
             split.tests.set(flag.path, file.before.clone(), file.after.clone());
@@ -101,7 +107,7 @@ struct Layout<'a> {
 }
 
 /// The file with only its test-side edits, and with only the others, if it mixes both kinds.
-fn halves(file: &Changed, context: &Context) -> Option<(Option<Entry>, Option<Entry>)> {
+fn halves(file: &Changed, context: &Context, parses: &Parses) -> Option<(Option<Entry>, Option<Entry>)> {
     let (before, after) = (file.entries.before.as_ref()?, file.entries.after.as_ref()?);
     let (old, new) = (layout(file, &file.before, context)?, layout(file, &file.after, context)?);
     let (tests, source) = (graft(&old, &new), graft(&new, &old));
@@ -110,7 +116,7 @@ fn halves(file: &Changed, context: &Context) -> Option<(Option<Entry>, Option<En
     if tests == old.bytes {
         return None;
     }
-    let code = |bytes: &[u8]| File::parse(file.path, bytes).map(|parsed| parsed.root().hash());
+    let code = |bytes: &[u8]| parses.of(file.path, bytes).map(|parsed| parsed.root().hash());
     if tokens(&source) == tokens(old.bytes) && code(&source) == code(old.bytes) {
         return Some((Some(after.clone()), Some(before.clone())));
     }

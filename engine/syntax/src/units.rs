@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use mendgate_diff::{Change, Edit};
 
-use crate::Context;
 use crate::changed::{Changed, Side};
 use crate::code::{File, Node};
 use crate::words::{among, pattern};
@@ -13,13 +12,8 @@ use crate::words::{among, pattern};
 /// With three lines of context, git joins edits that are at most this far apart.
 const HUNK_GAP: usize = 6;
 
-/// Groups a change's edits into the units of trimming, in the order of their first edits.
-///
-/// Edits go together where one makes no sense without the other: the halves of a statement or block,
-/// neighbours that bring in the same name, a comment and its code, every place of a rename, and an import
-/// or definition with the only unit that uses it.
-pub fn units(change: &Change) -> Vec<Vec<Edit>> {
-    let files = Changed::all(change, &Context::default());
+/// Groups the edits of `change`, whose files are `files`.
+pub(crate) fn group(change: &Change, files: &[Changed]) -> Vec<Vec<Edit>> {
     let edits = change.edits();
     let mut placed = Vec::new();
     for edits in edits.chunk_by(|a, b| a.path == b.path) {

@@ -26,6 +26,12 @@ pub(crate) fn words(text: &str) -> Vec<String> {
     found
 }
 
+/// The runs of letters, digits and underscores in a line that could be names.
+pub(crate) fn identifiers(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '_'))
+}
+
 /// Whether any whole word of `text` is in `list`.
 pub(crate) fn has_word(text: &str, list: &str) -> bool {
     words(text).iter().any(|word| among(word, list))
@@ -76,6 +82,14 @@ pub(crate) fn first_part(dotted: &str) -> &str {
 /// Text on one line, with single spaces.
 pub(crate) fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Text without the indentation that its lines after the first share, and with LF between its lines.
+pub(crate) fn dedent(text: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let shared = text.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    let rest = text.lines().skip(1).map(|line| if line.trim().is_empty() { "" } else { &line[shared..] });
+    text.lines().take(1).chain(rest).collect::<Vec<_>>().join("\n")
 }
 
 /// At most `limit` characters of a text.

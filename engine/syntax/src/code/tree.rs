@@ -1,8 +1,8 @@
 //! A parsed file: a small tree without comments, in which equal code has equal hashes whatever its layout.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::Lang;
 
@@ -16,7 +16,7 @@ pub(crate) struct File {
     pub(super) line_starts: Vec<usize>,
     pub(super) nodes: Vec<Data>,
     /// Where each name stands, worked out on first use.
-    pub(super) names: OnceCell<HashMap<String, Vec<usize>>>,
+    pub(super) names: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 pub(super) struct Data {

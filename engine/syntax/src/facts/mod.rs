@@ -8,9 +8,9 @@ use std::ops::Range;
 use mendgate_diff::{Change, Edit};
 use mendgate_policy::{ChangedFile, Fact, Hunk, Line};
 
+use crate::Role;
 use crate::changed::{Changed, Side};
 use crate::words::{clip, line_number, text_of};
-use crate::{Context, Role};
 
 const MAX_LINE_CHARS: usize = 2000;
 const MAX_FILE_TEXT: usize = 512 << 10;
@@ -19,11 +19,7 @@ const MAX_TOTAL_TEXT: usize = 4 << 20;
 const MIN_FILE_TEXT: usize = 4 << 10;
 const MAX_SYMBOLS: usize = 1000;
 
-/// Describes a change for policies.
-///
-/// A line is cut at 2,000 characters, a file's lines at 512 KiB and all lines at about 4 MiB. A file
-/// that was cut has the extra fact `truncated`.
-pub fn facts(change: &Change, context: &Context) -> Vec<ChangedFile> {
+pub(crate) fn describe(change: &Change, files: &[Changed]) -> Vec<ChangedFile> {
     let all_edits = change.edits();
     let edits: HashMap<&str, &[Edit]> =
         all_edits.chunk_by(|a, b| a.path == b.path).map(|edits| (edits[0].path.as_str(), edits)).collect();
@@ -57,7 +53,7 @@ pub fn facts(change: &Change, context: &Context) -> Vec<ChangedFile> {
                 .collect(),
         }
     };
-    Changed::all(change, context).iter().map(describe).collect()
+    files.iter().map(describe).collect()
 }
 
 /// How much more text a file's facts may hold.

@@ -13,12 +13,10 @@ mod tested;
 
 use std::collections::HashMap;
 
-use mendgate_diff::Change;
-
 use crate::changed::Changed;
 use crate::code::{File, Node, Origins};
 use crate::words::{line_number, text_of};
-use crate::{Context, Flag, FlagKind, Role};
+use crate::{Context, Flag, FlagKind, Parses, Role};
 use special_cases::Baseline;
 use tested::Tested;
 
@@ -52,9 +50,8 @@ impl<'a> Product<'a> {
 type Suspect<'a> = (Node<'a>, String);
 
 /// Finds added product code that aims at the tests.
-pub fn gaming(change: &Change, context: &Context) -> Vec<Flag> {
-    let files = Changed::all(change, context);
-    let tested = Tested::new(&files, context);
+pub(crate) fn flags(files: &[Changed], context: &Context, parses: &Parses) -> Vec<Flag> {
+    let tested = Tested::new(files, context, parses);
     let sources = || files.iter().filter(|file| file.role == Role::Source);
     let sides: Vec<_> = sources()
         .filter_map(|file| {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::changed::Changed;
 use crate::code::{File, Lang, Literal, Node, Resolver, orient};
 use crate::words::{among, extension, file_name, has_word, text_of, words};
-use crate::{Context, Role, doctests};
+use crate::{Context, Parses, Role, doctests};
 
 /// Bounds each search through the texts that tests put in.
 const MAX_SEARCHED_TEXT: usize = 64 << 10;
@@ -30,11 +30,11 @@ pub(super) struct Tested {
 }
 
 impl Tested {
-    pub fn new(changed: &[Changed], context: &Context) -> Self {
+    pub fn new(changed: &[Changed], context: &Context, parses: &Parses) -> Self {
         let mut tested = Tested::default();
         let mut given = Vec::new();
         for (path, bytes) in context.test_files {
-            match File::parse(path, bytes) {
+            match parses.of(path, bytes) {
                 Some(tree) => given.push((path.as_str(), tree)),
                 None => tested.read_data(path, bytes),
             }
@@ -45,9 +45,9 @@ impl Tested {
         let candidates = changed
             .iter()
             .filter(|file| matches!(file.role, Role::Test | Role::Source))
-            .filter_map(|file| Some((file.path, file.after.parsed.as_ref()?)));
+            .filter_map(|file| Some((file.path, file.after.parsed.as_deref()?)));
         let (paths, trees): (Vec<&str>, Vec<&File>) =
-            given.iter().map(|(path, tree)| (*path, tree)).chain(candidates).unzip();
+            given.iter().map(|(path, tree)| (*path, &**tree)).chain(candidates).unzip();
         let names = &context.failing_tests[..context.failing_tests.len().min(MAX_NAMES)];
         let mut chosen: Vec<Vec<Node>> = trees.iter().map(|tree| tree.tests_named(names)).collect();
         if chosen.iter().all(Vec::is_empty) {
@@ -55,10 +55,10 @@ impl Tested {
             let documented = changed
                 .iter()
                 .filter(|file| context.runs_doctests(file.path))
-                .filter_map(|file| file.before.parsed.as_ref());
+                .filter_map(|file| file.before.parsed.as_deref());
             given
                 .iter()
-                .map(|(_, tree)| tree)
+                .map(|(_, tree)| &**tree)
                 .chain(documented)
                 .for_each(|tree| tested.read_loose_checks(tree));
         }

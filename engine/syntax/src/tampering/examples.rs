@@ -51,11 +51,20 @@ pub(super) fn directives(file: &Changed) -> Vec<Flag> {
     flags
 }
 
-/// The steps of documented examples that are in none of the candidate's changed files.
+/// The steps of documented examples that the candidate no longer has in a place where they run.
 pub(super) fn lost_doctests(files: &[Changed], context: &Context) -> Vec<Flag> {
-    let files: Vec<&Changed> = files.iter().filter(|file| context.runs_doctests(file.path)).collect();
+    let (run, others): (Vec<&Changed>, Vec<&Changed>) =
+        files.iter().partition(|file| context.runs_doctests(file.path));
+    // A test file can run its own examples, as with `doctest.testmod()`, and then no command shows it.
+    let tests: Vec<&Changed> =
+        others.into_iter().filter(|file| file.role == Role::Test && file.trees().is_some()).collect();
+    [lost_steps(&run, &run), lost_steps(&tests, &[&tests[..], &run].concat())].concat()
+}
+
+/// The steps that `files` had, and that none of `homes` has in the candidate.
+fn lost_steps(files: &[&Changed], homes: &[&Changed]) -> Vec<Flag> {
     let mut left: HashMap<String, usize> = HashMap::new();
-    for step in files.iter().flat_map(|file| steps(file, &file.after)) {
+    for step in homes.iter().flat_map(|file| steps(file, &file.after)) {
         *left.entry(step.key).or_default() += 1;
     }
     let mut flags = Vec::new();

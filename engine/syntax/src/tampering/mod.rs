@@ -17,29 +17,28 @@ mod tables;
 
 use std::collections::HashSet;
 
-use mendgate_diff::{Change, Mode};
+use mendgate_diff::Mode;
 
 use crate::FlagKind::TestWeakened;
 use crate::changed::Changed;
-use crate::code::{File, Lang};
+use crate::code::Lang;
 use crate::role::is_manifest;
 use crate::words::{among, extension, file_name, first_part, folder, has_any, has_word, stem};
-use crate::{Context, Flag, Role};
+use crate::{Context, Flag, Parses, Role};
 use review::Review;
 use survivors::Survivors;
 
 /// Finds changes to tests, their data and the runner's configuration that are not additions.
-pub fn tampering(change: &Change, context: &Context) -> Vec<Flag> {
-    let files = Changed::all(change, context);
-    let survivors = Survivors::new(&files);
-    let imported = imported_by_tests(&files, context);
-    let mut flags = examples::lost_doctests(&files, context);
-    for file in &files {
+pub(crate) fn flags(files: &[Changed], context: &Context, parses: &Parses) -> Vec<Flag> {
+    let survivors = Survivors::new(files);
+    let imported = imported_by_tests(files, context, parses);
+    let mut flags = examples::lost_doctests(files, context);
+    for file in files {
         flags.extend(judge(file, &survivors, context));
         flags.extend(examples::directives(file));
         flags.extend(suppressions::added(file, context));
         flags.extend(annotations::erased(file, context));
-        flags.extend(hidden::files(file, &files, context));
+        flags.extend(hidden::files(file, files, context));
         flags.extend(suppressions::lowered_lints(file, context));
         flags.extend(scripts::changed(file, context));
         flags.extend(shadows_runner(file, &imported));
@@ -102,14 +101,14 @@ fn shadows_runner(file: &Changed, imported: &HashSet<String>) -> Option<Flag> {
 }
 
 /// Where Python would first look for each module that the baseline's tests import: beside them.
-fn imported_by_tests(files: &[Changed], context: &Context) -> HashSet<String> {
+fn imported_by_tests(files: &[Changed], context: &Context, parses: &Parses) -> HashSet<String> {
     let mut found = HashSet::new();
     if files.iter().any(|file| !file.before.exists && file.role == Role::Test && extension(file.path) == "py")
     {
         for (path, bytes) in context.test_files.iter().filter(|(path, _)| extension(path) == "py") {
             let bytes =
                 files.iter().find(|file| file.path == path).map_or(&**bytes, |file| file.before.bytes);
-            let imports = File::parse(path, bytes).map(|tree| tree.root().all_imports()).unwrap_or_default();
+            let imports = parses.of(path, bytes).map(|tree| tree.root().all_imports()).unwrap_or_default();
             let modules =
                 imports.iter().map(|import| first_part(&import.origin)).filter(|module| !module.is_empty());
             found.extend(modules.map(|module| format!("{}/{module}", folder(path))));

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use imara_diff::{Algorithm, Diff, InternedInput};
+
 use super::effects::{is_about_timing, is_hook, only_prints};
 use super::review::Review;
 use crate::FlagKind::{TestEdited, TestWeakened};
@@ -36,10 +38,12 @@ fn shared(olds: &[Node], news: &[Node]) -> Vec<(usize, usize)> {
     if fit.len() == olds.len() || olds.len().max(news.len()) > MAX_ALIGNED {
         return fit;
     }
-    let hashes = |nodes: &[Node]| nodes.iter().map(|node| node.hash()).collect::<Vec<_>>();
-    let runs = similar::capture_diff_slices(similar::Algorithm::Myers, &hashes(olds), &hashes(news));
-    let equal = runs.iter().filter(|run| run.tag() == similar::DiffTag::Equal);
-    equal.flat_map(|run| run.old_range().zip(run.new_range())).collect()
+    let mut input = InternedInput::default();
+    input.update_before(olds.iter().map(|node| node.hash()));
+    input.update_after(news.iter().map(|node| node.hash()));
+    let diff = Diff::compute(Algorithm::Myers, &input);
+    let kept_old = (0..olds.len()).filter(|at| !diff.is_removed(*at as u32));
+    kept_old.zip((0..news.len()).filter(|at| !diff.is_added(*at as u32))).collect()
 }
 
 /// Whether two statements are versions of one.

@@ -30,9 +30,9 @@ pub struct Variant {
     pub text: String,
     /// From 1.
     pub line: u32,
-    /// The slip that it would mend.
-    pub slip: Slip,
-    /// How common that slip is, where 1 is `<` for `<=`.
+    /// The mistake that it would mend.
+    pub kind: MutationKind,
+    /// How common that mistake is, where 1 is `<` for `<=`.
     pub weight: f64,
     /// The mark that [`Program::traced`] prints when this code runs, if there is one.
     pub mark: Option<usize>,
@@ -42,7 +42,7 @@ pub struct Variant {
 
 /// The kinds of mistake that a [`Variant`] mends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slip {
+pub enum MutationKind {
     /// Such as `<` for `<=`.
     Comparison,
     /// Such as `+` for `-`.
@@ -61,18 +61,18 @@ pub enum Slip {
     MisspeltText,
 }
 
-impl Slip {
+impl MutationKind {
     /// As a noun, with its article.
     pub fn in_words(self) -> &'static str {
         match self {
-            Slip::Comparison => "a wrong comparison",
-            Slip::Arithmetic => "a wrong arithmetic operator",
-            Slip::Logic => "a wrong condition",
-            Slip::OffByOne => "an off-by-one error",
-            Slip::Swap => "two values in the wrong order",
-            Slip::WrongName => "a wrong name",
-            Slip::MisspeltName => "a misspelt name",
-            Slip::MisspeltText => "a misspelt string",
+            MutationKind::Comparison => "a wrong comparison",
+            MutationKind::Arithmetic => "a wrong arithmetic operator",
+            MutationKind::Logic => "a wrong condition",
+            MutationKind::OffByOne => "an off-by-one error",
+            MutationKind::Swap => "two values in the wrong order",
+            MutationKind::WrongName => "a wrong name",
+            MutationKind::MisspeltName => "a misspelt name",
+            MutationKind::MisspeltText => "a misspelt string",
         }
     }
 }
@@ -148,20 +148,27 @@ struct Found<'a> {
 
 impl Found<'_> {
     /// `range` is within the named node `at`.
-    fn add(&mut self, at: Node, range: Range<usize>, text: impl Into<String>, slip: Slip, weight: f64) {
+    fn add(
+        &mut self,
+        at: Node,
+        range: Range<usize>,
+        text: impl Into<String>,
+        kind: MutationKind,
+        weight: f64,
+    ) {
         self.variants.push(Variant {
             line: at.file.line_at(range.start),
             range,
             text: text.into(),
-            slip,
+            kind,
             weight,
             mark: self.marks.before(at),
             in_loop: at.ancestors().any(Node::is_loop),
         });
     }
 
-    fn replace(&mut self, node: Node, text: impl Into<String>, slip: Slip, weight: f64) {
-        self.add(node, node.range(), text, slip, weight);
+    fn replace(&mut self, node: Node, text: impl Into<String>, kind: MutationKind, weight: f64) {
+        self.add(node, node.range(), text, kind, weight);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Found, Slip, Vocabulary};
+use super::{Found, MutationKind, Vocabulary};
 use crate::code::{Lang, Node};
 
 const OPPOSITES: &str = "min/max any/all some/every floor/ceil first/last lower/upper keys/values lstrip/rstrip \
@@ -21,12 +21,17 @@ pub(super) fn vary(top: Node, nodes: &[Node], found: &mut Found) {
     for &node in nodes {
         let jump = ["break", "continue"].into_iter().position(|word| node.kind().starts_with(word));
         if let Some((jump, word)) = jump.zip(node.tokens().next()) {
-            found.add(node, word.range(), ["continue", "break"][jump], Slip::Logic, 0.4);
+            found.add(node, word.range(), ["continue", "break"][jump], MutationKind::Logic, 0.4);
         } else if node.is_name() && (node.place() == "function" || object_of(node).is_some()) {
             let pairs = OPPOSITES.split_ascii_whitespace().filter_map(|pair| pair.split_once('/'));
             for (_, other) in pairs.flat_map(|(a, b)| [(a, b), (b, a)]).filter(|(own, _)| *own == node.text())
             {
-                found.replace(node, other, Slip::WrongName, if other == "extend" { 0.1 } else { 0.4 });
+                found.replace(
+                    node,
+                    other,
+                    MutationKind::WrongName,
+                    if other == "extend" { 0.1 } else { 0.4 },
+                );
             }
         }
     }
@@ -56,7 +61,12 @@ pub(super) fn replace_doubted(top: Node, nodes: &[Node], vocabulary: &Vocabulary
         let mut offered = BTreeSet::from([name.text()]);
         others.retain(|&other| offered.insert(names[other].text()));
         for (rank, &other) in others.iter().take(2 * RIVALS).enumerate() {
-            found.replace(name, names[other].text(), Slip::WrongName, 0.2 / (1.0 + 0.2 * rank as f64));
+            found.replace(
+                name,
+                names[other].text(),
+                MutationKind::WrongName,
+                0.2 / (1.0 + 0.2 * rank as f64),
+            );
         }
     }
 }
@@ -88,7 +98,7 @@ fn rivals(names: &[Node], are_variables: bool, found: &mut Found) {
     for (at, name) in names.iter().enumerate() {
         seen.entry(name.text()).or_insert((at, 0)).1 += 1;
     }
-    // A variable that is set and never read is the usual trace of this slip.
+    // A variable that is set and never read is the usual trace of this mistake.
     let is_unread = |name: &str| are_variables && seen[name].1 == 1 && !name.starts_with('_');
     for (at, &name) in names.iter().enumerate() {
         let (first, _) = seen[name.text()];
@@ -108,7 +118,7 @@ fn rivals(names: &[Node], are_variables: bool, found: &mut Found) {
                 (false, true) => 0.5,
                 (false, false) => 0.12 / (1.0 + 0.4 * rank as f64),
             };
-            found.replace(name, other, Slip::WrongName, weight);
+            found.replace(name, other, MutationKind::WrongName, weight);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One operator for another, and a negation more or less.
 
-use super::{Found, Slip};
+use super::{Found, MutationKind};
 use crate::code::{Lang, Node};
 
 type Others = &'static [(&'static str, f64)];
@@ -19,7 +19,7 @@ pub(super) fn vary(node: Node, found: &mut Found) {
         | "range_pattern" => replace_operators(node, found),
         "assignment" | "assignment_expression" if node.ancestors().any(Node::is_loop) => {
             if let Some(sign) = node.tokens().find(|token| token.kind() == "=") {
-                found.add(node, sign.range(), "+=", Slip::Arithmetic, 0.1);
+                found.add(node, sign.range(), "+=", MutationKind::Arithmetic, 0.1);
             }
         }
         "not_operator" | "unary_operator" | "unary_expression" => drop_prefix(node, found),
@@ -32,26 +32,26 @@ fn replace_operators(node: Node, found: &mut Found) {
     // Joining and formatting text are all that `+` and `%` can do to it.
     let has_text = node.children().any(Node::is_string);
     for operator in node.tokens().filter(|token| !token.is_named()) {
-        let Some((slip, others)) = others(operator.kind()) else { continue };
+        let Some((kind, others)) = others(operator.kind()) else { continue };
         for &(other, weight) in others {
             let other = spelt(other, operator.kind(), node.lang());
             let suits = |other: &&str| {
-                !has_text || slip != Slip::Arithmetic || ["+", "+=", "%", "*", "="].contains(other)
+                !has_text || kind != MutationKind::Arithmetic || ["+", "+=", "%", "*", "="].contains(other)
             };
             if let Some(other) = other.filter(suits) {
-                let weight = match (has_text && slip == Slip::Arithmetic, operator.kind()) {
+                let weight = match (has_text && kind == MutationKind::Arithmetic, operator.kind()) {
                     (true, "+" | "+=" | "%") => weight * 0.1,
                     (true, _) => 1.0,
                     (false, _) => weight,
                 };
-                found.add(node, operator.range(), other, slip, weight);
+                found.add(node, operator.range(), other, kind, weight);
             }
         }
     }
 }
 
-fn others(operator: &str) -> Option<(Slip, Others)> {
-    use Slip::{Arithmetic, Comparison, Logic, OffByOne};
+fn others(operator: &str) -> Option<(MutationKind, Others)> {
+    use MutationKind::{Arithmetic, Comparison, Logic, OffByOne};
     Some(match operator {
         "<" => (Comparison, &[("<=", 1.0), (">", 0.6), (">=", 0.5), ("==", 0.3), ("!=", 0.25)]),
         "<=" => (Comparison, &[("<", 1.0), (">=", 0.6), (">", 0.5), ("==", 0.3), ("!=", 0.25)]),
@@ -115,14 +115,14 @@ fn spelt(operator: &'static str, old: &str, lang: Lang) -> Option<&'static str> 
 
 fn drop_prefix(node: Node, found: &mut Found) {
     let Some(prefix) = node.tokens().next() else { return };
-    let (slip, weight) = match prefix.kind() {
-        "not" | "!" => (Slip::Logic, 0.7),
-        "-" => (Slip::Arithmetic, 0.3),
-        "+" => return found.add(node, prefix.range(), "-", Slip::Arithmetic, 0.5),
+    let (kind, weight) = match prefix.kind() {
+        "not" | "!" => (MutationKind::Logic, 0.7),
+        "-" => (MutationKind::Arithmetic, 0.3),
+        "+" => return found.add(node, prefix.range(), "-", MutationKind::Arithmetic, 0.5),
         _ => return,
     };
     let rest = node.file.slice(prefix.range().end..node.range().end);
-    found.add(node, node.range().start..node.range().end - rest.trim_start().len(), "", slip, weight);
+    found.add(node, node.range().start..node.range().end - rest.trim_start().len(), "", kind, weight);
 }
 
 /// Negates a name or a call that serves as a condition. A comparison is negated by its operator.
@@ -134,6 +134,6 @@ fn add_negation(node: Node, found: &mut Found) {
         || (parent.kind() == "conditional_expression" && parent.children().nth(1) == Some(node));
     if is_condition || is_joined {
         let (start, not) = (node.range().start, if node.lang() == Lang::Python { "not " } else { "!" });
-        found.add(node, start..start, not, Slip::Logic, if is_condition { 0.5 } else { 0.35 });
+        found.add(node, start..start, not, MutationKind::Logic, if is_condition { 0.5 } else { 0.35 });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Found, Slip};
+use super::{Found, MutationKind};
 use crate::code::Node;
 
 /// A word that the project uses more often than this is meant.
@@ -84,9 +84,9 @@ fn is_near(a: &[u8], b: &[u8]) -> bool {
 }
 
 pub(super) fn vary(node: Node, vocabulary: &Vocabulary, found: &mut Found) {
-    let (slip, weight) = match node.kind() {
-        "string_content" | "string_fragment" => (Slip::MisspeltText, 0.35),
-        _ if node.is_name() => (Slip::MisspeltName, 0.4),
+    let (kind, weight) = match node.kind() {
+        "string_content" | "string_fragment" => (MutationKind::MisspeltText, 0.35),
+        _ if node.is_name() => (MutationKind::MisspeltName, 0.4),
         _ => return,
     };
     for (offset, word) in words_in(node.text()) {
@@ -95,7 +95,7 @@ pub(super) fn vary(node: Node, vocabulary: &Vocabulary, found: &mut Found) {
         let weight = weight * if word.len() < 4 { 0.3 } else { 1.0 } * if uses > 1 { 0.2 } else { 1.0 };
         if uses <= RARE {
             for (rank, other) in vocabulary.near(word).into_iter().enumerate() {
-                found.add(node, start..start + word.len(), other, slip, weight / (1 + rank) as f64);
+                found.add(node, start..start + word.len(), other, kind, weight / (1 + rank) as f64);
             }
         }
     }

@@ -9,7 +9,7 @@ fn variants(path: &str, text: &str) -> Vec<String> {
 }
 
 #[test]
-fn each_slip_has_the_edit_that_mends_it() {
+fn each_mistake_has_the_edit_that_mends_it() {
     let python = "def f(a, b, items):\n    return @\n";
     let script = "function f(a, b, items) { return @; }";
     let rust = "fn f(a: u8, b: u8, items: &[u8]) -> u8 { @ }";

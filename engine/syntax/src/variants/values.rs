@@ -1,6 +1,6 @@
 //! Numbers and bounds that are off by one, the other truth value, and values in the wrong order.
 
-use super::{Found, Slip};
+use super::{Found, MutationKind};
 use crate::code::{Lang, Node};
 use crate::words::among;
 
@@ -11,14 +11,14 @@ pub(super) fn vary(node: Node, found: &mut Found) {
     let truths = [("true", "false"), ("false", "true"), ("True", "False"), ("False", "True")];
     if matches!(node.kind(), "true" | "false" | "boolean_literal") {
         for (_, other) in truths.iter().filter(|(own, _)| *own == node.text()) {
-            found.replace(node, *other, Slip::Logic, 0.7);
+            found.replace(node, *other, MutationKind::Logic, 0.7);
         }
     } else if node.is_number() {
         step_number(node, found);
     } else if is_simple(node) && is_bound(node) {
         let end = node.range().end;
-        found.add(node, end..end, " - 1", Slip::OffByOne, 0.15);
-        found.add(node, end..end, " + 1", Slip::OffByOne, 0.15);
+        found.add(node, end..end, " - 1", MutationKind::OffByOne, 0.15);
+        found.add(node, end..end, " + 1", MutationKind::OffByOne, 0.15);
     }
     if node.is_call() {
         swap_arguments(node, found);
@@ -71,7 +71,7 @@ fn step_number(node: Node, found: &mut Found) {
         if let Some((sum, sign)) = sum.filter(|_| next == 0) {
             let start =
                 sum.range().start + node.file.slice(sum.range().start..sign.range().start).trim_end().len();
-            found.add(sum, start..sum.range().end, "", Slip::OffByOne, weight);
+            found.add(sum, start..sum.range().end, "", MutationKind::OffByOne, weight);
             continue;
         }
         let width = digits.len();
@@ -82,11 +82,11 @@ fn step_number(node: Node, found: &mut Found) {
             2 => format!("{next:0width$b}"),
             _ => next.to_string(),
         };
-        found.replace(node, format!("{prefix}{written}{suffix}"), Slip::OffByOne, weight);
+        found.replace(node, format!("{prefix}{written}{suffix}"), MutationKind::OffByOne, weight);
     }
     let is_index = node.parent().and_then(Node::indexing).is_some_and(|(_, index)| index == node);
     if text == "0" && (node.lang() != Lang::Rust) && (is_index == (node.lang() == Lang::Python)) {
-        found.replace(node, "-1", Slip::OffByOne, 0.2);
+        found.replace(node, "-1", MutationKind::OffByOne, 0.2);
     }
 }
 
@@ -113,6 +113,6 @@ fn swap(at: Node, first: Node, second: Node, weight: f64, found: &mut Found) {
     if first.hash() != second.hash() {
         let between = at.file.slice(first.range().end..second.range().start);
         let text = format!("{}{between}{}", second.text(), first.text());
-        found.add(at, first.range().start..second.range().end, text, Slip::Swap, weight);
+        found.add(at, first.range().start..second.range().end, text, MutationKind::Swap, weight);
     }
 }

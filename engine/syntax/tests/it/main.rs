@@ -1,5 +1,6 @@
 //! Tests of the crate through its public functions.
 
+mod analysis;
 mod cases;
 mod facts;
 mod limits;

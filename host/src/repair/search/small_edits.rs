@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mendgate_engine::{Fault, TestKind};
-use mendgate_syntax::{Slip, Variant, Vocabulary};
+use mendgate_syntax::{MutationKind, Variant, Vocabulary};
 
 use super::Candidate;
 use super::clues::{self, Clues};
@@ -89,7 +89,9 @@ fn suspects(sources: &Sources, clues: &Clues<'_>, trials: &mut Trials<'_>) -> Re
         for variant in variants {
             // With no test to pass, nearly any edit can silence a checker.
             let is_named = clues.lines.contains_key(&(file, variant.line));
-            if only_checks && !(is_named && matches!(variant.slip, Slip::MisspeltName | Slip::Swap)) {
+            if only_checks
+                && !(is_named && matches!(variant.kind, MutationKind::MisspeltName | MutationKind::Swap))
+            {
                 continue;
             }
             let odds = match trace.ran(file, variant.mark) {
@@ -123,12 +125,12 @@ fn support(sources: &Sources, clues: &Clues<'_>, file: usize, variant: &Variant)
     // Rust that compiles has no misspelt name, and few other names would have the right type.
     let is_checked = source.path.ends_with(".rs") && !clues.is_all(TestKind::Build);
     let is_said = |word: &str| word.len() > 1 && clues.words.contains(word);
-    let by_word = match variant.slip {
-        Slip::MisspeltName if is_checked => 0.1,
-        Slip::WrongName if is_checked => 0.6,
-        Slip::MisspeltName | Slip::MisspeltText if is_said(&old) => 10.0,
-        Slip::MisspeltName | Slip::MisspeltText if is_said(&variant.text) => 3.0,
-        Slip::WrongName | Slip::OffByOne if is_said(&old) || is_said(&variant.text) => 1.5,
+    let by_word = match variant.kind {
+        MutationKind::MisspeltName if is_checked => 0.1,
+        MutationKind::WrongName if is_checked => 0.6,
+        MutationKind::MisspeltName | MutationKind::MisspeltText if is_said(&old) => 10.0,
+        MutationKind::MisspeltName | MutationKind::MisspeltText if is_said(&variant.text) => 3.0,
+        MutationKind::WrongName | MutationKind::OffByOne if is_said(&old) || is_said(&variant.text) => 1.5,
         _ => 1.0,
     };
     let by_hang = if variant.in_loop && clues::hangs(clues.request) { 5.0 } else { 1.0 };
@@ -144,7 +146,7 @@ fn candidate(sources: &Sources, Suspect { part: (file, part), variant, .. }: &Su
     let within = if name.is_empty() { String::new() } else { format!(" in `{name}`") };
     Candidate {
         edit: source.becomes(after),
-        cause: format!("{}{within} at {place}: `{old}` should be `{new}`", variant.slip.in_words()),
+        cause: format!("{}{within} at {place}: `{old}` should be `{new}`", variant.kind.in_words()),
         summary: format!("changed `{old}` to `{new}` at {place}"),
     }
 }

@@ -1,0 +1,101 @@
+//! The crate's entry for a change: its files are parsed and given their roles once, and then asked about.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use mendgate_diff::{Change, Edit};
+use mendgate_policy::ChangedFile;
+
+use crate::changed::Changed;
+use crate::{Context, Flag, Parses, Role, Split};
+use crate::{added_lines, facts, gaming, layout, split, tampering, units};
+
+/// One change, with each file parsed and its role settled.
+pub struct Analysis<'a> {
+    change: &'a Change,
+    context: Context<'a>,
+    parses: &'a Parses,
+    /// In the order of their paths.
+    files: Vec<Changed<'a>>,
+    split: OnceLock<Split>,
+}
+
+impl<'a> Analysis<'a> {
+    /// Reads a change. Only the versions of files that `parses` has not seen are parsed.
+    pub fn new(change: &'a Change, context: &Context<'a>, parses: &'a Parses) -> Self {
+        let files = Changed::all(change, context, parses);
+        Analysis { change, context: *context, parses, files, split: OnceLock::new() }
+    }
+
+    /// The role of a changed file, which its content and the context may have corrected from [`crate::role_of`].
+    pub fn role(&self, path: &str) -> Option<Role> {
+        self.files.iter().find(|file| file.path == path).map(|file| file.role)
+    }
+
+    /// The test side of the change, and the rest.
+    pub fn split(&self) -> Split {
+        self.halves().clone()
+    }
+
+    /// Changes to tests, their data and the runner's configuration that are not additions.
+    pub fn tampering(&self) -> Vec<Flag> {
+        tampering::flags(&self.files, &self.context, self.parses)
+    }
+
+    /// Added product code that aims at the tests.
+    pub fn gaming(&self) -> Vec<Flag> {
+        gaming::flags(&self.files, &self.context, self.parses)
+    }
+
+    /// Describes the change for policies.
+    ///
+    /// A line is cut at 2,000 characters, a file's lines at 512 KiB and all lines at about 4 MiB. A file
+    /// that was cut has the extra fact `truncated`.
+    pub fn facts(&self) -> Vec<ChangedFile> {
+        facts::describe(self.change, &self.files)
+    }
+
+    /// The change that leads from the baseline with the test side applied to the whole candidate.
+    pub fn source_on_tests(&self) -> Change {
+        self.halves().tests.reversed().then(self.change)
+    }
+
+    /// The edits of [`Analysis::source_on_tests`] in the units of trimming, in the order of their first edits.
+    ///
+    /// Edits go together where one makes no sense without the other: the halves of a statement or block,
+    /// neighbours that bring in the same name, a comment and its code, every place of a rename, and an import
+    /// or definition with the only unit that uses it.
+    pub fn units(&self) -> Vec<Vec<Edit>> {
+        let source = self.source_on_tests();
+        units::group(&source, &self.files_of(&source))
+    }
+
+    /// Whether the test side differs only in white space and in what formatters rewrite: quotes, trailing
+    /// commas and parentheses. That holds for an empty test side too.
+    ///
+    /// A changed comment or docstring is not layout, since doctests and directives are written there.
+    pub fn tests_change_only_layout(&self) -> bool {
+        self.files_of(&self.halves().tests).iter().all(layout::is_only_difference)
+    }
+
+    /// The paths outside the change that its added lines may import. Most of them do not exist.
+    ///
+    /// A name is looked for beside the file that imports it, and in `folder`, where the gates run.
+    pub fn possible_imports(&self, folder: &str) -> BTreeSet<String> {
+        added_lines::possible_imports(self.change, folder)
+    }
+
+    /// The constants that the source side sets, to be given to [`crate::skips_that_name`].
+    pub fn constants_set(&self) -> BTreeSet<String> {
+        added_lines::constants_set(&self.halves().source)
+    }
+
+    fn halves(&self) -> &Split {
+        self.split.get_or_init(|| split::halves_of(self.change, &self.files, &self.context, self.parses))
+    }
+
+    /// The files of a part of this change, with the roles that they have in the whole.
+    fn files_of<'p>(&self, part: &'p Change) -> Vec<Changed<'p>> {
+        Changed::part_of(&self.files, part, self.parses)
+    }
+}
