@@ -85,7 +85,7 @@ impl SandboxGates {
                 .change
                 .get(&path)
                 .map_or_else(|| project.read(&path).ok()?, |file| file.after.clone())?;
-            Some(String::from_utf8_lossy(&entry.bytes).into_owned())
+            Some(mendgate_diff::decode_utf8(&entry.bytes).into_owned())
         };
         let request = mendgate_results::Request {
             argv: &call.gate.run.argv(),

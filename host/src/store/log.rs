@@ -47,8 +47,7 @@ impl Log {
     }
 
     fn read_line(&self, line: &[u8]) -> Result<(Record, String), String> {
-        let line =
-            std::str::from_utf8(line).map_err(|_| "is not text")?.trim_start_matches('\u{feff}').trim_end();
+        let line = str::from_utf8(mendgate_diff::without_bom(line)).map_err(|_| "is not text")?.trim_end();
         let (body, chain) =
             line.strip_suffix("\"}").and_then(|line| line.rsplit_once(CHAIN)).ok_or("is not an event")?;
         if chain != self.next_chain(body) {

@@ -144,7 +144,7 @@ pub(crate) fn is_tool_output(path: &str, folder: &Folder, parent: &Folder) -> bo
 
 fn matcher(text: &[u8]) -> Gitignore {
     let mut builder = GitignoreBuilder::new(".");
-    for line in String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines() {
+    for line in mendgate_diff::decode_utf8(text).lines() {
         // To git a brace is a plain character, and a pattern that it cannot read matches nothing.
         let line = line.replace("\\{", "{").replace("\\}", "}").replace('{', "\\{").replace('}', "\\}");
         let _ = builder.add_line(None, &line);

@@ -50,7 +50,7 @@ struct Text<'a> {
 impl<'a> Text<'a> {
     fn new(bytes: &'a [u8]) -> Self {
         let text = std::str::from_utf8(bytes).unwrap_or("");
-        let mut end = text.len() - text.trim_start_matches('\u{feff}').len();
+        let mut end = text.len() - mendgate_diff::without_bom(text.as_bytes()).len();
         let lines = text[end..].split_inclusive('\n').map(|line| {
             end += line.len();
             end - line.len()..end

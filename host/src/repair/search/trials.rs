@@ -199,8 +199,9 @@ fn has(run: &GateRun, kind: TestKind) -> bool {
 /// How many of `failing` are mended in `run`.
 fn cleared(failing: &[TestResult], run: &GateRun) -> usize {
     let now: HashMap<&str, &TestResult> = run.tests.iter().map(|test| (test.id.as_str(), test)).collect();
+    let old: HashSet<&str> = failing.iter().map(|test| test.id.as_str()).collect();
     // An error that is gone may only be hidden behind a new one.
-    let is_new = |test: &TestResult| failing.iter().all(|old| old.id != test.id);
+    let is_new = |test: &TestResult| !old.contains(test.id.as_str());
     let is_masked = run.failures().any(|test| test.kind != TestKind::Test && is_new(test))
         || (run.runners.is_empty() && !run.is_green());
     let is_cleared = |test: &&TestResult| match now.get(test.id.as_str()) {
