@@ -59,7 +59,8 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
             runs.mark_open(folder.path())?;
         }
     }
-    let (store, redactor) = (world.store.clone(), world.redactor.clone());
+    let store = world.store.clone();
+    let redactor = world.redactor.clone();
     let mut run = Run::new(task, world)?;
     let outcome = match change {
         Some(change) => run.judge(proposal(request, change)),
@@ -101,8 +102,8 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     let sandboxed = SandboxedProject::open(host, request, &dir, &baseline, holder.as_deref())?;
     let mut task = state.task.clone();
     let mut more = request.settings.clone();
-    (more.repairer.agent, more.repairer.model) =
-        (task.contract.repairer.agent.clone(), task.contract.repairer.model.clone());
+    more.repairer.agent = task.contract.repairer.agent.clone();
+    more.repairer.model = task.contract.repairer.model.clone();
     repair::keep_keys_from_gates(&mut more)?;
     task.contract.grant(&more.grants, &more.repairer.grants);
     plan::check_stored(host, &task, &dir)?;
@@ -123,7 +124,8 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
         Action::Approve | Action::Resume | Action::Begin(_) => {
             let approves = request.action == Action::Approve;
             let outcome = if approves { run.approve() } else { run.resume(&more) };
-            // The caller may have edited since its attempt, and takes the verdict to be about the tree as it is.
+            // The caller may have edited the tree since its last attempt, and will take the verdict to be
+            // about the tree as it is now. So a tree that has changed is judged afresh.
             let is_due =
                 outcome.status == Status::Verified || (outcome.status == Status::Handoff && !approves);
             let tree = sandboxed
@@ -175,7 +177,8 @@ fn world(
     }
     world.reviewer = parts.reviewer.clone().or(repair::reviewer(host, task, session.as_ref())?);
     world.redactor = Redactor::new(secrets);
-    (world.listeners, world.cancel) = (parts.listeners.clone(), parts.cancel.clone());
+    world.listeners = parts.listeners.clone();
+    world.cancel = parts.cancel.clone();
     world.store = parts.store.clone().unwrap_or(world.store);
     Ok(world)
 }
@@ -235,7 +238,7 @@ fn finish(
             .extend(notes.into_iter().flatten().map(|note| Finding::note("rescued-file", note))),
         Err(fault) => result.fail(fault),
     }
-    // A request that was turned down left the run as it was.
+    // An invalid request changed nothing in the run, so the reports on disk are still right.
     if let Some(folder) = folder.filter(|_| outcome.status != Status::Invalid)
         && let Err(fault) = report::write_all(folder, state, &result, redactor)
     {

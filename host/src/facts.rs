@@ -17,7 +17,7 @@ pub(crate) fn failing_run(state: &RunState) -> Option<&GateRecord> {
 }
 
 pub(crate) fn root_cause(state: &RunState, origin: &Origin) -> String {
-    // A reverted attempt's theory was not borne out.
+    // The cause that a reverted attempt stated was not confirmed, so it is passed over.
     let stands = |verdict| matches!(verdict, Verdict::Proven | Verdict::Checkpoint);
     let mut standing = state
         .attempts
@@ -32,7 +32,7 @@ pub(crate) fn root_cause(state: &RunState, origin: &Origin) -> String {
     };
     let cause =
         stated.or_else(|| guessed().filter(|_| state.task.mode != Mode::Generate)).unwrap_or_default();
-    // It is pasted where this machine's paths mean nothing.
+    // The cause is pasted into pull requests, where this machine's absolute paths mean nothing.
     match origin.dir.as_ref().filter(|dir| dir.parent().is_some()) {
         Some(dir) => cause.replace(&dir.join("").display().to_string(), ""),
         None => cause,
@@ -67,7 +67,8 @@ pub(crate) fn fix_summary(state: &RunState, store: &dyn Store) -> String {
     format!("{}{}", files.join(", "), said.map(|said| format!(": {said}")).unwrap_or_default())
 }
 
-/// From the caller's last attempt, if that was turned down, to the checkpoint or else the baseline.
+/// The change that undoes the caller's last attempt, back to the checkpoint or else the baseline. `None`
+/// unless that attempt was turned down.
 pub(crate) fn way_back(state: &RunState, store: &dyn Store) -> Result<Option<Change>, Fault> {
     let was_turned_down =
         |verdict| matches!(verdict, Verdict::Regressed | Verdict::Refused | Verdict::NoProgress);

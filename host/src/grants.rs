@@ -22,7 +22,7 @@ const SETTING_NAMES: [&str; 12] = [
     "TOOLCHAIN",
 ];
 
-/// The real path of each granted one. They are looked up once, before any candidate could plant a link.
+/// Where each granted path leads. They are looked up once, before any candidate could plant a link.
 #[derive(Debug, Default)]
 pub(crate) struct GrantedPaths(BTreeMap<String, PathBuf>);
 
@@ -30,8 +30,10 @@ impl GrantedPaths {
     pub fn new(all: &Grants, dir: &Path, root: &Path) -> Result<Self, Fault> {
         let mut paths = BTreeMap::new();
         for written in all.read.iter().chain(&all.write).chain(&all.sockets) {
-            let (path, real) = (expand(written, dir), real_path(written, dir));
-            // Whoever can change the project could otherwise aim an approved grant anywhere.
+            let path = expand(written, dir);
+            let real = real_path(written, dir);
+            // Anyone who can change the project could point that link elsewhere, and so redirect a grant that
+            // a person has approved.
             if path.ancestors().any(|above| above.starts_with(root) && above.is_symlink()) {
                 return Err(Fault::invalid(
                     "bad-grant",
@@ -52,7 +54,7 @@ impl GrantedPaths {
         Ok(Self(paths))
     }
 
-    /// `network` is what holds where `grants` do not say.
+    /// The sandbox's form of `grants`. `network` is the default, for grants that do not mention it.
     pub fn resolve(&self, grants: &Grants, network: bool) -> mendgate_sandbox::Grants {
         let paths = |written: &[String]| {
             written.iter().filter_map(|path| self.0.get(path).cloned()).collect::<Vec<_>>()
@@ -107,7 +109,8 @@ pub(crate) fn check_ceiling(asked: &Grants, ceilings: &[Grants], dir: &Path) -> 
 fn check_under(asked: &Grants, ceiling: &Grants, dir: &Path) -> Result<(), Fault> {
     let is_under = |path: &String, roots: &[String]| {
         let path = real_path(path, dir);
-        // A `..` that is left follows a part that does not exist, so where it leads is not known.
+        // Any `..` that remains comes after a folder that does not exist yet, so nobody can tell where the
+        // path will lead.
         !path.components().any(|part| part == std::path::Component::ParentDir)
             && roots.iter().any(|root| path.starts_with(real_path(root, dir)))
     };

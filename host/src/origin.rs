@@ -36,7 +36,7 @@ pub(crate) struct Origin {
     /// The weakest level at which a command of the run ran.
     pub sandbox: Option<SandboxLevel>,
     pub unenforced: Vec<String>,
-    /// The operator's terms at the start, which go on holding.
+    /// The operator's terms when the run began. They still bind it when it is resumed under other rules.
     pub least_sandbox: Option<SandboxLevel>,
     pub grant_ceiling: Option<Grants>,
 }
@@ -72,12 +72,13 @@ impl Origin {
         Ok(origin.moved_to(sandboxed))
     }
 
-    /// The same origin, now that commands also run at `sandboxed`.
+    /// Records the level of `sandboxed`, if its gates will run at a weaker level than any so far.
     pub fn moved_to(mut self, sandboxed: Option<&SandboxedProject>) -> Self {
         if let Some(sandboxed) = sandboxed.filter(|sandboxed| {
             sandboxed.runs_gates() && self.sandbox.is_none_or(|level| sandboxed.level() < level)
         }) {
-            (self.sandbox, self.unenforced) = (Some(sandboxed.level()), sandboxed.unenforced());
+            self.sandbox = Some(sandboxed.level());
+            self.unenforced = sandboxed.unenforced();
         }
         self
     }
@@ -97,7 +98,7 @@ impl Origin {
         serde_json::to_value(self).unwrap_or_default()
     }
 
-    /// `records` are the run's, and `dir` is in its project.
+    /// Finds the run's baseline again. `records` are the run's, and `dir` is in its project.
     pub fn baseline(&self, dir: &Path, records: &[Record]) -> Result<Baseline, Fault> {
         match (&self.frozen, &self.commit, records.first().map(|record| &record.event)) {
             (Some(name), _, Some(Event::Planned { task, .. })) => Frozen::baseline(name, dir, task),
@@ -112,13 +113,14 @@ impl Origin {
         let project = sandboxed.project();
         let same_baseline =
             self.identity.is_none() || self.identity == Some(project.identity().map_err(tree_fault)?);
-        // Where the change is the tree's own, a verdict on the stored diff would be taken for one on the tree.
+        // `verify` without a patch judges the working tree, and a reader will take the verdict to be about
+        // that tree. So the tree must still hold the diff that was stored.
         let held =
             state.attempts.first().filter(|_| state.task.mode == Mode::Verify && self.commit.is_some());
         let same_change = held.is_none_or(|attempt| {
             let (judged, mut now): (BTreeSet<&str>, _) =
                 (attempt.change.paths().collect(), Change::default());
-            // A new file beside it, such as a downloaded run, is no part of it.
+            // A new file that the stored diff does not name, such as a downloaded run folder, is not counted.
             for (path, file) in project
                 .working_change()
                 .files()

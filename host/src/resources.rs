@@ -25,7 +25,8 @@ impl Resources {
             rules.cache_dir.clone().or_else(default_cache_dir).map(|dir| Arc::new(DiskCache::open(dir)) as _);
         let runtime = Runtime::new(cache).map_err(|error| Fault::new("runtime", error))?;
         let mut contract = Contract::default();
-        (contract.policies, contract.triggers) = (rules.policies.clone(), rules.triggers.clone());
+        contract.policies = rules.policies.clone();
+        contract.triggers = rules.triggers.clone();
         let mut read = |path: &str| {
             read_file(path.as_ref(), mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string())
         };

@@ -134,7 +134,9 @@ impl RunResult {
     /// Turns this into a failure of something that came after the run, such as writing its reports.
     pub(crate) fn fail(&mut self, fault: Fault) {
         self.findings.insert(0, Finding::blocker(&fault.code, fault.message));
-        (self.status, self.checks_passed, self.escalate) = (Status::Error, false, true);
+        self.status = Status::Error;
+        self.checks_passed = false;
+        self.escalate = true;
     }
 }
 

@@ -41,10 +41,9 @@ pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault
         terminal::json(&found);
         return Ok(ExitCode::SUCCESS);
     }
-    let (diagnosis, counts) = (
-        &found.diagnosis,
-        found.tests.as_ref().map(|tests| format!("{} passed, {} failed", tests.passed, tests.failed)),
-    );
+    let diagnosis = &found.diagnosis;
+    let counts =
+        found.tests.as_ref().map(|tests| format!("{} passed, {} failed", tests.passed, tests.failed));
     let rows = [
         ("summary", diagnosis.summary.clone()),
         ("location", diagnosis.location.clone().unwrap_or_default()),

@@ -99,7 +99,7 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     text + &row(BOLD, "next", &as_typed_here(&result.next))
 }
 
-/// The commands in `advice`, with the flags by which this one found its project and its runs.
+/// Adds this invocation's `-C` and `--runs-dir` to the commands in `advice`, so that they work when pasted.
 fn as_typed_here(advice: &str) -> String {
     let words: Vec<String> = std::env::args_os()
         .skip(1)
@@ -116,10 +116,8 @@ fn diff(run: &StoredRun) -> String {
     let Ok(Some(change)) = best_change(run.state(), run.store()) else { return String::new() };
     let patch = crate::grants::redactor(&run.state().task).redact_change(&change).to_patch();
     let coloured = terminal::diff(&String::from_utf8_lossy(&patch));
-    let (shown, more) = (
-        coloured.split_inclusive('\n').take(DIFF_LINES).collect::<String>(),
-        coloured.lines().count().saturating_sub(DIFF_LINES),
-    );
+    let shown = coloured.split_inclusive('\n').take(DIFF_LINES).collect::<String>();
+    let more = coloured.lines().count().saturating_sub(DIFF_LINES);
     match more {
         0 if shown.is_empty() => shown,
         0 => shown + "\n",
@@ -137,9 +135,10 @@ pub(super) fn write_reports(
     if flags.junit.is_none() && flags.sarif.is_none() && flags.summary.is_none() {
         return Ok(());
     }
-    let (no_state, no_store) = (Default::default(), mendgate_engine::MemoryStore::default());
-    let (state, records) =
-        (run.map_or(&no_state, StoredRun::state), run.map(StoredRun::records).unwrap_or_default());
+    let no_state = Default::default();
+    let no_store = mendgate_engine::MemoryStore::default();
+    let state = run.map_or(&no_state, StoredRun::state);
+    let records = run.map(StoredRun::records).unwrap_or_default();
     let report_context = ReportContext {
         state,
         result,

@@ -12,7 +12,8 @@ use super::terminal::{self, BOLD, DIM, GREEN, RED, row};
 /// Exits 1 only if no sandbox level works.
 pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
     let state = crate::exec::state_dir(&context.dir)?;
-    let (checks, best) = (mendgate_sandbox::doctor(&state), Sandbox::best(&state).ok());
+    let checks = mendgate_sandbox::doctor(&state);
+    let best = Sandbox::best(&state).ok();
     let level = best.as_ref().map_or_else(|| "none".to_owned(), |sandbox| sandbox.level().to_string());
     let unenforced = best.as_ref().map(Sandbox::unenforced).unwrap_or_default();
     if context.json {

@@ -19,7 +19,8 @@ fn beginning(mode: Mode, start: &Start, context: &Context) -> Request {
     request.settings = start.contract.settings();
     request.settings.target =
         (!start.target.is_empty()).then(|| Command::from_words(start.target.clone()).into());
-    (request.approved, request.allow) = (start.yes, start.allow.clone());
+    request.approved = start.yes;
+    request.allow = start.allow.clone();
     request
 }
 
@@ -53,8 +54,9 @@ fn going_on(action: Action, which: Which, context: &Context) -> Request {
 pub(super) fn attempt(attempt: Attempt, context: &Context) -> Result<ExitCode, Fault> {
     let mut request = going_on(Action::Attempt, attempt.run, context);
     let reply = &mut request.reply;
-    (reply.root_cause, reply.fix_summary, reply.hypothesis) =
-        (attempt.root_cause, attempt.fix_summary, attempt.hypothesis);
+    reply.root_cause = attempt.root_cause;
+    reply.fix_summary = attempt.fix_summary;
+    reply.hypothesis = attempt.hypothesis;
     reply.escalation = attempt.escalate.as_deref().map(escalation);
     drive(request, &attempt.driving, context)
 }
@@ -74,16 +76,19 @@ pub(super) fn approve(approve: Approve, context: &Context) -> Result<ExitCode, F
 
 pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Fault> {
     let mut request = going_on(Action::Resume, resume.run, context);
-    (request.settings.budget, request.settings.grants) = (resume.budget.budget(), resume.grants.grants());
+    request.settings.budget = resume.budget.budget();
+    request.settings.grants = resume.grants.grants();
     let repairer = &mut request.settings.repairer.grants;
-    (*repairer, repairer.network) = (resume.grants.grants(), None);
+    *repairer = resume.grants.grants();
+    repairer.network = None;
     repairer.env.extend(resume.repairer_env);
     drive(request, &resume.driving, context)
 }
 
 fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<ExitCode, Fault> {
     let host = Host::with_rules(flags.sandbox.rules()?)?;
-    (request.sandbox, request.runs_dir) = (flags.sandbox.level(), context.runs_dir.clone());
+    request.sandbox = flags.sandbox.level();
+    request.runs_dir = context.runs_dir.clone();
     let (mut result, stored) = loop {
         let approval = Request { action: Action::Approve, ..request.clone() };
         let result = run_shown(&host, request, flags.events);
@@ -111,7 +116,8 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
 }
 
 fn run_shown(host: &Host, mut request: Request, events: bool) -> RunResult {
-    let (progress, cancel) = (Arc::new(Progress::new()), cancel_on_signal());
+    let progress = Arc::new(Progress::new());
+    let cancel = cancel_on_signal();
     request.parts.cancel = cancel.clone();
     request.parts.listeners.push(progress.clone());
     request.waiting = Some(crate::request::Waiting(Arc::new({
@@ -123,7 +129,8 @@ fn run_shown(host: &Host, mut request: Request, events: bool) -> RunResult {
     }
     let result = host.run_blocking(request);
     progress.finish();
-    // Nothing is left to put back, so from here a signal ends the program at once, as at a prompt it should.
+    // The tree is restored by now. Setting the flag makes the next signal end the program at once, which is
+    // what Ctrl-C should do at the approval prompt.
     cancel.cancel();
     result
 }

@@ -58,18 +58,21 @@ impl ContractFlags {
     pub fn settings(&self) -> Contract {
         let gate = |command: &String| Gate::from(command.as_str());
         let mut settings = Contract::default();
-        (settings.suite, settings.reviewer) =
-            (self.suite.as_ref().map(gate), self.reviewer.as_ref().map(gate));
-        (settings.quality_gates, settings.setup) =
-            (self.gate.iter().map(gate).collect(), self.setup.iter().map(gate).collect());
-        (settings.timeout, settings.objective) = (self.timeout, self.objective.clone());
-        (settings.proof.repeats, settings.proof.strict, settings.proof.keep_all) =
-            (self.repeats, self.strict, self.keep_all);
+        settings.suite = self.suite.as_ref().map(gate);
+        settings.reviewer = self.reviewer.as_ref().map(gate);
+        settings.quality_gates = self.gate.iter().map(gate).collect();
+        settings.setup = self.setup.iter().map(gate).collect();
+        settings.timeout = self.timeout;
+        settings.objective = self.objective.clone();
+        settings.proof.repeats = self.repeats;
+        settings.proof.strict = self.strict;
+        settings.proof.keep_all = self.keep_all;
         settings.policies.classifier = policy_specs(&self.classifier);
         settings.policies.budget = policy_specs(&self.budget);
         settings.policies.handoff = policy_specs(&self.handoff);
-        (settings.budget, settings.grants, settings.limits) =
-            (self.allowance.budget(), self.grants.grants(), self.limits.limits());
+        settings.budget = self.allowance.budget();
+        settings.grants = self.grants.grants();
+        settings.limits = self.limits.limits();
         // A grant on the command line is for every command of the run. `network` alone has another default for each.
         let mut shared = settings.grants.clone();
         shared.network = None;
@@ -116,9 +119,11 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 impl BudgetFlags {
     pub fn budget(&self) -> Budget {
         let mut budget = Budget::default();
-        (budget.max_iterations, budget.max_wall_time_minutes, budget.max_cost_usd) =
-            (self.max_iterations, self.max_minutes, self.max_cost);
-        (budget.max_tokens, budget.max_gate_runs) = (self.max_tokens, self.max_gate_runs);
+        budget.max_iterations = self.max_iterations;
+        budget.max_wall_time_minutes = self.max_minutes;
+        budget.max_cost_usd = self.max_cost;
+        budget.max_tokens = self.max_tokens;
+        budget.max_gate_runs = self.max_gate_runs;
         budget
     }
 }
@@ -157,8 +162,11 @@ pub(super) struct GrantFlags {
 impl GrantFlags {
     pub fn grants(&self) -> Grants {
         let mut grants = Grants::default();
-        (grants.read, grants.write, grants.env) = (self.read.clone(), self.write.clone(), self.env.clone());
-        (grants.ports, grants.sockets) = (self.port.clone(), self.socket.clone());
+        grants.read = self.read.clone();
+        grants.write = self.write.clone();
+        grants.env = self.env.clone();
+        grants.ports = self.port.clone();
+        grants.sockets = self.socket.clone();
         grants.network = self.network.map(|network| network == Network::Host);
         grants
     }
@@ -187,9 +195,11 @@ pub(super) struct LimitFlags {
 impl LimitFlags {
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
-        (limits.memory_mb, limits.processes, limits.disk_mb) =
-            (self.max_memory, self.max_processes, self.max_disk);
-        (limits.output_mb, limits.fuel) = (self.max_output, self.max_fuel);
+        limits.memory_mb = self.max_memory;
+        limits.processes = self.max_processes;
+        limits.disk_mb = self.max_disk;
+        limits.output_mb = self.max_output;
+        limits.fuel = self.max_fuel;
         limits
     }
 }
@@ -231,10 +241,12 @@ pub(super) struct RepairerFlags {
 
 impl RepairerFlags {
     pub fn add_to(self, settings: &mut RepairerSettings) {
-        (settings.command, settings.agent, settings.model) =
-            (self.repairer.map(Into::into), self.agent, self.model);
-        (settings.endpoint, settings.prompt, settings.timeout) =
-            (self.endpoint, self.prompt, self.repairer_timeout);
+        settings.command = self.repairer.map(Into::into);
+        settings.agent = self.agent;
+        settings.model = self.model;
+        settings.endpoint = self.endpoint;
+        settings.prompt = self.prompt;
+        settings.timeout = self.repairer_timeout;
         settings.grants.env.extend(self.repairer_env);
         settings.grants.read.extend(self.repairer_read);
         settings.grants.write.extend(self.repairer_write);

@@ -48,12 +48,14 @@ impl Relay {
 }
 
 pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
-    let (rules, grants, command) =
-        (flags.sandbox.rules()?, flags.grants.grants(), Command::from_words(flags.command));
+    let rules = flags.sandbox.rules()?;
+    let grants = flags.grants.grants();
+    let command = Command::from_words(flags.command);
     check_ceiling(&grants, rules.grants.as_slice(), &context.dir)?;
     let root = Project::find_root(&context.dir).map_err(tree_fault)?;
     let grants = GrantedPaths::new(&grants, &context.dir, &root)?.resolve(&grants, false);
-    let (asked, timeout) = (flags.limits.limits(), flags.timeout.map(Duration::from_secs));
+    let asked = flags.limits.limits();
+    let timeout = flags.timeout.map(Duration::from_secs);
     let cancel = Cancel::from(std::sync::Arc::from(cancel_on_signal()));
     let mut relay = Relay { tail: Vec::new(), all_to_stderr: context.json, cancel: cancel.clone() };
 
@@ -75,7 +77,9 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
         let state = mendgate_sandbox::state_dir(&root).map_err(sandbox_fault)?;
         let mut job =
             Job::new(command.argv(), View::InPlace { root: root.clone(), hidden: Vec::new() }, state);
-        (job.cwd, job.grants, job.limits) = (context.dir.clone(), grants, limits(&asked, timeout));
+        job.cwd = context.dir.clone();
+        job.grants = grants;
+        job.limits = limits(&asked, timeout);
         // Only a linked worktree or a submodule has git folders elsewhere, and listing a project takes time.
         if root.join(".git").is_file() {
             job.git_dirs = Project::open(&root, &Baseline::Disk, &Options::new(&job.state))
@@ -96,10 +100,8 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
         (_, Some(code)) => code,
     };
     if context.json {
-        let (level, unenforced) = (
-            sandbox.as_ref().map(|sandbox| sandbox.level().to_string()),
-            sandbox.map(|sandbox| sandbox.unenforced()),
-        );
+        let level = sandbox.as_ref().map(|sandbox| sandbox.level().to_string());
+        let unenforced = sandbox.map(|sandbox| sandbox.unenforced());
         terminal::json(&serde_json::json!({
             "schema": 1, "exit_code": code, "signal": run.signal, "limit": run.limit, "denial": run.denial,
             "duration_ms": run.duration_ms, "sandbox": level, "unenforced": unenforced.unwrap_or_default(),
@@ -108,14 +110,16 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
     Ok(ExitCode::from(u8::try_from(code).unwrap_or(1)))
 }
 
-/// Trying the full level on the command itself, not on a probe, saves a launch.
+/// Runs the command at the strongest level that works. Trying the full level on the command itself, and not
+/// on a probe first, saves one launch.
 fn run_native(
     mut job: Job,
     wanted: Option<SandboxLevel>,
     least: Option<SandboxLevel>,
     relay: &mut Relay,
 ) -> Result<(GateRun, Sandbox), Fault> {
-    let (root, cancel) = (job.view.root().to_owned(), relay.cancel.clone());
+    let root = job.view.root().to_owned();
+    let cancel = relay.cancel.clone();
     let homes = job
         .cwd
         .ancestors()
@@ -125,7 +129,9 @@ fn run_native(
     let mut level = wanted.unwrap_or(SandboxLevel::Full);
     let (finished, sandbox) = loop {
         check_level(level, least)?;
-        let (sandbox, root, hidden) = (Sandbox::new(level.into()), root.clone(), hidden.clone());
+        let sandbox = Sandbox::new(level.into());
+        let root = root.clone();
+        let hidden = hidden.clone();
         job.view = if sandbox.level() == Level::Full {
             View::Throwaway { root, hidden }
         } else {

@@ -20,7 +20,8 @@ const COUNTS: &str = "hook.json";
 const INPUT_BYTES: u64 = 16 << 20;
 
 pub(super) fn run(flags: &Hook, context: &Context) -> ExitCode {
-    // One of our own repairers has the user's hooks too, and its run is judged when it ends.
+    // An agent that mendgate started as a repairer may fire this hook too. Its edits are judged when it
+    // exits, so the hook has nothing to do.
     if std::env::var_os("MENDGATE_STAGE").is_some() {
         return ExitCode::SUCCESS;
     }

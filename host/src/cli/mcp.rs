@@ -79,11 +79,14 @@ struct Server {
 }
 
 pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
-    let (host, contract) = (Host::with_rules(flags.sandbox.rules()?)?, contract_on_disk(&context.dir)?);
+    let host = Host::with_rules(flags.sandbox.rules()?)?;
+    let contract = contract_on_disk(&context.dir)?;
     let mut base = Request::new(Action::Attempt, &context.dir);
-    (base.settings, base.sandbox, base.runs_dir) =
-        (flags.contract.settings(), flags.sandbox.level(), context.runs_dir.clone());
-    (base.approved, base.distrusts_grants) = (flags.yes, true);
+    base.settings = flags.contract.settings();
+    base.sandbox = flags.sandbox.level();
+    base.runs_dir = context.runs_dir.clone();
+    base.approved = flags.yes;
+    base.distrusts_grants = true;
     let named: &Contract =
         if base.settings.policies.classifier.is_empty() { &contract } else { &base.settings };
     let classifiers = classifiers(host.runtime(), named, &context.dir)?;
@@ -119,7 +122,8 @@ impl Server {
             return Json(Fault::invalid("run-open", message).into());
         }
         let mut request = self.request(Action::Begin(Mode::Attempt));
-        (request.settings.target, request.settings.objective) = (Some(input.target.into()), input.objective);
+        request.settings.target = Some(input.target.into());
+        request.settings.objective = input.objective;
         self.drive(request, &call).await
     }
 
@@ -133,8 +137,9 @@ impl Server {
         let _turn = self.turn.lock().await;
         let mut request = self.request(Action::Attempt);
         let reply = &mut request.reply;
-        (reply.root_cause, reply.fix_summary, reply.hypothesis) =
-            (input.root_cause, input.fix_summary, input.hypothesis);
+        reply.root_cause = input.root_cause;
+        reply.fix_summary = input.fix_summary;
+        reply.hypothesis = input.hypothesis;
         reply.escalation = input.escalate.as_deref().map(drive::escalation);
         self.drive(request, &call).await
     }
@@ -148,7 +153,8 @@ impl Server {
     ) -> Json<RunResult> {
         let _turn = self.turn.lock().await;
         let mut request = self.request(Action::Begin(Mode::Verify));
-        (request.settings.target, request.reply.root_cause) = (Some(input.target.into()), input.root_cause);
+        request.settings.target = Some(input.target.into());
+        request.reply.root_cause = input.root_cause;
         request.source = input.patch.map_or(Source::WorkingTree, |patch| Source::Patch(patch.into_bytes()));
         self.drive(request, &call).await
     }

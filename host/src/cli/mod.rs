@@ -84,11 +84,14 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return bad_flags(&error),
     };
-    let (json, events) = (cli.json, has_flag("--events"));
-    let (dir, reports) = (cli.dir.clone(), cli.command.reports().cloned());
+    let json = cli.json;
+    let events = has_flag("--events");
+    let dir = cli.dir.clone();
+    let reports = cli.command.reports().cloned();
     run(cli).unwrap_or_else(|fault| {
         let result = fault.into();
-        // CI reads these files whatever went wrong. The first fault is the one worth telling.
+        // CI expects the report files whatever went wrong. A failure to write them is ignored, so that it
+        // does not hide the first fault.
         drop(reports.map(|flags| closing::write_reports(&flags, &result, None, &dir)));
         closing::tell(&result, None, json, events)
     })
@@ -137,7 +140,8 @@ fn bad_flags(error: &clap::Error) -> ExitCode {
     if !error.use_stderr() {
         return ExitCode::SUCCESS;
     }
-    // To a Stop hook's caller, exit code 2 means "keep working", and would for ever.
+    // To a Stop hook's caller, exit code 2 means "keep working", so a mistyped flag would keep the agent
+    // going for ever.
     if has_flag("hook") {
         return ExitCode::FAILURE;
     }

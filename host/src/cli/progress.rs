@@ -75,7 +75,8 @@ fn draw(updates: &mpsc::Receiver<Update>) {
         }
         if let Some((what, since)) = &busy {
             let line = format!("{:>10} s  {}", since.elapsed().as_secs(), plain(what).replace('\n', " "));
-            // Half the columns would do even for wide characters, but most commands are plain.
+            // The line must not wrap. A character outside ASCII may take two columns, so such a line gets
+            // half the room.
             let room = terminal::width().unwrap_or(80) / if line.is_ascii() { 1 } else { 2 } - 1;
             terminal::err(&terminal::paint(DIM, &line.chars().take(room).collect::<String>()));
         }
@@ -143,7 +144,8 @@ impl Listener for Progress {
                     Verdict::Checkpoint => YELLOW,
                     _ => RED,
                 };
-                // The caller's own change is not ours to revert, and the closing summary gives the reasons.
+                // The usual wording says that an attempt was reverted, which never happens to the caller's
+                // own change. The closing summary gives the reasons.
                 if state.task.mode.caller_holds_change() {
                     row(style, &format!("attempt {iteration}"), judgement.verdict.as_str())
                 } else {
@@ -165,7 +167,7 @@ impl Listener for Progress {
     }
 }
 
-/// Repeats and probes are many, and only their sum matters.
+/// Whether a gate run gets a line of progress. Repeats, trials and the like are too many to list.
 fn is_news(gate: &GateRecord, state: &RunState) -> bool {
     match gate.purpose {
         Purpose::Reproduce => state.runs[..gate.id].iter().all(|earlier| earlier.tree != gate.tree),

@@ -99,14 +99,18 @@ impl Session {
         self.on_stage(|stage| {
             let view = stage.edit(tree).map_err(tree_fault)?;
             let mut job = self.job(&command.argv, &view, command.grants, command.timeout);
-            (job.stdin, job.home, job.read_only) = (command.stdin, command.home, command.read_only);
+            job.stdin = command.stdin;
+            job.home = command.home;
+            job.read_only = command.read_only;
             job.env.extend(command.env.into_iter().map(|(name, value)| (name.into(), value.into())));
             job.shared.push(command.exchange.shared.clone());
-            let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+            let mut stdout = Vec::new();
+            let mut stderr = Vec::new();
             let finished = self.run(&job, &mut |stream, bytes| {
                 keep_tail(if stream == Stream::Stdout { &mut stdout } else { &mut stderr }, bytes)
             });
-            let (captured, finished) = (stage.capture(view), finished?);
+            let captured = stage.capture(view);
+            let finished = finished?;
             if finished.cancelled {
                 return Err(Fault::cancelled());
             }

@@ -63,7 +63,8 @@ impl SandboxGates {
     }
 
     fn call_native(&self, stage: &mut Stage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
-        let (session, project) = (&self.session, self.session.sandboxed.project());
+        let session = &self.session;
+        let project = self.session.sandboxed.project();
         let scratch = session.temp_dir()?;
         let mut job = session.job(
             &call.gate.run.argv(),
@@ -71,7 +72,8 @@ impl SandboxGates {
             session.granted_paths.resolve(&call.gate.grants, false),
             call.timeout,
         );
-        (job.merge_output, job.cache) = (true, Some(session.cache()?));
+        job.merge_output = true;
+        job.cache = Some(session.cache()?);
         job.shared.push(Shared {
             host: scratch.path().to_owned(),
             inside: scratch.path().to_owned(),
@@ -101,7 +103,8 @@ impl SandboxGates {
 
         let finished = session.run(&job, &mut |_, bytes| probe.feed(bytes));
         let written = if call.is_setup { stage.settle_setup(view) } else { stage.settle(view) };
-        let (finished, written) = (finished?, written.map_err(tree_fault)?);
+        let finished = finished?;
+        let written = written.map_err(tree_fault)?;
         let (exit_code, signal) = match finished.exit {
             Exit::Code(code) => (Some(code), None),
             Exit::Signal(signal) => (None, Some(signal)),
@@ -109,7 +112,9 @@ impl SandboxGates {
         let narrowed = probe.narrowed();
         let files: Vec<_> = written.files.into_iter().map(|file| (file.path, file.on_disk)).collect();
         let mut run = to_gate_run(probe.finish(exit_code.filter(|_| finished.limit.is_none()), &files));
-        (run.exit_code, run.signal, run.narrowed) = (exit_code, signal, narrowed);
+        run.exit_code = exit_code;
+        run.signal = signal;
+        run.narrowed = narrowed;
         run.limit = finished.limit.map(|limit| limit.to_string());
         run.complete &= run.limit.is_none();
         run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
@@ -136,10 +141,11 @@ impl SandboxGates {
             )?;
             if !run.is_green() {
                 run.output = format!("setup `{}` failed:\n{}", gate.run, run.output);
-                // What it reports keeps the gate's tests from running, as a build error does.
+                // A failed setup keeps the gate's tests from running, so its failures count as build errors.
                 run.tests.retain(TestResult::failed);
                 run.tests.iter_mut().for_each(|test| test.kind = TestKind::Build);
-                (run.complete, run.runs_tests) = (false, false);
+                run.complete = false;
+                run.runs_tests = false;
                 return Ok(SetUp { failure: Some(run), ..done });
             }
             // Installing an approved dependency rewrites a lock file, and a repairer with no network cannot
@@ -181,7 +187,9 @@ impl GateRunner for SandboxGates {
 pub(crate) fn to_gate_run((report, output): (Report, Output)) -> GateRun {
     let mut run = GateRun::default();
     run.runs_tests = report.runs_tests();
-    (run.output, run.complete, run.runners) = (output.text, report.complete, report.runners);
+    run.output = output.text;
+    run.complete = report.complete;
+    run.runners = report.runners;
     run.tests = report.tests.into_iter().map(from_reader).collect();
     run
 }
@@ -198,12 +206,15 @@ fn from_reader(read: mendgate_results::TestResult) -> TestResult {
         Kind::Build => TestKind::Build,
         Kind::Diagnostic => TestKind::Diagnostic,
     };
-    (test.name, test.file, test.line, test.message) = (read.name, read.file, read.line, read.message);
+    test.name = read.name;
+    test.file = read.file;
+    test.line = read.line;
+    test.message = read.message;
     test.failed_parts = read.failed_parts;
     test
 }
 
-/// Only tests are ever narrowed to.
+/// The reader's form of a test that a run is narrowed to. Diagnostics and build errors are never selected.
 fn to_reader(test: &TestResult) -> mendgate_results::TestResult {
     let TestResult { id, name, file, line, .. } = test.clone();
     mendgate_results::TestResult {

@@ -40,7 +40,8 @@ pub(crate) fn state_dir(dir: &Path) -> Result<PathBuf, Fault> {
 /// An open, locked project, with the sandbox that its commands run in.
 #[derive(Debug)]
 pub(crate) struct SandboxedProject {
-    /// Dropped before the project, whose lock guards what it puts back.
+    /// Declared before `project`, so that it is dropped first: it restores files, and must do so while the
+    /// project is still locked.
     stage: Mutex<Option<Stage>>,
     project: Project,
     sandbox: Sandbox,
@@ -74,7 +75,7 @@ impl SandboxedProject {
         options.form = if sandbox.level() == Level::Full { Form::Layered } else { Form::InPlace };
         options.runs = runs.map(Path::to_owned);
         options.wait = false;
-        // Not a blocking wait, which nothing could cancel.
+        // The project's lock is polled, since a blocking wait could not be cancelled.
         let told = std::sync::Once::new();
         let project = loop {
             match Project::open(dir, baseline, &options) {
@@ -132,7 +133,8 @@ impl SandboxedProject {
         self.sandbox.unenforced().into_iter().chain(in_place).collect()
     }
 
-    /// Puts the user's tree back, and tells of each file of which two versions were kept.
+    /// Restores the user's tree. Gives a note for each file that was written meanwhile, and of which both
+    /// versions were kept.
     pub fn close(&self) -> Result<Vec<String>, Fault> {
         let rescued =
             lock(&self.stage).take().map(Stage::close).transpose().map_err(tree_fault)?.unwrap_or_default();

@@ -53,7 +53,8 @@ impl Session {
         host: &Resources,
         task: &Task,
     ) -> Result<Self, Fault> {
-        let (root, grants) = (sandboxed.project.root(), task.contract.all_grants());
+        let root = sandboxed.project.root();
+        let grants = task.contract.all_grants();
         let granted_paths = GrantedPaths::new(&grants, &root.join(sandboxed.project.prefix()), root)?;
         let options =
             StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() };
@@ -67,7 +68,7 @@ impl Session {
         })
     }
 
-    /// Has the stage to itself for the length of `work`.
+    /// Runs `work` with sole use of the stage, on which candidates are laid over the project.
     pub(super) fn on_stage<T>(&self, work: impl FnOnce(&mut Stage) -> Result<T, Fault>) -> Result<T, Fault> {
         lock(&self.sandboxed.stage)
             .as_mut()
@@ -118,8 +119,10 @@ impl Session {
             None => View::InPlace { root, hidden },
         };
         let mut job = Job::new(argv, shown, &self.sandboxed.state);
-        (job.cwd, job.git_dirs) = (view.cwd.clone(), self.sandboxed.project.git_dirs().to_vec());
-        (job.grants, job.limits) = (grants, limits(&self.limits, Some(timeout)));
+        job.cwd = view.cwd.clone();
+        job.git_dirs = self.sandboxed.project.git_dirs().to_vec();
+        job.grants = grants;
+        job.limits = limits(&self.limits, Some(timeout));
         job.grants.read.extend(view.reads.iter().cloned());
         job
     }

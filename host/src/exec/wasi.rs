@@ -102,7 +102,8 @@ pub(super) fn run_on_tree(
     words: &[String],
     timeout: Duration,
 ) -> Result<GateRun, Fault> {
-    let (copy, scratch) = (session.temp_dir()?, session.temp_dir()?);
+    let copy = session.temp_dir()?;
+    let scratch = session.temp_dir()?;
     copy_tree(session, change, copy.path())?;
     let module = find_module(session, view, &words[0]).map_err(|error| {
         Fault::invalid(
@@ -129,7 +130,9 @@ pub(super) fn run_on_tree(
     };
     let ended = call.run(runtime, &module, &session.sandboxed.cancel, |_, bytes| probe.feed(bytes))?;
     let mut run = to_gate_run(probe.finish(ended.exit_code, &[]));
-    (run.exit_code, run.limit, run.duration_ms) = (ended.exit_code, ended.limit, ended.duration_ms);
+    run.exit_code = ended.exit_code;
+    run.limit = ended.limit;
+    run.duration_ms = ended.duration_ms;
     Ok(run)
 }
 

@@ -19,7 +19,7 @@ use crate::repair;
 use crate::request::Request;
 use crate::resources::Resources;
 
-/// A policy of more bytes takes seconds.
+/// A policy larger than this takes seconds to compile, so the wait is announced.
 const SLOW_TO_COMPILE: usize = 1 << 20;
 
 pub(crate) fn task(
@@ -69,8 +69,9 @@ pub(crate) fn task(
     let mut task = Task::new(mode, contract);
     task.folder = files.folder().to_owned();
     task.approved = request.approved && !(widens_grants && request.distrusts_grants);
-    (task.widens_grants, task.allow, task.spec) =
-        (widens_grants, request.allow.clone(), request.spec.clone());
+    task.widens_grants = widens_grants;
+    task.allow = request.allow.clone();
+    task.spec = request.spec.clone();
     task.ceiling = host.rules.ceiling.clone();
     task.context = request.context.clone().into_iter().chain(host.rules.context.clone()).collect();
     task.prompt_template = task
@@ -91,15 +92,17 @@ pub(crate) fn task(
                 .to_owned(),
         );
     }
-    (task.notes, task.suite_gaps) = (notes, suite_gaps);
+    task.notes = notes;
+    task.suite_gaps = suite_gaps;
     task.validate()?;
     check_stored(host, &task, files.dir())?;
     Ok(task)
 }
 
-/// Holds a task, which may have come from another machine, to this host's rules.
+/// Checks a task, which may have come from another machine, against this host's rules.
 pub(crate) fn check_stored(host: &Resources, task: &Task, dir: &Path) -> Result<(), Fault> {
-    let (ours, theirs) = (&host.rules.ceiling, &task.ceiling);
+    let ours = &host.rules.ceiling;
+    let theirs = &task.ceiling;
     let dearer = ours.cost_usd.is_some_and(|most| theirs.cost_usd.is_none_or(|asked| asked > most));
     if theirs.iterations > ours.iterations || theirs.minutes > ours.minutes || dearer {
         return Err(Fault::invalid(

@@ -41,11 +41,14 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Cont
     project.proof.strict = flags.proof.strict || (project.proof.strict && !flags.proof.keep_all);
     project.proof.keep_all = flags.proof.keep_all || (project.proof.keep_all && !flags.proof.strict);
 
-    let (ours, theirs) = (&mut project.repairer, &flags.repairer);
+    let ours = &mut project.repairer;
+    let theirs = &flags.repairer;
     if theirs.command.is_some() || theirs.agent.is_some() || theirs.model.is_some() {
         // The project's endpoint must not receive the key of a model that a person chose.
-        (ours.command, ours.agent, ours.model, ours.endpoint) =
-            (theirs.command.clone(), theirs.agent.clone(), theirs.model.clone(), None);
+        ours.command = theirs.command.clone();
+        ours.agent = theirs.agent.clone();
+        ours.model = theirs.model.clone();
+        ours.endpoint = None;
     }
     replace(&mut ours.endpoint, &theirs.endpoint);
     replace(&mut ours.prompt, &theirs.prompt);
@@ -59,7 +62,8 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Cont
     project
 }
 
-/// A person who names a script outside the project means it to be read.
+/// Grants reading of a command's script if it is outside the project: a person who names it means it to be
+/// run.
 fn grant_script(command: &Command, grants: &mut Grants, dir: &Path) {
     let outside = |path: &String| {
         dir.join(path).canonicalize().is_ok_and(|file| file.is_file() && !file.starts_with(dir))

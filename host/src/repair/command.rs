@@ -24,7 +24,8 @@ struct CommandRepairer {
 }
 
 pub(super) fn choose(command: &Command, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
-    let (session, contract) = (context.session()?, &context.task.contract);
+    let session = context.session()?;
+    let contract = &context.task.contract;
     let asked = &contract.repairer.grants;
     let own: Vec<String> =
         asked.env.iter().filter(|name| !contract.grants.env.contains(name)).cloned().collect();
@@ -40,7 +41,7 @@ pub(super) fn choose(command: &Command, context: &RepairContext<'_>) -> Result<C
     })
 }
 
-/// How a plan tells of a command's network.
+/// The plan's words for a command's network.
 pub(super) fn network_in_words(grants: &mendgate_sandbox::Grants) -> &'static str {
     if grants.network == mendgate_sandbox::Network::Host {
         "with the host's network"
@@ -125,7 +126,7 @@ fn leaked_key(edit: &Change, keys: &[String]) -> Option<String> {
     edit.files().find(|(_, file)| leaks(file)).map(|(path, _)| path.to_owned())
 }
 
-/// A key written into the source would reach the gates, and the run folder.
+/// Whether an edit writes `key` into a file. From there it would reach the gates and the run folder.
 pub(super) fn adds_key(before: &Option<Entry>, after: &Option<Entry>, key: &str) -> bool {
     const SHORTEST_KEY: usize = 8;
     let holds = |side: &Option<Entry>| {
@@ -148,8 +149,8 @@ impl Repairer for CommandRepairer {
             request,
             &request.prompt,
         )?;
-        (command.grants, command.timeout) =
-            (self.grants.clone(), Duration::from_millis(request.time_limit_ms));
+        command.grants = self.grants.clone();
+        command.timeout = Duration::from_millis(request.time_limit_ms);
         let output = self.session.run_agent(bench.checkpoint(), command)?;
         let mut proposal = reply::read(&answer(&exchange, &output));
         let did_nothing =

@@ -31,7 +31,8 @@ pub(super) fn read(answer: &str) -> Proposal {
             Some(answer[answer.ceil_char_boundary(answer.len().saturating_sub(REMARK_BYTES))..].to_owned());
         return proposal;
     };
-    let (reply, field) = (&mut proposal.reply, |key: &str| object.get(key).unwrap_or(&Value::Null));
+    let reply = &mut proposal.reply;
+    let field = |key: &str| object.get(key).unwrap_or(&Value::Null);
     reply.root_cause = text(field("root_cause"));
     reply.fix_summary = text(field("fix_summary"));
     reply.hypothesis = text(field("hypothesis"));

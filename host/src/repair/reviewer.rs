@@ -36,7 +36,8 @@ impl Reviewer for CommandReviewer {
         )?;
         command.timeout = Duration::from_millis(request.time_limit_ms)
             .min(self.gate.timeout.map_or(Duration::MAX, Duration::from_secs));
-        (command.grants, command.read_only) = (self.grants.clone(), true);
+        command.grants = self.grants.clone();
+        command.read_only = true;
         let output = self.session.run_agent(change, command)?;
         let said = answer(&exchange, &output);
         let could_not_run = output.finished.limit.is_some() || output.finished.exit.shell_code() >= 126;

@@ -9,7 +9,8 @@ use super::{ReportContext, plain};
 const BRIEF_BYTES: usize = 3000;
 
 pub(super) fn log(context: &ReportContext<'_>, iteration: u32) -> Result<String, Fault> {
-    let (gates, mut log) = (context.state.gates(), String::new());
+    let gates = context.state.gates();
+    let mut log = String::new();
     for record in context.state.runs.iter().filter(|record| record.iteration.max(1) == iteration) {
         let command = gates
             .iter()
@@ -19,7 +20,8 @@ pub(super) fn log(context: &ReportContext<'_>, iteration: u32) -> Result<String,
         let output = String::from_utf8_lossy(&context.store.get(&record.output)?).into_owned();
         let is_brief =
             matches!(record.purpose, Purpose::Trial | Purpose::Trim | Purpose::Repeat | Purpose::Flakiness);
-        let (run, purpose) = (&record.run, record.purpose.as_str());
+        let run = &record.run;
+        let purpose = record.purpose.as_str();
         log.push_str(&format!(
             "=== {purpose}: {} on tree {:.12}{}\n$ {command}\n",
             record.gate,

@@ -20,7 +20,9 @@ pub(super) fn plan(state: &RunState) -> Option<String> {
 }
 
 pub(super) fn walkthrough(context: &ReportContext<'_>) -> String {
-    let (state, result, mut page) = (context.state, context.result, Page::new("Walkthrough"));
+    let state = context.state;
+    let result = context.result;
+    let mut page = Page::new("Walkthrough");
     page.heading("Changes").paragraph(&text(&result.fix_summary));
     let invariants = state.design_plan().map_or(&[][..], |plan| &plan.invariants);
     if !invariants.is_empty() {
@@ -46,7 +48,9 @@ pub(super) fn walkthrough(context: &ReportContext<'_>) -> String {
     );
     summary::evidence(&mut page, context);
     let dollars = result.cost.usd.map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
-    let (attempts, runs, tokens) = (result.iterations, state.runs.len(), result.cost.tokens);
+    let attempts = result.iterations;
+    let runs = state.runs.len();
+    let tokens = result.cost.tokens;
     page.heading("Cost").paragraph(&text(&format!(
         "Attempts: {attempts}. Gate runs: {runs}. {}, {tokens} tokens{dollars}.",
         seconds(result.elapsed_ms)

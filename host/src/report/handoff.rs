@@ -9,7 +9,8 @@ use crate::facts::{best_change, failing_run};
 const DIFF_BYTES: usize = 40_000;
 
 pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
-    let (state, result) = (context.state, context.result);
+    let state = context.state;
+    let result = context.result;
     let mut page = Page::new(&format!("mendgate: {}", result.status.as_str()));
     page.heading("Task").paragraph(&text(&state.task.objective()));
     page.findings("Blocker", result.findings.iter().filter(|finding| finding.blocking));

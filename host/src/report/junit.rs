@@ -72,7 +72,8 @@ fn proof(context: &ReportContext<'_>) -> Suite {
     Suite { name: "mendgate".to_owned(), ms: result.elapsed_ms, cases, output: result.next.clone() }
 }
 
-/// Before any attempt, the baseline's latest whole runs stand in.
+/// The gate runs that judged the last attempt. With no attempt, the latest whole run of each gate on the
+/// baseline.
 fn last_check(state: &RunState) -> Vec<&GateRecord> {
     match state.attempts.last() {
         Some(attempt) => state.checks(attempt.iteration),
@@ -132,8 +133,8 @@ fn write(xml: &mut Xml, context: &ReportContext<'_>, suites: &[Suite]) -> io::Re
 }
 
 fn write_suite(xml: &mut Xml, context: &ReportContext<'_>, suite: &Suite) -> io::Result<()> {
-    let (name, totals) =
-        (inert(context.redactor, &suite.name, NAME_BYTES), totals(suite.cases.iter(), suite.ms));
+    let name = inert(context.redactor, &suite.name, NAME_BYTES);
+    let totals = totals(suite.cases.iter(), suite.ms);
     xml.create_element("testsuite")
         .with_attribute(("name", name.as_str()))
         .with_attributes(totals.iter().map(|(key, value)| (*key, value.as_str())))
@@ -146,7 +147,8 @@ fn write_suite(xml: &mut Xml, context: &ReportContext<'_>, suite: &Suite) -> io:
 
 fn write_case(xml: &mut Xml, context: &ReportContext<'_>, suite: &str, case: &Case) -> io::Result<()> {
     let short = |text: &str| inert(context.redactor, text, NAME_BYTES);
-    let (name, file) = (short(&case.name), case.file.as_deref().map(short));
+    let name = short(&case.name);
+    let file = case.file.as_deref().map(short);
     let element = xml
         .create_element("testcase")
         .with_attributes([("classname", suite), ("name", name.as_str())])

@@ -81,7 +81,8 @@ pub(crate) fn write_all(
     for iteration in 1..=last {
         let name = |file: &str| format!("iterations/iter-{iteration:02}/{file}");
         let attempt = state.attempts.iter().find(|attempt| attempt.iteration == iteration);
-        // An attempt is finished once the one after it is, so a long run does not write them all again.
+        // An attempt's pages no longer change once two later attempts exist, so a long run does not write
+        // them all again.
         if iteration + 1 < last
             && folder.read(&name("verifier.md")).is_ok_and(|page| verifier::is_final(&page))
         {

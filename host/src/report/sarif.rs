@@ -24,7 +24,9 @@ pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
     let verdict = (!is_told).then(|| Finding::blocker(result.status.as_str(), headline(result.status).1));
 
     let fallback = fallback(context.state);
-    let (mut indices, mut rules, mut results) = (BTreeMap::new(), Vec::new(), Vec::new());
+    let mut indices = BTreeMap::new();
+    let mut rules = Vec::new();
+    let mut results = Vec::new();
     for finding in verdict.iter().chain(&result.findings).take(RESULTS) {
         let id = inert(context.redactor, &finding.code, RULE_ID_BYTES);
         let index = *indices.entry(id.clone()).or_insert_with(|| {

@@ -8,12 +8,14 @@ use super::text::seconds;
 
 pub(super) fn page(context: &ReportContext<'_>) -> String {
     const LISTED: usize = 50;
-    let (state, mut page) = (context.state, Page::new(&format!("State: {}", context.result.status.as_str())));
+    let state = context.state;
+    let mut page = Page::new(&format!("State: {}", context.result.status.as_str()));
     page.heading("Baseline");
     match &state.baseline {
         None => page.paragraph("The failure has not been reproduced."),
         Some(baseline) => {
-            let (failed, runs) = (baseline.failed_runs, baseline.runs);
+            let failed = baseline.failed_runs;
+            let runs = baseline.runs;
             let counts = format!(
                 "Over all gates, {} passing and {} failing.",
                 baseline.passing_count, baseline.failing_count

@@ -7,7 +7,8 @@ use super::markdown::{Page, text};
 use crate::level::SandboxLevel;
 
 pub(super) fn page(context: &ReportContext<'_>) -> String {
-    let (state, result) = (context.state, context.result);
+    let state = context.state;
+    let result = context.result;
     let mut page = Page::new(&state.task.objective());
     if !result.root_cause.is_empty() {
         page.heading("Root cause").paragraph(&text(&result.root_cause));
@@ -43,7 +44,8 @@ pub(super) fn evidence(page: &mut Page, context: &ReportContext<'_>) {
 }
 
 pub(super) fn residual_risk(page: &mut Page, context: &ReportContext<'_>) {
-    let (state, result) = (context.state, context.result);
+    let state = context.state;
+    let result = context.result;
     let assumptions = state
         .attempts
         .last()

@@ -37,7 +37,8 @@ impl Runs {
     /// The nearest runs at or above `dir`, within its repository.
     pub fn find(dir: &Path, given: Option<&Path>) -> Self {
         let top = dir.ancestors().position(|above| above.join(".git").exists());
-        // Above a folder that is no repository, the runs could be another user's.
+        // Outside a repository the search goes up to the root, and could find another user's runs. So there
+        // the owner must match.
         let is_ours = |above: &&Path| {
             above.join(HOME).join("runs").is_dir() && (top.is_some() || same_owner(above, dir))
         };
@@ -72,13 +73,15 @@ impl Runs {
     }
 
     pub fn create(&self, topic: &str) -> Result<RunFolder, Fault> {
-        let (runs, stem) =
-            (self.handle()?, format!("{}-{topic}", jiff::Timestamp::now().strftime("%Y-%m-%d")));
+        let runs = self.handle()?;
+        let stem = format!("{}-{topic}", jiff::Timestamp::now().strftime("%Y-%m-%d"));
         let name = |number: u64| if number == 1 { stem.clone() } else { format!("{stem}-{number}") };
         // Doubling finds a free number in few steps however many runs there are.
-        let (mut taken, mut number) = (0, 1);
+        let mut taken = 0;
+        let mut number = 1;
         while runs.exists(name(number)) {
-            (taken, number) = (number, number * 2);
+            taken = number;
+            number = number * 2;
         }
         while number - taken > 1 {
             let middle = taken.midpoint(number);

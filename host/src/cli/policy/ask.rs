@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::folder::{self, BUILT, Folder, MANIFEST};
 use super::{Context, progress};
 
-/// A smaller policy compiles in about a second.
+/// Past this size, compiling takes long enough to be announced. A smaller policy takes about a second.
 const SLOW_TO_COMPILE_BYTES: usize = 1 << 20;
 
 #[derive(Debug, clap::Args)]
@@ -64,9 +64,10 @@ impl PolicyFile {
         Self::new(path, &typed, bytes)
     }
 
-    /// Like [`read`](Self::read), but refuses what a folder's sources have left behind.
+    /// Like [`read`](Self::read), but refuses a component that is older than its folder's sources.
     pub(super) fn read_fresh(typed: &Path, context: &Context) -> Result<Self> {
-        let (file, path) = (Self::read(typed, context)?, context.dir.join(typed));
+        let file = Self::read(typed, context)?;
+        let path = context.dir.join(typed);
         if path.join(MANIFEST).exists() {
             Folder::open(&path)?.check_fresh(&file.bytes)?;
         }

@@ -23,7 +23,8 @@ pub(crate) struct Arguments {
 pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Inspected> {
     let folder = Folder::open(&context.dir.join(&arguments.folder))?;
     folder.write_bindings()?;
-    // Taken first, so that an edit made during the build counts as a later one.
+    // The sources' digest is taken before the build, so that an edit made during it marks the result as
+    // stale.
     let stamp = folder.stamp()?;
     let scratch = tempfile::tempdir()?;
     let compiled = toolchain::compile(&folder, arguments.target.as_deref(), scratch.path())?;
@@ -31,9 +32,9 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Inspected>
     let bytes = [&to_component(&compiled).map_err(explained)?, &stamp[..]].concat();
     let file = PolicyFile::new(folder.path.join(BUILT), &arguments.folder.join(BUILT), bytes)?;
 
-    // Shows now what a run would refuse, and leaves the compiled code in the cache.
+    // Loading it now reports what a run would refuse later, and leaves the compiled code in the cache.
     match file.load(&context.runtime()?, folder.manifest.role, "{}", Limits::default()) {
-        // A policy may need settings.
+        // It is loaded with no settings here, so a complaint about those is no fault of the build.
         Err(error) if !matches!(error.fault, Fault::Settings(_)) => return Err(explained(error)),
         _ => folder::write(&file.path, &file.bytes)?,
     }

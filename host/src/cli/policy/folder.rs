@@ -15,7 +15,8 @@ pub(super) const CASES: &str = "cases";
 pub(super) const SCHEMA: u32 = 1;
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
 
-/// Opens a custom section of 81 bytes: a name of 16, then the digest of the sources in hexadecimal.
+/// The header of a WebAssembly custom section of 81 bytes: the name's length, 16 bytes of name, and then the
+/// digest of the sources in hexadecimal.
 const STAMP: &[u8] = b"\x00\x51\x10mendgate-sources";
 const DIGEST_BYTES: usize = 64;
 /// Folders that hold none of the author's code.
@@ -89,7 +90,8 @@ impl Folder {
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(&folder).with_context(|| format!("cannot list {}", folder.display()))? {
                 let entry = entry?;
-                let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+                let path = entry.path();
+                let name = entry.file_name().to_string_lossy().into_owned();
                 if name.starts_with('.') || NOT_SOURCES.contains(&name.as_str()) {
                     continue;
                 }
@@ -140,7 +142,7 @@ pub(super) fn read_json(path: &Path, limit: usize) -> Result<String> {
 
     let bytes = read(path, limit)?;
     let text = mendgate_diff::decode_text(&bytes);
-    // A replaced byte would quietly change what a case asks or expects.
+    // Text that is not valid is refused: replacing a byte would change what a case asks or expects.
     if let Err(error) = str::from_utf8(&bytes)
         && !bytes.contains(&0)
     {

@@ -43,7 +43,8 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Started> {
         Role::Handoff => texts.handoff,
     };
     let write = |name: &str, text: &str| folder::write(&path.join(name), text.as_bytes());
-    let (kit, manifest) = (lang.kit(), Manifest { schema: SCHEMA, role, lang });
+    let kit = lang.kit();
+    let manifest = Manifest { schema: SCHEMA, role, lang };
     write(MANIFEST, &(serde_json::to_string_pretty(&manifest)? + "\n"))?;
     write(kit.source_path, for_role(kit.source))?;
     write(&format!("{CASES}/first.json"), for_role(kit::CASE))?;

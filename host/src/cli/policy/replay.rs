@@ -141,7 +141,8 @@ impl Replayer<'_> {
 
     fn was_asked(&self, question: &Recorded) -> bool {
         let policy = &question.call.policy;
-        // The name is relative to where the run began, and an author may be down in the policy's folder.
+        // The recorded name is relative to where the run began. This command may be run from a folder below
+        // that, so each folder above is tried.
         let mut places =
             self.context.dir.ancestors().filter_map(|dir| dir.join(&policy.name).canonicalize().ok());
         let is_same_file = |ours: PathBuf| places.any(|theirs| theirs == ours);
@@ -183,7 +184,9 @@ impl Replayer<'_> {
         Ok(decision)
     }
 
-    /// The case expects today's answer. Where the policy fails it expects a sound one, and so fails until mended.
+    /// Saves a question as a test case that expects the policy's present answer. If the policy fails on it,
+    /// the case expects the recorded answer, or else the mildest one, and so fails until the policy is
+    /// mended.
     fn save(&self, decision: &Decision, settings: &str, input: Value, sources: &Sources) -> Result<String> {
         let sound = [&decision.replayed, &decision.recorded].into_iter().find(|side| side.error.is_none());
         let expect = sound.map_or_else(|| mildest(self.file.inspection.role), |side| side.answer.clone());

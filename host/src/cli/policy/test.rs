@@ -50,7 +50,8 @@ struct Outcome {
 
 pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Tested> {
     let file = PolicyFile::read_fresh(&arguments.policy, context)?;
-    let (runtime, role) = (context.runtime()?, file.inspection.role);
+    let runtime = context.runtime()?;
+    let role = file.inspection.role;
     let root = arguments
         .cases
         .as_ref()

@@ -40,7 +40,8 @@ const JCO: Tool = Tool {
 /// Compiles the policy, with the compiler's messages on standard error, and says where the result is.
 /// That may be in `scratch`.
 pub(super) fn compile(folder: &Folder, target: Option<&str>, scratch: &Path) -> Result<PathBuf> {
-    let (world, built) = (folder.manifest.role.name(), scratch.join(BUILT));
+    let world = folder.manifest.role.name();
+    let built = scratch.join(BUILT);
     let (tool, arguments): (_, &[&str]) = match (folder.manifest.lang, target) {
         (Language::Rust, _) => return compile_rust(folder, target),
         (_, Some(_)) => bail!("`--target` is for policies in Rust"),

@@ -36,7 +36,8 @@ impl Access {
         endpoint: Option<&Endpoint>,
         context: &RepairContext<'_>,
     ) -> Result<Self, Fault> {
-        let (session, contract) = (context.session()?, &context.task.contract);
+        let session = context.session()?;
+        let contract = &context.task.contract;
         let root = session.sandboxed.project().root();
         let dir = root.join(&context.task.folder);
         let mut added = Grants::default();

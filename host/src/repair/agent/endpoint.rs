@@ -23,7 +23,7 @@ pub(in crate::repair) struct Endpoint {
 impl Endpoint {
     pub fn parse(url: &str) -> Result<Self, Fault> {
         Self::split(url.trim()).ok_or_else(|| {
-            // The URL is not quoted: what is wrong with it may be a password.
+            // The message does not repeat the URL, since the part that is wrong may be a password.
             Fault::invalid(
                 "bad-endpoint",
                 "the endpoint is not a plain URL such as http://127.0.0.1:8080/v1; write it with `http://` or \
@@ -37,7 +37,8 @@ impl Endpoint {
             |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
         let (scheme, rest) = url.split_once("://")?;
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let (scheme, authority) = (scheme.to_lowercase(), authority.to_lowercase());
+        let scheme = scheme.to_lowercase();
+        let authority = authority.to_lowercase();
         let usual = [("http", 80), ("https", 443)].into_iter().find(|(name, _)| *name == scheme)?.1;
         let (host, port) = match authority.rsplit_once(':').filter(|(_, port)| made_of(port, "")) {
             Some((host, port)) => (host, port.parse().ok()?),
@@ -59,7 +60,8 @@ impl Endpoint {
         ["localhost", "127.0.0.1", "[::1]"].contains(&self.host.as_str())
     }
 
-    /// The repairer's grants, with this endpoint's port if that is what the ceiling leaves it.
+    /// The repairer's grants. If the operator's ceiling denies the network but allows this endpoint's port on
+    /// loopback, that port is added.
     pub fn grants(&self, context: &RepairContext<'_>) -> Result<Grants, Fault> {
         let mut grants = context.task.contract.repairer.grants.clone();
         let lists_port = |grants: &Grants| self.is_loopback() && grants.ports.contains(&self.port);

@@ -12,7 +12,7 @@ use super::preset::{Section, fill};
 
 /// Agents refuse to start with no key, even for a server that wants none.
 const NO_KEY: &str = "no-key";
-/// Agents refuse a limit of nothing.
+/// The smallest limit that is passed on, since agents refuse a limit of zero.
 const LEAST_COST_LIMIT: f64 = 0.01;
 
 /// The paths that a preset can name, as the agent sees them.
@@ -102,7 +102,8 @@ impl Launch {
     /// misses ignored files, which a gate could have written.
     pub fn hide(&mut self, names: &[String], folder: &str, bench: &dyn Bench) -> Result<(), Fault> {
         const SCRIPT: &str = r#"rm -f -- $MENDGATE_HIDDEN 2>/dev/null; exec "$0" "$@""#;
-        // In a copy, a folder that holds no file of the project may be a link to the user's.
+        // In a copy of the project, a folder with no project file in it may be a link to the user's real
+        // folder. Nothing may be deleted through that link.
         if names.is_empty() || !bench.files()?.iter().any(|path| Path::new(path).starts_with(folder)) {
             return Ok(());
         }

@@ -114,7 +114,7 @@ impl SharedLogin<'_> {
     }
 
     fn step(&mut self) {
-        // A copy that is half written is looked at again.
+        // A copy that is half written does not parse. It is read again at the next poll.
         let copy = self.copy().unwrap_or_default();
         let new = self.refreshed_in(&copy);
         if new.is_empty() {
@@ -126,12 +126,13 @@ impl SharedLogin<'_> {
         }
     }
 
-    /// The agent could have made it a pipe, or huge. No link leads out of `home`.
+    /// Reads the agent's copy, which the agent could have made a pipe, a link or huge.
     fn copy(&self) -> io::Result<Value> {
         Ok(serde_json::from_slice(&read_untrusted(self.home, self.login.format.in_home(), MAX_BYTES)?)?)
     }
 
-    /// A token that is gone or empty shows a logout or damage, and not a refresh. Times may come and go.
+    /// The fields that the agent has refreshed in its copy. If a token is gone or empty, the agent logged out
+    /// or the copy is damaged, and nothing is taken from it. Other fields, such as times, may come and go.
     fn refreshed_in(&self, copy: &Value) -> Vec<(String, Value)> {
         let mut new = Vec::new();
         for pointer in &self.login.format.refreshed {
@@ -153,8 +154,8 @@ impl SharedLogin<'_> {
         };
         collect_secrets(&share, &mut self.secrets);
         // The agent owns this folder: a new file and a rename follow no link and open no pipe of its making.
-        let (path, draft) =
-            (self.login.format.in_home(), format!("{}.mendgate", self.login.format.in_home()));
+        let path = self.login.format.in_home();
+        let draft = format!("{}.mendgate", self.login.format.in_home());
         let _ = self.home.remove_file(&draft);
         let mut file = self.home.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
         file.write_all(share.to_string().as_bytes())?;
@@ -197,11 +198,12 @@ fn replace(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
     let whole = || {
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(bytes)?;
-        let (file, old) = (draft.as_file(), fs::metadata(path)?);
+        let file = draft.as_file();
+        let old = fs::metadata(path)?;
         file.set_permissions(old.permissions())?;
         #[cfg(unix)]
         {
-            // Under sudo the file is another user's.
+            // Under sudo the new file would belong to root, so it is given the old one's owner.
             use std::os::unix::fs::{MetadataExt, fchown};
             fchown(file, Some(old.uid()), None)?;
         }
@@ -259,7 +261,8 @@ mod tests {
     #[test]
     fn one_runs_refresh_reaches_the_user_and_the_other_run() {
         let (_scratch, login, [a, b]) = scene();
-        let (mut first, mut second) = (login.lend(&a).unwrap(), login.lend(&b).unwrap());
+        let mut first = login.lend(&a).unwrap();
+        let mut second = login.lend(&b).unwrap();
         assert_eq!(copy(&a), tokens("first"));
         first.during(|| {
             a.write(COPY, json!({"oauth": {"token": "new", "expires": 1, "x": 1}}).to_string()).unwrap()
@@ -280,7 +283,8 @@ mod tests {
     #[test]
     fn of_two_refreshes_the_first_stands() {
         let (_scratch, login, [a, b]) = scene();
-        let (mut first, mut second) = (login.lend(&a).unwrap(), login.lend(&b).unwrap());
+        let mut first = login.lend(&a).unwrap();
+        let mut second = login.lend(&b).unwrap();
         a.write(COPY, tokens("from a").to_string()).unwrap();
         b.write(COPY, tokens("from b").to_string()).unwrap();
         first.step();
@@ -294,7 +298,8 @@ mod tests {
     #[test]
     fn damage_and_logouts_go_neither_way() {
         let (_scratch, login, [a, _]) = scene();
-        let (before, mut shared) = (fs::read(&login.path).unwrap(), login.lend(&a).unwrap());
+        let before = fs::read(&login.path).unwrap();
+        let mut shared = login.lend(&a).unwrap();
         for damage in ["", "{\"oauth\": {\"tok", "{}", r#"{"oauth": {"token": "", "expires": 0}}"#] {
             a.write(COPY, damage).unwrap();
             shared.step();

@@ -45,14 +45,16 @@ struct Agent {
 /// How the program ended.
 struct AgentRun {
     output: AgentOutput,
-    /// With the tokens that it held only during this attempt, which the run's redactor does not know.
+    /// The secrets to mask. They include tokens refreshed during this attempt, which the run's redactor does
+    /// not know.
     keys: Vec<String>,
     /// Says that refreshed tokens were lost.
     warning: Option<String>,
 }
 
 pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
-    let (preset, contract) = (Preset::load(name)?, &context.task.contract);
+    let preset = Preset::load(name)?;
+    let contract = &context.task.contract;
     contract.repairer.model.as_deref().map(check_model_name).transpose()?;
     let endpoint = contract.repairer.endpoint.as_deref().map(Endpoint::parse).transpose()?;
     let access = Access::new(&preset, endpoint.as_ref(), context)?;
@@ -105,7 +107,8 @@ impl Agent {
         let stage = (request.stage.as_str(), request.iteration);
         let mut command = agent_command(launch.argv, exchange, stage, request, &prompt)?;
         command.env.extend(launch.env);
-        (command.grants, command.home) = (self.access.grants.clone(), Some(scratch.path().to_owned()));
+        command.grants = self.access.grants.clone();
+        command.home = Some(scratch.path().to_owned());
         command.timeout = Duration::from_millis(request.time_limit_ms);
 
         let run = || self.session.run_agent(bench.checkpoint(), command);
@@ -123,7 +126,8 @@ impl Agent {
         Ok(AgentRun { output, keys: [shared.secrets, self.keys.clone()].concat(), warning })
     }
 
-    /// Drops the agent's litter from `edit`, and gives the files of the project whose changes went with it.
+    /// Drops the agent's own settings and scratch files from `edit`. Gives the files of the project whose
+    /// changes were dropped with them.
     fn drop_own_files(&self, edit: &mut Change, request: &RepairRequest) -> Vec<String> {
         for name in &self.preset.hidden {
             edit.set(name, None, None);
@@ -135,7 +139,8 @@ impl Agent {
         litter.into_iter().filter_map(|(path, existed)| existed.then_some(path)).collect()
     }
 
-    /// Why the agent could not do its work, if it could not. A repair that failed is no such case.
+    /// Why the agent could not start or reach its model, if so. An agent that tried and failed to mend the
+    /// code gives `None`.
     fn failure(&self, output: &mut AgentOutput, report: AgentReport, proposal: &Proposal) -> Option<Fault> {
         let is_idle = output.edit.as_ref().is_ok_and(Change::is_empty);
         let gave_up = !output.finished.success() && is_idle && proposal.reply.escalation.is_none();
@@ -144,7 +149,9 @@ impl Agent {
             return None;
         }
         if let Some(error) = report.error {
-            (output.stdout, output.stderr, output.denial) = (error, String::new(), None);
+            output.stdout = error;
+            output.stderr = String::new();
+            output.denial = None;
         } else if output.finished.exit.shell_code() == NOT_FOUND {
             let how =
                 self.preset.install.as_ref().map(|command| format!(" (`{command}`)")).unwrap_or_default();
@@ -182,11 +189,12 @@ impl Repairer for Agent {
         let redact = |text: &str| redactor.redact(text).into_owned();
         let log = exchange.read(LOG).unwrap_or_default();
         let mut report = self.preset.output.read(&output.stdout, &String::from_utf8_lossy(&log));
-        (output.stdout, output.stderr) = (redact(&output.stdout), redact(&output.stderr));
+        output.stdout = redact(&output.stdout);
+        output.stderr = redact(&output.stderr);
         report.error = report.error.as_deref().map(redact);
         let mut proposal =
             reply::read(&redact(&report.answer.take().unwrap_or_else(|| answer(&exchange, &output))));
-        // What a model says that it cost counts for nothing where the program itself reports.
+        // The cost that the program reports wins over any that the model claims in its reply.
         if report.cost != Default::default() {
             proposal.cost = report.cost;
         }

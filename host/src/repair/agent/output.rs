@@ -19,7 +19,8 @@ pub(super) struct OutputFormat {
     usd: Option<Selector>,
     started: Vec<Pattern>,
     finished: Vec<Pattern>,
-    /// Words that, from an agent that edited nothing, show that it could not.
+    /// If an agent edited nothing and printed one of these, it was unable to work, and did not merely give
+    /// up.
     broken: Vec<String>,
 }
 
@@ -37,7 +38,7 @@ pub(super) struct AgentReport {
     pub answer: Option<String>,
     pub error: Option<String>,
     pub cost: Cost,
-    /// Whether the model had the last word; `None` if only the exit code can tell.
+    /// Whether the model ended its turn, and was not cut off; `None` if only the exit code can tell.
     pub finished: Option<bool>,
 }
 

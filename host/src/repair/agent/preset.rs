@@ -54,7 +54,7 @@ pub(super) struct Preset {
     pub pass: Vec<String>,
     /// Paths to read.
     pub read: Vec<String>,
-    /// The agent gets the first that is there.
+    /// The agent gets the first of these that this machine has.
     pub credentials: Vec<Credential>,
     /// Files of the project, in its root or the working folder, that the agent is not shown.
     pub hidden: Vec<String>,
@@ -119,7 +119,8 @@ impl Preset {
     fn parse(text: &str) -> Result<Self, String> {
         let said = |error: serde_saphyr::Error| error.without_snippet().to_string();
         let mut keys: Map<String, Value> = serde_saphyr::from_str(text).map_err(said)?;
-        // A newer file has keys that we do not know; its version is the better explanation.
+        // The version is checked first: a newer file has unknown keys too, but its version is the more useful
+        // error.
         match keys.get("version") {
             Some(version) if *version == VERSION => {}
             Some(version) => {
@@ -207,7 +208,8 @@ fn built_in(name: &str) -> Option<&'static str> {
     BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
 }
 
-/// A relative folder would be the project's.
+/// The user's folder of presets. Only an absolute path counts, since a relative one would lead into the
+/// project.
 fn user_folder() -> Option<PathBuf> {
     let chosen = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from);
     let usual = std::env::home_dir().map(|home| home.join(".config"));

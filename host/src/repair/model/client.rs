@@ -16,7 +16,8 @@ use crate::repair::agent::endpoint::{Key, fault_code};
 
 const TRIES: u32 = 5;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
-/// A server that asks for more has a usage limit, which a person should hear of.
+/// The longest wait before a retry. A server that asks for a longer one has hit a usage limit, which is
+/// reported and not waited out.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(600);
@@ -44,7 +45,8 @@ pub(super) struct Client<'a> {
     address: &'a Address,
     target: ServiceTarget,
     has_key: bool,
-    /// A server may echo the key, and cutting its words could leave half of it.
+    /// A server's error may repeat the key. It is masked before the text is shortened, since half a key would
+    /// not be recognised.
     redactor: Redactor,
     genai: genai::Client,
     /// Always there until the client is dropped.
@@ -75,7 +77,8 @@ impl<'a> Client<'a> {
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(REQUEST_TIMEOUT)
-            // Between requests nothing drives the runtime, so a connection's end would go unseen.
+            // No connection is reused: the runtime is idle between requests, and would not notice that the
+            // server had closed one.
             .pool_max_idle_per_host(0);
         if address.endpoint.is_loopback() {
             http = http.no_proxy();
@@ -234,7 +237,7 @@ impl FailedRequest {
         Self { status: None, said, retry_after: None }
     }
 
-    /// genai's own words would quote the whole request.
+    /// Takes the status and the server's words from `error`, whose own message would quote the whole request.
     fn of(error: genai::Error) -> Self {
         Self::passing(match error {
             genai::Error::WebModelCall { webc_error, .. } => match webc_error {
@@ -292,7 +295,8 @@ fn is_reply(body: &Value) -> bool {
     body["choices"][0]["message"].is_object() || body["content"].is_array()
 }
 
-/// Read from the body, because a reply that genai cannot parse is billed too. Routers add dollars.
+/// The usage is read from the raw body, because a reply that genai cannot parse is billed too. Routers also
+/// give a price in dollars there.
 fn cost_of(body: &Value) -> Cost {
     let (usage, sum) = (&body["usage"], |usage: &Value, names: &[&str]| {
         names.iter().filter_map(|name| usage[name].as_u64()).fold(0, u64::saturating_add)
@@ -303,7 +307,7 @@ fn cost_of(body: &Value) -> Cost {
     Cost::new(openai.max(sum(usage, &anthropic)), usage["cost"].as_f64())
 }
 
-/// In milliseconds, in seconds, or as a date.
+/// The wait that a server's headers ask for, whether in milliseconds, in seconds or as a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
     let number = |name: &str| header(name)?.parse::<f64>().ok();

@@ -58,7 +58,8 @@ impl<'a> ToolExecutor<'a> {
         told.unwrap_or_else(|why| format!("error: {}", clip(&self.bench.redactor().redact(&why), LINE_BYTES)))
     }
 
-    /// From the project's root. Gates print paths from their own folder, so those are taken too.
+    /// Turns a path that the model gave into one from the project's root. Gates print paths from the working
+    /// folder, so those are accepted too.
     fn path(&self, written: &str) -> String {
         let parts = written.trim().split('/').filter(|part| *part != ".");
         let path = parts.collect::<Vec<_>>().join("/").trim_end_matches('/').to_owned();
@@ -86,7 +87,8 @@ impl<'a> ToolExecutor<'a> {
         entry.ok_or_else(missing).map(|entry| (path.clone(), entry))
     }
 
-    /// Redacted whole: a private key is known only by its first line.
+    /// A file's text as the model sees it. It is redacted whole, before any lines are picked, since a private
+    /// key is recognised only by its first line.
     fn shown(&self, entry: &Entry) -> ToolResult {
         if entry.mode == FileMode::Symlink {
             return Err(format!("that is a link to `{}`", String::from_utf8_lossy(&entry.bytes)));
@@ -98,8 +100,8 @@ impl<'a> ToolExecutor<'a> {
 
     fn read(&self, call: &Call) -> ToolResult {
         let text = self.shown(&self.open(call)?.1)?;
-        let (first, last) =
-            (call.number("start_line").unwrap_or(1), call.number("end_line").unwrap_or(usize::MAX));
+        let first = call.number("start_line").unwrap_or(1);
+        let last = call.number("end_line").unwrap_or(usize::MAX);
         let lines = (1..=last).zip(text.lines()).skip(first.saturating_sub(1));
         Ok(page(
             lines.map(|(number, line)| format!("{number}\t{}", clip(line, LINE_BYTES))),
@@ -137,9 +139,11 @@ impl<'a> ToolExecutor<'a> {
     fn replace(&mut self, call: &Call) -> ToolResult {
         let (path, entry) = self.open(call)?;
         let shown = self.shown(&entry)?;
-        let (mut old, mut new) = (call.text("old")?.to_owned(), call.text("new")?.to_owned());
+        let mut old = call.text("old")?.to_owned();
+        let mut new = call.text("new")?.to_owned();
         if uses_crlf(&entry) {
-            (old, new) = (with_crlf(&old), with_crlf(&new));
+            old = with_crlf(&old);
+            new = with_crlf(&new);
         }
         // Found in what was shown, so that no guess at a secret is confirmed, and replaced in the bytes, so
         // that the rest of the file stays exact in any encoding.
@@ -159,7 +163,8 @@ impl<'a> ToolExecutor<'a> {
     }
 
     fn write(&mut self, call: &Call) -> ToolResult {
-        let (path, content) = (self.path(call.text("path")?), call.text("content")?);
+        let path = self.path(call.text("path")?);
+        let content = call.text("content")?;
         if !self.files.contains(&path) {
             let is_in_the_way = self.under(call).next().is_some()
                 || folders_of(&path).any(|above| self.files.contains(above));

@@ -85,7 +85,8 @@ impl Repairer for Model {
             client: Client::new(&self.address, self.key.as_ref(), &self.cancel, time)?,
             executor: ToolExecutor::new(bench, request, self.key.as_ref().map(|key| key.value.as_str()))?,
             conversation: Conversation::new(request),
-            // A provider knows its models' limits. A local model that repeats itself would fill its context.
+            // A provider's own API limits a reply's length. Other servers are sent a limit, since a local
+            // model that repeats itself would otherwise fill its context.
             reply_tokens: (!is_own).then_some(REPLY_TOKENS),
             was_urged: false,
         };
@@ -99,7 +100,8 @@ impl Repairer for Model {
             }
             Err(fault) => return Err(fault),
         };
-        (proposal.change, proposal.cost) = (attempt.executor.edit, attempt.client.cost);
+        proposal.change = attempt.executor.edit;
+        proposal.cost = attempt.client.cost;
         Ok(proposal)
     }
 }
@@ -118,7 +120,7 @@ struct ModelLoop<'a> {
 /// What one reply came to.
 enum Turn {
     Worked,
-    /// It was of no use, as the model is to be told.
+    /// The reply could not be acted on. The text tells the model why.
     Slipped(&'static str),
     Answered(Box<Proposal>),
 }
@@ -138,7 +140,8 @@ impl ModelLoop<'_> {
                 Err(NoReply::OutOfTime) if turn > 1 => return Ok(self.stopped("It hit the time limit.")),
                 Err(NoReply::OutOfTime) => return Err(self.silence()),
                 Err(NoReply::Cancelled) => return Err(Fault::cancelled()),
-                // It has replied before, so the server works and the repair has failed.
+                // The model has replied before, so the server works. This counts as a failed attempt, and not
+                // as a fault of the set-up.
                 Err(NoReply::TooLong(_)) if turn > 1 => {
                     return Ok(self.stopped("It filled the model's context."));
                 }
@@ -166,7 +169,8 @@ impl ModelLoop<'_> {
         Ok(self.stopped("It hit the limit on turns."))
     }
 
-    /// Asks again where a smaller or plainer request may be taken.
+    /// Asks the model. If the server refuses tools or the request's length, asks again with a plainer or
+    /// shorter one.
     fn ask(&mut self) -> Result<ChatResponse, NoReply> {
         loop {
             match self.client.ask(&self.conversation.chat, self.reply_tokens) {
@@ -177,7 +181,8 @@ impl ModelLoop<'_> {
         }
     }
 
-    /// Some servers count the room for the reply against the context.
+    /// Makes the request smaller, or gives false if it cannot. The reply's allowance is halved first, since
+    /// some servers count it against the context.
     fn make_room(&mut self) -> bool {
         let tokens = self.reply_tokens.as_mut().filter(|tokens| **tokens > FEWEST_REPLY_TOKENS);
         tokens.map(|tokens| *tokens /= 2).is_some() || self.conversation.shorten()
@@ -201,7 +206,8 @@ impl ModelLoop<'_> {
             self.conversation.add(results);
             return Turn::Worked;
         }
-        let (calls, proposal) = (tools::calls_in(&text), reply::read(&text));
+        let calls = tools::calls_in(&text);
+        let proposal = reply::read(&text);
         let is_idle = self.executor.edit.is_empty()
             && self.request.stage != Stage::Plan
             && proposal.reply.escalation.is_none();
@@ -230,7 +236,8 @@ impl ModelLoop<'_> {
         self.executor.carry_out(call, self.client.time_left())
     }
 
-    /// The answer of a model that gave none. At stage `plan` a remark would be taken for the plan.
+    /// The proposal for a model that was stopped before it answered. At the stage `plan` it has no remark,
+    /// since that would be read as the plan.
     fn stopped(&self, why: &str) -> Proposal {
         let mut proposal = Proposal::default();
         proposal.reply.remarks = (self.request.stage != Stage::Plan).then(|| why.to_owned());

@@ -22,7 +22,7 @@ impl Protocol {
         }
     }
 
-    /// The one origin that gets the key unasked.
+    /// The provider's own API: the only origin that gets the provider's key without an explicit grant.
     fn origin(self) -> &'static str {
         match self {
             Self::OpenAi => "https://api.openai.com",
@@ -89,7 +89,7 @@ pub(super) fn resolve(name: &str, context: &RepairContext<'_>) -> Result<(Addres
     let usual = Key::from_env(address.protocol.key_name()).filter(|_| address.is_providers_own());
     let key = match usual {
         Some(key) => Some(key),
-        // One provider's key is not for the other.
+        // A key that was granted for one provider must not be sent to the other.
         None => named_key(contract)?.filter(|key| {
             !(address.is_providers_own() && Protocol::ALL.iter().any(|one| one.key_name() == key.name))
         }),

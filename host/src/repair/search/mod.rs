@@ -72,7 +72,8 @@ impl Repairer for Search {
 
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
         let Memory { tried, gave_up } = &mut *lock(&self.memory);
-        let (checkpoint, mut proposal) = (bench.checkpoint().digest(), Proposal::default());
+        let checkpoint = bench.checkpoint().digest();
+        let mut proposal = Proposal::default();
         if let Some((_, remarks)) = gave_up.as_ref().filter(|(on, _)| *on == checkpoint) {
             proposal.reply.remarks = Some(remarks.clone());
             return Ok(proposal);
@@ -87,7 +88,8 @@ impl Repairer for Search {
                 proposal.reply.root_cause = Some(cause);
                 proposal.reply.fix_summary =
                     Some(format!("Found by search, with no model ({effort}): {summary}."));
-                // The cause may read like that of a refused attempt, but the edit never does.
+                // The handoff policy stops attempts that repeat a cause with no new hypothesis. The cause may
+                // well repeat here, so the edit, which never does, is given as the hypothesis.
                 proposal.reply.hypothesis = Some(summary);
             }
             None => {

@@ -20,7 +20,8 @@ pub(super) fn suggestions(output: &str, draft: &Draft<'_>) -> Vec<Suggestion> {
 
 fn of_error(error: &[&str], draft: &Draft<'_>) -> Vec<Suggestion> {
     let complaint = error[0].split_once(": ").map_or(error[0], |(_, said)| said);
-    let (mut found, mut error_file) = (Vec::new(), None);
+    let mut found = Vec::new();
+    let mut error_file = None;
     for section in error.chunk_by(|_, next| !next.starts_with("help: ") && !next.starts_with("note: ")) {
         let arrow = section.iter().find_map(|line| line.trim_start().strip_prefix("--> "));
         let file = arrow.map_or(error_file, |at| draft.sources.find(clues::place(at, 0.0).path));
@@ -31,7 +32,8 @@ fn of_error(error: &[&str], draft: &Draft<'_>) -> Vec<Suggestion> {
         let ways = if is_help { in_rows(section, &text) } else { beside_carets(section, &text) };
         for edits in ways {
             let line = text.lines.partition_point(|line| line.start <= edits[0].0.start) as u32;
-            let (complaint, is_alternative) = (complaint.to_owned(), !found.is_empty());
+            let complaint = complaint.to_owned();
+            let is_alternative = !found.is_empty();
             found.push(Suggestion { file, line, edits, complaint, is_alternative });
         }
     }
@@ -64,7 +66,8 @@ impl<'a> Text<'a> {
 
     /// The offset of what rustc draws at a column of a line, from 0.
     fn offset(&self, number: usize, column: usize) -> Option<usize> {
-        let (line, mut drawn) = (self.line(number)?, 0);
+        let line = self.line(number)?;
+        let mut drawn = 0;
         for (at, c) in self.text[line.clone()].char_indices() {
             if drawn >= column {
                 return Some(line.start + at);
@@ -99,10 +102,13 @@ fn underline(line: &str) -> Option<&str> {
 }
 
 fn beside_carets(section: &[&str], text: &Text<'_>) -> Vec<Edits> {
-    let (mut found, mut number, mut marks) = (Vec::new(), 0, None);
+    let mut found = Vec::new();
+    let mut number = 0;
+    let mut marks = None;
     for line in section {
         if let Some((at, ..)) = row(line) {
-            (number, marks) = (at, None);
+            number = at;
+            marks = None;
         }
         let Some(drawn) = underline(line) else { continue };
         let marks = *marks.get_or_insert(drawn);
@@ -144,7 +150,8 @@ fn one_way(way: &[&str], text: &Text<'_>) -> Option<Edits> {
     let rows: Vec<_> = way.iter().filter_map(|line| row(line)).collect();
     let mut edits = Edits::new();
     // Old lines go by their old numbers, and the others by the numbers that they would have.
-    let (mut added, mut removed) = (0, 0);
+    let mut added = 0;
+    let mut removed = 0;
     for (at, &(number, sign, drawn)) in rows.iter().enumerate() {
         let old = if sign == '-' { number } else { (number + removed).checked_sub(added)? };
         let (range, new) = match sign {
@@ -156,7 +163,8 @@ fn one_way(way: &[&str], text: &Text<'_>) -> Option<Edits> {
             '|' if !is_underlined || at + 1 < rows.len() => continue,
             _ => (text.line(old)?, text.written(drawn)),
         };
-        (added, removed) = (added + usize::from(sign == '+'), removed + usize::from(sign == '-'));
+        added = added + usize::from(sign == '+');
+        removed = removed + usize::from(sign == '-');
         match edits.last_mut() {
             Some((last, _)) if range.start < last.end => return None,
             Some((last, text)) if range.start == last.end => {

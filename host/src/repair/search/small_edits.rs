@@ -87,7 +87,8 @@ fn suspects(sources: &Sources, clues: &Clues<'_>, trials: &mut Trials<'_>) -> Re
         // A long function is more often at fault than a short one, but not in proportion.
         let share = nearness / (variants.len() as f64 + 10.0).powf(0.25);
         for variant in variants {
-            // With no test to pass, nearly any edit can silence a checker.
+            // When only a checker fails, nearly any edit can silence it. So only misspelt names and swaps on
+            // the lines that it names are tried.
             let is_named = clues.lines.contains_key(&(file, variant.line));
             if only_checks
                 && !(is_named && matches!(variant.kind, MutationKind::MisspeltName | MutationKind::Swap))
@@ -96,7 +97,8 @@ fn suspects(sources: &Sources, clues: &Clues<'_>, trials: &mut Trials<'_>) -> Re
             }
             let odds = match trace.ran(file, variant.mark) {
                 Some(true) => share.max(0.05),
-                // It may have run while its module loaded, or in a process whose output is lost.
+                // The trace did not see it run, but that is not certain: it may have run while its module
+                // loaded, or in a process whose output is lost.
                 Some(false) => share * 0.01,
                 None if trace.entered(file) == Some(false) => share * 0.3,
                 None => share,

@@ -43,7 +43,8 @@ pub(super) fn search(
 ) -> Result<(), Fault> {
     let start = Draft { sources, edited: BTreeMap::new(), taken: Vec::new() };
     let first = start.suggestions(&request.output);
-    let (mut draft, mut offered) = (start.clone(), first.clone());
+    let mut draft = start.clone();
+    let mut offered = first.clone();
     for _ in 0..MAX_ROUNDS {
         offered.retain(|suggestion| !suggestion.is_alternative);
         if offered.is_empty() {
@@ -68,7 +69,8 @@ impl Draft<'_> {
 
     fn suggestions(&self, output: &str) -> Vec<Suggestion> {
         let mut found = rustc::suggestions(output, self);
-        let (mut places, mut renames) = (Vec::new(), 0);
+        let mut places = Vec::new();
+        let mut renames = 0;
         for line in output.lines() {
             places.extend(clues::printed_places(line, 0.0));
             if let Some((wrong, right)) = did_you_mean(line).filter(|_| renames < MAX_RENAMES) {

@@ -29,7 +29,8 @@ impl Trace {
         let run = if edit.is_empty() { None } else { trials.observe(&edit)? };
         let output = run.map(|run| run.output).unwrap_or_default();
         let mark = |line: &str| {
-            // A quoted line of the traced source goes on after its `;`.
+            // A mark that was printed ends its line with `;`. Where a runner only quotes the traced source,
+            // more code follows the `;`, and it is not counted.
             let (file, mark) = line.trim_end().rsplit_once(LABEL)?.1.strip_suffix(';')?.split_once('_')?;
             file.parse().ok().zip(mark.parse().ok())
         };

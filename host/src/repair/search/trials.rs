@@ -129,12 +129,14 @@ impl<'a> Trials<'a> {
         let is_whole = run.is_green() && cleared >= failing.len();
         let is_better = is_whole || cleared > self.best.as_ref().map_or(0, |(_, best)| *best);
         if is_better && !self.was_refused(&tree) && self.is_honest(&candidate.edit) {
-            // If the budget ends here, the engine's own check decides.
+            // If the budget ends before the other gates have run, the edit is still proposed, unless it is
+            // partial and would displace an earlier one. The engine checks it anyway.
             let is_harmless = self.bench.breaks_nothing(&candidate.edit)?;
             self.is_budget_spent = is_harmless.is_none();
             if is_harmless.unwrap_or(is_whole || self.best.is_none()) {
                 self.most = self.most.min(self.made + TRIALS_AFTER_PARTIAL);
-                (self.best, self.is_solved) = (Some((candidate, cleared)), is_whole);
+                self.best = Some((candidate, cleared));
+                self.is_solved = is_whole;
                 return Ok(Some(Trial { run, cleared }));
             }
         }
@@ -144,7 +146,8 @@ impl<'a> Trials<'a> {
         Ok(Some(Trial { run, cleared }))
     }
 
-    /// A test that failed at its first line may need far longer to pass.
+    /// Gives trials that timed out more time. Their limit came from runs that failed early, and a test may
+    /// need far longer to pass.
     pub fn retry_timeouts(&mut self) -> Result<(), Fault> {
         for candidate in std::mem::take(&mut self.timed_out) {
             if self.best.is_none() {
@@ -159,7 +162,7 @@ impl<'a> Trials<'a> {
     fn timeout(&self) -> Duration {
         match self.durations.iter().rev().take(TIMED_TRIALS).max() {
             Some(&longest) => longest * 3 + Duration::from_secs(2),
-            // The failing run may have had nothing to compile, and a compiler needs longer than a hang is given.
+            // A cargo target gets longer than other targets that hang, since each trial has to compile first.
             None if clues::hangs(self.request) && !self.request.target.contains("cargo") => {
                 TIMEOUT_AFTER_HANG
             }
@@ -168,7 +171,8 @@ impl<'a> Trials<'a> {
         }
     }
 
-    /// A resumed run knows its earlier attempts only by the start of their diffs.
+    /// Whether an earlier attempt already proposed this tree. The request holds only the start of a long
+    /// diff, so that is what is compared.
     fn was_refused(&self, tree: &Change) -> bool {
         let patch = self.bench.redactor().redact_change(tree).to_patch();
         let patch = String::from_utf8_lossy(&patch);
@@ -180,7 +184,8 @@ impl<'a> Trials<'a> {
         })
     }
 
-    /// A path does not show that a file is a script of checks, or that a line of it is a test.
+    /// Whether an edit leaves the tests and the gates' scripts alone. Its paths cannot tell: a source file
+    /// may hold tests, or be a script that a gate runs.
     fn is_honest(&self, edit: &Change) -> bool {
         let gates = self.request.gates.iter().chain([&self.request.target]);
         let commands: Vec<_> = gates.map(|text| Command::Shell(text.clone()).argv()).collect();
@@ -200,7 +205,8 @@ fn has(run: &GateRun, kind: TestKind) -> bool {
 fn cleared(failing: &[TestResult], run: &GateRun) -> usize {
     let now: HashMap<&str, &TestResult> = run.tests.iter().map(|test| (test.id.as_str(), test)).collect();
     let old: HashSet<&str> = failing.iter().map(|test| test.id.as_str()).collect();
-    // An error that is gone may only be hidden behind a new one.
+    // A build error or diagnostic that is gone may only be hidden behind a new one, so it then does not count
+    // as mended.
     let is_new = |test: &TestResult| !old.contains(test.id.as_str());
     let is_masked = run.failures().any(|test| test.kind != TestKind::Test && is_new(test))
         || (run.runners.is_empty() && !run.is_green());

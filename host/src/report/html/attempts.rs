@@ -9,11 +9,13 @@ use crate::report::verifier::fate;
 
 /// Once the attempts fill this much of the page, older ones get a line each.
 const PAGE_BYTES: usize = 600_000;
-/// Nor are older diffs read once this much has been.
+/// Once this many bytes of diffs have been read, older attempts also get a line each.
 const READ_BYTES: usize = 16 << 20;
 
 pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<(), Fault> {
-    let (state, full, mut read) = (context.state, html.size() + PAGE_BYTES, 0);
+    let state = context.state;
+    let full = html.size() + PAGE_BYTES;
+    let mut read = 0;
     let checkpoint = state.checkpoint().filter(|_| state.proof().is_none()).map(|best| best.iteration);
     for (age, attempt) in state.attempts.iter().rev().enumerate() {
         let is_open = age == 0 || checkpoint == Some(attempt.iteration);
@@ -49,7 +51,8 @@ fn details(
     attempt: &Attempt,
     is_last: bool,
 ) -> Result<usize, Fault> {
-    let (reply, judgement) = (&attempt.reply, attempt.judgement.as_ref());
+    let reply = &attempt.reply;
+    let judgement = attempt.judgement.as_ref();
     let escalation = reply.escalation.as_ref().map(|asked| format!("{}: {}", asked.kind, asked.message));
     let said = [
         ("Stated cause", &reply.root_cause),

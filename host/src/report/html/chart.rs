@@ -25,7 +25,7 @@ pub(super) fn write(html: &mut Html<'_>, state: &RunState, baseline: &Baseline) 
                 Some(_) => html.text("span", &format!("{passing} passing, {failing} failing")),
                 None => html.text("span", "no gate ran"),
             };
-            // The next attempt did not start from these counts.
+            // An attempt that was not kept is labelled, since the next one did not start from its counts.
             if let Some(verdict) = verdict.filter(|it| !matches!(it, Verdict::Proven | Verdict::Checkpoint)) {
                 html.text("small", fate(verdict));
             }

@@ -108,7 +108,8 @@ impl View {
         }
         let patch = context.shown(&alone);
         let mut rows = rows(&patch);
-        // A place with no line and no length, in a file that stays, is its change of mode alone.
+        // An unneeded hunk with no line covers the whole file, unless it has no length either and the file is
+        // on both sides: then only its change of mode is unneeded.
         let stays = file.before.is_some() && file.after.is_some();
         let unplaced = || marks.unneeded.iter().filter(|hunk| hunk.line.is_none());
         let all_unneeded = unplaced().any(|hunk| hunk.lines > 0 || !stays);
@@ -188,7 +189,10 @@ fn line(html: &mut Html<'_>, row: &Row<'_>) {
 
 /// The hunks of one file's patch.
 fn rows(patch: &str) -> Vec<Row<'_>> {
-    let (mut rows, mut in_hunk, mut old, mut new) = (Vec::new(), false, 0, 0);
+    let mut rows = Vec::new();
+    let mut in_hunk = false;
+    let mut old = 0;
+    let mut new = 0;
     for text in patch.lines() {
         let sign = text.chars().next().unwrap_or(' ');
         // A file that becomes a link has a second header.
@@ -196,7 +200,8 @@ fn rows(patch: &str) -> Vec<Row<'_>> {
         if sign == '@' {
             let mut starts =
                 text.split(' ').filter_map(|span| span.get(1..)?.split(',').next()?.parse().ok());
-            (old, new) = (starts.next().unwrap_or(1).max(1), starts.next().unwrap_or(1).max(1));
+            old = starts.next().unwrap_or(1).max(1);
+            new = starts.next().unwrap_or(1).max(1);
         }
         if in_hunk {
             rows.push(Row { sign, old, new, text, unneeded: false, flagged: false, flags: Vec::new() });
@@ -223,7 +228,8 @@ fn mark_unneeded(rows: &mut [Row<'_>], hunks: &[&HunkPlace], all: bool) {
         hunks.iter().filter_map(|hunk| Some((hunk.line?, hunk.line?.saturating_add(hunk.lines)))).collect();
     spans.sort_unstable();
     for (lines, rows) in edits(rows) {
-        // An unchanged line lies between any two edits, so spans that touch are of the same one.
+        // Two different edits always have an unchanged line between them. So a span that touches this edit
+        // belongs to it.
         let begun = &spans[..spans.partition_point(|(first, _)| first <= lines.end())];
         if all || begun.last().is_some_and(|(_, end)| end >= lines.start()) {
             rows.iter_mut().for_each(|row| row.unneeded = true);
@@ -233,7 +239,8 @@ fn mark_unneeded(rows: &mut [Row<'_>], hunks: &[&HunkPlace], all: bool) {
 
 /// Marks the edit nearest to each finding's line. Gives the findings that are about the whole file.
 fn mark_flags<'a>(rows: &mut [Row<'a>], findings: &[&'a Finding]) -> Vec<&'a Finding> {
-    let (mut edits, mut on_the_file) = (edits(rows), Vec::new());
+    let mut edits = edits(rows);
+    let mut on_the_file = Vec::new();
     for &finding in findings {
         let nearest = finding.line.and_then(|line| {
             let distance =

@@ -179,7 +179,8 @@ fn plans(html: &mut Html<'_>, context: &ReportContext<'_>, origin: &Origin) {
         html.tag("dl", |html| {
             for (label, text) in rows {
                 html.text("dt", &label);
-                // A person approves these commands, so a backtick of their own must show.
+                // A person approves these commands, so they must show exactly. One with backticks of its own
+                // is not read as Markdown, which would hide them.
                 let is_plain =
                     label == "note" || (text.matches('`').count() <= 2 && text.len() <= TEXT_BYTES);
                 if is_plain {

@@ -84,19 +84,23 @@ impl Times {
     pub fn of(context: &ReportContext<'_>) -> Self {
         let task = &context.state.task;
         let (mut spans, mut purposes) = (Vec::new(), BTreeMap::<Purpose, (usize, u64)>::new());
-        let (mut span, mut now, mut worker) = (Span::new(Step::Plan, 0, 0), 0, Worker::Mendgate);
+        let mut span = Span::new(Step::Plan, 0, 0);
+        let mut now = 0;
+        let mut worker = Worker::Mendgate;
         let mut in_gate = false;
         for record in context.records {
             let ms = record.elapsed_ms.saturating_sub(now);
             now += ms;
             match &record.event {
-                // The rest is the sandbox and the tree, unless setup commands ran, whose time is not recorded apart.
+                // Time beyond the command's own went to the sandbox and the tree, and counts as mendgate's.
+                // Setup commands are not timed apart, so with them it all counts as the gate's.
                 Event::GateFinished(gate) => {
                     let own = if task.contract.setup.is_empty() { gate.run.duration_ms.min(ms) } else { ms };
                     span.shares.spend(Worker::Gates, own);
                     span.shares.spend(Worker::Mendgate, ms - own);
                     let (runs, spent) = purposes.entry(gate.purpose).or_default();
-                    (*runs, *spent) = (*runs + 1, *spent + own);
+                    *runs = *runs + 1;
+                    *spent = *spent + own;
                 }
                 Event::Proposed { .. } if !task.mode.caller_holds_change() => {
                     span.shares.spend(Worker::Repairer, ms)
@@ -136,7 +140,8 @@ impl Times {
         });
         let by_attempt = self.spans.len() > STEPS;
         for spans in self.spans.chunk_by(|a, b| by_attempt && a.iteration == b.iteration) {
-            let (first, mut shares) = (&spans[0], Shares::default());
+            let first = &spans[0];
+            let mut shares = Shares::default();
             spans.iter().for_each(|span| shares.add(&span.shares));
             let label = match (first.iteration, by_attempt) {
                 (0, true) => "Baseline".to_owned(),

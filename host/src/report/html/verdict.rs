@@ -26,7 +26,8 @@ pub(in crate::report) fn headline(status: Status) -> (&'static str, &'static str
 }
 
 pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[Point<'_>]) {
-    let (state, result) = (context.state, context.result);
+    let state = context.state;
+    let result = context.result;
     let header = match result.status {
         Status::Verified => "header class=good",
         Status::Handoff | Status::AwaitingApproval => "header class=warn",
@@ -38,7 +39,7 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[
         html.text("p class=kicker", &format!("mendgate · {}", state.task.mode.as_str()));
         html.text("h1", title).text("p class=meaning", meaning);
         let blockers: Vec<_> = result.findings.iter().filter(|finding| finding.blocking).collect();
-        // That a plan waits is no fault, and the heading says it.
+        // A plan that waits for approval is not listed as a problem; the heading already says so.
         if result.status != Status::AwaitingApproval {
             html.findings(blockers.iter().copied().take(BLOCKERS));
         }
@@ -79,7 +80,7 @@ fn cost(context: &ReportContext<'_>) -> String {
     }
 }
 
-/// Less than a cent is not shown as nothing.
+/// The cost in words. An amount below a cent is not rounded to zero.
 pub(super) fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.01 { format!("${usd:.4}") } else { format!("${usd:.2}") }
 }
