@@ -106,7 +106,7 @@ pub(crate) fn excerpt(text: &str) -> String {
 
 /// Bytes as text, without a byte order mark.
 pub(crate) fn text_of(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
+    mendgate_diff::decode_utf8(bytes)
 }
 
 /// A line's number from its index.

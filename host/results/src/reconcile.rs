@@ -38,7 +38,8 @@ pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_cod
         if let Some(record) = runs.iter_mut().find(|record| record.tool == run.tool) {
             runner.supplement(record, run);
         } else if has_recorded_tests && !is_step(run.tool) && !has_unread_step {
-            // Most likely a test printed it. If a wrapper ran the tool, its failures are unaccounted for.
+            // No step explains this text, so most likely a test printed it, and it gives no results. But an
+            // unknown step may have run the tool, and then the report lacks any failures that it shows.
             failures_left_out |= unknown_steps > 0 && run.has_failures() && !runner.is_always_recorded();
         } else if !run.is_complete() && is_printed_by_recorded(run.tool) {
             // The runner was killed before it printed the summary that shows the text to be its own.
@@ -77,7 +78,7 @@ pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_cod
         // Something else failed, such as the program that was compiled.
         runs.clear();
     }
-    // An old failure may be why the command is red, so this one needs a result of its own.
+    // Missed coverage needs a result of its own, or a test that already failed would seem to explain the exit code.
     if let Some(line) = printed.missed_coverage.filter(|_| !is_green)
         && let Some(run) = runs.iter_mut().find(|run| !run.tool.is_checker())
     {

@@ -6,7 +6,7 @@ use crate::words::{among, extension, file_name, text_of};
 /// The lines of any file with comments blanked. `parsed` is its tree, if it has one.
 pub(crate) fn code_lines(path: &str, bytes: &[u8], parsed: Option<&File>) -> Vec<String> {
     let code = parsed.map_or_else(|| blank_comments(path, &text_of(bytes)), |file| blank_parsed(file, bytes));
-    code.trim_start_matches('\u{feff}').lines().map(|line| line.trim_end().to_owned()).collect()
+    code.lines().map(|line| line.trim_end().to_owned()).collect()
 }
 
 fn blank_parsed(file: &File, bytes: &[u8]) -> String {
@@ -15,7 +15,7 @@ fn blank_parsed(file: &File, bytes: &[u8]) -> String {
         let inside = code.get_mut(comment.clone()).into_iter().flatten();
         inside.filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
-    String::from_utf8_lossy(&code).into_owned()
+    text_of(&code).into_owned()
 }
 
 /// How a language starts a line comment, and how it brackets a block.

@@ -103,7 +103,7 @@ fn after_escape(text: &str) -> &str {
     if let Some(control) = text.strip_prefix('[') {
         after_final(control.trim_start_matches(|c| (' '..='?').contains(&c)))
     } else if let Some(string) = text.strip_prefix([']', 'P', 'X', '^', '_']) {
-        // Its terminator is a control or an escape itself. Without one, the text may matter.
+        // The sequence ends at a bell or another escape. If neither follows, its text is kept: it may be an error.
         string.find(['\x07', '\x1b']).map_or(string, |end| &string[end..])
     } else {
         after_final(text.trim_start_matches(|c| (' '..='/').contains(&c)))

@@ -298,7 +298,7 @@ impl TextReader {
                 .unwrap_or_else(|| TestResult::build(name, "the package did not build"));
             self.run.push(error);
         } else if rest.contains("\t(cached)") {
-            // A replay shows that nothing ran.
+            // go printed an earlier result again, so these tests did not run now.
             self.run.cut_short = true;
             self.ran_tests = true;
         } else {

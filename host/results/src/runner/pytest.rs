@@ -76,7 +76,7 @@ fn pytest_folders(paths: &[&str], read: Lookup<'_>) -> Vec<String> {
     if listed.is_empty() || listed.iter().any(covers) || folder.is_empty() {
         return Vec::new();
     }
-    // The top folder holds all that `testpaths` is there to leave out.
+    // A file in the top folder is named alone: naming that folder would run all that `testpaths` leaves out.
     listed.push(if folder == "." { path.clone() } else { folder.to_owned() });
     listed
 }

@@ -42,7 +42,7 @@ impl TextReader {
     }
 
     fn end(&mut self, count: u64) {
-        // Any more than ruff counts came from a tool that ran before it.
+        // If there are more findings than ruff counts, the first ones came from a tool that ran before it.
         let listed = self.pending.results.len();
         self.pending.results.drain(..listed.saturating_sub(count as usize));
         let does_not_parse =

@@ -41,7 +41,7 @@ pub(crate) fn has_test_script(manifest: &str) -> bool {
 pub(crate) fn untested_packages(suite: &[Step], gates: &[Step], read: Lookup<'_>) -> Option<String> {
     let is_javascript = |step: &Step| match step.tool {
         Some(tool) => matches!(tool, Tool::Node | Tool::Jest | Tool::Vitest | Tool::Mocha),
-        // The script of a package may start a runner that is not knsuite.
+        // The script of a package may start a runner that is not known.
         None => read(&join(&step.folder, "package.json")).is_some(),
     };
     let root = above().find(|folder| is_workspace(&|name| read(&join(folder, name))))?;
