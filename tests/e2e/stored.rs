@@ -172,6 +172,26 @@ fn an_approval_given_before_a_kill_still_holds() {
     Stored::new("killed-after-approval").verifies_after("resume").finds("allowed-trigger", "test-weakened");
 }
 
+/// The origin holds the baseline's identity and the operator's ceiling, so a run must not go on without it.
+#[test]
+fn a_run_whose_origin_cannot_be_read_is_damaged() {
+    let stored = Stored::new("handoff");
+    let edited = stored.events.replacen(r#""least_sandbox":null"#, r#""least_sandbox":7"#, 1);
+    // Each line's digest is made again, so that the origin is all that is wrong.
+    let mut chain = String::new();
+    let mut log = String::new();
+    for line in edited.lines() {
+        let body = line.rsplit_once(r#","chain":"#).unwrap().0;
+        chain = mendgate::engine::digest(format!("{chain}{body}").as_bytes());
+        log += &format!("{body},\"chain\":\"{chain}\"}}\n");
+    }
+    stored.project.write(stored.folder.join("events.jsonl"), log);
+
+    stored.run(&["approve"]).is("error").finds("damaged-run", "cannot be read");
+    stored.run(&["show"]).finds("damaged-run", "cannot be read");
+    assert_eq!(stored.run(&["audit", "check"]).finds("audit", "cannot be read").code, 1);
+}
+
 #[test]
 fn a_run_stored_in_format_1_opens_and_goes_on() {
     let fixture = repository("tests/fixtures/runs/1");
