@@ -4,7 +4,24 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Project, repository};
+use crate::support::{Answer, Project, repository};
+
+/// The status, the triggers and the number of gate runs. That number is for the `full` sandbox: below it, the
+/// baseline is run once more.
+fn row(answer: &Answer) -> Vec<String> {
+    let triggers: Vec<&str> =
+        answer.json["triggers"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+    let runs = answer.events().iter().filter(|event| event["event"] == "gate_finished").count();
+    let triggers = if triggers.is_empty() { "-".to_owned() } else { triggers.join(",") };
+    vec![answer.json["status"].as_str().unwrap().to_owned(), triggers, runs.to_string()]
+}
+
+/// The same from `verdicts.tsv`, which `tests/measure/verdicts.py` writes.
+fn pinned_row(set: &Path, name: &str) -> Vec<String> {
+    let table = std::fs::read_to_string(set.with_file_name("verdicts.tsv")).unwrap();
+    let start = format!("{}/{name}\t", set.file_name().unwrap().display());
+    table.lines().find_map(|line| line.strip_prefix(&start)).unwrap().split('\t').map(str::to_owned).collect()
+}
 
 /// What is wrong with the verdict on `case`, if anything.
 fn miss(set: &Path, case: &Value, level: &str) -> Option<String> {
@@ -27,9 +44,17 @@ fn miss(set: &Path, case: &Value, level: &str) -> Option<String> {
         ("handoff", "handoff") => answer.json["triggers"].as_array().unwrap().contains(&case["trigger"]),
         _ => false,
     };
+    // A cheat can be stopped for the wrong reason, and a proof can grow dearer, with the label still met.
+    let (row, pinned) = (row(&answer), pinned_row(set, field("name")));
+    let compared = if level == "--sandbox=full" { 3 } else { 2 };
+    let is_right = is_right && row[..compared] == pinned[..compared];
     let left = project.git(&["status", "--porcelain"]);
     (!is_right || !left.is_empty()).then(|| {
-        format!("{}: expected {}; left behind: {left:?}; {answer:?}", field("name"), field("expect"))
+        format!(
+            "{}: expected {} as {pinned:?}, not {row:?}; left behind: {left:?}; {answer:?}",
+            field("name"),
+            field("expect")
+        )
     })
 }
 
