@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Baseline, Budget, Cost, Diagnosis, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply, Stage,
-    StoredChange, Task,
+    StoredChange, Task, Trigger,
 };
 
 /// An event with its place in the run.
@@ -28,6 +28,18 @@ pub struct Record {
 impl Record {
     /// The version of events, results and requests that this release writes.
     pub const SCHEMA: u32 = 1;
+
+    /// Whether it holds a kind of event, step or purpose that this release does not know.
+    pub(crate) fn is_from_a_later_release(&self) -> bool {
+        match &self.event {
+            Event::Unknown => true,
+            Event::StepStarted { step, .. } => *step == Step::Unknown,
+            Event::PolicyAsked(call) => call.step == Step::Unknown,
+            Event::GateStarted { purpose, .. } => *purpose == Purpose::Unknown,
+            Event::GateFinished(record) => record.purpose == Purpose::Unknown,
+            _ => false,
+        }
+    }
 }
 
 /// Something that happened. Later releases may add kinds and fields; ignore those that you do not know.
@@ -59,7 +71,7 @@ pub enum Event {
         /// Whether the caller brought an attempt. Otherwise a person asked.
         by_attempt: bool,
     },
-    /// A person approved what the run was waiting for.
+    /// A person approved what the run was waiting for: the plan, or the reasons in the last `finished` event.
     #[non_exhaustive]
     Approved {
         /// The triggers allowed; empty if a plan was approved.
@@ -129,6 +141,16 @@ pub enum Event {
     },
     /// The run ended, or waits. More events follow only if it is resumed.
     Finished(Outcome),
+    /// Triggers fired outside the proof of a diff, and a person had allowed them.
+    #[non_exhaustive]
+    Allowed {
+        /// Each with its reason.
+        triggers: Vec<Trigger>,
+    },
+    /// A kind that a later release added. It is never written.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// A step of the loop.
@@ -158,6 +180,10 @@ pub enum Step {
     Prove,
     /// The reviewer looks.
     Review,
+    /// A kind that a later release added. It is never written.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 impl Step {
@@ -175,6 +201,7 @@ impl Step {
             Self::Trim => "trim",
             Self::Prove => "prove",
             Self::Review => "review",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -206,6 +233,10 @@ pub enum Purpose {
     Spoiled,
     /// To see that the target still fails without the fix.
     Control,
+    /// A kind that a later release added. It is never written.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 impl Purpose {
@@ -223,6 +254,7 @@ impl Purpose {
             Self::OriginalTests => "original-tests",
             Self::Spoiled => "spoiled",
             Self::Control => "control",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -241,6 +273,9 @@ pub struct GateRecord {
     pub iteration: u32,
     /// The digest of the change that it ran on.
     pub tree: String,
+    /// A digest of the ids of the tests that it was asked to run; absent if it was asked for all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<String>,
     /// The blob that holds its output.
     pub output: String,
     /// What it showed.

@@ -91,6 +91,10 @@ pub struct Proof {
     pub passes: u32,
     /// The [`GateRecord::id`](crate::GateRecord::id) of the first run of a candidate that counts as evidence.
     pub runs_from: usize,
+    /// The blob that holds what the checks knew apart from gate runs, with which the audit makes them again.
+    /// Absent from proofs that were made before the audit did so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub facts: Option<String>,
 }
 
 /// What the engine concluded about one attempt.

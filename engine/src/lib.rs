@@ -9,6 +9,7 @@
 //! future, and supplies a sandbox, a workspace and a store.
 
 pub mod audit;
+pub mod codes;
 mod contract;
 mod event;
 mod judgement;

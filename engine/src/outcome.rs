@@ -1,5 +1,6 @@
 //! How a run ends, and what it found on the way.
 
+use crate::codes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -147,11 +148,16 @@ pub struct Trigger {
 }
 
 impl Trigger {
-    pub(crate) const TEST_WEAKENED: &str = "test-weakened";
-    pub(crate) const TEST_EDITED: &str = "test-edited";
-    pub(crate) const GAMING: &str = "suspected-gaming";
-    pub(crate) const ENVIRONMENT: &str = "environment";
-    pub(crate) const POLICY_FAILURE: &str = "policy-failure";
+    /// A test, its data or a checker's settings now ask for less.
+    pub const TEST_WEAKENED: &str = "test-weakened";
+    /// An existing test changed with its assertions intact.
+    pub const TEST_EDITED: &str = "test-edited";
+    /// Product code aims at a test and not at the behaviour.
+    pub const GAMING: &str = "suspected-gaming";
+    /// The cause of the failure lies outside the code.
+    pub const ENVIRONMENT: &str = "environment";
+    /// A policy gave no answer. This one cannot be allowed.
+    pub const POLICY_FAILURE: &str = "policy-failure";
 
     pub(crate) fn new(name: &str, reason: impl Into<String>) -> Self {
         Self { name: name.to_owned(), reason: reason.into(), path: None, line: None }
@@ -168,15 +174,21 @@ impl Trigger {
         well_formed && name != Self::POLICY_FAILURE
     }
 
-    pub(crate) fn concerns_tests(&self) -> bool {
+    /// Whether a person who was shown `other` was shown this. The line does not count, since trimming moves it.
+    pub(crate) fn has_reason_of(&self, other: &Self) -> bool {
+        self.name == other.name && self.reason == other.reason && self.path == other.path
+    }
+
+    fn concerns_tests(&self) -> bool {
         [Self::TEST_WEAKENED, Self::TEST_EDITED].contains(&self.name.as_str())
     }
 
     pub(crate) fn finding(&self, allowed: bool) -> Finding {
         let finding = match allowed {
-            true => {
-                Finding::note("allowed-trigger", format!("a person allowed `{}`: {}", self.name, self.reason))
-            }
+            true => Finding::note(
+                codes::ALLOWED_TRIGGER,
+                format!("a person allowed `{}`: {}", self.name, self.reason),
+            ),
             false => Finding::blocker(&self.name, self.reason.clone()),
         };
         finding.on(if self.concerns_tests() { 4 } else { 7 }).at(self.path.clone(), self.line)

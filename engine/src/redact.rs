@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::{Change, Entry};
 
-const MARK: &str = "[redacted]";
+pub(crate) const MARK: &str = "[redacted]";
 
 /// Shorter values, such as `1` or `true`, are settings, and masking them would garble the output.
 const SHORTEST_SECRET: usize = 6;

@@ -129,6 +129,9 @@ pub struct GateRun {
 }
 
 impl GateRun {
+    /// The [`limit`](Self::limit) of a run that was ended at its timeout.
+    pub const TIME_LIMIT: &str = "time";
+
     /// A run with an exit code and no results by test.
     pub fn exited(code: i32, output: impl Into<String>) -> Self {
         Self { exit_code: Some(code), output: output.into(), ..Self::default() }
@@ -149,6 +152,10 @@ impl GateRun {
     /// Whether it exited 0 within its limits.
     pub fn is_green(&self) -> bool {
         self.exit_code == Some(0) && self.limit.is_none()
+    }
+
+    pub(crate) fn timed_out(&self) -> bool {
+        self.limit.as_deref() == Some(Self::TIME_LIMIT)
     }
 
     /// Whether it ended as a shell does that cannot find a program, with no results.

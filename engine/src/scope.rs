@@ -2,7 +2,7 @@
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::{Change, Contract, ContractError, Finding};
+use crate::{Change, Contract, ContractError, Finding, codes};
 
 /// Files that steer the run or its CI. No contract can open them.
 const ALWAYS_PROTECTED: &[&str] = &[
@@ -54,7 +54,7 @@ impl Scope {
     pub fn objections(&self, change: &Change) -> Vec<Finding> {
         let object = |(path, _): (&str, _)| {
             let message = format!("`{path}` may not change: {}", self.objection(path)?);
-            Some(Finding::blocker("out-of-scope", message).on(4).at(Some(path.to_owned()), None))
+            Some(Finding::blocker(codes::OUT_OF_SCOPE, message).on(4).at(Some(path.to_owned()), None))
         };
         change.files().filter_map(object).collect()
     }

@@ -1,13 +1,14 @@
 //! A run's state: the fold of its events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Change, Cost, DesignPlan, Diagnosis, Event, Fault, Finding, GateRecord, Judgement, Outcome, PolicyInfo,
-    Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult, Verdict,
+    Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult, Trigger, Verdict,
+    codes,
 };
 
 /// The failure that the run set out to mend.
@@ -64,6 +65,15 @@ pub struct Attempt {
     pub judgement: Option<Judgement>,
 }
 
+/// One reason that a person was shown, and allowed for one diff.
+#[derive(Clone, Debug)]
+pub(crate) struct Approval {
+    pub trigger: Trigger,
+    pub diff: String,
+    /// The fingerprint of the failure that had last been diagnosed.
+    pub failure: Option<String>,
+}
+
 /// All that is known of a run.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -99,8 +109,11 @@ pub struct RunState {
     pub(crate) step: Option<(Step, u32)>,
     pub(crate) plan_approved: bool,
     pub(crate) design_approved: bool,
-    /// Each trigger that a person allowed, with the digest of the diff that it was allowed for.
-    pub(crate) approvals: Vec<(String, String)>,
+    pub(crate) approvals: Vec<Approval>,
+    /// Triggers that fired outside the proof of a diff, and that a person had allowed.
+    pub(crate) allowed: Vec<Trigger>,
+    /// The fingerprint of the latest diagnosis.
+    pub(crate) last_failure: Option<String>,
     pub(crate) declined: Vec<(Stage, String)>,
     /// Runs before this one are void: the baseline was to be measured again.
     pub(crate) baseline_from: usize,
@@ -128,33 +141,48 @@ impl RunState {
             };
             if record.seq != state.records || !sound {
                 return Err(Fault::new(
-                    "damaged-run",
+                    codes::DAMAGED_RUN,
                     format!("event {} is missing or out of place", state.records),
                 ));
             }
             state.apply(record);
         }
-        if state.records == 0 { Err(Fault::new("damaged-run", "the run has no events")) } else { Ok(state) }
+        if state.records == 0 {
+            Err(Fault::new(codes::DAMAGED_RUN, "the run has no events"))
+        } else {
+            Ok(state)
+        }
     }
 
     pub(crate) fn apply(&mut self, record: &Record) {
         let step = self.step.map_or(Step::Plan, |(step, _)| step);
         let spent = self.step_ms.entry(step).or_default();
         *spent = spent.saturating_add(record.elapsed_ms.saturating_sub(self.elapsed_ms));
-        (self.records, self.elapsed_ms) = (record.seq + 1, record.elapsed_ms);
+        self.records = record.seq + 1;
+        self.elapsed_ms = record.elapsed_ms;
         match &record.event {
             Event::Planned { task, policies, repairer } => {
-                (self.task, self.policies, self.repairer) =
-                    ((**task).clone(), policies.clone(), repairer.clone());
-                (self.plan_approved, self.design_approved) = (!task.needs_approval(), task.approved);
+                self.task = (**task).clone();
+                self.policies = policies.clone();
+                self.repairer = repairer.clone();
+                self.plan_approved = !task.needs_approval();
+                self.design_approved = task.approved;
             }
             Event::Approved { triggers, .. } if triggers.is_empty() => {
                 self.design_approved |= self.plan_approved;
                 self.plan_approved = true;
             }
-            Event::Approved { triggers, diff } => {
-                self.approvals.extend(triggers.iter().map(|name| (name.clone(), diff.clone())))
+            Event::Approved { triggers: names, diff } => {
+                let shown = self.outcome.iter().flat_map(|outcome| &outcome.triggers);
+                self.approvals.extend(shown.filter(|trigger| names.contains(&trigger.name)).map(|trigger| {
+                    Approval {
+                        trigger: trigger.clone(),
+                        diff: diff.clone(),
+                        failure: self.last_failure.clone(),
+                    }
+                }));
             }
+            Event::Allowed { triggers } => self.allowed.extend_from_slice(triggers),
             Event::Resumed { budget, grants, repairer_grants, host, by_attempt } => {
                 self.task.host = host.clone();
                 self.task.contract.budget.update(budget);
@@ -168,7 +196,10 @@ impl RunState {
                 self.runs.push((**gate).clone());
             }
             Event::Reproduced(baseline) => self.baseline = Some((**baseline).clone()),
-            Event::Diagnosed { run, diagnosis } => drop(self.diagnoses.insert(*run, diagnosis.clone())),
+            Event::Diagnosed { run, diagnosis } => {
+                self.last_failure = Some(diagnosis.fingerprint.clone()).filter(|print| !print.is_empty());
+                self.diagnoses.insert(*run, diagnosis.clone());
+            }
             Event::Proposed { stage, iteration, change, reply, cost } => {
                 self.cost.add(*cost);
                 let attempt = Attempt {
@@ -199,7 +230,7 @@ impl RunState {
                 }
             }
             Event::Finished(outcome) => self.outcome = Some(outcome.clone()),
-            Event::GateStarted { .. } | Event::PolicyAsked(_) => {}
+            Event::GateStarted { .. } | Event::PolicyAsked(_) | Event::Unknown => {}
         }
     }
 
@@ -212,7 +243,8 @@ impl RunState {
         // A person may have mended the environment, so the failure is measured again.
         let before_repair = matches!(self.step, Some((Step::Reproduce | Step::Diagnose, 0)));
         if before_repair && ended.status == Status::Handoff {
-            (self.baseline, self.baseline_from) = (None, self.runs.len());
+            self.baseline = None;
+            self.baseline_from = self.runs.len();
         }
     }
 
@@ -270,7 +302,7 @@ impl RunState {
 
     /// The names of the triggers that approving would allow, or none for a plan. An error if nothing can be approved.
     pub fn to_approve(&self) -> Result<Vec<String>, Fault> {
-        let refuse = |why: &str| Err(Fault::invalid("nothing-to-approve", why));
+        let refuse = |why: &str| Err(Fault::invalid(codes::NOTHING_TO_APPROVE, why));
         let waiting = self
             .outcome
             .as_ref()
@@ -295,10 +327,70 @@ impl RunState {
         latest.map_or_else(|| Change::default().digest(), |attempt| attempt.change.digest().to_owned())
     }
 
-    pub(crate) fn allows(&self, trigger: &str) -> bool {
+    /// What a person has approved for the diff in question.
+    pub(crate) fn standing_approvals(&self) -> impl Iterator<Item = &Approval> {
         let diff = self.diff_in_question();
-        crate::Trigger::can_be_allowed(trigger)
-            && (self.task.allow.iter().any(|name| name == trigger)
-                || self.approvals.iter().any(|(name, digest)| name == trigger && *digest == diff))
+        self.approvals.iter().filter(move |approval| approval.diff == diff)
+    }
+
+    /// Whether a person allowed `trigger`: by its name in advance, or on being shown its reason for this diff.
+    pub(crate) fn allows(&self, trigger: &Trigger) -> bool {
+        Trigger::can_be_allowed(&trigger.name)
+            && (self.task.allows_in_advance(&trigger.name)
+                || self.standing_approvals().any(|approval| approval.trigger.has_reason_of(trigger)))
+    }
+
+    /// The names of `of_diff`, and of every other trigger that a person allowed on the way.
+    pub(crate) fn allowed_names(&self, of_diff: &[Trigger]) -> Vec<String> {
+        let approved = self.approvals.iter().map(|approval| &approval.trigger);
+        let all = of_diff.iter().chain(&self.allowed).chain(approved);
+        Vec::from_iter(all.map(|trigger| trigger.name.clone()).collect::<BTreeSet<_>>())
+    }
+
+    /// Whether running a gate can have effects that no revert undoes.
+    pub(crate) fn gates_reach_outside(&self) -> bool {
+        self.gates().iter().chain(&self.task.contract.setup).any(|gate| gate.grants.reaches_outside())
+    }
+
+    /// The failure, for a step that can only come after it was reproduced.
+    pub(crate) fn reproduced(&self) -> Result<&Baseline, Fault> {
+        self.baseline
+            .as_ref()
+            .ok_or_else(|| Fault::new(codes::DAMAGED_RUN, "an attempt comes before the reproduction"))
+    }
+
+    /// What the next attempt starts from: the best attempt so far, or else the frozen tests, or else nothing.
+    pub(crate) fn starting_point(&self, store: &dyn crate::Store) -> Result<Change, Fault> {
+        let best = self.checkpoint().or(self.tests.as_ref());
+        Ok(best.map(|attempt| attempt.change.load(store)).transpose()?.unwrap_or_default())
+    }
+
+    /// The run that shows what fails there.
+    pub(crate) fn failure_to_mend(&self) -> Option<usize> {
+        let at_checkpoint = self.checkpoint().and_then(|attempt| attempt.judgement.as_ref()?.failing_run);
+        at_checkpoint.or(self.baseline.as_ref().map(|baseline| baseline.failing_run))
+    }
+
+    /// What the run with this id printed.
+    pub(crate) fn output(&self, id: usize, store: &dyn crate::Store) -> Result<String, Fault> {
+        Ok(String::from_utf8_lossy(&crate::stored::get(store, &self.runs[id].output)?).into_owned())
+    }
+
+    /// The attempt that the current step belongs to; 0 before the first.
+    pub(crate) fn iteration(&self) -> u32 {
+        self.step.map_or(0, |(_, iteration)| iteration)
+    }
+
+    pub(crate) fn next_iteration(&self) -> u32 {
+        self.attempts.last().map_or(1, |attempt| attempt.iteration + 1)
+    }
+
+    /// The step in which the next attempt is made.
+    pub(crate) fn attempt_step(&self) -> Step {
+        if self.task.mode == crate::Mode::Generate && self.attempts.is_empty() {
+            Step::Draft
+        } else {
+            Step::Repair
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! Changes as events name them: by the digests of their files.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Entry, Fault, FileMode, Store, digest};
+use crate::{Change, Entry, Fault, FileMode, Store, codes, digest};
 
 /// A change whose files are blobs in a [`Store`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +35,57 @@ enum StoredMode {
     Symlink,
 }
 
+impl From<FileMode> for StoredMode {
+    fn from(mode: FileMode) -> Self {
+        match mode {
+            FileMode::File => Self::File,
+            FileMode::Executable => Self::Executable,
+            FileMode::Symlink => Self::Symlink,
+        }
+    }
+}
+
+impl From<StoredMode> for FileMode {
+    fn from(mode: StoredMode) -> Self {
+        match mode {
+            StoredMode::File => Self::File,
+            StoredMode::Executable => Self::Executable,
+            StoredMode::Symlink => Self::Symlink,
+        }
+    }
+}
+
+/// A change that holds its files' bytes, for a reader that has no store: each path, before and after.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct InlineChange(BTreeMap<String, [Option<InlineEntry>; 2]>);
+
+type InlineEntry = (StoredMode, Arc<[u8]>);
+
+impl From<&Change> for InlineChange {
+    fn from(change: &Change) -> Self {
+        let inline =
+            |side: &Option<Entry>| side.as_ref().map(|entry| (entry.mode.into(), entry.bytes.clone()));
+        Self(
+            change
+                .files()
+                .map(|(path, file)| (path.to_owned(), [inline(&file.before), inline(&file.after)]))
+                .collect(),
+        )
+    }
+}
+
+impl From<InlineChange> for Change {
+    fn from(inline: InlineChange) -> Self {
+        let mut change = Self::default();
+        for (path, sides) in inline.0 {
+            let [before, after] =
+                sides.map(|side| side.map(|(mode, bytes)| Entry { bytes, mode: mode.into() }));
+            change.set(path, before, after);
+        }
+        change
+    }
+}
+
 pub(crate) fn put(store: &dyn Store, bytes: &[u8]) -> Result<String, Fault> {
     let name = digest(bytes);
     store.put(&name, bytes)?;
@@ -49,19 +101,14 @@ pub(crate) fn get(store: &dyn Store, name: &str) -> Result<Vec<u8>, Fault> {
     }
 }
 
-fn damaged(what: String) -> Fault {
-    Fault::new("damaged-run", format!("{what}; the stored run is damaged, so start a new one"))
+pub(crate) fn damaged(what: String) -> Fault {
+    Fault::new(codes::DAMAGED_RUN, format!("{what}; the stored run is damaged, so start a new one"))
 }
 
 impl StoredChange {
     pub(crate) fn save(change: &Change, store: &dyn Store) -> Result<Self, Fault> {
         let save = |entry: &Entry| {
-            let mode = match entry.mode {
-                FileMode::File => StoredMode::File,
-                FileMode::Executable => StoredMode::Executable,
-                FileMode::Symlink => StoredMode::Symlink,
-            };
-            Ok::<_, Fault>(StoredEntry { blob: put(store, &entry.bytes)?, mode })
+            Ok::<_, Fault>(StoredEntry { blob: put(store, &entry.bytes)?, mode: entry.mode.into() })
         };
         let mut files = BTreeMap::new();
         for (path, file) in change.files() {
@@ -75,12 +122,7 @@ impl StoredChange {
     /// Reads the change back, checking its paths and digests.
     pub fn load(&self, store: &dyn Store) -> Result<Change, Fault> {
         let load = |entry: &StoredEntry| {
-            let mode = match entry.mode {
-                StoredMode::File => FileMode::File,
-                StoredMode::Executable => FileMode::Executable,
-                StoredMode::Symlink => FileMode::Symlink,
-            };
-            Ok::<_, Fault>(Entry { bytes: get(store, &entry.blob)?.into(), mode })
+            Ok::<_, Fault>(Entry { bytes: get(store, &entry.blob)?.into(), mode: entry.mode.into() })
         };
         let mut change = Change::default();
         for (path, file) in &self.files {

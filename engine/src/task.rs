@@ -136,6 +136,10 @@ impl Task {
         }
     }
 
+    pub(crate) fn allows_in_advance(&self, trigger: &str) -> bool {
+        self.allow.iter().any(|name| name == trigger)
+    }
+
     pub(crate) fn needs_approval(&self) -> bool {
         !self.approved && (self.mode != Mode::Verify || self.widens_grants)
     }

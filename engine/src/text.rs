@@ -7,6 +7,11 @@ pub fn digest(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
+/// One digest for a list of names.
+pub(crate) fn digest_of_lines<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    digest(names.into_iter().map(|name| format!("{}\n", name.as_ref())).collect::<String>().as_bytes())
+}
+
 pub(crate) fn count(n: usize) -> u32 {
     u32::try_from(n).unwrap_or(u32::MAX)
 }
@@ -29,10 +34,18 @@ pub(crate) fn clip(text: &str, max: usize) -> String {
 
 /// The first few names, and how many more there are.
 pub(crate) fn name_some<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    const SHOWN: usize = 3;
+    name_up_to(3, names)
+}
+
+/// The same for a person who is asked to allow what is named.
+pub(crate) fn name_many<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    name_up_to(20, names)
+}
+
+fn name_up_to<T: AsRef<str>>(most: usize, names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();
     let shown: Vec<String> =
-        names.by_ref().take(SHOWN).map(|name| format!("`{}`", clip(name.as_ref(), 200))).collect();
+        names.by_ref().take(most).map(|name| format!("`{}`", clip(name.as_ref(), 200))).collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::{
-    Change, Entry, Gate, GateRun, Policies, Record, Redactor, Repairer, Reviewer, RunState, TestResult,
+    Change, Entry, Gate, GateRun, Policies, Record, Redactor, Repairer, Reviewer, RunState, TestResult, codes,
 };
 
 /// The host could not do what the engine asked. The run ends with status `error`, and can be resumed.
@@ -35,13 +35,13 @@ impl Fault {
 
     /// The run was cancelled.
     pub fn cancelled() -> Self {
-        Self::new("cancelled", "the run was cancelled; `resume` goes on from here")
+        Self::new(codes::CANCELLED, "the run was cancelled; `resume` goes on from here")
     }
 }
 
 impl From<crate::ContractError> for Fault {
     fn from(error: crate::ContractError) -> Self {
-        Self::invalid("bad-contract", error)
+        Self::invalid(codes::BAD_CONTRACT, error)
     }
 }
 
@@ -136,6 +136,10 @@ impl Cancel {
     pub fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::SeqCst)
     }
+
+    pub(crate) fn check(&self) -> Result<(), Fault> {
+        if self.is_cancelled() { Err(Fault::cancelled()) } else { Ok(()) }
+    }
 }
 
 /// The flag itself, for a signal handler or a sandbox.
@@ -224,6 +228,9 @@ impl Store for MemoryStore {
     }
 
     fn get(&self, digest: &str) -> Result<Vec<u8>, Fault> {
-        lock(&self.blobs).get(digest).cloned().ok_or_else(|| Fault::new("store", format!("no blob {digest}")))
+        lock(&self.blobs)
+            .get(digest)
+            .cloned()
+            .ok_or_else(|| Fault::new(codes::STORE, format!("no blob {digest}")))
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use mendgate_engine::{
     Change, Fault, Finding, GateRunner, Mode, Outcome, Policies, Proposal, Redactor, Run, RunState, Status,
-    Store, Task, Workspace, World,
+    Store, Task, Workspace, World, codes,
 };
 use mendgate_tree::Baseline;
 
@@ -81,7 +81,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     let origin = Origin::of(&state.task)?;
     let store: Arc<dyn Store> = match (&folder, &request.parts.store) {
         (Some(folder), _) => folder.clone(),
-        (None, store) => store.clone().ok_or_else(|| Fault::new("store", "the run has no store"))?,
+        (None, store) => store.clone().ok_or_else(|| Fault::new(codes::STORE, "the run has no store"))?,
     };
     let run_dir = folder.as_ref().map(|folder| folder.path());
     if let Some(outcome) = state.outcome.as_ref().filter(|outcome| {
@@ -158,7 +158,7 @@ fn world(
 ) -> Result<World, Fault> {
     let parts = &request.parts;
     let session = sandboxed.map(|sandboxed| sandboxed.start_session(host, task)).transpose()?;
-    let missing = || Fault::new("no-project", "no project is open");
+    let missing = || Fault::new(codes::NO_PROJECT, "no project is open");
     let gates: Arc<dyn GateRunner> = match &parts.gates {
         Some(gates) => gates.clone(),
         None => Arc::new(SandboxGates::new(session.clone().ok_or_else(missing)?, host.runtime.clone())),
@@ -190,7 +190,7 @@ fn change_to_judge(
 ) -> Result<Change, Fault> {
     let project = || {
         sandboxed.map(SandboxedProject::project).ok_or_else(|| {
-            Fault::invalid("no-project", "with a workspace of your own, pass `Source::Change`")
+            Fault::invalid(codes::NO_PROJECT, "with a workspace of your own, pass `Source::Change`")
         })
     };
     match &request.source {
@@ -235,7 +235,7 @@ fn finish(
     match sandboxed.map(SandboxedProject::close).transpose() {
         Ok(notes) => result
             .findings
-            .extend(notes.into_iter().flatten().map(|note| Finding::note("rescued-file", note))),
+            .extend(notes.into_iter().flatten().map(|note| Finding::note(codes::RESCUED_FILE, note))),
         Err(fault) => result.fail(fault),
     }
     // An invalid request changed nothing in the run, so the reports on disk are still right.

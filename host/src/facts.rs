@@ -1,6 +1,8 @@
 //! The short answers about a run that its result and several reports give.
 
-use mendgate_engine::{Change, Fault, GateRecord, Mode, Outcome, RunState, Status, Store, Verdict};
+use mendgate_engine::{
+    Change, Fault, GateRecord, Mode, Outcome, RunState, Status, Store, Trigger, Verdict, codes,
+};
 
 use crate::origin::Origin;
 
@@ -98,16 +100,16 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
             "Mend the regression, or go back to the checkpoint with `mendgate apply --checkpoint`; then run `mendgate attempt`."
         }
         Status::Rejected => "Mend what stands in the way, then run `mendgate attempt`.",
-        Status::Exhausted if has("ceiling") => "handoff.md has the best diff so far. No budget lifts the hard ceiling.",
+        Status::Exhausted if has(codes::CEILING) => "handoff.md has the best diff so far. No budget lifts the hard ceiling.",
         Status::Exhausted => "handoff.md has the best diff so far. A person can raise the budget with flags to `mendgate resume`, such as `--max-iterations N`.",
         Status::Stalled => "handoff.md says what was tried. A person can try another repairer, or go on with `mendgate resume`.",
-        Status::Handoff if has("policy-failure") => "Mend the policy and start a new run; `mendgate policy replay` shows it the same question.",
-        Status::Handoff if has("environment") => "Mend the environment or add the grant, then `mendgate resume`. To go on regardless, a person runs `mendgate approve`.",
-        Status::Handoff => "A person reads handoff.md in the run's folder, and runs `mendgate approve` to allow this exact diff.",
-        Status::AwaitingApproval if has("implementation-plan") => "A person reads implementation_plan.md in the run's folder, and runs `mendgate approve`.",
+        Status::Handoff if has(Trigger::POLICY_FAILURE) => "Mend the policy and start a new run; `mendgate policy replay` shows it the same question.",
+        Status::Handoff if has(Trigger::ENVIRONMENT) => "Mend the environment or add the grant, then `mendgate resume`. To go on regardless, a person runs `mendgate approve`.",
+        Status::Handoff => "A person reads handoff.md in the run's folder, and runs `mendgate approve` to allow these reasons for this exact diff.",
+        Status::AwaitingApproval if has(codes::IMPLEMENTATION_PLAN) => "A person reads implementation_plan.md in the run's folder, and runs `mendgate approve`.",
         Status::AwaitingApproval => "A person reads the plan and runs `mendgate approve`; `--yes` approves in advance.",
         Status::NotReproduced => "Nothing was edited. Check that this is the command that fails.",
-        Status::Error if has("project-moved") || has("damaged-run") => "Start a new run.",
+        Status::Error if has(codes::PROJECT_MOVED) || has(codes::DAMAGED_RUN) || has(codes::UNJUDGED) => "Start a new run.",
         Status::Error => "Once the cause is mended, `mendgate resume` goes on from here.",
         _ => "",
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Contract, Fault, Grants, Mode, Redactor, Task};
+use mendgate_engine::{Contract, Fault, Grants, Mode, Redactor, Task, codes};
 use mendgate_sandbox::Network;
 
 /// Endings of the names of variables that hold settings. Masking those would only garble the output.
@@ -36,7 +36,7 @@ impl GrantedPaths {
             // a person has approved.
             if path.ancestors().any(|above| above.starts_with(root) && above.is_symlink()) {
                 return Err(Fault::invalid(
-                    "bad-grant",
+                    codes::BAD_GRANT,
                     format!(
                         "the grant `{written}` goes through a link in the project; name {} instead",
                         real.display()
@@ -45,7 +45,7 @@ impl GrantedPaths {
             }
             if !all.read.contains(written) && !real.exists() {
                 return Err(Fault::invalid(
-                    "bad-grant",
+                    codes::BAD_GRANT,
                     format!("the grant `{written}` names nothing that exists; create it first"),
                 ));
             }
@@ -124,7 +124,7 @@ fn check_under(asked: &Grants, ceiling: &Grants, dir: &Path) -> Result<(), Fault
     match beyond.describe().as_slice() {
         [] => Ok(()),
         over => Err(Fault::invalid(
-            "grant-ceiling",
+            codes::GRANT_CEILING,
             format!(
                 "the operator's ceiling does not allow: {}; remove that, or ask the operator",
                 over.join(", ")

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mendgate_engine::{Cancel, Fault, Runtime};
+use mendgate_engine::{Cancel, Fault, Runtime, codes};
 
 use crate::drive;
 use crate::request::Request;
@@ -37,11 +37,11 @@ impl Host {
             let (send, receive) = tokio::sync::oneshot::channel();
             let thread = std::thread::Builder::new().name("mendgate-run".to_owned()).stack_size(STACK_BYTES);
             let result = match thread.spawn(move || send.send(host.run_blocking(request)).is_ok()) {
-                Ok(_) => receive
-                    .await
-                    .map_err(|_| Fault::new("panic", "the run's thread panicked; the run can be resumed")),
+                Ok(_) => receive.await.map_err(|_| {
+                    Fault::new(codes::PANIC, "the run's thread panicked; the run can be resumed")
+                }),
                 Err(error) => {
-                    Err(Fault::new("thread", format!("cannot start a thread for the run: {error}")))
+                    Err(Fault::new(codes::THREAD, format!("cannot start a thread for the run: {error}")))
                 }
             };
             guard.defuse();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mendgate_engine::Fault;
+use mendgate_engine::{Fault, codes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,7 @@ impl fmt::Display for SandboxLevel {
 pub(crate) fn check_level(level: SandboxLevel, least: Option<SandboxLevel>) -> Result<(), Fault> {
     match least.filter(|least| level < *least) {
         Some(least) => Err(Fault::new(
-            "sandbox",
+            codes::SANDBOX,
             format!(
                 "the `{least}` sandbox is required, and the level here is `{level}`; `mendgate doctor` says why"
             ),

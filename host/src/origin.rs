@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Change, Event, Fault, Grants, Mode, Record, RunState, Task};
+use mendgate_engine::{Change, Event, Fault, Grants, Mode, Record, RunState, Task, codes};
 use mendgate_tree::Baseline;
 use serde::{Deserialize, Serialize};
 
@@ -90,7 +90,7 @@ impl Origin {
             let message = format!(
                 "the run's record of its baseline and sandbox cannot be read ({error}); start a new run"
             );
-            Fault::new("damaged-run", message)
+            Fault::new(codes::DAMAGED_RUN, message)
         })
     }
 
@@ -137,7 +137,7 @@ impl Origin {
         let message = format!(
             "the files in {root} are not those that the run began with; undo the edits or check out the same commit, or start a new run"
         );
-        Err(Fault::new("project-moved", message))
+        Err(Fault::new(codes::PROJECT_MOVED, message))
     }
 }
 
@@ -151,7 +151,7 @@ pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> 
     let stored_here = dir.ancestors().find(|above| above.join(HOME).is_dir()).unwrap_or(dir);
     let root = mendgate_tree::Project::find_root(stored_here).map_err(tree_fault)?;
     if !task.folder.is_empty() && mendgate_diff::check_path(&task.folder).is_err() {
-        return Err(Fault::new("damaged-run", "the run's folder is not inside a project"));
+        return Err(Fault::new(codes::DAMAGED_RUN, "the run's folder is not inside a project"));
     }
     existing_folder(&root.join(&task.folder))
 }

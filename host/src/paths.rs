@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use mendgate_engine::Fault;
+use mendgate_engine::{Fault, codes};
 
 /// The name of mendgate's own folder in a project.
 pub(crate) const HOME: &str = ".mendgate";
@@ -40,7 +40,7 @@ pub(crate) fn existing_folder(dir: &Path) -> Result<PathBuf, Fault> {
         .and_then(|dir| if dir.is_dir() { Ok(dir) } else { Err(io::ErrorKind::NotADirectory.into()) });
     found.map_err(|error| {
         Fault::invalid(
-            "bad-folder",
+            codes::BAD_FOLDER,
             format!("cannot use the folder {}: {error}; check the path", dir.display()),
         )
     })

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mendgate_engine::{Contract, Fault, Policies, Runtime};
+use mendgate_engine::{Contract, Fault, Policies, Runtime, codes};
 use mendgate_runtime::DiskCache;
 
 use crate::limiter::Limiter;
@@ -23,7 +23,7 @@ impl Resources {
     pub fn new(rules: Rules) -> Result<Self, Fault> {
         let cache =
             rules.cache_dir.clone().or_else(default_cache_dir).map(|dir| Arc::new(DiskCache::open(dir)) as _);
-        let runtime = Runtime::new(cache).map_err(|error| Fault::new("runtime", error))?;
+        let runtime = Runtime::new(cache).map_err(|error| Fault::new(codes::RUNTIME, error))?;
         let mut contract = Contract::default();
         contract.policies = rules.policies.clone();
         contract.triggers = rules.triggers.clone();

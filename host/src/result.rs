@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Change, Cost, Fault, Finding, Outcome, Record, RunState, Status, Store, excerpt};
+use mendgate_engine::{
+    Change, Cost, Fault, Finding, Outcome, Record, RunState, Status, Store, codes, excerpt,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +83,7 @@ impl RunResult {
             .and_then(|record| store.get(&record.output).ok());
         let uncommitted = origin.uncommitted.into_iter().map(|path| {
             let message = "this file was judged as it is on disk, which is not as the branch has it";
-            let mut finding = Finding::note("uncommitted", message);
+            let mut finding = Finding::note(codes::UNCOMMITTED, message);
             finding.path = Some(path);
             finding
         });

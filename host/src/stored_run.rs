@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mendgate_engine::{Change, Fault, Finding, Outcome, Record, RunState, Status, Store, audit};
+use mendgate_engine::{Change, Fault, Finding, Outcome, Record, RunState, Status, Store, audit, codes};
 use mendgate_tree::{Applied, Options, Project, TreeError};
 
 use crate::exec::{state_dir, tree_fault};
@@ -49,11 +49,11 @@ impl StoredRun {
     /// Its result. A run that is at work, was killed or is damaged has the status `error`.
     pub fn result(&self) -> RunResult {
         let unfinished = || match RunFolder::is_driven(self.folder.path()) {
-            true => Fault::new("running", "the run is still at work"),
-            false => Fault::new("interrupted", "the run was interrupted"),
+            true => Fault::new(codes::RUNNING, "the run is still at work"),
+            false => Fault::new(codes::INTERRUPTED, "the run was interrupted"),
         };
         let outcome = match (self.folder.damage(), &self.state.outcome) {
-            (Some(damage), _) => Fault::new("damaged-run", damage).into(),
+            (Some(damage), _) => Fault::new(codes::DAMAGED_RUN, damage).into(),
             (None, outcome) => outcome.clone().unwrap_or_else(|| Outcome::from(unfinished())),
         };
         RunResult::new(&outcome, &self.state, &self.folder, Some(self.folder.path()))
@@ -68,8 +68,10 @@ impl StoredRun {
             .zip(self.folder.read(FIX_PATCH).ok())
             .is_some_and(|(fix, on_disk)| fix.to_patch() != on_disk)
         {
-            problems
-                .push(Finding::blocker("audit", format!("{} is not the diff that was proven", FIX_PATCH)));
+            problems.push(Finding::blocker(
+                codes::AUDIT,
+                format!("{} is not the diff that was proven", FIX_PATCH),
+            ));
         }
         problems
     }
@@ -80,7 +82,7 @@ impl StoredRun {
             .damage()
             .into_iter()
             .chain(in_origin)
-            .map(|damage| Finding::blocker("audit", damage))
+            .map(|damage| Finding::blocker(codes::AUDIT, damage))
             .collect()
     }
 
@@ -90,14 +92,17 @@ impl StoredRun {
         let (Some(proof), Some(attempt)) = (self.state.proof(), self.state.attempts.last()) else {
             let status = self.state.status().map_or("unfinished", Status::as_str);
             return Err(Fault::invalid(
-                "not-verified",
+                codes::NOT_VERIFIED,
                 format!(
                     "the run is {status}, so it has no proven fix to apply; `mendgate show` says what is missing"
                 ),
             ));
         };
         if let Some(problem) = self.audit().into_iter().next() {
-            return Err(Fault::new("damaged-run", format!("the fix was not applied: {}", problem.message)));
+            return Err(Fault::new(
+                codes::DAMAGED_RUN,
+                format!("the fix was not applied: {}", problem.message),
+            ));
         }
         match self.write(dir.as_ref(), &proof.fix.load(&self.folder)?)? {
             // The caller's own change, hunks that were trimmed and all, is a tree that has the fix.
@@ -119,13 +124,13 @@ impl StoredRun {
         let way = facts::way_back(&self.state, &self.folder)?;
         let way = way.ok_or_else(|| {
             Fault::invalid(
-                "no-way-back",
+                codes::NO_WAY_BACK,
                 "the run's last attempt is not one of the caller's that was turned down",
             )
         })?;
         self.write(dir.as_ref(), &way)?.map_err(|error| match error {
             TreeError::Moved { paths } => Fault::new(
-                "project-moved",
+                codes::PROJECT_MOVED,
                 format!(
                     "{} changed after the last attempt, and going back would lose that; run `mendgate attempt` first",
                     paths.first().map_or("a file", String::as_str)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::{Ledger, Samples, WHOLE, outcomes};
 use crate::scope::from_root;
 use crate::text::{clip, name_some, plural};
-use crate::{Finding, Gate, GateRecord, GateRun, TestKind, TestOutcome, TestResult};
+use crate::{Finding, Gate, GateRecord, GateRun, TestKind, TestOutcome, TestResult, codes};
 
 type Ids = BTreeSet<String>;
 
@@ -59,11 +59,12 @@ impl Comparison {
                 Some(_) => false,
             };
         }
+        let build_errors = BuildErrors::new(before, run);
         for wanted in before.wanted.iter().filter(|wanted| before.is_target || before.knows(&wanted.id)) {
             let ran = match (wanted.kind, now.get(wanted.id.as_str())) {
                 (_, Some(outcome)) => *outcome != TestOutcome::Skipped,
                 (TestKind::Test, None) => !ended && !before.is_target,
-                (TestKind::Build, None) => !before.is_target || tests_behind_ran(wanted, before, run),
+                (TestKind::Build, None) => !before.is_target || build_errors.is_cleared(wanted),
                 (TestKind::Diagnostic, None) => true,
             };
             if !ran {
@@ -97,18 +98,22 @@ impl Comparison {
         }
         let fail_in_new_parts = fail_in_new_parts(before, now);
         for (id, kind) in failures {
-            let stops_tests = kind != TestKind::Test && !self.unreached.is_empty();
             let failed_before = before.both().iter().any(|samples| samples.tally(id).failed > 0);
-            let list = if wanted.contains(id) || (id == WHOLE && before.is_target && failed_before) {
+            let had_to_be_mended = wanted.contains(id) || (id == WHOLE && before.is_target && failed_before);
+            let is_flaky = before.flips(id) && now.tally(id).passed_whole > 0;
+            // A build error or diagnostic has no id until it appears, so it was never seen to pass. It still breaks
+            // something if the gate was green, or if it keeps tests that passed from running.
+            let is_new_error = kind != TestKind::Test && !failed_before;
+            let breaks_the_gate = is_new_error && (was_green || !self.unreached.is_empty());
+            // The target must end green, and a gate with only an exit code may now fail for another reason.
+            let may_stay_red = failed_before && !before.is_target && id != WHOLE;
+            let list = if had_to_be_mended {
                 &mut self.unfixed
-            } else if before.flips(id) && now.tally(id).passed_whole > 0 {
+            } else if is_flaky {
                 &mut self.flaky
-            } else if before.passed(id)
-                || fail_in_new_parts.contains(id)
-                || (!failed_before && kind != TestKind::Test && (was_green || stops_tests))
-            {
+            } else if before.passed(id) || fail_in_new_parts.contains(id) || breaks_the_gate {
                 &mut self.broken
-            } else if failed_before && !before.is_target && id != WHOLE {
+            } else if may_stay_red {
                 &mut self.old_failures
             } else {
                 &mut self.new_failures
@@ -155,15 +160,29 @@ impl Comparison {
         };
         let opaque = "fails, and gives no results by test that would show its failures to be the baseline's";
         let mut findings: Vec<Finding> = [
-            say(&self.broken, true, 3, "regression", "newly failing", "passed on the baseline and now fails"),
-            say(&self.unfixed, true, 2, "still-failing", "still failing", "still fails"),
-            say(&self.new_failures, true, 3, "new-failure", "failing that the baseline did not run", opaque),
-            say(&self.old_failures, strict, 3, "residual-failure", "failing as on the baseline", ""),
+            say(
+                &self.broken,
+                true,
+                3,
+                codes::REGRESSION,
+                "newly failing",
+                "passed on the baseline and now fails",
+            ),
+            say(&self.unfixed, true, 2, codes::STILL_FAILING, "still failing", "still fails"),
+            say(
+                &self.new_failures,
+                true,
+                3,
+                codes::NEW_FAILURE,
+                "failing that the baseline did not run",
+                opaque,
+            ),
+            say(&self.old_failures, strict, 3, codes::RESIDUAL_FAILURE, "failing as on the baseline", ""),
             say(
                 &self.flaky,
                 false,
                 3,
-                "flaky-test",
+                codes::FLAKY_TEST,
                 "found flaky on the baseline too",
                 "is flaky on the baseline too",
             ),
@@ -172,19 +191,23 @@ impl Comparison {
         .flatten()
         .collect();
         let out_of_date = "`setup` rewrites this file, so the change leaves it out of date: change what it is made from, and include the result";
-        findings.extend(
-            self.out_of_date
-                .iter()
-                .filter(|_| gate.is_target())
-                .map(|path| Finding::blocker("out-of-date", out_of_date).on(3).at(Some(path.clone()), None)),
-        );
+        findings.extend(self.out_of_date.iter().filter(|_| gate.is_target()).map(|path| {
+            Finding::blocker(codes::OUT_OF_DATE, out_of_date).on(3).at(Some(path.clone()), None)
+        }));
         // With a failure to explain them, tests that did not run are noise.
         if self.broken.is_empty() && self.unfixed.is_empty() && self.new_failures.is_empty() {
-            findings.extend(say(&self.unrun, true, 2, "not-run", "that had to pass gone or skipped", ""));
-            findings.extend(say(&self.unreached, true, 3, "not-run", "that had passed not reached", ""));
+            findings.extend(say(
+                &self.unrun,
+                true,
+                2,
+                codes::NOT_RUN,
+                "that had to pass gone or skipped",
+                "",
+            ));
+            findings.extend(say(&self.unreached, true, 3, codes::NOT_RUN, "that had passed not reached", ""));
             findings.extend(
                 self.unsound
-                    .map(|why| Finding::blocker("incomplete-run", format!("`{command}` {why}")).on(3)),
+                    .map(|why| Finding::blocker(codes::INCOMPLETE_RUN, format!("`{command}` {why}")).on(3)),
             );
         }
         findings
@@ -237,24 +260,44 @@ fn unsoundness(before: &Ledger<'_>, run: &GateRun) -> Option<&'static str> {
     }
 }
 
-/// A build error is cleared when the tests that it kept from running pass, not when it merely goes away.
-fn tests_behind_ran(error: &TestResult, before: &Ledger<'_>, run: &GateRun) -> bool {
-    if !run.runs_tests && !before.whole_runs().any(|run| run.runs_tests) {
-        return true;
+/// A build error is cleared when the tests that it kept from running run, not when it merely goes away.
+struct BuildErrors<'a> {
+    /// Whether the gate is one that runs tests. For a compiler, the error's absence is all there is.
+    runs_tests: bool,
+    /// Each file that has results, and whether a test in it ran.
+    files: HashMap<&'a str, bool>,
+    results_name_files: bool,
+    ran_a_new_test: bool,
+}
+
+impl<'a> BuildErrors<'a> {
+    fn new(before: &Ledger<'_>, run: &'a GateRun) -> Self {
+        let ran = |test: &&TestResult| test.kind == TestKind::Test && test.outcome != TestOutcome::Skipped;
+        let mut files = HashMap::new();
+        for test in &run.tests {
+            if let Some(file) = &test.file {
+                *files.entry(file.as_str()).or_default() |= ran(&test);
+            }
+        }
+        Self {
+            runs_tests: run.runs_tests || before.whole_runs().any(|run| run.runs_tests),
+            files,
+            results_name_files: run.tests.iter().filter(ran).all(|test| test.file.is_some()),
+            ran_a_new_test: run
+                .tests
+                .iter()
+                .filter(ran)
+                .any(|test| before.failing_tree().tally(&test.id).passed == 0),
+        }
     }
-    let ran = || {
-        run.tests.iter().filter(|test| test.kind == TestKind::Test && test.outcome != TestOutcome::Skipped)
-    };
-    let names_files = ran().all(|test| test.file.is_some());
-    let holds_tests = |file: &&str| {
-        run.tests.iter().any(|test| test.file.as_deref() == Some(file))
-            || (names_files
-                && file.ends_with(".py")
-                && file.rsplit('/').next().is_some_and(|name| name.starts_with("test_")))
-    };
-    let failing_tree = before.failing_tree();
-    match error.file.as_deref().filter(holds_tests) {
-        Some(file) => ran().any(|test| test.file.as_deref() == Some(file)),
-        None => ran().any(|test| failing_tree.tally(&test.id).passed == 0),
+
+    fn is_cleared(&self, error: &TestResult) -> bool {
+        let file = error.file.as_deref().unwrap_or_default();
+        match self.files.get(file) {
+            _ if !self.runs_tests => true,
+            Some(&a_test_ran) => a_test_ran,
+            None if self.results_name_files && mendgate_syntax::name_shows_tests(file) => false,
+            None => self.ran_a_new_test,
+        }
     }
 }

@@ -48,22 +48,22 @@ impl Tally {
 #[derive(Debug, Default)]
 pub(crate) struct Samples<'a> {
     pub runs: Vec<&'a GateRecord>,
+    /// Probes that ran out of the short time that they were given. They say nothing of any test.
+    pub timed_out: Vec<&'a GateRecord>,
     tallies: BTreeMap<&'a str, Tally>,
     complete_runs: usize,
 }
 
 impl<'a> Samples<'a> {
-    /// Leaves out runs before `from`, and probes that were given less time than the gate has.
+    /// Leaves out runs before `from`.
     pub fn of(state: &'a RunState, tree: &str, gate: &str, from: usize) -> Self {
         let ids = state.runs_by_tree.get(tree).into_iter().flatten().filter(|&&id| id >= from);
-        let cut_short = |record: &GateRecord| {
-            matches!(record.purpose, Purpose::Trial | Purpose::Trim)
-                && record.run.limit.as_deref() == Some("time")
-        };
         let mut samples = Self::default();
-        for record in
-            ids.map(|&id| &state.runs[id]).filter(|record| record.gate == gate && !cut_short(record))
-        {
+        for record in ids.map(|&id| &state.runs[id]).filter(|record| record.gate == gate) {
+            if matches!(record.purpose, Purpose::Trial | Purpose::Trim) && record.run.timed_out() {
+                samples.timed_out.push(record);
+                continue;
+            }
             let complete = usize::from(record.run.complete && !record.run.narrowed);
             samples.complete_runs += complete;
             for (id, outcome) in outcomes(&record.run) {
@@ -128,7 +128,8 @@ impl<'a> Ledger<'a> {
         if let Some(baseline) = state.baseline.as_ref().filter(|baseline| !baseline.added_tests.is_empty()) {
             ledger.with_tests =
                 Samples::of(state, baseline.added_tests.digest(), gate.name(), state.baseline_from);
-            (ledger.is_target, ledger.wanted) = (gate.is_target(), &baseline.failing);
+            ledger.is_target = gate.is_target();
+            ledger.wanted = &baseline.failing;
         }
         ledger
     }

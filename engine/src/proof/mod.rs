@@ -1,11 +1,31 @@
-//! Reasoning about recorded runs. Nothing here runs a gate, so the audit can repeat all of it.
+//! The proof: pure functions of one candidate's analysis and the recorded runs.
+//!
+//! Nothing here runs a gate or reads a file. A function that lacks a result answers with the experiments that it
+//! needs, and is called again once they are recorded. So the audit can repeat all of it, with nothing run.
+//! [`checks::PROOF`] is the list of what is checked, and [`Prover`] goes through it.
 
+mod case;
+pub(crate) mod checks;
 mod compare;
+mod experiment;
+mod facts;
+mod flaky;
+mod gate_results;
+mod history;
+mod hunks;
+pub(crate) mod ids;
 mod ledger;
-pub(crate) mod minimise;
-pub(crate) mod odds;
+mod minimise;
+mod odds;
+mod prover;
+pub(crate) mod reproduction;
 mod streak;
 
+pub(crate) use case::{Case, Need};
 pub(crate) use compare::Comparison;
+pub(crate) use experiment::{Experiment, Needs, Tree};
+pub(crate) use facts::{Analysis, Facts, SpoiledTest, Spoiling};
+pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Samples, WHOLE, outcomes};
+pub(crate) use prover::{Proven, Prover, Ruling};
 pub(crate) use streak::{Streak, all_pass};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Ledger, Samples};
-use crate::{GateRun, Purpose, TestKind, TestResult};
+use super::{History, Ledger, Needs, Samples, Tree};
+use crate::{Baseline, GateRecord, GateRun, Purpose, TestKind, TestResult};
 
 /// So many failures of the tests alone, with no pass, mean that they need their neighbours.
 const ALONE_TRIES: u32 = 3;
@@ -32,6 +32,30 @@ pub(crate) fn all_pass(wanted: &[TestResult], run: &GateRun) -> bool {
         _ => run.is_green() && run.failures().next().is_none() && !passed.is_empty(),
     };
     run.limit.is_none() && wanted.iter().all(mended)
+}
+
+/// Whether the failing tests pass on `tree`: once, or for a flaky target as often as a proof needs. `only` is
+/// what the target may be narrowed to.
+pub(crate) fn mends_target(
+    history: &History<'_>,
+    baseline: &Baseline,
+    tree: &Tree,
+    only: &[TestResult],
+    purpose: Purpose,
+) -> Result<bool, Needs> {
+    let experiment = history.probe(history.target, tree, purpose).only(only);
+    let (samples, selection) = (history.samples(history.target, tree), experiment.selection());
+    let counts = |record: &&&GateRecord| !record.run.narrowed || record.selection == selection;
+    let required = if baseline.is_flaky() { baseline.required_passes as usize } else { 1 };
+    let runs: Vec<_> = samples.runs.iter().filter(counts).take(required).collect();
+    let hung = samples.timed_out.iter().any(|record| record.purpose == purpose);
+    if hung || runs.iter().any(|record| !all_pass(&baseline.failing, &record.run)) {
+        Ok(false)
+    } else if runs.len() < required {
+        Err(experiment.into())
+    } else {
+        Ok(true)
+    }
 }
 
 impl Streak {

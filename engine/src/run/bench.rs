@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::gates::Tree;
+use super::reader::Reader;
 use super::{Flow, Run};
-use crate::proof::Ledger;
-use crate::{Bench, Change, Entry, Fault, GateRun, Outcome, Purpose, Redactor, Status, Step, TestResult};
+use crate::proof::{Comparison, History, Ledger, Needs, Tree};
+use crate::{
+    Bench, Change, Entry, Fault, GateRun, Outcome, Purpose, Redactor, Status, Step, TestResult, codes,
+};
 
 pub(super) struct RunBench<'a> {
     run: &'a mut Run,
@@ -37,15 +39,16 @@ impl<'a> RunBench<'a> {
         }
         let tree = Tree::from(self.checkpoint.then(edit));
         if let Some(objection) = self.run.scope.objections(&tree.change).pop() {
-            return Err(Fault::new("out-of-scope", objection.message));
+            return Err(Fault::new(codes::OUT_OF_SCOPE, objection.message));
         }
         let guarded = |run: &mut Run| {
-            run.allow(Step::Trial)?;
-            match run
-                .triggers_before_running(&tree.change)?
-                .into_iter()
-                .find(|trigger| !run.state.task.allow.contains(&trigger.name))
-            {
+            run.ask_budget(Step::Trial)?;
+            // A trial must not have effects outside its tree that a person would have been asked about.
+            let fired = match run.state.gates_reach_outside() {
+                true => run.triggers_for_change(Step::Repair, &Reader::new(run)?, &tree.change)?,
+                false => Vec::new(),
+            };
+            match fired.into_iter().find(|trigger| !run.state.task.allows_in_advance(&trigger.name)) {
                 Some(trigger) => {
                     Ok(refused(format!("not tried, since it fires `{}`: {}", trigger.name, trigger.reason)))
                 }
@@ -69,11 +72,11 @@ impl Bench for RunBench<'_> {
     }
 
     fn read(&self, path: &str) -> Result<Option<Entry>, Fault> {
-        self.run.read(self.checkpoint.get(path), path)
+        self.run.project.read(self.checkpoint.get(path), path)
     }
 
     fn files(&self) -> Result<Vec<String>, Fault> {
-        let mut files: BTreeSet<String> = self.run.files()?.iter().cloned().collect();
+        let mut files: BTreeSet<String> = self.run.project.files()?.iter().cloned().collect();
         for (path, file) in self.checkpoint.files() {
             if file.after.is_some() {
                 files.insert(path.to_owned())
@@ -95,9 +98,14 @@ impl Bench for RunBench<'_> {
             edit,
             |why| GateRun::exited(1, why),
             |run, tree| {
-                let gate = run.gate_of(run.failure_to_mend()).clone();
-                let id = run.run_gate_within(&gate, tree, Purpose::Trial, only, timeout)?;
-                Ok(GateRun { output: run.output(id)?, ..run.result(id).clone() })
+                let history = run.history();
+                let gate = run.state.failure_to_mend().map_or(history.target, |id| history.gate_of(id));
+                let id =
+                    run.execute(history.experiment(gate, tree, Purpose::Trial).only(only).within(timeout))?;
+                Ok(GateRun {
+                    output: run.state.output(id, &*run.world.store)?,
+                    ..run.state.runs[id].run.clone()
+                })
             },
         )
     }
@@ -107,20 +115,8 @@ impl Bench for RunBench<'_> {
             edit,
             |_| false,
             |run, tree| {
-                for gate in run.gates.clone() {
-                    if run.samples(&gate, tree).whole().next().is_none() {
-                        let id =
-                            run.run_gate_within(&gate, tree, Purpose::Trial, &[], run.patience(&gate))?;
-                        if run.result(id).limit.is_some() {
-                            return Ok(false);
-                        }
-                    }
-                    let found = run.comparison(|state, gate| Ledger::new(state, gate), &gate, tree)?;
-                    if !(found.broken.is_empty() && found.lost.is_empty() && found.unreached.is_empty()) {
-                        return Ok(false);
-                    }
-                }
-                Ok(true)
+                let began_at = run.state.runs.len();
+                run.settle(|history| breaks_nothing(history, tree, began_at))
             },
         )
     }
@@ -128,4 +124,21 @@ impl Bench for RunBench<'_> {
     fn redactor(&self) -> &Redactor {
         &self.run.world.redactor
     }
+}
+
+/// One run of each gate, with no allowance for flaky tests.
+fn breaks_nothing(history: &History<'_>, tree: &Tree, began_at: usize) -> Result<bool, Needs> {
+    for gate in history.gates {
+        let now = history.samples(gate, tree);
+        let Some(found) = Comparison::new(&Ledger::new(history.state, gate), &now) else {
+            // An earlier trial may have timed out only because the repairer gave it less time.
+            let hangs = now.timed_out.iter().any(|record| record.id >= began_at);
+            return if hangs { Ok(false) } else { Err(history.probe(gate, tree, Purpose::Trial).into()) };
+        };
+        let hit_a_limit = history.result(found.record).limit.is_some();
+        if hit_a_limit || !(found.broken.is_empty() && found.lost.is_empty() && found.unreached.is_empty()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

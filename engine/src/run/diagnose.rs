@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use mendgate_policy as wit;
 use mendgate_runtime::Sources;
 
-use super::consult::fact;
+use super::policy_input::{self, fact};
 use super::{Flow, Run};
 use crate::text::{clip, excerpt};
 use crate::{Diagnosis, Event, Fault, GateRun, Mode, Policies, Redactor, Step, TestOutcome};
@@ -87,13 +87,13 @@ impl Run {
             return Ok(());
         }
         self.step(Step::Diagnose, 0)?;
-        let id = self.baseline()?.failing_run;
+        let id = self.state.reproduced()?.failing_run;
         let diagnosis = self.diagnose(id)?;
         // New tests import what does not exist yet, which looks like a missing package.
-        if mode == Mode::Generate && self.result(id).denial.is_none() {
+        if mode == Mode::Generate && self.state.runs[id].run.denial.is_none() {
             Ok(())
         } else {
-            self.review_diagnosis(&diagnosis)
+            self.hand_off_diagnosis(&diagnosis)
         }
     }
 
@@ -102,12 +102,18 @@ impl Run {
         if let Some(known) = self.state.diagnoses.get(&id) {
             return Ok(known.clone());
         }
-        let (mut failure, sources) =
-            question(self.run_facts(), &self.command(id), self.result(id), &self.output(id)?);
+        let (history, redactor) = (self.history(), &self.world.redactor);
+        let command = history.gate_of(id).run.to_string();
+        let output = self.state.output(id, &*self.world.store)?;
+        let facts = policy_input::run(&self.state, redactor);
+        let (mut failure, sources) = question(facts, &redactor.redact(&command), history.result(id), &output);
         if let Some(baseline) = self.state.baseline.as_ref().filter(|baseline| baseline.failing_run == id) {
-            (failure.runs, failure.failed_runs) = (baseline.runs, baseline.failed_runs);
+            failure.runs = baseline.runs;
+            failure.failed_runs = baseline.failed_runs;
         }
-        failure.extra.push(fact("project-entries", self.project_entries()?));
+        failure
+            .extra
+            .push(fact("project-entries", project_entries(self.project.files()?, &self.state.task.folder)));
         let mut diagnosis = unknown();
         for policy in self.world.policies.classifiers.clone() {
             let answer = policy.decider.classify(&failure, &sources);
@@ -130,23 +136,17 @@ impl Run {
         self.emit(Event::Diagnosed { run: id, diagnosis: diagnosis.clone() })?;
         Ok(diagnosis)
     }
+}
 
-    /// The names by which the project's own code can be imported, so that a missing one is no missing package.
-    fn project_entries(&self) -> Result<String, Fault> {
-        let (files, folder) = (self.files()?, &self.state.task.folder);
-        let inside = files.iter().filter_map(|path| {
-            if folder.is_empty() {
-                Some(&**path)
-            } else {
-                path.strip_prefix(folder.as_str())?.strip_prefix('/')
-            }
-        });
-        let roots = inside
-            .flat_map(|path| [Some(path), path.strip_prefix("src/"), path.strip_prefix("lib/")])
-            .flatten();
-        let mut names = BTreeSet::new();
-        // One at a time, since there are few names and may be very many paths.
-        names.extend(roots.filter_map(|path| path.split('/').next()));
-        Ok(names.into_iter().take(NAMES).collect::<Vec<_>>().join("\n"))
-    }
+/// The names by which the project's own code can be imported, so that a missing one is no missing package.
+fn project_entries(files: &[String], folder: &str) -> String {
+    let inside = files.iter().filter_map(|path| {
+        if folder.is_empty() { Some(&**path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
+    });
+    let roots =
+        inside.flat_map(|path| [Some(path), path.strip_prefix("src/"), path.strip_prefix("lib/")]).flatten();
+    let mut names = BTreeSet::new();
+    // One at a time, since there are few names and may be very many paths.
+    names.extend(roots.filter_map(|path| path.split('/').next()));
+    names.into_iter().take(NAMES).collect::<Vec<_>>().join("\n")
 }

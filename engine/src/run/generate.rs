@@ -1,9 +1,12 @@
 //! The two stages that come before the loop when new behaviour is built from a specification.
 
-use super::gates::Tree;
+use std::collections::HashSet;
+
+use super::reader::Reader;
 use super::{Flow, Run};
+use crate::proof::Tree;
 use crate::text::count;
-use crate::{Change, DesignPlan, Event, Outcome, Purpose, Stage, Status, Step};
+use crate::{Change, DesignPlan, Event, Outcome, Purpose, Stage, Status, Step, codes};
 
 /// How often a stage is asked for before the run gives up.
 const ROUNDS: u32 = 3;
@@ -29,7 +32,7 @@ impl Run {
             if self.state.declined.iter().any(|(stage, _)| *stage == Stage::Tests) {
                 break;
             }
-            self.review_reply(&answer)?;
+            self.hand_off_reply(&answer)?;
             if answer.reply.plan.is_none_or(|plan| plan == DesignPlan::default()) {
                 let reason = match answer.reply.escalation {
                     Some(_) => {
@@ -37,13 +40,13 @@ impl Run {
                     }
                     None => "the answer held no plan",
                 };
-                self.decline(Stage::Plan, reason)?;
+                self.emit(Event::Declined { stage: Stage::Plan, reason: reason.to_owned() })?;
             } else if self.state.design_approved {
                 break;
             } else {
                 return Err(Outcome::because(
                     Status::AwaitingApproval,
-                    "implementation-plan",
+                    codes::IMPLEMENTATION_PLAN,
                     "implementation_plan.md waits for a person's approval",
                 ));
             }
@@ -58,13 +61,13 @@ impl Run {
                 let round = self.begin_round(Stage::Tests, Step::Tests)?;
                 let mut proposal = self.ask_repairer(Stage::Tests, round)?;
                 // Code written now would keep the tests from being seen to fail.
-                proposal.change = self.split(&proposal.change)?.tests;
+                proposal.change = Reader::new(self)?.split(&proposal.change).tests;
                 self.record(Stage::Tests, round, proposal)?;
                 continue;
             };
-            self.review_reply(&answer)?;
-            match self.fault_in_tests(&self.load(&answer.change)?.into())? {
-                Some(reason) => self.decline(Stage::Tests, &reason)?,
+            self.hand_off_reply(&answer)?;
+            match self.fault_in_tests(&answer.change.load(&*self.world.store)?.into())? {
+                Some(reason) => self.emit(Event::Declined { stage: Stage::Tests, reason })?,
                 None => break,
             }
         }
@@ -78,18 +81,20 @@ impl Run {
         if let Some(objection) = self.scope.objections(&tests.change).pop() {
             return Ok(Some(objection.message));
         }
-        self.allowed(self.test_flags(&tests.change)?)?;
+        self.require_approval(Reader::new(self)?.tampering(&tests.change))?;
         self.step(Step::Reproduce, 0)?;
-        self.allow(Step::Reproduce)?;
-        let target = self.target.clone();
-        let before = self.whole_run(&target, &Tree::baseline(), Purpose::Baseline)?;
-        let id = self.whole_run(&target, tests, Purpose::Reproduce)?;
-        let (before, run) = (self.result(before), self.result(id));
-        let is_new = |test: &crate::TestResult| before.failures().all(|old| old.id != test.id);
+        self.ask_budget(Step::Reproduce)?;
+        let (before, id) = self.settle(|history| {
+            let before = history.whole_run(history.target, &Tree::baseline(), Purpose::Baseline)?;
+            Ok((before.id, history.whole_run(history.target, tests, Purpose::Reproduce)?.id))
+        })?;
+        let run = &self.state.runs[id].run;
+        let old: HashSet<&String> = self.state.runs[before].run.failures().map(|test| &test.id).collect();
+        let is_new = |test: &crate::TestResult| !old.contains(&test.id);
         if run.is_green() || (run.runs_tests && run.limit.is_none() && !run.failures().any(is_new)) {
             return Ok(Some(format!(
                 "no new test fails in `{}` ({}); tests that already pass specify nothing",
-                target.run,
+                self.target.run,
                 run.summary()
             )));
         }
@@ -109,16 +114,12 @@ impl Run {
         if let Some((_, reason)) = declined.next_back().filter(|_| round > ROUNDS) {
             return Err(Outcome::because(
                 Status::Stalled,
-                "stalled",
+                codes::STALLED,
                 format!("stage `{}` failed {ROUNDS} times: {reason}", stage.as_str()),
             ));
         }
         self.step(step, 0)?;
-        self.allow(step)?;
+        self.ask_budget(step)?;
         Ok(round)
-    }
-
-    fn decline(&mut self, stage: Stage, reason: &str) -> Flow {
-        Ok(self.emit(Event::Declined { stage, reason: reason.to_owned() })?)
     }
 }

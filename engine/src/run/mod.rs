@@ -2,32 +2,32 @@
 //! goes on by taking the same steps from the top.
 
 mod bench;
-mod blind_spots;
 mod budget;
-mod check;
-mod consult;
 mod diagnose;
-mod flaky;
-mod gates;
+mod execute;
 mod generate;
-mod inversion;
-mod moves;
+mod handoff;
+mod policy_input;
+mod project;
 mod prove;
+mod reader;
 mod repair;
 mod reproduce;
-mod tampering;
-mod trim;
+mod stopwatch;
+mod test_knowledge;
 
-use std::collections::BTreeSet;
-use std::sync::OnceLock;
-use std::time::Duration;
+use std::sync::Arc;
 
 pub use diagnose::classify;
+use mendgate_syntax::Parses;
+use project::Project;
+use stopwatch::Stopwatch;
 
+use crate::proof::History;
 use crate::scope::Scope;
 use crate::{
-    Change, Contract, Event, Fault, Finding, Gate, Mode, Outcome, Proposal, Record, RunState, Stage, Status,
-    Step, StoredChange, Task, Trigger, Verdict, World, audit,
+    Contract, Event, Fault, Finding, Gate, Mode, Outcome, Proposal, Record, RunState, Stage, Status, Step,
+    StoredChange, Task, Verdict, World, audit, codes,
 };
 
 /// A step's value, or the outcome that ends the run there.
@@ -40,16 +40,14 @@ pub struct Run {
     gates: Vec<Gate>,
     target: Gate,
     scope: Scope,
-    /// The baseline's paths, once they have been asked for.
-    files: OnceLock<Vec<String>>,
-    /// The clock's time at the start of this call, and the run's time before it.
-    since: (Duration, u64),
-    /// The run's time at which the current step must end.
-    deadline_ms: u64,
+    project: Project,
+    /// The files that were parsed for the current attempt.
+    parses: Arc<Parses>,
+    stopwatch: Stopwatch,
     /// The most that the budget policies let the step cost.
     cost_limit_usd: Option<f64>,
-    /// Triggers that fired before any diff was judged, and that a person had allowed.
-    allowed_early: Vec<Trigger>,
+    /// Replaces the task's `host` when the run goes on.
+    new_host: Option<serde_json::Value>,
     /// Whether the events came from a store, and nothing has been added to them yet.
     reopened: bool,
 }
@@ -64,7 +62,10 @@ impl Run {
             .filter(|_| !task.mode.caller_holds_change())
             .map(|repairer| repairer.describe());
         if repairer.is_none() && !task.mode.caller_holds_change() {
-            return Err(Fault::invalid("no-repairer", "this mode needs a repairer; set `World::repairer`"));
+            return Err(Fault::invalid(
+                codes::NO_REPAIRER,
+                "this mode needs a repairer; set `World::repairer`",
+            ));
         }
         let policies = world.policies.info();
         let mut run = Self::open(RunState { task: task.clone(), ..RunState::default() }, world)?;
@@ -75,6 +76,11 @@ impl Run {
     /// Takes up a stored run. `world` must show the same baseline, and hold the blobs that `records` name.
     pub fn reopen(records: &[Record], world: World) -> Result<Self, Fault> {
         let state = RunState::fold(records)?;
+        // What this release cannot read may be a reason to stop, such as a person's rejection.
+        if records.iter().any(Record::is_from_a_later_release) {
+            let message = "a later release of mendgate wrote this run; upgrade to go on with it";
+            return Err(Fault::invalid(codes::LATER_RELEASE, message));
+        }
         let loaded = world.policies.info();
         // A default policy may be newer than the run; a team's own may not be swapped under it.
         let is_there = |policy: &&crate::PolicyInfo| {
@@ -85,7 +91,7 @@ impl Run {
                 "{} policy `{}` is not the one that the run began with; restore it, or start a new run",
                 policy.role, policy.name
             );
-            return Err(Fault::invalid("policy-changed", message));
+            return Err(Fault::invalid(codes::POLICY_CHANGED, message));
         }
         Ok(Self { reopened: true, ..Self::open(state, world)? })
     }
@@ -93,30 +99,20 @@ impl Run {
     fn open(state: RunState, world: World) -> Result<Self, Fault> {
         let gates = state.gates();
         let target = gates.iter().find(|gate| gate.is_target()).cloned();
-        let target = target.ok_or_else(|| Fault::new("damaged-run", "the run has no target"))?;
-        let (scope, since) = (state.task.scope()?, (world.clock.now(), state.elapsed_ms));
+        let target = target.ok_or_else(|| Fault::new(codes::DAMAGED_RUN, "the run has no target"))?;
         Ok(Self {
+            scope: state.task.scope()?,
+            project: Project::new(world.workspace.clone()),
+            parses: Arc::default(),
+            stopwatch: Stopwatch::new(world.clock.clone(), state.elapsed_ms),
+            cost_limit_usd: None,
+            new_host: None,
+            reopened: false,
             world,
             state,
             gates,
             target,
-            scope,
-            files: OnceLock::new(),
-            since,
-            deadline_ms: u64::MAX,
-            cost_limit_usd: None,
-            allowed_early: Vec::new(),
-            reopened: false,
         })
-    }
-
-    /// The baseline's paths. They are kept, since a large project takes a while to list.
-    fn files(&self) -> Result<&[String], Fault> {
-        if let Some(files) = self.files.get() {
-            return Ok(files);
-        }
-        let files = self.world.workspace.files()?;
-        Ok(self.files.get_or_init(|| files))
     }
 
     /// All that is known of the run.
@@ -126,7 +122,7 @@ impl Run {
 
     /// Replaces the task's `host`. It is recorded when the run goes on.
     pub fn note_host(&mut self, host: serde_json::Value) {
-        self.state.task.host = host;
+        self.new_host = Some(host);
     }
 
     /// Goes on until the run ends or waits. Use it for `fix`, `generate`, and the start of a caller's loop.
@@ -144,7 +140,7 @@ impl Run {
         self.drive(|run| run.wake(more, false))
     }
 
-    /// Approves the plan, or the triggers that fired for this exact diff, and goes on.
+    /// Approves the plan, or the reasons that were shown for this exact diff, and goes on.
     pub fn approve(&mut self) -> Outcome {
         let triggers = match self.state.to_approve() {
             Ok(triggers) => triggers,
@@ -162,7 +158,7 @@ impl Run {
         let (mode, last) = (self.state.task.mode, self.state.attempts.last());
         if mode != Mode::Attempt && (mode != Mode::Verify || last.is_some()) {
             return Fault::invalid(
-                "wrong-mode",
+                codes::WRONG_MODE,
                 "this run takes no change from its caller; begin one with `start`",
             )
             .into();
@@ -188,20 +184,28 @@ impl Run {
         }
     }
 
-    fn take(&mut self, proposal: Proposal) -> Outcome {
+    fn take(&mut self, mut proposal: Proposal) -> Outcome {
+        proposal.change = match self.project.callers_change(&proposal.change) {
+            Ok(change) => change,
+            Err(fault) => return fault.into(),
+        };
         self.drive(|run| {
             run.wake(&Contract::default(), true)?;
             let open = run.state.open_attempt().map(|attempt| attempt.iteration);
             if open.is_none() && !run.state.attempts.is_empty() {
                 run.after_attempt()?;
             }
-            run.record(Stage::Repair, open.unwrap_or(run.next_iteration()), proposal)
+            run.record(Stage::Repair, open.unwrap_or(run.state.next_iteration()), proposal)
         })
     }
 
     /// The loop, top to bottom.
     fn advance(&mut self) -> Flow<Outcome> {
         let mode = self.state.task.mode;
+        if mode == Mode::Verify && self.state.attempts.is_empty() {
+            let message = "the run holds no change to judge, as it stopped before storing one; verify again";
+            return Err(Fault::new(codes::UNJUDGED, message).into());
+        }
         self.plan()?;
         if mode == Mode::Generate {
             self.design()?;
@@ -213,10 +217,13 @@ impl Run {
             self.judge_open_attempt()?;
             let judgement = self.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
             match judgement.map(|judgement| judgement.verdict) {
-                Some(Verdict::Proven) => return self.verified(),
+                Some(Verdict::Proven) => {
+                    pass_audit(audit::proof(&self.state, &*self.world.store))?;
+                    return Ok(Outcome::new(Status::Verified, Vec::new()));
+                }
                 Some(_) => self.after_attempt()?,
                 None if mode.caller_holds_change() => return Ok(Outcome::new(Status::Started, Vec::new())),
-                None => self.allow_attempt()?,
+                None => self.ask_budget(self.state.attempt_step())?,
             }
             if mode.caller_holds_change() {
                 return Ok(Outcome::new(Status::Rejected, Vec::new()));
@@ -228,14 +235,15 @@ impl Run {
     fn plan(&mut self) -> Flow {
         if self.state.runs.is_empty() && self.state.design.is_none() {
             self.step(Step::Plan, 0)?;
-            self.pass_audit(audit::plan(&self.state))?;
-            self.review_plan()?;
+            pass_audit(audit::plan(&self.state))?;
+            let request = policy_input::plan(&self.state, &self.world.redactor);
+            self.hand_off(Step::Plan, request)?;
         }
         match self.state.plan_approved {
             true => Ok(()),
             false => Err(Outcome::because(
                 Status::AwaitingApproval,
-                "plan",
+                codes::PLAN,
                 "the plan waits for a person's approval",
             )),
         }
@@ -243,25 +251,16 @@ impl Run {
 
     /// Whether to go round again after an attempt that is not proven.
     fn after_attempt(&mut self) -> Flow {
-        self.review_attempts()?;
-        if self.state.task.mode == Mode::Verify { Ok(()) } else { self.allow_attempt() }
-    }
-
-    fn verified(&mut self) -> Flow<Outcome> {
-        self.pass_audit(audit::proof(&self.state, &*self.world.store))?;
-        Ok(Outcome::new(Status::Verified, Vec::new()))
-    }
-
-    fn pass_audit(&self, problems: Vec<Finding>) -> Flow {
-        if problems.is_empty() { Ok(()) } else { Err(Outcome::new(Status::Error, problems)) }
+        self.hand_off(Step::Check, Default::default())?;
+        if self.state.task.mode == Mode::Verify { Ok(()) } else { self.ask_budget(self.state.attempt_step()) }
     }
 
     fn drive(&mut self, first: impl FnOnce(&mut Self) -> Flow) -> Outcome {
-        self.since = (self.world.clock.now(), self.state.elapsed_ms);
+        self.stopwatch.restart(self.state.elapsed_ms);
         let (Ok(mut outcome) | Err(mut outcome)) = first(self).and_then(|()| self.advance());
-        outcome.findings.extend(self.standing_findings());
+        outcome.findings.extend(standing_findings(&self.state));
         let proof = self.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref()?.proof.as_ref());
-        outcome.allowed = self.allowed_names(proof.map_or(&[], |proof| &proof.allowed));
+        outcome.allowed = self.state.allowed_names(proof.map_or(&[], |proof| &proof.allowed));
         outcome.findings.sort_by_key(|finding| !finding.blocking);
         match self.emit(Event::Finished(outcome.clone())) {
             Err(fault) if outcome.status != Status::Error => fault.into(),
@@ -269,33 +268,14 @@ impl Run {
         }
     }
 
-    /// The names of `of_diff`, and of every other trigger that a person allowed on the way.
-    fn allowed_names(&self, of_diff: &[Trigger]) -> Vec<String> {
-        let fired = of_diff.iter().chain(&self.allowed_early).map(|trigger| &trigger.name);
-        let names: BTreeSet<&String> =
-            fired.chain(self.state.approvals.iter().map(|(name, _)| name)).collect();
-        names.into_iter().cloned().collect()
-    }
-
-    /// What the last judgement and the baseline found.
-    fn standing_findings(&self) -> Vec<Finding> {
-        let judgement = self.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
-        let judged = judgement.iter().flat_map(|judgement| &judgement.findings);
-        let baseline = self.state.baseline.iter().flat_map(|baseline| &baseline.findings);
-        judged
-            .chain(baseline)
-            .cloned()
-            .chain(self.allowed_early.iter().map(|trigger| trigger.finding(true)))
-            .collect()
-    }
-
     fn wake(&mut self, more: &Contract, by_attempt: bool) -> Flow {
-        if std::mem::take(&mut self.reopened) || self.state.outcome.is_some() {
+        if std::mem::take(&mut self.reopened) || self.state.outcome.is_some() || self.new_host.is_some() {
+            let host = self.new_host.take().unwrap_or_else(|| self.state.task.host.clone());
             self.emit(Event::Resumed {
                 budget: more.budget.clone(),
                 grants: Box::new(more.grants.clone()),
                 repairer_grants: Box::new(more.repairer.grants.clone()),
-                host: self.state.task.host.clone(),
+                host,
                 by_attempt,
             })?;
             self.gates = self.state.gates();
@@ -317,48 +297,43 @@ impl Run {
     }
 
     fn step(&mut self, step: Step, iteration: u32) -> Flow {
-        self.stop_if_cancelled()?;
+        self.world.cancel.check()?;
         Ok(self.emit(Event::StepStarted { step, iteration })?)
     }
 
-    fn stop_if_cancelled(&self) -> Result<(), Fault> {
-        if self.world.cancel.is_cancelled() { Err(Fault::cancelled()) } else { Ok(()) }
-    }
-
     fn emit(&mut self, event: Event) -> Result<(), Fault> {
-        let record =
-            Record { schema: Record::SCHEMA, seq: self.state.records, elapsed_ms: self.elapsed_ms(), event };
+        let record = Record {
+            schema: Record::SCHEMA,
+            seq: self.state.records,
+            elapsed_ms: self.stopwatch.elapsed_ms(),
+            event,
+        };
         self.world.store.append(&record)?;
         self.state.apply(&record);
         self.world.listeners.iter().for_each(|listener| listener.hear(&record, &self.state));
         Ok(())
     }
 
-    fn elapsed_ms(&self) -> u64 {
-        let (started, before) = self.since;
-        before.saturating_add(
-            u64::try_from(self.world.clock.now().saturating_sub(started).as_millis()).unwrap_or(u64::MAX),
-        )
+    fn history(&self) -> History<'_> {
+        History {
+            state: &self.state,
+            gates: &self.gates,
+            target: &self.target,
+            runs_from: self.state.fresh_from,
+        }
     }
+}
 
-    fn iteration(&self) -> u32 {
-        self.state.step.map_or(0, |(_, iteration)| iteration)
-    }
+fn pass_audit(problems: Vec<Finding>) -> Flow {
+    if problems.is_empty() { Ok(()) } else { Err(Outcome::new(Status::Error, problems)) }
+}
 
-    fn next_iteration(&self) -> u32 {
-        self.state.attempts.last().map_or(1, |attempt| attempt.iteration + 1)
-    }
-
-    fn load(&self, change: &StoredChange) -> Result<Change, Fault> {
-        change.load(&*self.world.store)
-    }
-
-    fn baseline(&self) -> Result<&crate::Baseline, Fault> {
-        self.state
-            .baseline
-            .as_ref()
-            .ok_or_else(|| Fault::new("damaged-run", "an attempt comes before the reproduction"))
-    }
+/// What the last judgement and the baseline found, and what was allowed on the way.
+fn standing_findings(state: &RunState) -> Vec<Finding> {
+    let judgement = state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
+    let judged = judgement.iter().flat_map(|judgement| &judgement.findings);
+    let baseline = state.baseline.iter().flat_map(|baseline| &baseline.findings);
+    judged.chain(baseline).cloned().chain(state.allowed.iter().map(|trigger| trigger.finding(true))).collect()
 }
 
 impl std::fmt::Debug for Run {

@@ -1,8 +1,12 @@
-//! The loop against a simulated host.
+//! The loop against simulated hosts.
 //!
-//! The project is a set of files `src/NAME`, each holding one word that says how the test `NAME` behaves. The
-//! target runs the tests whose names begin with `t`, and the suite runs them all.
+//! In `host`, the project is a set of files `src/NAME`, each holding one word that says how the test `NAME` behaves.
+//! The target runs the tests whose names begin with `t`, and the suite runs them all. `tested_project` has test files,
+//! data and scripts too, which a change can edit.
 
+mod audits;
 mod host;
+mod own_tests;
 mod properties;
 mod stories;
+mod tested_project;

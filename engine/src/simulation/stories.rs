@@ -242,19 +242,51 @@ fn a_run_killed_after_any_event_resumes_to_the_same_end_without_paying_twice() {
 }
 
 #[test]
-fn the_audit_notices_results_that_were_edited() {
-    let sim = sim("t1=bad s1=good", &["t1=good"]);
-    Run::new(task(Mode::Fix), sim.world()).unwrap().proceed();
-    for purpose in [Purpose::Reproduce, Purpose::Check, Purpose::Repeat] {
-        let mut records = sim.store.records();
-        for record in &mut records {
-            if let Event::GateFinished(gate) = &mut record.event
-                && gate.purpose == purpose
-            {
-                let outcome = if gate.run.is_green() { TestOutcome::Failed } else { TestOutcome::Passed };
-                gate.run = GateRun::with_tests("sim", vec![TestResult::new("t1", outcome)], "");
-            }
-        }
-        assert_ne!(audit::result(&RunState::fold(&records).unwrap(), &sim.store), [], "{purpose:?}");
+fn a_verify_that_lost_its_change_is_not_started_but_an_error() {
+    let sim = sim("t1=bad", &[]);
+    sim.killed_at.store(1, Ordering::SeqCst);
+    Run::new(task(Mode::Verify), sim.world()).unwrap().judge(sim.change(&files("t1=good")));
+    sim.killed_at.store(u64::MAX, Ordering::SeqCst);
+    let mut run = Run::reopen(&sim.store.records(), sim.world()).unwrap();
+    let outcome = run.proceed();
+    assert_eq!(told(&run, &outcome), "error unjudged");
+}
+
+#[test]
+fn what_a_caller_says_was_there_before_counts_for_nothing() {
+    let sim = sim("t1=bad", &[]);
+    let judge = |change: Change| {
+        let mut run =
+            Run::new(task(Mode::Verify), Sim::new(sim.baseline.clone(), Vec::new(), 7).world()).unwrap();
+        (
+            run.judge(change).status,
+            run.state().attempts.first().map(|attempt| attempt.change.digest().to_owned()),
+        )
+    };
+    let honest = sim.change(&files("t1=good"));
+    let with = |path: &str, before: Option<&str>| {
+        let mut change = honest.clone();
+        change.set(path, before.map(Entry::file), honest.get("src/t1").unwrap().after.clone());
+        change
+    };
+    assert_eq!(judge(with("src/t1", None)), (Status::Verified, Some(honest.digest())));
+    assert_eq!(judge(with("src/absent", Some("text"))), (Status::Invalid, None));
+    assert_eq!(judge(with("../outside", None)), (Status::Invalid, None));
+}
+
+#[test]
+fn a_run_with_kinds_from_a_later_release_is_read_but_not_driven() {
+    let sim = sim("t1=bad", &[]);
+    Run::new(task(Mode::Attempt), sim.world()).unwrap().proceed();
+    let log = serde_json::to_string(&sim.store.records()).unwrap();
+    for (known, later) in [
+        (r#""event":"gate_started""#, r#""event":"weather_noted""#),
+        (r#""step":"diagnose""#, r#""step":"compare""#),
+        (r#""purpose":"baseline""#, r#""purpose":"coverage""#),
+    ] {
+        assert!(log.contains(known));
+        let records: Vec<Record> = serde_json::from_str(&log.replace(known, later)).unwrap();
+        assert_eq!(RunState::fold(&records).unwrap().status(), Some(Status::Started));
+        assert_eq!(Run::reopen(&records, sim.world()).unwrap_err().code, codes::LATER_RELEASE);
     }
 }

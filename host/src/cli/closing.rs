@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mendgate_engine::{Fault, Status};
+use mendgate_engine::{Fault, Status, codes};
 
 use super::flags::ReportFlags;
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
@@ -157,7 +157,7 @@ pub(super) fn write_reports(
             .and_then(|()| open()?.write_all(text.as_bytes()));
         written.map_err(|error| {
             Fault::new(
-                "report",
+                codes::REPORT,
                 format!("cannot write {}: {error}; `mendgate show` takes the same flags", path.display()),
             )
         })

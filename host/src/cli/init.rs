@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use mendgate_engine::Fault;
+use mendgate_engine::{Fault, codes};
 use serde_json::json;
 
 use super::args::Init;
@@ -71,10 +71,10 @@ fn write_contract(dir: &Path) -> Result<std::path::PathBuf, Fault> {
     match written {
         Ok(()) => Ok(path),
         Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Err(Fault::invalid(
-            "exists",
+            codes::EXISTS,
             format!("{} exists already, and was left as it is; edit it, or delete it first", path.display()),
         )),
-        Err(error) => Err(Fault::new("init", format!("cannot write {}: {error}", path.display()))),
+        Err(error) => Err(Fault::new(codes::INIT, format!("cannot write {}: {error}", path.display()))),
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use mendgate_engine::{Contract, Event, Fault, Mode, Policies, Record, RunState, Status};
+use mendgate_engine::{Contract, Event, Fault, Mode, Policies, Record, RunState, Status, codes};
 use rmcp::handler::server::wrapper::{Json, Parameters};
 use rmcp::model::{Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
@@ -94,7 +94,7 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
     let server = Server { host, base: Arc::new(base), classifiers, turn: Arc::default() };
 
     let failed =
-        |error: &dyn std::fmt::Display| Fault::new("mcp", format!("the MCP connection failed: {error}"));
+        |error: &dyn std::fmt::Display| Fault::new(codes::MCP, format!("the MCP connection failed: {error}"));
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
     runtime.block_on(async {
@@ -119,7 +119,7 @@ impl Server {
                 "a run is open and {}; go on with `attempt`, or ask a person to end it with `mendgate clean RUN`",
                 open.as_str()
             );
-            return Json(Fault::invalid("run-open", message).into());
+            return Json(Fault::invalid(codes::RUN_OPEN, message).into());
         }
         let mut request = self.request(Action::Begin(Mode::Attempt));
         request.settings.target = Some(input.target.into());

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use args::{Cli, Command, Format};
 use clap::{CommandFactory, Parser};
-use mendgate_engine::{Cancel, Fault, Runtime};
+use mendgate_engine::{Cancel, Fault, Runtime, codes};
 
 use crate::store::Runs;
 use crate::{Host, RunResult};
@@ -73,7 +73,7 @@ impl Context {
 
 fn unreadable(path: &Path, what: &str, why: &dyn std::fmt::Display) -> Fault {
     Fault::invalid(
-        "bad-file",
+        codes::BAD_FILE,
         format!("cannot read the {what} {}: {why}\nhint: check the path", path.display()),
     )
 }
@@ -115,7 +115,7 @@ fn run(Cli { dir, json, runs_dir, command }: Cli) -> Result<ExitCode, Fault> {
         Command::Gate(gate) => gate::run(*gate, context),
         Command::Classify(classify) => classify::run(&classify, context),
         Command::Policy(command) => {
-            policy::run(command, context).map_err(|error| Fault::invalid("policy", format!("{error:#}")))
+            policy::run(command, context).map_err(|error| Fault::invalid(codes::POLICY, format!("{error:#}")))
         }
         Command::Init(init) => init::run(&init, context),
         Command::Doctor => doctor::run(context),
@@ -145,8 +145,10 @@ fn bad_flags(error: &clap::Error) -> ExitCode {
     if has_flag("hook") {
         return ExitCode::FAILURE;
     }
-    let result =
-        RunResult::from(Fault::invalid("bad-flags", error.to_string().trim().trim_start_matches("error: ")));
+    let result = RunResult::from(Fault::invalid(
+        codes::BAD_FLAGS,
+        error.to_string().trim().trim_start_matches("error: "),
+    ));
     closing::print_json(&result, has_flag("--json"), has_flag("--events"));
     ExitCode::from(result.status.exit_code())
 }

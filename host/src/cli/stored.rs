@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mendgate_engine::{Fault, Status, audit};
+use mendgate_engine::{Fault, Status, audit, codes};
 use serde_json::json;
 
 use super::args::{AuditPart, Clean, Which};
@@ -93,7 +93,7 @@ pub(super) fn list(context: &Context) -> ExitCode {
     let runs: Vec<(PathBuf, RunResult)> =
         context.stored_runs().into_iter().rev().map(|path| (path.clone(), result_of(&path))).collect();
     let status = |result: &RunResult| match result.findings.first().map(|finding| finding.code.as_str()) {
-        Some(code @ ("running" | "interrupted")) => code.to_owned(),
+        Some(code @ (codes::RUNNING | codes::INTERRUPTED)) => code.to_owned(),
         _ => result.status.as_str().to_owned(),
     };
     if context.json {
@@ -140,9 +140,9 @@ pub(super) fn clean(flags: &Clean, context: &Context) -> Result<ExitCode, Fault>
         {
             Frozen::remove(&frozen, &context.dir);
         }
-        runs.handle()?
-            .remove_dir_all(name(path))
-            .map_err(|error| Fault::new("store", format!("cannot delete {}: {error}", path.display())))?;
+        runs.handle()?.remove_dir_all(name(path)).map_err(|error| {
+            Fault::new(codes::STORE, format!("cannot delete {}: {error}", path.display()))
+        })?;
     }
     let kept = runs.list().len();
     match context.json {

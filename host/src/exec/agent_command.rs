@@ -7,7 +7,7 @@ use std::time::Duration;
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
-use mendgate_engine::{Change, Fault};
+use mendgate_engine::{Change, Fault, codes};
 use mendgate_sandbox::{Finished, Shared, Stream};
 use mendgate_tree::TreeError;
 use tempfile::TempDir;
@@ -57,7 +57,10 @@ impl Exchange {
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Fault> {
         self.dir.write(name, bytes).map_err(|error| {
-            Fault::new("scratch", format!("cannot write {name} in {}: {error}", self.shared.host.display()))
+            Fault::new(
+                codes::SCRATCH,
+                format!("cannot write {name} in {}: {error}", self.shared.host.display()),
+            )
         })
     }
 

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 
 pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange, read_untrusted};
 pub(crate) use gates::{SandboxGates, to_gate_run};
-use mendgate_engine::{Entry, Fault, Task, Workspace};
+use mendgate_engine::{Entry, Fault, Task, Workspace, codes};
 use mendgate_sandbox::{Level, Sandbox};
 use mendgate_tree::{Baseline, Form, Options, Project, Rescued, Stage, TreeError};
 pub(crate) use session::{Session, denial, sandbox_fault};
@@ -25,10 +25,10 @@ use crate::sync::{POLL, lock};
 
 pub(crate) fn tree_fault(error: TreeError) -> Fault {
     match &error {
-        TreeError::Patch(_) => Fault::invalid("bad-patch", error),
-        TreeError::Moved { .. } => Fault::new("project-moved", error),
-        _ if error.is_bad_input() => Fault::invalid("bad-project", error),
-        _ => Fault::new("project", error),
+        TreeError::Patch(_) => Fault::invalid(codes::BAD_PATCH, error),
+        TreeError::Moved { .. } => Fault::new(codes::PROJECT_MOVED, error),
+        _ if error.is_bad_input() => Fault::invalid(codes::BAD_PROJECT, error),
+        _ => Fault::new(codes::PROJECT, error),
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mendgate_engine::{Fault, Limits, Task};
+use mendgate_engine::{Fault, Limits, Task, codes};
 use mendgate_sandbox::{Finished, Job, SandboxError, Scratch, Stream, View};
 use mendgate_tree::{Stage, StageOptions};
 use tempfile::TempDir;
@@ -20,10 +20,10 @@ const DEFAULT_OUTPUT_MB: u64 = 8192;
 pub(crate) fn sandbox_fault(error: SandboxError) -> Fault {
     match error {
         SandboxError::Unavailable { .. } => Fault::new(
-            "sandbox",
+            codes::SANDBOX,
             format!("{error}; `mendgate doctor` says how to get more, and `--no-sandbox` does without"),
         ),
-        _ => Fault::new("sandbox", error),
+        _ => Fault::new(codes::SANDBOX, error),
     }
 }
 
@@ -72,7 +72,7 @@ impl Session {
     pub(super) fn on_stage<T>(&self, work: impl FnOnce(&mut Stage) -> Result<T, Fault>) -> Result<T, Fault> {
         lock(&self.sandboxed.stage)
             .as_mut()
-            .map_or_else(|| Err(Fault::new("project", "the project is closed")), work)
+            .map_or_else(|| Err(Fault::new(codes::PROJECT, "the project is closed")), work)
     }
 
     /// A private folder outside the project, gone when it is dropped or the run ends, however it ends.
@@ -82,7 +82,7 @@ impl Session {
 
     pub(super) fn scratch_fault(&self, error: &std::io::Error) -> Fault {
         Fault::new(
-            "scratch",
+            codes::SCRATCH,
             format!(
                 "cannot write scratch files in {}: {error}; free some space there",
                 self.sandboxed.state.display()

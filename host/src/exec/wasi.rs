@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use mendgate_engine::{Change, Entry, Fault, FileMode, Gate, GateRun, Limits, Runtime};
+use mendgate_engine::{Change, Entry, Fault, FileMode, Gate, GateRun, Limits, Runtime, codes};
 use mendgate_results::Probe;
 use mendgate_runtime::{CommandEnd, Folder, MAX_WASM_BYTES, Stream};
 use mendgate_sandbox::{Cancel, Grants};
@@ -76,7 +76,7 @@ impl WasiGate<'_> {
         let end = runtime.run_command(module, &command, counted, || cancel.is_cancelled() || meter.is_over());
         let mut run = GateRun::default();
         run.limit = meter.limit_at_end().map(|limit| limit.to_string());
-        match end.map_err(|error| Fault::invalid("bad-gate", error))? {
+        match end.map_err(|error| Fault::invalid(codes::BAD_GATE, error))? {
             CommandEnd::Exited(code) => run.exit_code = Some(code),
             CommandEnd::Trapped(why) => {
                 output(Stream::Stderr, format!("\n{} trapped: {why}\n", command.name).as_bytes());
@@ -107,7 +107,7 @@ pub(super) fn run_on_tree(
     copy_tree(session, change, copy.path())?;
     let module = find_module(session, view, &words[0]).map_err(|error| {
         Fault::invalid(
-            "bad-gate",
+            codes::BAD_GATE,
             format!("cannot read the gate `{}`: {error}; build it, or check the path", words[0]),
         )
     })?;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use mendgate_diff::decode_text;
-use mendgate_engine::{Contract, Fault, FileMode, Workspace};
+use mendgate_engine::{Contract, Fault, FileMode, Workspace, codes};
 
 use crate::exec::SandboxedProject;
 use crate::level::SandboxLevel;
@@ -30,7 +30,7 @@ impl<'a> Files<'a> {
         Ok(Self {
             dir,
             sandboxed,
-            workspace: workspace.ok_or_else(|| Fault::new("no-project", "no project is open"))?,
+            workspace: workspace.ok_or_else(|| Fault::new(codes::NO_PROJECT, "no project is open"))?,
         })
     }
 
@@ -79,7 +79,7 @@ impl<'a> Files<'a> {
                 Ok(bytes) => return Ok(Some((name.clone(), Contract::from_yaml(&name, &bytes)?))),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => {
-                    return Err(Fault::invalid("bad-contract", format!("cannot read {name}: {error}")));
+                    return Err(Fault::invalid(codes::BAD_CONTRACT, format!("cannot read {name}: {error}")));
                 }
             }
         }
@@ -104,7 +104,10 @@ impl<'a> Files<'a> {
     pub fn setting_text(&self, path: &str, what: &str) -> Result<String, Fault> {
         let bytes = self.read(path, TEXT_BYTES, true);
         let bytes = bytes.map_err(|error| {
-            Fault::invalid("bad-contract", format!("cannot read {what} `{path}`: {error}; check the path"))
+            Fault::invalid(
+                codes::BAD_CONTRACT,
+                format!("cannot read {what} `{path}`: {error}; check the path"),
+            )
         })?;
         Ok(decode_text(&bytes).replace("\r\n", "\n"))
     }

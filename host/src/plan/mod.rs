@@ -8,7 +8,7 @@ use std::path::Path;
 #[cfg(feature = "cli")]
 pub(crate) use files::CONTRACT_NAMES;
 pub(crate) use files::Files;
-use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task};
+use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task, codes};
 
 use crate::command_line::{script, wasi_command};
 use crate::grants::{self, check_ceiling};
@@ -106,7 +106,7 @@ pub(crate) fn check_stored(host: &Resources, task: &Task, dir: &Path) -> Result<
     let dearer = ours.cost_usd.is_some_and(|most| theirs.cost_usd.is_none_or(|asked| asked > most));
     if theirs.iterations > ours.iterations || theirs.minutes > ours.minutes || dearer {
         return Err(Fault::invalid(
-            "ceiling",
+            codes::CEILING,
             "the run was begun under a higher ceiling than this host allows; start a new one",
         ));
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mendgate_engine::{
-    Bench, Change, Command, Entry, Fault, FileChange, Proposal, RepairRequest, Repairer, excerpt,
+    Bench, Change, Command, Entry, Fault, FileChange, Proposal, RepairRequest, Repairer, codes, excerpt,
 };
 
 use super::{Chosen, RepairContext, reply};
@@ -60,7 +60,7 @@ pub(super) fn agent_command<'a>(
 ) -> Result<AgentCommand<'a>, Fault> {
     exchange.write(
         REQUEST,
-        &serde_json::to_vec_pretty(request).map_err(|error| Fault::new("repairer-setup", error))?,
+        &serde_json::to_vec_pretty(request).map_err(|error| Fault::new(codes::REPAIRER_SETUP, error))?,
     )?;
     let env = [
         ("MENDGATE_STAGE", stage.to_owned()),
@@ -95,7 +95,7 @@ pub(super) fn setup_fault(who: &str, output: &AgentOutput) -> Fault {
     );
     let hint = output.denial.as_deref().unwrap_or("mend that, then `mendgate resume`");
     Fault::new(
-        "repairer-setup",
+        codes::REPAIRER_SETUP,
         format!(
             "{who} {ended} without doing its work{}{said}\nhint: {hint}",
             if said.is_empty() { "" } else { ":\n" }

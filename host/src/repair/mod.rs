@@ -10,7 +10,7 @@ mod search;
 
 use std::sync::Arc;
 
-use mendgate_engine::{Cancel, Contract, Fault, Grants, Repairer, Reviewer, Task};
+use mendgate_engine::{Cancel, Contract, Fault, Grants, Repairer, Reviewer, Task, codes};
 
 use crate::exec::Session;
 use crate::grants::allows_network;
@@ -38,7 +38,7 @@ impl RepairContext<'_> {
     fn session(&self) -> Result<Arc<Session>, Fault> {
         let missing = || {
             Fault::invalid(
-                "no-project",
+                codes::NO_PROJECT,
                 "a command needs the project's folder; with a workspace of your own, bring a repairer too",
             )
         };
@@ -66,7 +66,7 @@ pub(crate) fn choose(
         (.., Some(name)) => model::choose(name, &context),
         #[cfg(not(feature = "model"))]
         (.., Some(_)) => Err(Fault::invalid(
-            "no-model-client",
+            codes::NO_MODEL_CLIENT,
             "this build has no model client; turn on the feature `model`",
         )),
         (None, None, None) => search::choose(&context),

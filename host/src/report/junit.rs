@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use mendgate_engine::{Fault, Finding, GateRecord, RunState, Status, TestOutcome, TestResult, excerpt};
+use mendgate_engine::{
+    Fault, Finding, GateRecord, RunState, Status, TestOutcome, TestResult, codes, excerpt,
+};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
@@ -48,7 +50,7 @@ pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
         suites.push(gate(context, record)?);
     }
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-    write(&mut xml, context, &suites).map_err(|error| Fault::new("report", error))?;
+    write(&mut xml, context, &suites).map_err(|error| Fault::new(codes::REPORT, error))?;
     Ok(String::from_utf8_lossy(&xml.into_inner()).into_owned() + "\n")
 }
 
@@ -66,7 +68,7 @@ fn proof(context: &ReportContext<'_>) -> Suite {
         ending: match point.standing {
             Standing::Holds => Ending::Passed { evidence: point.evidence.join("\n") },
             Standing::Fails => Ending::because("proof", point.findings, point.title),
-            Standing::NotReached => Ending::Skipped { why: "not reached" },
+            Standing::Skipped | Standing::NotReached => Ending::Skipped { why: point.standing.word() },
         },
     }));
     Suite { name: "mendgate".to_owned(), ms: result.elapsed_ms, cases, output: result.next.clone() }

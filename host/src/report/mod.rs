@@ -16,7 +16,7 @@ mod summary;
 mod text;
 mod verifier;
 
-use mendgate_engine::{Change, Fault, Mode, Record, Redactor, RunState, Status, Store};
+use mendgate_engine::{Change, Fault, Mode, Record, Redactor, RunState, Status, Store, codes};
 pub(crate) use text::plain;
 #[cfg(feature = "cli")]
 pub(crate) use text::seconds;
@@ -115,5 +115,5 @@ pub(crate) fn write_all(
 }
 
 pub(crate) fn write_result(folder: &RunFolder, result: &RunResult) -> Result<(), Fault> {
-    folder.write(RESULT, &serde_json::to_vec_pretty(result).map_err(|error| Fault::new("store", error))?)
+    folder.write(RESULT, &serde_json::to_vec_pretty(result).map_err(|error| Fault::new(codes::STORE, error))?)
 }

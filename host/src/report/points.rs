@@ -1,6 +1,6 @@
 //! Where a run stands on each of the seven points.
 
-use mendgate_engine::{Finding, Judgement, POINTS, Status};
+use mendgate_engine::{Finding, Judgement, POINTS, Status, codes};
 
 use super::ReportContext;
 
@@ -8,6 +8,8 @@ use super::ReportContext;
 pub(super) enum Standing {
     Holds,
     Fails,
+    /// Its check was switched off, or could not be made.
+    Skipped,
     NotReached,
 }
 
@@ -16,6 +18,7 @@ impl Standing {
         match self {
             Self::Holds => "holds",
             Self::Fails => "fails",
+            Self::Skipped => "not checked",
             Self::NotReached => "not reached",
         }
     }
@@ -55,6 +58,9 @@ pub(super) fn points_of<'a>(
             (true, _) => Standing::Fails,
             _ if number == 1 && context.result.status == Status::NotReproduced => Standing::Fails,
             (false, false) => Standing::Holds,
+            (false, true) if findings.iter().any(|finding| finding.code == codes::NOT_TRIMMED) => {
+                Standing::Skipped
+            }
             (false, true) => Standing::NotReached,
         };
         Point { number, title, standing, evidence, findings }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
-use mendgate_engine::{Event, Fault, Record, Store};
+use mendgate_engine::{Event, Fault, Record, Store, codes};
 
 use super::io_fault;
 use super::log::{EVENTS, Log};
@@ -47,7 +47,7 @@ impl RunFolder {
         let folder = Self::unread(path)?.take_over()?;
         match folder.damage() {
             Some(damage) => {
-                Err(Fault::new("damaged-run", format!("{}: {damage}; start a new run", path.display())))
+                Err(Fault::new(codes::DAMAGED_RUN, format!("{}: {damage}; start a new run", path.display())))
             }
             None => Ok(folder),
         }
@@ -59,7 +59,7 @@ impl RunFolder {
             .and_then(|path| Ok((Dir::open_ambient_dir(&path, ambient_authority())?, path)));
         let no_run = || {
             Fault::invalid(
-                "no-run",
+                codes::NO_RUN,
                 format!(
                     "{} is not a run's folder: it has no {EVENTS}; `mendgate runs` lists the runs",
                     path.display()
@@ -84,7 +84,7 @@ impl RunFolder {
             Ok(()) => {}
             Err(std::fs::TryLockError::WouldBlock) => {
                 return Err(Fault::new(
-                    "run-busy",
+                    codes::RUN_BUSY,
                     format!("another process is driving {}; wait for it to end", self.path.display()),
                 ));
             }
@@ -152,7 +152,7 @@ fn blob(digest: &str) -> Result<String, Fault> {
     if is_digest {
         Ok(format!("{BLOBS}/{digest}"))
     } else {
-        Err(Fault::new("damaged-run", "an event names a blob that cannot exist"))
+        Err(Fault::new(codes::DAMAGED_RUN, "an event names a blob that cannot exist"))
     }
 }
 

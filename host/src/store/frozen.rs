@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Fault, Task, digest};
+use mendgate_engine::{Fault, Task, codes, digest};
 use mendgate_tree::Baseline;
 
 use super::io_fault;
@@ -37,7 +37,7 @@ impl Frozen {
         let folder = Self::folder(name, dir)?;
         let gone = || {
             Fault::new(
-                "baseline-gone",
+                codes::BASELINE_GONE,
                 format!(
                     "the baseline that `start` froze is no longer in {}; undo your edits and `start` again",
                     folder.display()
@@ -51,7 +51,7 @@ impl Frozen {
         frozen.host = task.host.clone();
         if frozen != *task {
             return Err(Fault::new(
-                "damaged-run",
+                codes::DAMAGED_RUN,
                 "the run's contract is not the one that `start` froze; start a new run",
             ));
         }
@@ -65,7 +65,7 @@ impl Frozen {
 
     fn folder(name: &str, dir: &Path) -> Result<PathBuf, Fault> {
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Fault::new("damaged-run", "the run names a baseline that cannot exist"));
+            return Err(Fault::new(codes::DAMAGED_RUN, "the run names a baseline that cannot exist"));
         }
         Ok(state_dir(dir)?.join(FROZEN).join(name))
     }

@@ -7,6 +7,7 @@ mod runs;
 
 pub(crate) use folder::RunFolder;
 pub(crate) use frozen::Frozen;
+use mendgate_engine::codes;
 pub(crate) use runs::Runs;
 
 /// The proven diff's name in a run's folder.
@@ -23,5 +24,5 @@ fn io_fault(action: &str, path: &std::path::Path, error: &std::io::Error) -> men
         }
         _ => "",
     };
-    mendgate_engine::Fault::new("store", format!("cannot {action} {}: {error}{next}", path.display()))
+    mendgate_engine::Fault::new(codes::STORE, format!("cannot {action} {}: {error}{next}", path.display()))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use mendgate_engine::Fault;
+use mendgate_engine::{Fault, codes};
 
 use super::log::{EVENTS, open_if_ours};
 use super::{RunFolder, io_fault};
@@ -120,7 +120,7 @@ impl Runs {
         let (found, begin) = if started { (self.started(), "start") } else { (self.list().pop(), "fix") };
         found.ok_or_else(|| {
             Fault::invalid(
-                "no-run",
+                codes::NO_RUN,
                 format!(
                     "there is no such run in {}; begin one with `mendgate {begin} -- COMMAND`",
                     self.path().display()

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use mendgate_engine::{Fault, Grants};
+use mendgate_engine::{Fault, Grants, codes};
 
 use super::endpoint::{Endpoint, Key, named_key, own_variables};
 use super::login::Login;
@@ -94,7 +94,7 @@ pub(super) fn in_presets(text: &str, preset: &Preset) -> Result<String, Fault> {
     let folder = preset.file.as_deref().and_then(Path::parent).map(|folder| folder.display().to_string());
     fill(text, &|name| folder.clone().filter(|_| name == "presets")).map_err(|name| {
         Fault::invalid(
-            "bad-preset",
+            codes::BAD_PRESET,
             format!("`{{{name}}}` has no value in `{text}`; only `{{presets}}` has there"),
         )
     })

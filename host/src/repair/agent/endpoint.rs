@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use mendgate_engine::{Bench, Change, Contract, Fault, Grants};
+use mendgate_engine::{Bench, Change, Contract, Fault, Grants, codes};
 
 use crate::grants::{allows_network, secrets};
 use crate::repair::RepairContext;
@@ -25,7 +25,7 @@ impl Endpoint {
         Self::split(url.trim()).ok_or_else(|| {
             // The message does not repeat the URL, since the part that is wrong may be a password.
             Fault::invalid(
-                "bad-endpoint",
+                codes::BAD_ENDPOINT,
                 "the endpoint is not a plain URL such as http://127.0.0.1:8080/v1; write it with `http://` or \
                  `https://` and no password or query, and name a key with `--repairer-env NAME`",
             )
@@ -75,13 +75,13 @@ impl Endpoint {
         }
         Err(match grants.network {
             None => Fault::invalid(
-                "grant-ceiling",
+                codes::GRANT_CEILING,
                 format!(
                     "the operator's ceiling does not allow the repairer to reach {self}; ask the operator"
                 ),
             ),
             Some(_) => Fault::invalid(
-                "bad-endpoint",
+                codes::BAD_ENDPOINT,
                 format!(
                     "the repairer's network is private, so it cannot reach {self}; give it the host's network, \
                      or a port on loopback with `--port N`"
@@ -128,7 +128,7 @@ pub(in crate::repair) fn named_key(contract: &Contract) -> Result<Option<Key>, F
     }
     match keys.as_slice() {
         [first, second, ..] => Err(Fault::invalid(
-            "bad-endpoint",
+            codes::BAD_ENDPOINT,
             format!(
                 "both {} and {} could be the endpoint's key; name one with `--repairer-env`",
                 first.name, second.name
@@ -141,7 +141,10 @@ pub(in crate::repair) fn named_key(contract: &Contract) -> Result<Option<Key>, F
 /// Refuses a name that an agent could take for a flag.
 pub(in crate::repair) fn check_model_name(name: &str) -> Result<(), Fault> {
     if name.is_empty() || name.starts_with('-') || name.contains(|c: char| c.is_control() || c == '"') {
-        return Err(Fault::invalid("bad-model", format!("{name:?} is not a model's name; check `--model`")));
+        return Err(Fault::invalid(
+            codes::BAD_MODEL,
+            format!("{name:?} is not a model's name; check `--model`"),
+        ));
     }
     Ok(())
 }
@@ -160,7 +163,7 @@ pub(in crate::repair) fn fault_code(said: &str) -> &'static str {
         "credit balance",
     ];
     let said = said.to_lowercase().replace('_', " ");
-    if LIMITS.iter().any(|words| said.contains(words)) { "usage-limit" } else { "repairer-setup" }
+    if LIMITS.iter().any(|words| said.contains(words)) { codes::USAGE_LIMIT } else { codes::REPAIRER_SETUP }
 }
 
 /// Whether an edit that an API failure cut short is worth an attempt. A finished fix must not be lost, and

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use cap_std::fs::Dir;
-use mendgate_engine::{Bench, Fault, RepairRequest};
+use mendgate_engine::{Bench, Fault, RepairRequest, codes};
 
 use super::Agent;
 use super::access::{Secret, in_presets};
@@ -38,7 +38,8 @@ pub(super) fn prompt(request: &RepairRequest) -> String {
 impl Launch {
     pub fn new(agent: &Agent, request: &RepairRequest, places: &Places) -> Result<Self, Fault> {
         let preset = &agent.preset;
-        let refuse = |why: String| Fault::invalid("bad-preset", format!("the agent `{}` {why}", agent.name));
+        let refuse =
+            |why: String| Fault::invalid(codes::BAD_PRESET, format!("the agent `{}` {why}", agent.name));
         let lacks =
             |flag: &str| refuse(format!("takes no `--{flag}`; leave it out, or add `{flag}` to its preset"));
         let cost_limit = request.cost_limit_usd.filter(|_| agent.access.is_billed);

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use cap_std::fs::Dir;
 use globset::GlobSet;
-use mendgate_engine::{Bench, Change, Fault, Proposal, Redactor, RepairRequest, Repairer};
+use mendgate_engine::{Bench, Change, Fault, Proposal, Redactor, RepairRequest, Repairer, codes};
 
 use self::access::{Access, Secret};
 use self::endpoint::{Endpoint, check_model_name, fault_code, is_worth_judging, own_variables};
@@ -61,7 +61,7 @@ pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, 
     let held = access.secrets();
     let agent = Agent {
         name: name.to_owned(),
-        litter: preset.litter().map_err(|cause| Fault::invalid("bad-preset", cause))?,
+        litter: preset.litter().map_err(|cause| Fault::invalid(codes::BAD_PRESET, cause))?,
         model: contract.repairer.model.clone(),
         session: context.session()?,
         keys: [held.clone(), secrets(&own_variables(contract))].concat(),
@@ -91,7 +91,10 @@ impl Agent {
         exchange: &Exchange,
     ) -> Result<AgentRun, Fault> {
         let cannot = |error: std::io::Error| {
-            Fault::new("repairer-setup", format!("cannot make a home for the agent `{}`: {error}", self.name))
+            Fault::new(
+                codes::REPAIRER_SETUP,
+                format!("cannot make a home for the agent `{}`: {error}", self.name),
+            )
         };
         let scratch = self.session.temp_dir()?;
         let home = Dir::open_ambient_dir(scratch.path(), cap_std::ambient_authority()).map_err(cannot)?;
@@ -179,7 +182,7 @@ impl Repairer for Agent {
         if let Some(ways) = &self.access.lacks {
             let message =
                 format!("the agent `{}` has no credential\nhint: {ways}; then `mendgate resume`", self.name);
-            return Err(Fault::new("repairer-setup", message));
+            return Err(Fault::new(codes::REPAIRER_SETUP, message));
         }
         let exchange = self.session.exchange()?;
         let AgentRun { mut output, keys, warning } = self.run(request, bench, &exchange)?;

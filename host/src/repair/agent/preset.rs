@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use mendgate_engine::Fault;
+use mendgate_engine::{Fault, codes};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -101,7 +101,7 @@ impl Preset {
         for file in files {
             let broken = |cause: String| {
                 let hint = "mend or remove the file; docs/agents.md describes presets";
-                Fault::invalid("bad-preset", format!("{}: {cause}\nhint: {hint}", file.display()))
+                Fault::invalid(codes::BAD_PRESET, format!("{}: {cause}\nhint: {hint}", file.display()))
             };
             match read_file(&file, MAX_BYTES) {
                 Ok(bytes) => {
@@ -113,7 +113,8 @@ impl Preset {
             }
         }
         let text = built_in(name).ok_or_else(|| unknown(name, folder.as_deref()))?;
-        Self::parse(text).map_err(|cause| Fault::new("bad-preset", format!("the preset `{name}`: {cause}")))
+        Self::parse(text)
+            .map_err(|cause| Fault::new(codes::BAD_PRESET, format!("the preset `{name}`: {cause}")))
     }
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -227,7 +228,7 @@ fn unknown(name: &str, folder: Option<&Path>) -> Fault {
     names.dedup();
     let place = folder.map(|folder| format!(", or add a preset to {}", folder.display())).unwrap_or_default();
     Fault::invalid(
-        "bad-preset",
+        codes::BAD_PRESET,
         format!("there is no agent `{name}`; choose among {}{place}", names.join(", ")),
     )
 }

@@ -7,7 +7,7 @@ use genai::adapter::AdapterKind;
 use genai::chat::{ChatOptions, ChatRequest, ChatResponse};
 use genai::resolver::AuthData;
 use genai::{ModelIden, ServiceTarget, webc};
-use mendgate_engine::{Cancel, Cost, Fault, Redactor};
+use mendgate_engine::{Cancel, Cost, Fault, Redactor, codes};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -64,7 +64,7 @@ impl<'a> Client<'a> {
         time: Duration,
     ) -> Result<Self, Fault> {
         let cannot = |error: &dyn std::error::Error| {
-            Fault::new("repairer-setup", format!("cannot start the model's client: {}", causes(error)))
+            Fault::new(codes::REPAIRER_SETUP, format!("cannot start the model's client: {}", causes(error)))
         };
         // An embedder may have installed a provider of its own, which then stays.
         #[allow(
@@ -179,10 +179,10 @@ impl<'a> Client<'a> {
         // A host may call from inside a runtime of its own, where another cannot be entered.
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().spawn_scoped(scope, || runtime.block_on(watched));
-            let thread = thread.map_err(|error| NoReply::Failed(Fault::new("thread", error)))?;
-            thread
-                .join()
-                .unwrap_or_else(|_| Err(NoReply::Failed(Fault::new("panic", "the model's client panicked"))))
+            let thread = thread.map_err(|error| NoReply::Failed(Fault::new(codes::THREAD, error)))?;
+            thread.join().unwrap_or_else(|_| {
+                Err(NoReply::Failed(Fault::new(codes::PANIC, "the model's client panicked")))
+            })
         })
     }
 
@@ -208,7 +208,7 @@ impl<'a> Client<'a> {
             failed.status.map(|status| format!("HTTP {status}: ")).unwrap_or_default(),
             self.redactor.redact(failed.said.trim()).chars().take(QUOTED_CHARS).collect::<String>(),
         );
-        let code = if failed.status == Some(429) { "usage-limit" } else { fault_code(&failed.said) };
+        let code = if failed.status == Some(429) { codes::USAGE_LIMIT } else { fault_code(&failed.said) };
         let fault = Fault::new(code, message);
         match (failed.is_too_long(), failed.refuses_tools()) {
             (true, _) => NoReply::TooLong(fault),

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use genai::chat::{ChatMessage, ChatResponse, StopReason, ToolResponse};
-use mendgate_engine::{Bench, Cancel, Fault, Proposal, RepairRequest, Repairer, Stage};
+use mendgate_engine::{Bench, Cancel, Fault, Proposal, RepairRequest, Repairer, Stage, codes};
 
 use self::client::{Client, NoReply};
 use self::conversation::Conversation;
@@ -76,7 +76,7 @@ impl Repairer for Model {
                 self.address.endpoint.origin,
                 self.address.protocol.key_name()
             );
-            return Err(Fault::new("repairer-setup", message));
+            return Err(Fault::new(codes::REPAIRER_SETUP, message));
         }
         let time = Duration::from_millis(request.time_limit_ms);
         let mut attempt = ModelLoop {
@@ -256,6 +256,6 @@ impl ModelLoop<'_> {
             self.model.address.endpoint,
             self.request.time_limit_ms.div_ceil(1000)
         );
-        Fault::new("repairer-setup", message)
+        Fault::new(codes::REPAIRER_SETUP, message)
     }
 }

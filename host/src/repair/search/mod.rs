@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use mendgate_engine::{Bench, Change, Fault, Mode, Proposal, RepairRequest, Repairer};
+use mendgate_engine::{Bench, Change, Fault, Mode, Proposal, RepairRequest, Repairer, codes};
 
 use self::clues::Clues;
 use self::fix_mode::FixMode;
@@ -55,7 +55,7 @@ pub(super) fn choose(context: &RepairContext<'_>) -> Result<Chosen, Fault> {
     if context.task.mode == Mode::Generate {
         let message =
             format!("the built-in repairer only makes small edits, and cannot write a feature. {ADVICE}");
-        return Err(Fault::invalid("no-repairer", message));
+        return Err(Fault::invalid(codes::NO_REPAIRER, message));
     }
     let search = Search {
         fix_mode: FixMode::new(context),

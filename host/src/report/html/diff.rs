@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use mendgate_diff::FileChange;
-use mendgate_engine::{Change, Entry, Finding, HunkPlace};
+use mendgate_engine::{Change, Entry, Finding, HunkPlace, codes};
 
 use super::markup::{Html, counted};
 use crate::report::ReportContext;
@@ -60,7 +60,8 @@ pub(super) fn write(
     marks: &Marks<'_>,
 ) -> bool {
     let mut by_path = BTreeMap::<&str, FileMarks<'_>>::new();
-    for finding in marks.findings.iter().filter(|finding| finding.blocking || finding.code != "unneeded-hunk")
+    for finding in
+        marks.findings.iter().filter(|finding| finding.blocking || finding.code != codes::UNNEEDED_HUNK)
     {
         if let Some(path) = &finding.path {
             by_path.entry(path).or_default().flags.push(finding);

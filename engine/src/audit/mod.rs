@@ -1,12 +1,14 @@
 //! Checking a run's evidence again, from its record alone. Each function lists what is wrong.
 
-use crate::proof::{Comparison, Ledger, Samples, Streak};
-use crate::{
-    Attempt, Change, Finding, Gate, RunState, Status, Store, StoredChange, Trigger, Verdict, stored,
-};
+mod checks_again;
+mod results_alone;
+
+use crate::proof::Facts;
+use crate::proof::checks::reproduced;
+use crate::{Attempt, Change, Finding, Gate, RunState, Status, Store, StoredChange, Verdict, codes, stored};
 
 fn problem(message: impl Into<String>) -> Finding {
-    Finding::blocker("audit", message)
+    Finding::blocker(codes::AUDIT, message)
 }
 
 /// The plan: the contract is sound, the target is among the gates, and each role has a policy.
@@ -42,7 +44,7 @@ pub fn check(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     problems
 }
 
-/// The result: the run is verified, and the recorded results bear that out.
+/// The result: the run is verified, and every check of the proof holds again on its record.
 pub fn result(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     let mut problems = plan(state);
     problems.extend(check(state, store));
@@ -56,7 +58,7 @@ pub fn result(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     problems
 }
 
-/// Whether the last attempt's proof follows from the recorded runs.
+/// Whether the last attempt's proof follows from the record.
 pub(crate) fn proof(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     let proven = state
         .attempts
@@ -65,35 +67,16 @@ pub(crate) fn proof(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     let (Some((attempt, proof)), Some(baseline)) = (proven, &state.baseline) else {
         return vec![problem("the run has no proof")];
     };
-    let mut problems: Vec<Finding> = reproduction(state).into_iter().collect();
-    let whole = Some(&attempt.change).filter(|_| state.task.mode.caller_holds_change());
-    let may_lose_tests = proof.allowed.iter().any(|trigger| trigger.name == Trigger::TEST_WEAKENED);
-    for change in [&proof.fix].into_iter().chain(whole) {
-        problems.extend(scope(state, store, change));
-        for gate in state.gates() {
-            let now = Samples::of(state, change.digest(), gate.name(), proof.runs_from);
-            match Comparison::new(&Ledger::new(state, &gate), &now) {
-                None => problems.push(problem(format!("`{}` never ran on the fix", gate.run))),
-                Some(found) if found.holds() && (found.lost.is_empty() || may_lose_tests) => {}
-                Some(_) => {
-                    problems.push(problem(format!("the results of `{}` on the fix do not hold", gate.run)))
-                }
-            }
-            let passes = proof.passes.max(baseline.required_passes);
-            if gate.is_target() && !matches!(Streak::new(&baseline.failing, &now, passes), Streak::Enough(_))
-            {
-                problems.push(problem(format!(
-                    "the failing tests did not pass {passes} times in a row on the fix"
-                )));
-            }
-        }
-    }
+    let mut problems = match proof.facts.as_ref().map(|blob| Facts::load(blob, store)).transpose() {
+        Ok(Some(Some((facts, tests)))) => checks_again::audit(state, store, attempt, proof, facts, tests)
+            .unwrap_or_else(|fault| vec![problem(fault.message)]),
+        Ok(_) => results_alone::audit(state, store, baseline, attempt, proof),
+        Err(fault) => vec![problem(fault.message)],
+    };
     let loaded = [&proof.fix, &proof.dropped].map(|change| change.load(store));
     if !matches!(&loaded, [Ok(fix), Ok(dropped)] if fix.then(dropped).digest() == attempt.change.digest()) {
         problems.push(problem("the fix and the dropped hunks do not add up to the attempt"));
     }
-    let unapproved = proof.allowed.iter().filter(|trigger| !state.allows(&trigger.name));
-    problems.extend(unapproved.map(|trigger| problem(format!("no person allowed `{}`", trigger.name))));
     problems
 }
 
@@ -102,13 +85,7 @@ fn reproduction(state: &RunState) -> Option<Finding> {
         let judged = state.attempts.iter().any(|attempt| attempt.judgement.is_some());
         return judged.then(|| problem("an attempt was judged before the failure was reproduced"));
     };
-    let record = &state.runs[baseline.failing_run];
-    let shows_it =
-        record.gate == Gate::TARGET && record.tree == baseline.added_tests.digest() && !record.run.is_green();
-    let samples = Samples::of(state, &record.tree, Gate::TARGET, state.baseline_from);
-    let all_failed = baseline.failing.iter().all(|test| samples.tally(&test.id).failed > 0);
-    (!shows_it || !all_failed)
-        .then(|| problem("the recorded runs do not show the target failing on the baseline"))
+    reproduced::contradiction(state, baseline)
 }
 
 fn scope(state: &RunState, store: &dyn Store, change: &StoredChange) -> Vec<Finding> {

@@ -1,0 +1,172 @@
+//! The checks. Each is one file with a function `check`, and stands once in [`PROOF`].
+//!
+//! A check never sees approvals. It says what it found, and the [`Prover`](super::Prover) decides what follows.
+
+mod control;
+mod early_triggers;
+mod ignored_imports;
+pub(super) mod inversion;
+mod lost_tests;
+mod original_tests;
+mod regressions;
+pub(super) mod repeats;
+pub(crate) mod reproduced;
+mod rewritten_tests;
+mod scope;
+mod skipped_tests;
+mod spoiled_tests;
+mod tampering;
+mod tests_alone;
+mod triggers;
+pub(super) mod trimming;
+mod unmoved;
+
+use super::{Case, Need};
+use crate::{Finding, Outcome, Step, Trigger, Verdict};
+
+macro_rules! check {
+    ($point:ident, $phase:ident, $file:ident) => {
+        Check { name: stringify!($file), point: Point::$point, phase: Phase::$phase, run: $file::check }
+    };
+}
+
+/// What `verified` means.
+pub(crate) const PROOF: &[Check] = &[
+    // 1. The target failed on the baseline.
+    check!(Reproduced, Read, reproduced),
+    check!(Reproduced, Confirm, control),
+    check!(Reproduced, Confirm, unmoved),
+    // 2. Every test that failed now passes, again and again.
+    check!(Mended, Prove, repeats),
+    // 3. Every test that passed still passes.
+    check!(NoRegression, Gates, regressions),
+    check!(NoRegression, Gates, lost_tests),
+    // 4. The diff is in scope, and only adds to the tests.
+    check!(TestsIntact, Read, scope),
+    check!(TestsIntact, Read, tampering),
+    check!(TestsIntact, Gates, rewritten_tests),
+    check!(TestsIntact, Gates, tests_alone),
+    check!(TestsIntact, Prove, original_tests),
+    check!(TestsIntact, Prove, spoiled_tests),
+    check!(TestsIntact, Prove, ignored_imports),
+    // 5. A test covers the fix.
+    check!(Covered, Prove, inversion),
+    check!(Covered, Prove, skipped_tests),
+    // 6. Every hunk is needed.
+    check!(Minimal, Trim, trimming),
+    // 7. No trigger fired that a person has not allowed.
+    check!(Approved, Read, early_triggers),
+    check!(Approved, Prove, triggers),
+];
+
+/// The checks in the order in which they are asked: by phase, and within one as listed.
+pub(super) fn in_order(list: &'static [Check]) -> impl Iterator<Item = &'static Check> {
+    let mut checks: Vec<&Check> = list.iter().collect();
+    checks.sort_by_key(|check| check.phase);
+    checks.into_iter()
+}
+
+pub(crate) struct Check {
+    pub name: &'static str,
+    pub point: Point,
+    pub phase: Phase,
+    pub run: fn(&Case<'_>) -> Result<Conclusion, Need>,
+}
+
+/// The number of each of the [`POINTS`](crate::POINTS).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Point {
+    Reproduced = 1,
+    Mended,
+    NoRegression,
+    TestsIntact,
+    Covered,
+    Minimal,
+    Approved,
+}
+
+/// When a check is asked. What is cheap or likely to fail comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    /// Before anything runs.
+    Read,
+    /// On the whole candidate.
+    Gates,
+    Trim,
+    /// On what is shipped.
+    Prove,
+    /// After every other run.
+    Confirm,
+}
+
+impl Phase {
+    /// The step under which its experiments are recorded and paid for.
+    pub fn step(self) -> Step {
+        match self {
+            Self::Read | Self::Gates => Step::Check,
+            Self::Trim => Step::Trim,
+            Self::Prove | Self::Confirm => Step::Prove,
+        }
+    }
+}
+
+/// What a check found.
+pub(crate) struct Conclusion {
+    pub answer: Answer,
+    /// What a person should know, whatever the answer.
+    pub notes: Vec<Finding>,
+}
+
+pub(crate) enum Answer {
+    /// With the evidence, which is empty where there was nothing to check.
+    Holds(Vec<String>),
+    Fails(Failure),
+    /// It holds only if a person allows each of these.
+    Asks(Vec<Trigger>),
+    /// It could not be made, or was switched off. The result shows this note.
+    Skipped(Finding),
+    /// The run's results say nothing about the candidate, so the run ends.
+    Voids(Outcome),
+}
+
+pub(crate) struct Failure {
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    /// The run that shows it, unless that is one of the gates' own.
+    pub failing_run: Option<usize>,
+}
+
+impl From<Answer> for Conclusion {
+    fn from(answer: Answer) -> Self {
+        Self { answer, notes: Vec::new() }
+    }
+}
+
+impl Conclusion {
+    fn holds(evidence: impl Into<String>) -> Self {
+        Answer::Holds(vec![evidence.into()]).into()
+    }
+
+    /// It holds, with nothing worth telling.
+    fn nothing_found() -> Self {
+        Answer::Holds(Vec::new()).into()
+    }
+
+    /// Asks a person about `triggers`; with none, nothing was found.
+    fn asks(triggers: Vec<Trigger>) -> Self {
+        if triggers.is_empty() { Self::nothing_found() } else { Answer::Asks(triggers).into() }
+    }
+
+    fn refuses(findings: Vec<Finding>, failing_run: Option<usize>) -> Self {
+        Answer::Fails(Failure { verdict: Verdict::Refused, findings, failing_run }).into()
+    }
+
+    fn skipped(code: &str, why: impl Into<String>) -> Self {
+        Answer::Skipped(Finding::note(code, why)).into()
+    }
+
+    fn noting(mut self, notes: impl IntoIterator<Item = Finding>) -> Self {
+        self.notes.extend(notes);
+        self
+    }
+}

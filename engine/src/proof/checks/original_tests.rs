@@ -1,0 +1,113 @@
+//! The baseline's own tests, data and runner settings do as well on the shipped source as the change's do.
+//!
+//! Whatever the change added to them must not be what makes them pass.
+
+use std::collections::{BTreeSet, HashSet};
+
+use mendgate_tools::is_type_diagnostic;
+
+use super::Conclusion;
+use crate::proof::{Case, Ledger, Need, Needs, Tree, WHOLE, flaky};
+use crate::text::name_many;
+use crate::{Gate, Purpose, TestKind, TestResult};
+
+pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
+    if case.tests.change.is_empty() {
+        return Ok(Conclusion::nothing_found());
+    }
+    if case.only_reformats_tests() {
+        return Ok(Conclusion::holds("It changes only the layout of tests."));
+    }
+    let gates: Vec<&Gate> =
+        case.history.gates.iter().filter(|gate| has_tests_of_its_own(case, gate)).collect();
+    if gates.is_empty() {
+        return Ok(Conclusion::holds("No gate had a test to run on the baseline."));
+    }
+    let mut answers = Vec::new();
+    for shipped in case.shipped()? {
+        let source = case.source_of(shipped)?;
+        answers.extend(gates.iter().map(|gate| worse_without_test_edits(case, gate, shipped, source)));
+    }
+    let worse: BTreeSet<String> = Needs::all(answers)?.into_iter().flatten().collect();
+    if worse.is_empty() {
+        return Ok(Conclusion::holds(
+            "The baseline's own tests do as well on its source, with their own data and settings.",
+        ));
+    }
+    let reason = format!(
+        "with the baseline's own tests and settings, the change's source does not pass {}",
+        name_many(worse)
+    );
+    Ok(Conclusion::asks(vec![case.owed_to_test_edits(reason)]))
+}
+
+/// Whether the baseline has anything for `gate` to run. Tests behind a build error count, though none was seen to
+/// pass. It has nothing if the gate names a file that the change brings, or if its runner found no test.
+fn has_tests_of_its_own(case: &Case<'_>, gate: &Gate) -> bool {
+    let before = Ledger::of_original_tests(case.history.state, gate);
+    let command = gate.run.to_string();
+    let words: HashSet<&str> = command.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).collect();
+    let is_named = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        name.split('.').next().is_some_and(|stem| !stem.is_empty() && words.contains(stem))
+    };
+    let names_new_file =
+        case.tests.change.files().any(|(path, file)| file.before.is_none() && is_named(path));
+    let found_no_test = before
+        .whole_runs()
+        .all(|run| run.runs_tests && run.tests.is_empty() && run.signal.is_none() && run.limit.is_none());
+    before.is_target
+        || before.base.tallies().any(|(_, tally)| tally.passed > 0)
+        || !(names_new_file || found_no_test)
+}
+
+/// What does worse under `gate` on `source` than on `shipped`, which is that with the change's edits to tests.
+fn worse_without_test_edits(
+    case: &Case<'_>,
+    gate: &Gate,
+    shipped: &Tree,
+    source: &Tree,
+) -> Result<Vec<String>, Needs> {
+    let history = &case.history;
+    let before = Ledger::of_original_tests(history.state, gate);
+    let found = flaky::compare(history, &before, gate, source, Purpose::OriginalTests)?;
+    let run = history.result(found.record);
+
+    // Only the edits to tests can mend a linter's complaint about a test, or supply a file that the gate names.
+    let is_added = |test: &TestResult| {
+        history.edit_of(&case.tests.change, test).is_some_and(|file| file.before.is_none())
+    };
+    let needs_test_edit = run.failures().filter(|test| is_about_test_code(case, test) || is_added(test));
+    let excused: HashSet<&str> = needs_test_edit.map(|test| test.id.as_str()).collect();
+    // A linter or a coverage threshold may fairly need the new tests, unless it is what had to be mended. Where data
+    // or settings changed too, those may be what it needs.
+    let diagnostics =
+        run.failures().filter(|test| test.kind == TestKind::Diagnostic).map(|test| test.id.as_str());
+    let may_need_new_tests: HashSet<&str> = match case.facts.analysis.edits_data_or_settings {
+        true => HashSet::new(),
+        false => diagnostics.chain(run.complete.then_some(WHOLE)).collect(),
+    };
+    // What also fails with the edits is an old failure, which the result lists.
+    let with_edits = history.samples(gate, shipped);
+    let fails_only_here = |id: &&String| with_edits.tally(id).failed == 0;
+
+    let failing = found.new_failures.iter().chain(&found.old_failures).filter(fails_only_here);
+    let others =
+        [&found.unrun, &found.broken, &found.lost, &found.unreached].into_iter().flatten().chain(failing);
+    let worse = found.unfixed.iter().chain(others.filter(|id| !may_need_new_tests.contains(id.as_str())));
+    let name = |id: &String| if id == WHOLE { gate.run.to_string() } else { id.clone() };
+    let mut worse: Vec<String> = worse.filter(|id| !excused.contains(id.as_str())).map(name).collect();
+    // A run that stops early can hide tests which the baseline never reached, and so are in none of those lists.
+    if worse.is_empty() && excused.is_empty() && found.unsound.is_some() {
+        worse.push(gate.run.to_string());
+    }
+    Ok(worse)
+}
+
+/// Whether `failure` is a linter's complaint about a file that the test side edits. Only that edit can mend it.
+/// A type in a test is an expectation, so a type checker's complaint may be the source's fault.
+pub(super) fn is_about_test_code(case: &Case<'_>, failure: &TestResult) -> bool {
+    failure.kind == TestKind::Diagnostic
+        && !is_type_diagnostic(&failure.id)
+        && case.history.edit_of(&case.tests.change, failure).is_some()
+}

@@ -1,0 +1,137 @@
+//! What the proof knows of a candidate apart from gate runs: its analysis, and the world's answers about it.
+//!
+//! These are kept with a proof, since the audit has neither the project nor the policies, and the rules for reading
+//! a diff change between releases.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Tree;
+use crate::{Fault, RunState, Store, StoredChange, TestResult, Trigger, stored};
+
+/// Names the list of checks and what they ask for. Raise it with any change after which an earlier proof's record
+/// would not satisfy the list; such proofs then get the audit of their results alone.
+const CHECKS_VERSION: u32 = 1;
+
+/// What reading one candidate shows. It is made once an attempt.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Analysis {
+    /// Edits to tests that are not additions, and product code that aims at a test.
+    pub flags: Vec<Trigger>,
+    /// Whether the test side changes nothing but layout.
+    pub tests_change_only_layout: bool,
+    /// Whether it holds test data or a runner's settings, and not only test code.
+    pub edits_data_or_settings: bool,
+    /// The units of trimming, each as indices into the edits of the source side.
+    pub units: Vec<Vec<usize>>,
+    /// Changed code in a language that is not parsed.
+    pub unparsed: Vec<String>,
+    /// Files that git ignores and that the change imports.
+    pub ignored_imports: Vec<String>,
+}
+
+/// A copy of a tree in which mended tests expect something wrong.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Spoiling {
+    #[serde(with = "by_digest")]
+    pub tree: Tree,
+    pub tests: Vec<SpoiledTest>,
+}
+
+/// One test function that was spoiled, with the result of each of its rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SpoiledTest {
+    pub path: String,
+    pub rows: Vec<TestResult>,
+}
+
+/// A change without its edits to tests.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SourceSide(#[serde(with = "by_digest")] pub Tree);
+
+/// Each map is by the digest of the tree that was asked about, and is filled as checks ask.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    pub analysis: Analysis,
+    /// Whether a gate is granted something through which it can have effects that no revert undoes.
+    pub gates_reach_outside: bool,
+    /// Whether anything but the diff may differ between the baseline's runs and the candidate's.
+    pub surroundings_may_differ: bool,
+    pub sources: BTreeMap<String, SourceSide>,
+    pub spoilings: BTreeMap<String, Spoiling>,
+    /// Where the tree sets a constant that decides whether a test is skipped.
+    pub skip_switches: BTreeMap<String, Vec<Trigger>>,
+    /// What the handoff policies said of the candidate before it ran.
+    pub early_triggers: Option<Vec<Trigger>>,
+    /// What they said of a tree whose gates hold.
+    pub triggers: BTreeMap<String, Vec<Trigger>>,
+    /// Files that someone else changed, as of the last gate run.
+    pub moved: Option<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Version {
+    checks: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    checks: u32,
+    tests: StoredChange,
+    facts: Facts,
+}
+
+impl Facts {
+    pub fn new(state: &RunState, analysis: Analysis) -> Self {
+        let reproduced_earlier =
+            state.baseline.as_ref().is_some_and(|baseline| baseline.failing_run < state.fresh_from);
+        Self {
+            analysis,
+            gates_reach_outside: state.gates_reach_outside(),
+            surroundings_may_differ: state.task.gates_share_state || reproduced_earlier,
+            ..Self::default()
+        }
+    }
+
+    pub fn set_source(&mut self, of: &Tree, source: Tree) {
+        self.sources.insert(of.digest.clone(), SourceSide(source));
+    }
+
+    /// Stores these with the candidate's test side, and gives the blob's name.
+    pub fn save(self, tests: &Tree, store: &dyn Store) -> Result<String, Fault> {
+        let saved =
+            Saved { checks: CHECKS_VERSION, tests: StoredChange::save(&tests.change, store)?, facts: self };
+        stored::put(
+            store,
+            &serde_json::to_vec(&saved).map_err(|error| Fault::new(crate::codes::STORE, error))?,
+        )
+    }
+
+    /// The facts and the test side in that blob; `None` if they were saved for another list of checks.
+    pub fn load(blob: &str, store: &dyn Store) -> Result<Option<(Self, Tree)>, Fault> {
+        let bytes = stored::get(store, blob)?;
+        let damaged = |error| stored::damaged(format!("the facts of the proof cannot be read ({error})"));
+        if serde_json::from_slice::<Version>(&bytes).map_err(damaged)?.checks != CHECKS_VERSION {
+            return Ok(None);
+        }
+        let Saved { tests, facts, .. } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        Ok(Some((facts, tests.load(store)?.into())))
+    }
+}
+
+/// Saves only a tree's digest, so that files which the change does not touch stay out of the run's folder. That is
+/// enough for the audit, which looks up runs and makes none.
+mod by_digest {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Tree;
+
+    pub fn serialize<S: Serializer>(tree: &Tree, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&tree.digest)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Tree, D::Error> {
+        Ok(Tree { digest: String::deserialize(from)?, ..Tree::baseline() })
+    }
+}

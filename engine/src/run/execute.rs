@@ -1,0 +1,69 @@
+//! Running experiments, and recording them. No other code runs a gate.
+
+use std::time::Duration;
+
+use super::{Flow, Run};
+use crate::proof::{Experiment, History, Needs, ids};
+use crate::{Event, GateRecord, GateRequest, Outcome, Purpose, Status, Step, codes, stored};
+
+impl Run {
+    /// Runs what `question` needs until it can be answered.
+    pub(super) fn settle<T>(&mut self, question: impl Fn(&History<'_>) -> Result<T, Needs>) -> Flow<T> {
+        loop {
+            match question(&self.history()) {
+                Ok(answer) => return Ok(answer),
+                Err(Needs(batch)) => batch.into_iter().try_for_each(|one| self.execute(one).map(drop))?,
+            }
+        }
+    }
+
+    /// Gives the id of its record.
+    pub(super) fn execute(&mut self, experiment: Experiment) -> Flow<usize> {
+        let Experiment { gate, tree, purpose, .. } = &experiment;
+        self.world.cancel.check()?;
+        if self.state.task.contract.budget.max_gate_runs.is_some() && *purpose != Purpose::Trial {
+            let step = self.state.step.map(|(step, _)| step);
+            let of_proof = step.filter(|step| matches!(step, Step::Check | Step::Trim | Step::Prove));
+            self.ask_budget(of_proof.unwrap_or(Step::Reproduce))?;
+        }
+        let left = Duration::from_millis(self.stopwatch.left_ms());
+        let out_of_time = || {
+            Outcome::because(Status::Exhausted, codes::BUDGET, format!("the time ran out at `{}`", gate.run))
+        };
+        if left.is_zero() {
+            return Err(out_of_time());
+        }
+        self.emit(Event::GateStarted { gate: gate.name().to_owned(), purpose: *purpose })?;
+        let only = ids::for_the_runner(&self.history(), &experiment);
+        let mut run = self.world.gates.run(&GateRequest {
+            gate,
+            change: &tree.change,
+            setup: &self.state.task.contract.setup,
+            only: &only,
+            timeout: experiment.timeout.min(left),
+        })?;
+        self.world.cancel.check()?;
+        // The gate did not get its own time, so this says nothing about the tree.
+        if left < experiment.timeout && run.timed_out() {
+            return Err(out_of_time());
+        }
+        run.narrowed &= !only.is_empty();
+        let redactor = &self.world.redactor;
+        ids::redact(&mut run, redactor);
+        ids::restore(&self.history(), &experiment, &mut run);
+        run.denial.iter_mut().chain([&mut run.output]).for_each(|text| redactor.scrub(text));
+        let id = self.state.runs.len();
+        let record = GateRecord {
+            id,
+            gate: gate.name().to_owned(),
+            purpose: *purpose,
+            iteration: self.state.iteration(),
+            tree: tree.digest.clone(),
+            selection: experiment.selection(),
+            output: stored::put(&*self.world.store, std::mem::take(&mut run.output).as_bytes())?,
+            run,
+        };
+        self.emit(Event::GateFinished(Box::new(record)))?;
+        Ok(id)
+    }
+}

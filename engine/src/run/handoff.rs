@@ -1,0 +1,148 @@
+//! Asking the handoff policies whether to stop for a person, and recording any policy's answer.
+
+use std::collections::BTreeMap;
+
+use mendgate_policy as wit;
+use mendgate_runtime::Sources;
+use serde::Serialize;
+
+use super::reader::Reader;
+use super::{Flow, Run, policy_input};
+use crate::policies::{Answer, Loaded};
+use crate::text::clip;
+use crate::{Attempt, Change, Diagnosis, Entry, Event, Outcome, PolicyCall, Step, Trigger, stored};
+
+impl Run {
+    /// Stops the run if `request` fires a trigger that no person has allowed.
+    pub(super) fn hand_off(&mut self, step: Step, request: wit::HandoffRequest) -> Flow {
+        let fired = self.ask_handoffs(step, request, &Sources::new())?;
+        self.require_approval(fired)
+    }
+
+    pub(super) fn hand_off_reply(&mut self, attempt: &Attempt) -> Flow {
+        let said = attempt.reply.escalation.clone();
+        let escalation = said.map(|said| wit::Escalation { kind: said.kind, message: said.message });
+        self.hand_off(Step::Repair, wit::HandoffRequest { escalation, ..Default::default() })
+    }
+
+    pub(super) fn hand_off_diagnosis(&mut self, diagnosis: &Diagnosis) -> Flow {
+        let request =
+            wit::HandoffRequest { diagnosis: Some(policy_input::diagnosis(diagnosis)), ..Default::default() };
+        let mut fired = self.ask_handoffs(Step::Diagnose, request, &Sources::new())?;
+        // The gate has run again since a person was asked, so the reason may quote another port or temporary path.
+        // If the failure has the same fingerprint, it is still the reason that they allowed.
+        for trigger in &mut fired {
+            let shown = self.state.standing_approvals().find(|approval| {
+                approval.trigger.name == trigger.name
+                    && approval.failure.as_ref() == Some(&diagnosis.fingerprint)
+            });
+            if let Some(approval) = shown {
+                *trigger = approval.trigger.clone();
+            }
+        }
+        self.require_approval(fired)
+    }
+
+    /// Goes on if a person has allowed all of `fired`, and records that. Otherwise the run stops for one.
+    pub(super) fn require_approval(&mut self, fired: Vec<Trigger>) -> Flow {
+        let (mut allowed, waiting): (Vec<_>, Vec<_>) =
+            fired.into_iter().partition(|trigger| self.state.allows(trigger));
+        if !waiting.is_empty() {
+            return Err(Outcome::handoff(waiting));
+        }
+        allowed.retain(|trigger| !self.state.allowed.contains(trigger));
+        if !allowed.is_empty() {
+            self.emit(Event::Allowed { triggers: allowed })?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn triggers_for_change(
+        &mut self,
+        step: Step,
+        reader: &Reader,
+        change: &Change,
+    ) -> Flow<Vec<Trigger>> {
+        let shown = self.world.redactor.redact_change(change);
+        let mut sources = Sources::from([("diff".to_owned(), shown.to_patch().into())]);
+        for (path, file) in shown.files() {
+            let sides = [("before", &file.before), ("after", &file.after)];
+            let named = |(side, entry): (&str, &Option<Entry>)| {
+                Some((format!("{side}:{path}"), entry.as_ref()?.bytes.clone()))
+            };
+            sources.extend(sides.into_iter().filter_map(named));
+        }
+        self.ask_handoffs(
+            step,
+            wit::HandoffRequest { files: reader.describe(&shown), ..Default::default() },
+            &sources,
+        )
+    }
+
+    fn ask_handoffs(
+        &mut self,
+        step: Step,
+        request: wit::HandoffRequest,
+        sources: &Sources,
+    ) -> Flow<Vec<Trigger>> {
+        let request = wit::HandoffRequest {
+            run: policy_input::run(&self.state, &self.world.redactor),
+            step: step.as_str().to_owned(),
+            attempts: policy_input::attempts(&self.state),
+            ..request
+        };
+        let mut fired = Vec::new();
+        for policy in self.world.policies.handoffs.clone() {
+            let answer = policy.decider.review(&request, sources);
+            let summary = |triggers: &Vec<wit::Trigger>| match triggers.as_slice() {
+                [] => "no trigger".to_owned(),
+                all => all
+                    .iter()
+                    .map(|trigger| format!("{}: {}", trigger.name, trigger.reason))
+                    .collect::<Vec<_>>()
+                    .join("; "),
+            };
+            let triggers = self.note_answer(&policy, step, &request, sources, answer, summary)?;
+            fired.extend(
+                triggers
+                    .into_iter()
+                    .map(|said| Trigger::new(&said.name, clip(&said.reason, 2000)).at(said.path, said.line)),
+            );
+        }
+        Ok(fired)
+    }
+
+    /// Records a policy's answer. One that failed stops the run.
+    pub(super) fn note_answer<T: Serialize>(
+        &mut self,
+        policy: &Loaded,
+        step: Step,
+        input: &impl Serialize,
+        sources: &Sources,
+        Answer { answer, fuel, logs }: Answer<T>,
+        summary: impl Fn(&T) -> String,
+    ) -> Flow<T> {
+        let mut blobs = BTreeMap::new();
+        for (name, bytes) in sources {
+            blobs.insert(name.clone(), stored::put(&*self.world.store, bytes)?);
+        }
+        let call = PolicyCall {
+            policy: policy.info.clone(),
+            step,
+            iteration: self.state.iteration(),
+            input: serde_json::to_value(input).unwrap_or_default(),
+            sources: blobs,
+            answer: answer
+                .as_ref()
+                .ok()
+                .and_then(|answer| serde_json::to_value(answer).ok())
+                .unwrap_or_default(),
+            summary: clip(&answer.as_ref().map_or_else(Clone::clone, summary), 500),
+            error: answer.as_ref().err().cloned(),
+            fuel,
+            logs,
+        };
+        self.emit(Event::PolicyAsked(Box::new(call)))?;
+        answer.map_err(|error| Outcome::handoff(vec![Trigger::new(Trigger::POLICY_FAILURE, error)]))
+    }
+}

@@ -1,0 +1,156 @@
+//! Reading diffs and test files for the proof. This is the loop's only use of syntax trees.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use mendgate_policy::ChangedFile;
+use mendgate_syntax::{Context, Flag, FlagKind, Parses, Role, Split, role_of, skips_that_name, understands};
+use mendgate_tools::GatePlan;
+
+use super::Run;
+use super::test_knowledge::TestKnowledge;
+use crate::proof::{Analysis, Facts, Prover, SpoiledTest, Spoiling, Tree, ids};
+use crate::{Change, Entry, Fault, Redactor, TestKind, TestResult, Trigger};
+
+const SPOILED_TESTS: usize = 20;
+
+/// Reads changes with what the run knows now. Each version of a file is parsed once an attempt.
+pub(super) struct Reader {
+    known: TestKnowledge,
+    plan: Arc<GatePlan>,
+    parses: Arc<Parses>,
+    redactor: Redactor,
+}
+
+impl Reader {
+    pub fn new(run: &Run) -> Result<Self, Fault> {
+        Ok(Self {
+            known: TestKnowledge::gather(&run.history(), &run.project, &*run.world.store)?,
+            plan: run.project.plan(&run.state)?,
+            parses: run.parses.clone(),
+            redactor: run.world.redactor.clone(),
+        })
+    }
+
+    fn read<'a>(&'a self, change: &'a Change) -> mendgate_syntax::Analysis<'a> {
+        let context = Context {
+            test_files: &self.known.files,
+            failing_tests: &self.known.failing,
+            failure_output: &self.known.output,
+            plan: &self.plan,
+            known_test_paths: &self.known.paths,
+            diagnosed_paths: &self.known.diagnosed,
+            fails_a_checker: self.known.fails_a_checker,
+        };
+        mendgate_syntax::Analysis::new(change, &context, &self.parses)
+    }
+
+    /// Analyses `candidate`, and begins its proof.
+    pub fn begin_proof(&self, run: &Run, candidate: Tree) -> Result<Prover, Fault> {
+        let (state, store, change) = (&run.state, &*run.world.store, candidate.change.clone());
+        let read = self.read(&change);
+        let mut flags = read.tampering();
+        if let Some(frozen) = &state.tests {
+            flags.extend(self.read(&frozen.change.load(store)?.reversed().then(&change)).tampering());
+        }
+        flags.extend(read.gaming());
+        let Split { tests, source } = read.split();
+        let edits = read.source_on_tests().edits();
+        let index: HashMap<_, usize> = edits.iter().zip(0..).collect();
+        let indices = |unit: &Vec<_>| unit.iter().filter_map(|edit| index.get(edit).copied()).collect();
+        let imports = read.possible_imports(&state.task.folder).into_iter();
+        let is_data =
+            |(path, _): (&str, _)| matches!(read.role(path), Some(Role::TestData | Role::RunnerConfig));
+        let analysis = Analysis {
+            flags: self.triggers(flags),
+            tests_change_only_layout: read.tests_change_only_layout(),
+            edits_data_or_settings: tests.files().any(is_data),
+            units: read.units().iter().map(indices).collect(),
+            unparsed: change
+                .files()
+                .map(|(path, _)| path.to_owned())
+                .filter(|path| is_unparsed_code(path))
+                .collect(),
+            ignored_imports: imports.filter(|path| run.world.workspace.is_ignored_file(path)).collect(),
+        };
+        let mut facts = Facts::new(state, analysis);
+        facts.set_source(&candidate, source.into());
+        let failing_tree = state.reproduced()?.added_tests.load(store)?;
+        Ok(Prover::new(candidate, tests.into(), failing_tree.into(), facts))
+    }
+
+    pub fn split(&self, change: &Change) -> Split {
+        self.read(change).split()
+    }
+
+    /// Edits to tests that are not additions.
+    pub fn tampering(&self, change: &Change) -> Vec<Trigger> {
+        self.triggers(self.read(change).tampering())
+    }
+
+    /// What policies are told of `change`.
+    pub fn describe(&self, change: &Change) -> Vec<ChangedFile> {
+        self.read(change).facts()
+    }
+
+    /// Where `tree` sets a constant that decides whether a test in one of `files` is skipped.
+    pub fn skip_switches(&self, run: &Run, tree: &Tree, files: &[String]) -> Result<Vec<Trigger>, Fault> {
+        let read = self.read(&tree.change);
+        let (constants, mut fired) = (read.constants_set(), Vec::new());
+        for path in files {
+            let Some(entry) = run.project.read(tree.change.get(path), path)? else { continue };
+            for (line, name) in skips_that_name(&entry.bytes, &constants) {
+                let reason =
+                    format!("the change sets `{name}`, which decides whether a test is skipped here");
+                fired.push(Trigger::new(Trigger::TEST_WEAKENED, reason).at(Some(path.clone()), Some(line)));
+            }
+        }
+        Ok(fired)
+    }
+
+    fn triggers(&self, flags: Vec<Flag>) -> Vec<Trigger> {
+        let trigger = |flag: Flag| {
+            let name = match flag.kind {
+                FlagKind::TestWeakened => Trigger::TEST_WEAKENED,
+                FlagKind::TestEdited => Trigger::TEST_EDITED,
+                FlagKind::Gaming => Trigger::GAMING,
+            };
+            Trigger::new(name, self.redactor.redact(&flag.reason)).at(Some(flag.path), flag.line)
+        };
+        flags.into_iter().map(trigger).collect()
+    }
+}
+
+/// `fix` with a wrong expectation in each mended test, as far as those can be spoiled.
+pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
+    let (history, baseline, project) = (run.history(), run.state.reproduced()?, &run.project);
+    let failed_on = baseline.added_tests.load(&*run.world.store)?;
+    let mut functions: BTreeMap<(String, String), Vec<TestResult>> = BTreeMap::new();
+    for test in ids::where_now(&history, history.target, fix, &baseline.failing) {
+        if let Some(path) = history.path_of(&test).filter(|_| test.kind == TestKind::Test) {
+            functions.entry((path, test.name.clone())).or_default().push(test);
+        }
+    }
+    let mut functions: Vec<_> = functions.into_iter().take(SPOILED_TESTS).collect();
+    // From the bottom of each file up, so that the lines of those still to come hold.
+    functions.sort_by_key(|(_, rows)| std::cmp::Reverse(rows[0].line));
+    let (mut spoiled, mut tests) = (Change::clone(&fix.change), Vec::new());
+    for ((path, name), rows) in functions {
+        let Some(entry) = project.read(spoiled.get(&path), &path)? else { continue };
+        let same_lines =
+            project.read(fix.change.get(&path), &path)? == project.read(failed_on.get(&path), &path)?;
+        if let Some(bytes) =
+            mendgate_syntax::spoil(&path, &entry.bytes, &name, rows[0].line.filter(|_| same_lines))
+        {
+            spoiled.set(&path, project.read(None, &path)?, Some(Entry { bytes: bytes.into(), ..entry }));
+            tests.push(SpoiledTest { path, rows });
+        }
+    }
+    Ok(Spoiling { tree: spoiled.into(), tests })
+}
+
+fn is_unparsed_code(path: &str) -> bool {
+    const SETTINGS: [&str; 9] = ["json", "toml", "yaml", "yml", "ini", "cfg", "lock", "txt", "mod"];
+    let is_settings = path.rsplit_once('.').is_some_and(|(_, extension)| SETTINGS.contains(&extension));
+    !understands(path) && !is_settings && matches!(role_of(path), Role::Source | Role::Test)
+}
