@@ -49,8 +49,7 @@ fn doctests_that_nextest_leaves_out_are_named_and_the_remedy_works() {
 
 #[test]
 fn a_run_inside_one_package_says_that_the_others_were_not_tested() {
-    let test =
-        "require('node:test')('adds', () => require('node:assert').equal(require('./add')(3, 1), 4));\n";
+    let test = "const assert = require('node:assert');\nconst { test } = require('node:test');\n\ntest('adds', () => {\n  assert.equal(require('./add')(3, 1), 4);\n});\n";
     let project = Project::new(&[
         ("package.json", r#"{"workspaces": ["calc"]}"#),
         ("calc/package.json", r#"{"name": "calc", "scripts": {"test": "node --test"}}"#),

@@ -93,3 +93,18 @@ fn a_new_diagnostic_is_not_excused_by_a_mended_one_like_it() {
     let verify = ["verify", "--gate", "ruff check --select F .", "--", "pytest"];
     project.run(&verify).is("rejected").finds("new-failure", "F401");
 }
+
+#[test]
+fn ids_that_differ_only_in_a_secret_stay_apart() {
+    let test = "import pytest\nfrom calc import accepts\n\nWANT = {'eyJ' + 'a1' * 24 + end: end == '1' for end in '123'}\n\n\n\
+                @pytest.mark.parametrize('token', WANT)\ndef test_token(token):\n    assert accepts(token) == WANT[token]\n";
+    let source = format!("{CALC}\n\ndef accepts(token):\n    return not token.endswith('3')\n");
+    let project =
+        Project::new(&[("calc.py", &source), ("test_calc.py", CALC_TESTS), ("test_token.py", test)]);
+    let verify = ["verify", "--repeats=1", "--keep-all", "--", "pytest -q test_calc.py"];
+    project.replace("calc.py", "a - b", "a + b");
+    let answer = project.run(&verify).is("verified").finds("residual-failure", "test_token[[redacted]]");
+    assert!(!answer.file("events.jsonl").contains("a1a1a1"));
+    project.replace("calc.py", "not token.endswith('3')", "True");
+    project.run(&verify).is("rejected").finds("regression", "test_token");
+}

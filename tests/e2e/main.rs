@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod agents;
+mod approvals;
 mod bad_input;
 mod blind_spots;
 mod caller;
