@@ -53,7 +53,7 @@ impl Project {
         };
         let commands: Vec<Vec<String>> =
             state.gates().iter().chain(&state.task.contract.setup).map(|gate| gate.run.argv()).collect();
-        let plan = GatePlan::new(&commands, &state.task.folder, &read);
+        let plan = GatePlan::new(&commands, &state.task.folder, self.files()?, &read);
         failed.take().map_or_else(|| Ok(self.plan.get_or_init(|| Arc::new(plan)).clone()), Err)
     }
 

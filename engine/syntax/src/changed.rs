@@ -6,7 +6,7 @@ use mendgate_diff::{Change, FileChange};
 
 use crate::code::{File, Lang, Node, code_lines};
 use crate::role::{in_test_folder, is_code, is_manifest};
-use crate::words::{among, extension, file_name, folder, has_word, stem};
+use crate::words::{among, file_name, folder, has_word, stem};
 use crate::{Context, Flag, FlagKind, Parses, Role, role_of};
 
 /// One side of a changed file. A side that does not exist is empty.
@@ -77,6 +77,10 @@ impl<'a> Changed<'a> {
         // The baseline decides, so that a change cannot move a file from one side to the other.
         let original = if self.before.exists { &self.before } else { &self.after };
         let parsed = original.parsed.as_deref();
+        if let Some(role) = context.role_in_gates(path, self.role, original, !self.before.exists) {
+            self.role = role;
+            return;
+        }
         let has_tests = parsed.is_some_and(|file| file.tests().next().is_some());
         let asserts = || {
             parsed.is_some_and(|file| {
@@ -101,20 +105,13 @@ impl<'a> Changed<'a> {
                 if self.holds_tests { Role::Source } else { Role::Test }
             }
             (Role::Source, Some(_)) if context.runs_script(path) => {
-                let is_harness =
-                    has_word(stem(path), "test tests runtests check checks verify repro ci lint manage");
+                let is_harness = crate::commands::is_named_as_harness(path);
                 if is_harness || (asserts() && !parsed.is_some_and(defines_what_it_tests)) {
                     Role::Test
                 } else {
                     Role::Source
                 }
             }
-            (Role::Source | Role::Test, None)
-                if context.runs_script(path) && among(extension(path), "sh bash") =>
-            {
-                Role::RunnerConfig
-            }
-            (Role::Source, None) if context.runs_script(path) && !is_code(path) => Role::RunnerConfig,
             (Role::Source, None) if is_known && is_code(path) && Lang::of(path).is_none() => Role::Test,
             (Role::Source, None) if !is_code(path) && !is_manifest(path) && is_fixture_of(path, context) => {
                 Role::TestData

@@ -1,106 +1,99 @@
-//! What the gates' commands say: which scripts and targets they run, and whether a checker is among them.
+//! What the gates' plan, and the target's output, mean for a changed file.
 
-use crate::Context;
+use mendgate_tools::{Ecosystem, FileUse};
+
+use crate::changed::Side;
 use crate::code::Lang;
-use crate::words::{among, file_name, has_any, has_word, pattern};
+use crate::role::{is_code, is_manifest};
+use crate::words::{among, extension, folder, has_any, has_word, pattern, stem};
+use crate::{Context, Role};
 
-/// The simple commands in a line of shell, each as its words from the program on.
-pub(crate) fn simple_commands(line: &str) -> Vec<Vec<&str>> {
-    let is_preamble =
-        |word: &&str| word.contains('=') || word.starts_with('-') || among(word, "env exec time nice");
-    line.split(['&', '|', ';', '\n', '(', ')'])
-        .map(|part| {
-            part.split_whitespace()
-                .map(|word| word.trim_matches(['"', '\'']))
-                .skip_while(is_preamble)
-                .collect()
-        })
-        .collect()
+/// Whether a script that a gate runs is named as a check, or as what starts the checks.
+pub(crate) fn is_named_as_harness(path: &str) -> bool {
+    has_word(stem(path), "test tests runtests check checks verify repro ci lint manage")
 }
 
-impl<'a> Context<'a> {
-    fn simple_commands(&self) -> impl Iterator<Item = Vec<&'a str>> {
-        self.plan.commands().iter().flat_map(|command| simple_commands(command))
-    }
+/// Whether a file is written in shell, by its extension or its `#!` line.
+pub(crate) fn is_shell_script(path: &str, bytes: &[u8]) -> bool {
+    let first_line = bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    let first_line = crate::words::text_of(first_line);
+    among(extension(path), "sh bash zsh ksh")
+        || (first_line.starts_with("#!") && has_word(&first_line, "sh bash dash zsh ksh"))
+}
 
+fn ecosystem(lang: Lang) -> Ecosystem {
+    match lang {
+        Lang::Python => Ecosystem::Python,
+        Lang::JavaScript | Lang::TypeScript | Lang::Tsx => Ecosystem::JavaScript,
+        Lang::Rust => Ecosystem::Rust,
+        Lang::Go => Ecosystem::Go,
+    }
+}
+
+impl Context<'_> {
     /// Whether a gate executes the file, rather than passing it to a tool.
     pub(crate) fn runs_script(&self, path: &str) -> bool {
-        let interprets = |word: &str| {
-            let program = file_name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-            among(
-                program,
-                "sh bash zsh dash python node ruby perl php tsx ts-node bun deno uv poetry run source",
-            )
-        };
-        // npm echoes the script that it runs.
-        let echoed = self.failure_output.lines().take(20).filter_map(|line| line.strip_prefix("> "));
-        self.simple_commands().chain(echoed.flat_map(simple_commands)).any(|words| {
-            let script = words.iter().find(|word| !interprets(word) && !word.starts_with('-'));
-            script.is_some_and(|script| script.trim_start_matches("./") == path)
-        })
+        self.plan.use_of(path).is_some()
     }
 
-    /// The words that gates pass to any of `programs`, without flags; `None` if no gate runs one.
-    pub(crate) fn arguments_of(&self, programs: &str) -> Option<Vec<&'a str>> {
-        let mut found: Option<Vec<&str>> = None;
-        for words in self.simple_commands() {
-            if let Some(at) = words.iter().position(|word| among(file_name(word), programs)) {
-                found
-                    .get_or_insert_default()
-                    .extend(words[at + 1..].iter().filter(|word| !word.starts_with('-')));
-            }
+    /// The role that a file has because of what the gates do with it, in place of `by_path`. `original` is the
+    /// baseline's side if there is one. A script in a parsed language that is only run is judged by its code.
+    pub(crate) fn role_in_gates(
+        &self,
+        path: &str,
+        by_path: Role,
+        original: &Side,
+        is_new: bool,
+    ) -> Option<Role> {
+        let is_parsed = original.parsed.is_some();
+        // A manifest is read key by key, and a test is read test by test.
+        if is_manifest(path) || (by_path == Role::Test && is_parsed) {
+            return None;
         }
-        found
+        let is_shell = is_shell_script(path, original.bytes);
+        let is_harness = is_named_as_harness(path) || has_word(folder(path), "ci");
+        let is_setting = match self.plan.use_of(path) {
+            Some(FileUse::Settings) => true,
+            _ if is_parsed || by_path != Role::Source => false,
+            // One more script in a folder whose scripts are all run is one more test.
+            Some(FileUse::Run) if is_new && is_shell => return Some(Role::Test),
+            Some(FileUse::Run) => is_shell || is_harness || !is_code(path),
+            Some(FileUse::UnderTest) => is_harness,
+            // What the plan could not follow may run any script. Only one among the product's files is spared.
+            None => {
+                let is_with_product = path.split_once('/').is_some_and(|(top, _)| among(top, "src lib bin"));
+                is_shell && !is_new && self.plan.gaps().next().is_some() && (is_harness || !is_with_product)
+            }
+        };
+        is_setting.then_some(Role::RunnerConfig)
     }
 
     /// Whether a gate is, or may be, a linter or type checker for the language (or for any, given none).
     pub(crate) fn may_check(&self, lang: Option<Lang>) -> bool {
-        let checkers = [
-            (
-                Lang::Python,
-                "ruff mypy pyright basedpyright flake8 pylint pyflakes pycodestyle bandit pyre ty black isort",
-            ),
-            (Lang::JavaScript, "eslint tsc tsd biome oxlint xo standard prettier tslint"),
-            (Lang::Rust, "clippy rustfmt fmt"),
-            (Lang::Go, "vet golangci staticcheck revive gosec"),
-        ];
-        let applies =
-            |own: Lang| lang.is_none_or(|lang| lang == own || (lang.is_script() && own.is_script()));
-        let echoed = self.failure_output.lines().take(20).filter(|line| line.starts_with("> "));
-        let mut lines = self.plan.commands().iter().map(String::as_str).chain(echoed);
-        let named = lines.any(|line| {
-            let mut tools =
-                line.split_whitespace().filter(|word| !word.contains('.') || word.contains("bin/"));
-            tools.any(|word| {
-                checkers.iter().any(|(own, names)| applies(*own) && has_word(file_name(word), names))
-            })
-        });
-        named
-            || self.plan.commands().is_empty()
-            || self.shows_diagnostics()
-            || self.simple_commands().any(|words| is_opaque(&words))
+        self.may_check_in(lang.map(ecosystem))
     }
 
-    /// Whether a gate is a task runner or a shell script, which may run other tools.
-    pub(crate) fn wraps_commands(&self) -> bool {
-        self.simple_commands().any(|words| {
-            words.iter().take(2).any(|word| {
-                word.ends_with(".sh") || among(file_name(word), "make just task tox nox npm pnpm yarn")
-            })
-        })
+    pub(crate) fn may_check_in(&self, ecosystem: Option<Ecosystem>) -> bool {
+        // A test or a program can start a checker, which then shows only in the output.
+        self.plan.may_check(ecosystem) || self.shows_diagnostics()
+    }
+
+    fn words_of_commands(&self) -> impl Iterator<Item = &str> {
+        self.plan.commands().iter().flatten().map(String::as_str)
     }
 
     /// Whether a gate builds for some features or another system, where a new condition on code is a usual fix.
     pub(crate) fn chooses_what_is_built(&self) -> bool {
-        self.plan.commands().iter().any(|command| {
-            has_any(command, "--no-default-features --target= -tags GOOS= GOARCH=")
-                || command.contains("--target ")
+        self.words_of_commands().any(|word| {
+            let name = word.split('=').next().unwrap_or(word);
+            among(name, "--no-default-features --target -tags --tags GOOS GOARCH")
         })
     }
 
     /// Whether a gate measures coverage, and so may fail for the want of it.
     pub(crate) fn measures_coverage(&self) -> bool {
-        self.plan.commands().iter().any(|command| has_word(command, "cov coverage c8 nyc"))
+        // pytest's settings can ask for coverage, which then shows only in the output.
+        self.words_of_commands().any(|word| has_word(word, "cov coverage c8 nyc"))
             || self.failure_output.contains("Required test coverage")
     }
 
@@ -121,25 +114,16 @@ impl<'a> Context<'a> {
     /// Whether a gate runs the examples in the file's documentation.
     pub(crate) fn runs_doctests(&self, path: &str) -> bool {
         if Lang::of(path) == Some(Lang::Rust) {
-            let leaves_out = |words: &[&str]| {
-                words.iter().any(|word| among(word, "--lib --test --tests --bin --bins --all-targets"))
+            let has = |words: &[String], list: &str| words.iter().any(|word| among(word, list));
+            let runs_them = |words: &Vec<String>| {
+                has(words, "test t") && !has(words, "--lib --test --tests --bin --bins --all-targets")
             };
-            return self.plan.commands().is_empty()
+            return self.plan.is_partial()
                 || self.failure_output.contains("Doc-tests")
-                || self.simple_commands().any(|words| words.contains(&"test") && !leaves_out(&words));
+                || self.plan.commands().iter().any(runs_them);
         }
         self.known_test_paths.iter().any(|known| known == path)
             || self.failure_output.contains("[doctest]")
-            || self.plan.commands().iter().any(|command| command.contains("doctest"))
+            || self.words_of_commands().any(|word| word.contains("doctest"))
     }
-}
-
-/// Whether a command could run anything: a task runner or script that is not plainly for tests or a build.
-fn is_opaque(words: &[&str]) -> bool {
-    let Some(program) = words.first().map(|word| file_name(word)) else { return false };
-    let wraps = among(program, "make just task tox nox hatch pre-commit npm pnpm yarn turbo nx")
-        || words.iter().take(2).any(|word| word.ends_with(".sh"));
-    let line = words.join(" ");
-    (wraps && (has_word(&line, "lint check ci") || !has_word(&line, "test tests t jest vitest mocha")))
-        || (program == "cargo" && words.iter().any(|word| among(word, "check build doc")))
 }

@@ -6,7 +6,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use jsonc_parser::common::Ranged;
 use mendgate_diff::{Change, Entry};
+use toml::de::{DeTable, DeValue};
 
 use crate::changed::{Changed, Side};
 use crate::code::{File, Lang, Node};
@@ -27,7 +29,8 @@ pub struct Split {
 pub(crate) fn halves_of(change: &Change, files: &[Changed], context: &Context, parses: &Parses) -> Split {
     let mut split = Split::default();
     for file in files {
-        let (before, after) = (&file.entries.before, &file.entries.after);
+        let before = &file.entries.before;
+        let after = &file.entries.after;
         let is_test_side = file.role.is_test_side()
             || (file.role == Role::Doc && context.known_test_paths.iter().any(|known| known == file.path));
         let (tests, source) = match halves(file, context, parses).filter(|_| !is_test_side) {
@@ -67,17 +70,12 @@ fn move_gate_settings(
 
 /// A lock file follows its manifest when only dev-dependencies changed there.
 fn move_lock_files(split: &mut Split) {
-    let locks = [
-        ("Cargo.toml", "Cargo.lock"),
-        ("package.json", "package-lock.json pnpm-lock.yaml yarn.lock"),
-        ("pyproject.toml", "uv.lock poetry.lock"),
-    ];
-    for (manifest, names) in locks {
+    for &(manifest, names) in mendgate_tools::LOCK_FILES {
         let edits_manifest = |half: &Change| half.files().any(|(path, _)| file_name(path) == manifest);
         if edits_manifest(&split.tests) && !edits_manifest(&split.source) {
             let is_near = |lock: &str| split.tests.files().any(|(path, _)| path.starts_with(folder(lock)));
             let moved =
-                split.source.files().filter(|(path, _)| among(file_name(path), names) && is_near(path));
+                split.source.files().filter(|(path, _)| names.contains(&file_name(path)) && is_near(path));
             for (path, file) in moved.map(|(path, file)| (path.to_owned(), file.clone())).collect::<Vec<_>>()
             {
                 split.source.set(path.clone(), None, None);
@@ -94,7 +92,7 @@ struct Region {
     range: Range<usize>,
     /// Where it goes in a file that lacks it: a key of [`Layout::slots`].
     slot: String,
-    /// False for documentation without examples, which is only there to be replaced.
+    /// False for documentation without examples. It is listed so that a version with examples can replace it.
     is_test: bool,
 }
 
@@ -108,9 +106,12 @@ struct Layout<'a> {
 
 /// The file with only its test-side edits, and with only the others, if it mixes both kinds.
 fn halves(file: &Changed, context: &Context, parses: &Parses) -> Option<(Option<Entry>, Option<Entry>)> {
-    let (before, after) = (file.entries.before.as_ref()?, file.entries.after.as_ref()?);
-    let (old, new) = (layout(file, &file.before, context)?, layout(file, &file.after, context)?);
-    let (tests, source) = (graft(&old, &new), graft(&new, &old));
+    let before = file.entries.before.as_ref()?;
+    let after = file.entries.after.as_ref()?;
+    let old = layout(file, &file.before, context)?;
+    let new = layout(file, &file.after, context)?;
+    let tests = graft(&old, &new);
+    let source = graft(&new, &old);
     let tokens =
         |bytes: &[u8]| bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>();
     if tests == old.bytes {
@@ -132,7 +133,8 @@ fn layout<'a>(file: &Changed, side: &Side<'a>, context: &Context) -> Option<Layo
     match (&side.parsed, file_name(file.path)) {
         (Some(parsed), _) => layout.find_in_code(file, parsed, context.runs_doctests(file.path)),
         (None, "package.json") => layout.find_json_members()?,
-        (None, "Cargo.toml" | "pyproject.toml" | "setup.cfg") => layout.find_sections(),
+        (None, "Cargo.toml" | "pyproject.toml") => layout.find_sections(&toml_headers(side.bytes)?),
+        (None, "setup.cfg") => layout.find_sections(&ini_headers(side.bytes)),
         _ => return None,
     }
     layout.regions.sort_by_key(|region| region.range.start);
@@ -190,7 +192,7 @@ impl Layout<'_> {
     fn whole_lines(&self, range: Range<usize>, is_item: bool) -> Range<usize> {
         let line_start =
             |at: usize| self.bytes[..at].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-        let (mut start, mut end) = (range.start, range.end);
+        let Range { mut start, mut end } = range;
         if self.bytes[line_start(start)..start].trim_ascii().is_empty() {
             start = line_start(start);
             while is_item && start > 0 {
@@ -208,57 +210,83 @@ impl Layout<'_> {
         start..end
     }
 
-    fn find_sections(&mut self) {
-        let mut offset = 0;
-        let mut open = false;
-        for line in self.bytes.split_inclusive(|byte| *byte == b'\n') {
-            let text = String::from_utf8_lossy(line);
-            if crate::words::pattern!(r"^\[\[?[A-Za-z][^=,\]]*(?:'[^']*'[^=,\]]*)?\]\]?[ \t]*(?:#|\r?\n|$)")
-                .is_match(&text)
-            {
-                let key = text.split('#').next().unwrap_or("").trim().to_owned();
-                open = key.contains("dev-dependencies")
-                    || among(&key, "[[test]] [[bench]] [dependency-groups] [flake8]")
-                    || (!key.contains("dependencies.")
-                        && has_word(&key, "pytest coverage tox mypy ruff pyright pylint lints"));
-                if open {
-                    self.regions.push(Region {
-                        key,
-                        range: offset..offset,
-                        slot: String::new(),
-                        is_test: true,
-                    });
-                }
-            }
-            offset += line.len();
-            if let Some(region) = self.regions.last_mut().filter(|_| open && !text.trim().is_empty()) {
-                region.range.end = offset;
+    /// `headers` are the sections' headers, in order. A section ends with its last line that is not blank.
+    fn find_sections(&mut self, headers: &[Range<usize>]) {
+        let starts: Vec<usize> =
+            headers.iter().map(|header| self.whole_lines(header.clone(), false).start).collect();
+        for (at, header) in headers.iter().enumerate() {
+            let key = String::from_utf8_lossy(&self.bytes[header.clone()]).into_owned();
+            let is_for_tests = key.contains("dev-dependencies")
+                || among(&key, "[[test]] [[bench]] [dependency-groups] [flake8]")
+                || (!key.contains("dependencies.")
+                    && has_word(&key, "pytest coverage tox mypy ruff pyright pylint lints"));
+            if is_for_tests {
+                let next = starts.get(at + 1).copied().unwrap_or(self.bytes.len());
+                let end = self.bytes[..next].trim_ascii_end().len();
+                let range = starts[at]..self.whole_lines(end..end, false).end;
+                self.regions.push(Region { key, range, slot: String::new(), is_test: true });
             }
         }
     }
 
     /// Each region is a member with the comma before it, so the first member cannot be one.
     fn find_json_members(&mut self) -> Option<()> {
-        let marked = self.bytes.strip_prefix(b"\xef\xbb\xbf");
-        let (text, skipped) = marked.map_or((self.bytes, 0), |rest| (rest, 3));
-        let parsed = File::parse_as(Lang::JavaScript, &[b"(", text, b")"].concat())?;
-        let members: Vec<Node> = parsed.root().children().next()?.children().collect();
-        let end = |member: &Node| (member.range().end + skipped).saturating_sub(1).min(self.bytes.len());
+        let (text, skipped) = exact_text(self.bytes)?;
+        let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value?;
+        let members = &parsed.as_object()?.properties;
         for pair in members.windows(2) {
-            let key = pair[1].entry()?.0.string_value()?;
+            let key = pair[1].name.as_str().to_owned();
             if among(&key, "devDependencies jest mocha ava vitest nyc c8 tap eslintConfig xo") {
-                self.regions.push(Region {
-                    key,
-                    range: end(&pair[0])..end(&pair[1]),
-                    slot: String::new(),
-                    is_test: true,
-                });
+                let range = skipped + pair[0].value.end()..skipped + pair[1].value.end();
+                self.regions.push(Region { key, range, slot: String::new(), is_test: true });
             }
         }
-        self.slots.insert(String::new(), end(members.last()?));
+        self.slots.insert(String::new(), skipped + members.last()?.value.end());
         self.is_json = true;
         Some(())
     }
+}
+
+/// A file's text, and the length of the byte order mark before it. `None` unless it is valid UTF-8.
+fn exact_text(bytes: &[u8]) -> Option<(&str, usize)> {
+    let text = str::from_utf8(mendgate_diff::without_bom(bytes)).ok()?;
+    Some((text, bytes.len() - text.len()))
+}
+
+/// Where each `[table]` and `[[table]]` is, in order.
+fn toml_headers(bytes: &[u8]) -> Option<Vec<Range<usize>>> {
+    let (text, skipped) = exact_text(bytes)?;
+    let root = DeTable::parse(text).ok()?;
+    let mut pending: Vec<_> = root.get_ref().values().collect();
+    let mut headers = Vec::new();
+    while let Some(value) = pending.pop() {
+        match value.get_ref() {
+            DeValue::Array(items) => pending.extend(items.iter()),
+            DeValue::Table(table) => {
+                // The span of a table is its header if it has one, and otherwise its key or its braces.
+                let span = value.span();
+                if text.get(span.clone())?.starts_with('[') {
+                    headers.push(skipped + span.start..skipped + span.end);
+                }
+                pending.extend(table.values());
+            }
+            _ => {}
+        }
+    }
+    headers.sort_by_key(|header| header.start);
+    Some(headers)
+}
+
+fn ini_headers(bytes: &[u8]) -> Vec<Range<usize>> {
+    let text = mendgate_diff::without_bom(bytes);
+    let mut offset = bytes.len() - text.len();
+    let mut headers = Vec::new();
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        let close = line.iter().position(|byte| *byte == b']').filter(|_| line.starts_with(b"["));
+        headers.extend(close.map(|close| offset..offset + close + 1));
+        offset += line.len();
+    }
+    headers
 }
 
 fn doc_key(owner: Node) -> String {
@@ -270,14 +298,15 @@ fn graft(base: &Layout, donor: &Layout) -> Vec<u8> {
     let by_key = |layout: &Layout| {
         layout.regions.iter().enumerate().map(|(at, region)| (region.key.clone(), at)).collect()
     };
-    let (ours, theirs): (HashMap<String, usize>, HashMap<String, usize>) = (by_key(base), by_key(donor));
+    let ours: HashMap<String, usize> = by_key(base);
+    let theirs: HashMap<String, usize> = by_key(donor);
     let mut edits: Vec<(Range<usize>, &[u8])> = Vec::new();
     for region in &base.regions {
         match theirs.get(&region.key).map(|at| &donor.regions[*at]) {
             Some(other) if region.is_test || other.is_test => {
                 edits.push((region.range.clone(), &donor.bytes[other.range.clone()]))
             }
-            // An example stays with a definition that the other side lacks.
+            // The donor dropped this test. If it lacks the whole definition too, the test stays with that.
             None if region.is_test && donor.slots.contains_key(&region.slot) => {
                 edits.push((region.range.clone(), b""))
             }

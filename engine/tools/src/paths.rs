@@ -1,5 +1,8 @@
 //! Paths as text, with `/` between their parts.
 
+/// Compiling a much longer pattern can exceed the limits of the library.
+const MAX_GLOB_BYTES: usize = 200;
+
 /// `path` as seen from `folder`. The empty string is the folder that both start from.
 pub(crate) fn join(folder: &str, path: &str) -> String {
     let start = if path.starts_with('/') { "" } else { folder };
@@ -17,4 +20,21 @@ pub(crate) fn join(folder: &str, path: &str) -> String {
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub(crate) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// `path`, then each folder above it, ending with the empty string.
+pub(crate) fn upwards(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path)))
+}
+
+/// The matcher for a path with wildcards, or `None` for a plain path.
+pub(crate) fn glob(path: &str) -> Option<globset::GlobMatcher> {
+    if !path.contains(['*', '?']) || path.len() > MAX_GLOB_BYTES {
+        return None;
+    }
+    Some(globset::GlobBuilder::new(path).literal_separator(true).build().ok()?.compile_matcher())
 }

@@ -2,28 +2,39 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mendgate_tools::{Ecosystem, checker_named, is_same_script, is_task_runner};
 use serde_json::Value;
 
 use crate::FlagKind::TestWeakened;
 use crate::changed::{Changed, Side};
-use crate::code::{Lang, blank_comments};
+use crate::commands::is_shell_script;
 use crate::role::{is_checker_config, is_manifest};
 use crate::words::{
-    among, excerpt, extension, file_name, has_word, last_part, line_number, squeeze, text_of,
+    among, excerpt, extension, file_name, has_word, last_part, line_number, squeeze, text_of, words,
 };
-use crate::{Context, Flag};
+use crate::{Context, Flag, Role, role_of};
 
 /// Each dotted key with its value, or the items of its list.
-pub(super) type Settings = BTreeMap<String, Vec<String>>;
+type Settings = BTreeMap<String, Vec<String>>;
 
 pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
     let name = file_name(file.path);
     let is_checker = is_checker_config(file.path);
-    if is_checker && !context.may_check(checked_language(name)) {
+    if is_checker && !context.may_check_in(Some(checked_by(name).unwrap_or(Ecosystem::JavaScript))) {
         return Vec::new();
     }
-    let Some((old, new)) = read(file.path, &file.before).zip(read(file.path, &file.after)) else {
-        return if is_manifest(file.path) { Vec::new() } else { opaque(file).into_iter().collect() };
+    let (old, new) = match (read(file.path, &file.before), read(file.path, &file.after)) {
+        (Some(old), Some(new)) => (old, new),
+        _ if !is_manifest(file.path) => return opaque(file).into_iter().collect(),
+        // A tool's own parser may accept what this one does not, so settings could hide in such a file.
+        (Some(_), None) if file.before.exists => {
+            return vec![file.flag(
+                TestWeakened,
+                None,
+                "no longer parses, so its settings cannot be compared",
+            )];
+        }
+        _ => return Vec::new(),
     };
     if !file.before.exists && name == "Cargo.toml" {
         return Vec::new();
@@ -32,8 +43,8 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
     let keys: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
     let mut flags = Vec::new();
     for key in keys.into_iter().filter(|key| old.get(*key) != new.get(*key)) {
-        let (before, after) =
-            (old.get(key).map_or(&[][..], Vec::as_slice), new.get(key).map_or(&[][..], Vec::as_slice));
+        let before = old.get(key).map_or(&[][..], Vec::as_slice);
+        let after = new.get(key).map_or(&[][..], Vec::as_slice);
         let loosens = match owner(name, key) {
             _ if (name == ".coveragerc"
                 || key.starts_with("coverage:")
@@ -43,9 +54,7 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
                 false
             }
             Owner::Product => false,
-            Owner::Runner if key.starts_with("tool.tox.") || key.starts_with("tox:") => {
-                context.arguments_of("tox").is_some()
-            }
+            Owner::Tasks(runner) => context.plan.runs(runner),
             Owner::Cargo if key.ends_with(".required-features") && !key.starts_with("test.") => {
                 !context.diagnosed_paths.is_empty()
                     && !includes(before, after)
@@ -57,14 +66,14 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
             }
             Owner::Cargo => hides_cargo_tests(key, before, after, &old),
             Owner::Members => !includes(after, before),
-            Owner::Checker(lang) => context.may_check(lang) && !tightens(key, before, after),
+            Owner::Checker(ecosystem) => {
+                context.may_check_in(Some(ecosystem)) && !tightens(key, before, after)
+            }
             Owner::Runner if is_checker => !tightens(key, before, after),
             Owner::Runner
-                if name.starts_with("tox")
-                    && context.arguments_of("tox").is_none()
-                    && !key.starts_with("pytest") =>
+                if name.starts_with("tox") && !context.plan.runs("tox") && !key.starts_with("pytest") =>
             {
-                key.starts_with("flake8") && context.may_check(Some(Lang::Python))
+                key.starts_with("flake8") && context.may_check_in(Some(Ecosystem::Python))
             }
             Owner::Runner => !tightens(key, before, after),
         };
@@ -96,60 +105,67 @@ fn opaque(file: &Changed) -> Option<Flag> {
     if file.trees().is_some_and(|(old, new)| old.root().hash() == new.root().hash()) {
         return None;
     }
-    let (old, new) = file.code_lines();
-    let code = |lines: &[String]| squeeze(&lines.join(" "));
+    let before = text_of(file.before.bytes);
+    let after = text_of(file.after.bytes);
+    // In a list of arguments, or any format that only a gate's command points to, `#` may not start a comment.
+    let has_comments = role_of(file.path) == Role::RunnerConfig || among(extension(file.path), "yml yaml");
+    let is_shell = is_shell_script(file.path, file.before.bytes);
+    let lines = |text: &str| text.lines().map(|line| line.trim_end().to_owned()).collect::<Vec<_>>();
+    let (old, new) =
+        if has_comments || is_shell { file.code_lines() } else { (lines(&before), lines(&after)) };
+    let is_same = if is_shell {
+        is_same_script(&before, &after)
+    } else {
+        old.iter().filter(|line| !line.is_empty()).eq(new.iter().filter(|line| !line.is_empty()))
+    };
     let first = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
     let line = (first < new.len()).then(|| line_number(first));
-    (code(&old) != code(&new))
-        .then(|| file.flag(TestWeakened, line, "changes how the gates run or what they check"))
+    (!is_same).then(|| file.flag(TestWeakened, line, "changes how the gates run or what they check"))
 }
 
-enum Owner {
+/// Whose setting a key is.
+enum Owner<'a> {
     Product,
     Runner,
-    Checker(Option<Lang>),
+    Checker(Ecosystem),
+    /// A task runner, by its name.
+    Tasks(&'a str),
     Cargo,
     /// The packages of a workspace.
     Members,
 }
 
-fn owner(name: &str, key: &str) -> Owner {
+fn owner<'a>(name: &str, key: &'a str) -> Owner<'a> {
     let mut parts = key.split('.');
-    let (first, second) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
+    let first = parts.next().unwrap_or("");
+    let second = parts.next().unwrap_or("");
+    let third = parts.next().unwrap_or("");
     let tool =
         if first == "tool" { second } else { first.split(':').find(|part| *part != "tool").unwrap_or("") };
     match name {
-        "Cargo.toml" if first == "lints" || second == "lints" => Owner::Checker(Some(Lang::Rust)),
+        "Cargo.toml" if first == "lints" || second == "lints" => Owner::Checker(Ecosystem::Rust),
         "Cargo.toml" if among(key, "workspace.members features.default") => Owner::Members,
         "Cargo.toml" => Owner::Cargo,
         "package.json" if among(first, "jest mocha ava vitest nyc c8 tap") => Owner::Runner,
         "package.json" if among(first, "eslintConfig eslintIgnore xo standard") => {
-            Owner::Checker(Some(Lang::JavaScript))
+            Owner::Checker(Ecosystem::JavaScript)
         }
         "package.json" if first == "workspaces" => Owner::Members,
         "package.json" => Owner::Product,
-        "pyproject.toml" | "setup.cfg" if among(tool, "pytest coverage tox") || key.contains("pytest11") => {
+        "pyproject.toml" | "setup.cfg" if among(tool, "pytest coverage") || key.contains("pytest11") => {
             Owner::Runner
         }
-        "pyproject.toml" | "setup.cfg"
-            if has_word(tool, "mypy ruff pyright basedpyright pylint flake8 pycodestyle ty black isort") =>
-        {
-            Owner::Checker(Some(Lang::Python))
-        }
-        "pyproject.toml" | "setup.cfg" => Owner::Product,
+        // These two also build and publish the product.
+        "pyproject.toml" if among(tool, "hatch pdm") && !among(third, "envs scripts") => Owner::Product,
+        "pyproject.toml" | "setup.cfg" if is_task_runner(tool) => Owner::Tasks(tool),
+        "pyproject.toml" | "setup.cfg" => checked_by(tool).map_or(Owner::Product, Owner::Checker),
         _ => Owner::Runner,
     }
 }
 
-fn checked_language(name: &str) -> Option<Lang> {
-    let tools = [
-        (Lang::Python, "mypy ruff flake8 pylintrc pyrightconfig"),
-        (Lang::Rust, "clippy rustfmt"),
-        (Lang::Go, "golangci staticcheck"),
-    ];
-    Some(
-        tools.into_iter().find(|(_, names)| has_word(name, names)).map_or(Lang::JavaScript, |(lang, _)| lang),
-    )
+/// What the checker works on that a file or section is named after, such as `.pylintrc` or `mypy-tests`.
+fn checked_by(name: &str) -> Option<Ecosystem> {
+    words(name).iter().find_map(|word| checker_named(word.trim_end_matches("rc").trim_end_matches("config")))
 }
 
 fn includes(all: &[String], some: &[String]) -> bool {
@@ -211,18 +227,13 @@ fn hides_cargo_tests(key: &str, before: &[String], after: &[String], old: &Setti
 }
 
 /// The settings in a TOML, JSON or INI file; `None` for other formats and for files that do not parse.
-pub(super) fn read(path: &str, side: &Side) -> Option<Settings> {
+fn read(path: &str, side: &Side) -> Option<Settings> {
     let text = mendgate_diff::decode_text(side.bytes);
     let mut settings = Settings::new();
     let value = match extension(path) {
         "toml" => serde_json::to_value(text.parse::<toml::Table>().ok()?).ok()?,
         "json" | "jsonc" if !side.exists => Value::Null,
-        "json" | "jsonc" => {
-            let plain = blank_comments(path, &text);
-            let without_commas =
-                || crate::words::pattern!(r",([ \t\r\n]*[\]}])").replace_all(&plain, "$1").into_owned();
-            serde_json::from_str(&text).or_else(|_| serde_json::from_str(&without_commas())).ok()?
-        }
+        "json" | "jsonc" => jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()?,
         "ini" | "cfg" | "flake8" | "coveragerc" => return Some(read_ini(&text)),
         _ => return None,
     };
@@ -252,7 +263,8 @@ fn flatten(value: &Value, key: &str, settings: &mut Settings) {
 
 fn read_ini(text: &str) -> Settings {
     let mut settings = Settings::new();
-    let (mut section, mut key) = ("", String::new());
+    let mut section = "";
+    let mut key = String::new();
     for line in
         text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', ';']))
     {
@@ -262,7 +274,8 @@ fn read_ini(text: &str) -> Settings {
             continue;
         } else if !line.starts_with([' ', '\t']) || key.is_empty() {
             let (name, rest) = line.split_once(['=', ':']).unwrap_or((line, "true"));
-            (key, value) = (format!("{section}.{}", name.trim()), rest);
+            key = format!("{section}.{}", name.trim());
+            value = rest;
         }
         settings
             .entry(key.clone())

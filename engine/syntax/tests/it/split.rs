@@ -118,3 +118,14 @@ fn roles_go_by_whole_words() {
         paths.split(' ').for_each(|path| assert_eq!(role_of(path), role, "{path}"));
     }
 }
+
+#[test]
+fn a_header_inside_a_string_starts_no_section() {
+    separates("pyproject.toml", "pytest", |tests, fix| {
+        let words = if fix { "new" } else { "old" };
+        let marker = if tests { "\"slow\"" } else { "" };
+        format!(
+            "[project]\ndescription = \"\"\"\n[tool.pytest]\n{words}\n\"\"\"\n\n  [ tool.pytest.ini_options ] # Ours.\nmarkers = [{marker}]\n"
+        )
+    });
+}

@@ -51,7 +51,7 @@ pub fn text(entry: &Entry) -> String {
 pub fn plan(commands: &[impl AsRef<str>], tree: &Tree) -> GatePlan {
     let argv = |line: &str| ["sh", "-c", line].map(str::to_owned).to_vec();
     let commands: Vec<_> = commands.iter().map(|line| argv(line.as_ref())).collect();
-    GatePlan::new(&commands, "", &|path| tree.get(path).map(text))
+    GatePlan::new(&commands, "", &tree.keys().cloned().collect::<Vec<_>>(), &|path| tree.get(path).map(text))
 }
 
 /// What a run knows about a project.
@@ -84,7 +84,7 @@ impl Run {
             failure_output: &self.output,
             plan: &self.plan,
             diagnosed_paths: &self.diagnosed,
-            fails_a_checker: !self.plan.commands().iter().any(|command| command.contains(" test")),
+            fails_a_checker: !self.plan.commands().iter().any(|words| words.join(" ").contains(" test")),
             known_test_paths: &[],
         }
     }

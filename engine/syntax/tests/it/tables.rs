@@ -18,13 +18,14 @@ pub struct Row {
     pub run: Run,
 }
 
-pub const TABLES: [&str; 6] = [
+pub const TABLES: [&str; 7] = [
     include_str!("tables/python.txt"),
     include_str!("tables/javascript.txt"),
     include_str!("tables/typescript.txt"),
     include_str!("tables/rust.txt"),
     include_str!("tables/go.txt"),
     include_str!("tables/other.txt"),
+    include_str!("tables/gates.txt"),
 ];
 
 pub fn rows(table: &str) -> Vec<Row> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use mendgate_engine::{Change, Fault, RepairRequest, TestKind};
 use mendgate_syntax::Context;
+use mendgate_tools::{fix_command, is_assignment, simple_commands};
 
 use super::trials::Trials;
 use super::{Candidate, RepairContext};
@@ -67,15 +68,13 @@ impl FixMode {
     }
 }
 
-/// The fix modes of the tools that the failing command names, or else of the one that its output betrays.
+/// The fix modes of the tools that the failing command names, or else of one whose output offers a fix.
 fn commands(request: &RepairRequest) -> Vec<Vec<String>> {
-    let words = shlex::split(&request.failing_command).unwrap_or_default();
-    // Quoting would take the meaning from a word that the shell expands.
-    let is_plain = |words: &&[String]| {
-        !words.iter().any(|word| word.contains(['$', '`', '|', '>', '<', '=', ';']) && !word.starts_with('-'))
-    };
-    let steps = words.split(|word| word == "&&" || word == ";").filter(is_plain);
-    let named: Vec<_> = steps.filter_map(in_fix_mode).collect();
+    // Quoting would take the meaning from a word that the shell expands, and from an assignment.
+    let is_plain =
+        |words: &Vec<String>| !words.iter().any(|word| word.contains(['$', '`']) || is_assignment(word));
+    let steps = simple_commands(&request.failing_command).into_iter().filter(is_plain);
+    let named: Vec<_> = steps.filter_map(|words| fix_command(&words)).collect();
     if !named.is_empty() {
         return named;
     }
@@ -87,29 +86,4 @@ fn commands(request: &RepairRequest) -> Vec<Vec<String>> {
     ];
     let offered = offers.iter().find(|(offer, _)| !files.is_empty() && request.output.contains(offer));
     offered.map(|(_, tool)| tool.split(' ').chain(files).map(str::to_owned).collect()).into_iter().collect()
-}
-
-fn in_fix_mode(words: &[String]) -> Option<Vec<String>> {
-    let name = |at: usize| words.get(at).map_or("", |word| word.rsplit('/').next().unwrap_or(word));
-    let (after, flags): (usize, &[&str]) =
-        (0..words.len()).find_map(|at| match (name(at), name(at + 1)) {
-            ("ruff", "check") => Some((at + 2, &["--fix"][..])),
-            ("ruff", "format") | ("cargo", "fmt") => Some((at + 2, &[])),
-            ("cargo", "clippy") => Some((at + 2, &["--fix", "--allow-dirty", "--allow-no-vcs"])),
-            ("eslint", _) => Some((at + 1, &["--fix"])),
-            _ => None,
-        })?;
-    let rest = words[after..]
-        .iter()
-        .map(String::as_str)
-        .filter(|word| !["--check", "--diff", "--no-fix"].contains(word));
-    Some(
-        words[..after]
-            .iter()
-            .map(String::as_str)
-            .chain(flags.iter().copied())
-            .chain(rest)
-            .map(str::to_owned)
-            .collect(),
-    )
 }

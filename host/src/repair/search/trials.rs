@@ -190,7 +190,8 @@ impl<'a> Trials<'a> {
         let gates = self.request.gates.iter().chain([&self.request.target]);
         let commands: Vec<_> = gates.map(|text| Command::Shell(text.clone()).argv()).collect();
         let read = |path: &str| Some(decode_text(&self.bench.read(path).ok()??.bytes).into_owned());
-        let plan = GatePlan::new(&commands, &self.request.folder, &read);
+        let files = self.bench.files().unwrap_or_default();
+        let plan = GatePlan::new(&commands, &self.request.folder, &files, &read);
         let context = Context { plan: &plan, ..Context::default() };
         mendgate_syntax::tampering(edit, &context).is_empty()
             && mendgate_syntax::split(edit, &context).tests.is_empty()
