@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use mendgate_diff::Change;
 
+use crate::lang::Lang;
 use crate::words::{among, folder, has_any, identifiers, line_number, text_of};
 
 const SKIP_WORDS: &str = "skip xfail ignore todo";
 const IMPORT_WORDS: &str = "import from require mod include";
-const MODULE_ENDINGS: [&str; 9] =
-    ["", ".py", "/__init__.py", ".js", ".ts", "/index.js", "/index.ts", ".rs", "/mod.rs"];
+
 /// Lines that import, past this many, are not read.
 const MAX_IMPORTS: usize = 200;
 const MAX_MODULES_A_LINE: usize = 8;
@@ -40,6 +40,9 @@ fn constant_set(line: &str) -> Option<&str> {
 pub(crate) fn possible_imports(change: &Change, gates_folder: &str) -> BTreeSet<String> {
     let added = added_lines(change);
     let imports = added.iter().filter(|(_, line)| identifiers(line).take(4).any(is_import_word));
+    // Every language's endings are tried, since a file that is not parsed may import from any of them.
+    let endings: BTreeSet<&str> =
+        Lang::all().flat_map(|lang| lang.library().module_endings.split(' ')).chain([""]).collect();
     let mut found = BTreeSet::new();
     for (path, line) in imports.take(MAX_IMPORTS) {
         let tokens = line.split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c));
@@ -50,7 +53,7 @@ pub(crate) fn possible_imports(change: &Change, gates_folder: &str) -> BTreeSet<
         // `from package import module` names its file in two parts.
         let in_package = names.iter().skip(1).map(|name| format!("{}/{name}", names[0]));
         for module in names.iter().cloned().chain(in_package).take(MAX_MODULES_A_LINE) {
-            for ending in MODULE_ENDINGS {
+            for ending in &endings {
                 found.extend(
                     [folder(path), gates_folder].map(|from| join(from, &format!("{module}{ending}"))),
                 );

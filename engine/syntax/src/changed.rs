@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use mendgate_diff::{Change, FileChange};
 
-use crate::code::{File, Lang, Node, code_lines};
+use crate::code::{File, Node, code_lines};
+use crate::lang::{Lang, TestMarking};
 use crate::role::{in_test_folder, is_code, is_manifest};
-use crate::words::{among, file_name, folder, has_word, stem};
+use crate::words::{among, folder, has_word, stem};
 use crate::{Context, Flag, FlagKind, Parses, Role, role_of};
 
 /// One side of a changed file. A side that does not exist is empty.
@@ -31,11 +32,11 @@ impl<'a> Changed<'a> {
         let mut files: Vec<_> =
             change.files().map(|(path, entries)| Changed::new(path, entries, parses)).collect();
         files.iter_mut().for_each(|file| file.settle_role(context));
-        let test_modules: Vec<String> = files.iter().flat_map(Changed::test_module_paths).collect();
+        let for_tests: Vec<String> = files.iter().flat_map(Changed::test_only_paths).collect();
         for file in files.iter_mut().filter(|file| file.role == Role::Source && !file.before.exists) {
-            if test_modules.iter().any(|module| {
-                file.path.strip_prefix(module).is_some_and(|rest| rest == ".rs" || rest.starts_with('/'))
-            }) {
+            let covers =
+                |path: &String| file.path == path || (path.ends_with('/') && file.path.starts_with(path));
+            if for_tests.iter().any(covers) {
                 file.role = Role::Test;
             }
         }
@@ -93,15 +94,12 @@ impl<'a> Changed<'a> {
             {
                 Role::Source
             }
-            (Role::Source, Some(file)) if file.lang == Lang::Rust => {
-                let only_for_tests = file
-                    .root()
-                    .children()
-                    .any(|item| item.kind() == "inner_attribute_item" && item.requires_test());
-                if only_for_tests { Role::Test } else { Role::Source }
+            (Role::Source, Some(file)) if file.lang.semantics().tests.are_attributed() => {
+                if file.lang.semantics().tests.cover(file) { Role::Test } else { Role::Source }
             }
             (Role::Source, Some(file)) if is_known && has_tests => {
-                self.holds_tests = file.lang != Lang::Go && defines_what_it_tests(file);
+                self.holds_tests =
+                    !file.lang.semantics().tests.go_by_file_name() && defines_what_it_tests(file);
                 if self.holds_tests { Role::Source } else { Role::Test }
             }
             (Role::Source, Some(_)) if context.runs_script(path) => {
@@ -120,21 +118,13 @@ impl<'a> Changed<'a> {
         };
     }
 
-    /// The paths, without extension, of the modules that this file declares for test builds only.
-    fn test_module_paths(&self) -> Vec<String> {
-        let Some(file) = self.after.parsed.as_deref().filter(|file| file.lang == Lang::Rust) else {
-            return Vec::new();
-        };
-        let base = self.module_folder();
-        let modules = file.root().children().filter(|item| item.kind() == "mod_item" && item.is_test_item());
-        let names = modules.filter(|item| item.field("body").is_none()).filter_map(Node::name);
-        names.map(|name| format!("{base}/{name}").trim_start_matches('/').to_owned()).collect()
-    }
-
-    /// Where the modules that this Rust file declares are kept.
-    pub fn module_folder(&self) -> &'a str {
-        let owns_folder = among(file_name(self.path), "lib.rs main.rs mod.rs");
-        if owns_folder { folder(self.path) } else { self.path.trim_end_matches(".rs") }
+    /// The files, and the folders with a final `/`, that this file declares for test builds only.
+    fn test_only_paths(&self) -> Vec<String> {
+        let Some(file) = &self.after.parsed else { return Vec::new() };
+        match file.lang.semantics().tests {
+            TestMarking::Attribute { test_only_paths, .. } => test_only_paths(self.path, file),
+            TestMarking::FileName | TestMarking::Convention => Vec::new(),
+        }
     }
 
     /// Both trees, if both sides could be parsed.
@@ -155,10 +145,7 @@ impl<'a> Changed<'a> {
     /// Whether a node of this product file is the whole of an inline test or test module.
     pub fn is_inline_test(&self, node: Node) -> bool {
         let is_top_level = node.parent().is_some_and(|parent| parent.parent().is_none());
-        let is_vitest =
-            || node.field("condition").is_some_and(|condition| condition.text() == "import.meta.vitest");
         node.is_test_item()
-            || (is_top_level && node.lang().is_script() && is_vitest())
             || (is_top_level && self.holds_tests && (node.is_fixture() || node.walk().any(Node::is_test)))
     }
 
@@ -178,7 +165,7 @@ fn only_sounds_like_test(path: &str, file: &File) -> bool {
     let helper = "util utils helper helpers support common setup fixture fixtures data case cases base macros settings config";
     let name = stem(path);
     let is_example = has_word(folder(path), "example examples doc docs");
-    file.lang != Lang::Go
+    !file.lang.semantics().tests.go_by_file_name()
         && !in_test_folder(path)
         && !path.starts_with("spec")
         && !name.contains('.')
@@ -197,11 +184,9 @@ fn defines_what_it_tests(file: &File) -> bool {
     });
     let own: Vec<_> = definitions.filter_map(Node::name).filter(|name| !name.starts_with('_')).collect();
     let is_tool = |origin: &str| {
-        origin.starts_with("node:")
-            || among(
-                crate::words::first_part(origin),
-                "pytest unittest assert math re os sys json typing collections itertools functools dataclasses datetime decimal __future__",
-            )
+        let library = file.lang.library();
+        library.plain_origin(origin) != origin
+            || among(crate::words::first_part(origin), library.common_modules)
     };
     root.all_imports().iter().all(|import| is_tool(&import.origin))
         && root.references().filter(|name| own.contains(name)).count() > own.len()

@@ -3,7 +3,7 @@
 use mendgate_tools::{Ecosystem, FileUse};
 
 use crate::changed::Side;
-use crate::code::Lang;
+use crate::lang::Lang;
 use crate::role::{is_code, is_manifest};
 use crate::words::{among, extension, folder, has_any, has_word, pattern, stem};
 use crate::{Context, Role};
@@ -19,15 +19,6 @@ pub(crate) fn is_shell_script(path: &str, bytes: &[u8]) -> bool {
     let first_line = crate::words::text_of(first_line);
     among(extension(path), "sh bash zsh ksh")
         || (first_line.starts_with("#!") && has_word(&first_line, "sh bash dash zsh ksh"))
-}
-
-fn ecosystem(lang: Lang) -> Ecosystem {
-    match lang {
-        Lang::Python => Ecosystem::Python,
-        Lang::JavaScript | Lang::TypeScript | Lang::Tsx => Ecosystem::JavaScript,
-        Lang::Rust => Ecosystem::Rust,
-        Lang::Go => Ecosystem::Go,
-    }
 }
 
 impl Context<'_> {
@@ -70,7 +61,7 @@ impl Context<'_> {
 
     /// Whether a gate is, or may be, a linter or type checker for the language (or for any, given none).
     pub(crate) fn may_check(&self, lang: Option<Lang>) -> bool {
-        self.may_check_in(lang.map(ecosystem))
+        self.may_check_in(lang.map(|lang| lang.grammar().ecosystem))
     }
 
     pub(crate) fn may_check_in(&self, ecosystem: Option<Ecosystem>) -> bool {
@@ -78,7 +69,7 @@ impl Context<'_> {
         self.plan.may_check(ecosystem) || self.shows_diagnostics()
     }
 
-    fn words_of_commands(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn words_of_commands(&self) -> impl Iterator<Item = &str> {
         self.plan.commands().iter().flatten().map(String::as_str)
     }
 
@@ -113,17 +104,9 @@ impl Context<'_> {
 
     /// Whether a gate runs the examples in the file's documentation.
     pub(crate) fn runs_doctests(&self, path: &str) -> bool {
-        if Lang::of(path) == Some(Lang::Rust) {
-            let has = |words: &[String], list: &str| words.iter().any(|word| among(word, list));
-            let runs_them = |words: &Vec<String>| {
-                has(words, "test t") && !has(words, "--lib --test --tests --bin --bins --all-targets")
-            };
-            return self.plan.is_partial()
-                || self.failure_output.contains("Doc-tests")
-                || self.plan.commands().iter().any(runs_them);
+        match Lang::of(path) {
+            Some(lang) => lang.runs_examples(path, self),
+            None => crate::lang::runs_examples_in_page(path, self),
         }
-        self.known_test_paths.iter().any(|known| known == path)
-            || self.failure_output.contains("[doctest]")
-            || self.words_of_commands().any(|word| word.contains("doctest"))
     }
 }

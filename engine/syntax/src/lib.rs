@@ -11,6 +11,7 @@ mod commands;
 mod doctests;
 mod facts;
 mod gaming;
+mod lang;
 mod layout;
 mod role;
 mod split;
@@ -83,6 +84,12 @@ pub struct Context<'a> {
     pub diagnosed_paths: &'a [String],
     /// Whether the target has diagnostics, which no test has to pass to clear.
     pub fails_a_checker: bool,
+}
+
+impl Context<'_> {
+    fn is_diagnosed(&self, path: &str) -> bool {
+        self.diagnosed_paths.iter().any(|diagnosed| diagnosed == path)
+    }
 }
 
 /// Something in a change that a person must see.

@@ -1,6 +1,7 @@
 //! What a file is for, judged by the whole words of its path.
 
-use crate::code::Lang;
+use crate::lang::Lang;
+use crate::lang::unparsed;
 use crate::words::{among, extension, file_name, folder, stem, words};
 
 /// What a file is for.
@@ -63,23 +64,24 @@ pub fn understands(path: &str) -> bool {
 /// The files that a runner loads for the test file at `path` although it does not name them, outermost
 /// first. They need not exist.
 pub fn loaded_with_test(path: &str) -> Vec<String> {
-    let folders = mendgate_diff::folders_of(path).map(|folder| format!("{folder}/"));
-    let folders = std::iter::once(String::new()).chain(folders).filter(|_| path.ends_with(".py"));
-    folders.map(|folder| format!("{folder}conftest.py")).collect()
+    let Some(name) = Lang::of(path).and_then(|lang| lang.library().loaded_with_tests) else {
+        return Vec::new();
+    };
+    let in_folders = mendgate_diff::folders_of(path).map(|folder| format!("{folder}/{name}"));
+    std::iter::once(name.to_owned()).chain(in_folders).collect()
 }
 
 /// Whether the name alone shows that a runner will report tests under this path, once the file loads.
 pub fn name_shows_tests(path: &str) -> bool {
-    path.ends_with(".py") && file_name(path).starts_with("test_")
+    let prefix = Lang::of(path).and_then(|lang| lang.library().collected_prefix);
+    prefix.is_some_and(|prefix| file_name(path).starts_with(prefix))
 }
 
 const DATA_FOLDERS: &str =
     "testdata test_data test-data test-fixtures test_fixtures __fixtures__ __snapshots__";
 
 pub(crate) fn is_code(path: &str) -> bool {
-    let others = "c h cc cpp cxx hpp java kt scala cs swift dart groovy rb php pl t ex exs erl hs lua r jl zig sh bash bats \
-                  ps1 feature clj ml coffee vue svelte";
-    understands(path) || among(extension(path), others)
+    understands(path) || among(extension(path), unparsed::CODE_EXTENSIONS)
 }
 
 /// Whether the file holds both product settings and settings for its tests.
@@ -97,37 +99,14 @@ pub(crate) fn in_test_folder(path: &str) -> bool {
     folder(path).split('/').any(is_test) || path.starts_with("testing/")
 }
 
-/// Top-level folders that go with the tests. In Python, `fixtures` there may be the product's package.
+/// Whether the file is in a top-level folder that goes with the tests.
 fn is_beside_tests(path: &str) -> bool {
-    path.starts_with("spec/")
-        || path.starts_with("specs/")
-        || (path.starts_with("fixtures/") && Lang::of(path).is_some_and(Lang::is_script))
+    let own = Lang::of(path).map_or("", |lang| lang.library().test_folders);
+    path.split_once('/').is_some_and(|(top, _)| among(top, "spec specs") || among(top, own))
 }
 
 pub(crate) fn is_named_as_test(path: &str) -> bool {
-    let name = stem(path);
-    let parts = words(name);
-    let (first, last) = (parts.first().map_or("", String::as_str), parts.last().map_or("", String::as_str));
-    match Lang::of(path) {
-        Some(Lang::Go) => name.ends_with("_test"),
-        Some(Lang::Python | Lang::Rust) => {
-            among(name, "test tests")
-                || name.starts_with("test_")
-                || name.ends_with("_test")
-                || name.ends_with("_tests")
-        }
-        Some(_) => {
-            name.split('.').skip(1).any(|part| among(part, "test tests spec test-d cy e2e e2e-spec"))
-                || among(name, "test tests")
-                || ["test-", "test_"].iter().any(|start| name.starts_with(start))
-                || ["-test", "_test", "_spec"].iter().any(|end| name.ends_with(end))
-        }
-        None => {
-            among(first, "test tests")
-                || among(last, "test tests spec unittest")
-                || among(extension(path), "bats feature t")
-        }
-    }
+    Lang::of(path).map_or_else(|| unparsed::is_named_as_test(path), |lang| lang.is_test_file_stem(stem(path)))
 }
 
 fn is_runner_config(path: &str) -> bool {

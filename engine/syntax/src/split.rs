@@ -11,7 +11,8 @@ use mendgate_diff::{Change, Entry};
 use toml::de::{DeTable, DeValue};
 
 use crate::changed::{Changed, Side};
-use crate::code::{File, Lang, Node};
+use crate::code::{File, Node};
+use crate::lang::Kind;
 use crate::role::is_code;
 use crate::words::{among, file_name, folder, has_word};
 use crate::{Context, Parses, Role, doctests, role_of};
@@ -157,17 +158,17 @@ impl Layout<'_> {
                 let name = node.name().map_or_else(|| node.hash().to_string(), str::to_owned);
                 let range = self.whole_lines(node.range(), true);
                 self.regions.push(Region {
-                    key: format!("{slot} {} {name}", node.kind()),
+                    key: format!("{slot} {} {name}", node.node_type().key()),
                     range,
                     slot,
                     is_test: true,
                 });
-            } else if node.kind() == "declaration_list" {
+            } else if node.is(Kind::ItemList) {
                 let close = node.range().end.saturating_sub(1);
                 self.slots.insert(node.scope_name(), self.whole_lines(close..close, false).start);
             }
             let describable = node == root || node.name().is_some();
-            let start = if node == root || parsed.lang == Lang::Python {
+            let start = if node == root || node.semantics().docs_open_the_body {
                 node.field("body").unwrap_or(node).children().next()
             } else {
                 Some(node)
@@ -290,7 +291,7 @@ fn ini_headers(bytes: &[u8]) -> Vec<Range<usize>> {
 }
 
 fn doc_key(owner: Node) -> String {
-    format!("doc {} {}", owner.kind(), owner.scope_name())
+    format!("doc {} {}", owner.node_type().key(), owner.scope_name())
 }
 
 /// `base` with the test regions of `donor` in place of its own.

@@ -7,6 +7,7 @@ use mendgate_diff::{Change, Edit};
 
 use crate::changed::{Changed, Side};
 use crate::code::{File, Node};
+use crate::lang::Kind;
 use crate::words::{among, pattern};
 
 /// With three lines of context, git joins edits that are at most this far apart.
@@ -44,12 +45,13 @@ impl Groups {
     }
 
     fn join(&mut self, one: usize, other: usize) {
-        let (one, other) = (self.first(one), self.first(other));
+        let one = self.first(one);
+        let other = self.first(other);
         self.0[one.max(other)] = one.min(other);
     }
 }
 
-fn join_neighbours(placed: &[Placed], groups: &mut Groups) {
+fn join_neighbours(placed: &[PlacedEdit], groups: &mut Groups) {
     // The edit that opened a bracket which no later edit has closed yet, and how many are open.
     let mut open: Option<(usize, isize)> = None;
     for (at, this) in placed.iter().enumerate() {
@@ -70,7 +72,7 @@ fn join_neighbours(placed: &[Placed], groups: &mut Groups) {
     }
 }
 
-fn join_renames(placed: &[Placed], groups: &mut Groups) {
+fn join_renames(placed: &[PlacedEdit], groups: &mut Groups) {
     let mut firsts = HashMap::new();
     for (at, one) in placed.iter().enumerate() {
         for rename in &one.renames {
@@ -79,7 +81,7 @@ fn join_renames(placed: &[Placed], groups: &mut Groups) {
     }
 }
 
-fn join_definitions(placed: &[Placed], groups: &mut Groups) {
+fn join_definitions(placed: &[PlacedEdit], groups: &mut Groups) {
     let mut users: HashMap<(&str, &str), BTreeSet<usize>> = HashMap::new();
     for (at, one) in placed.iter().enumerate() {
         for name in one.names.difference(&one.defines) {
@@ -99,7 +101,7 @@ fn join_definitions(placed: &[Placed], groups: &mut Groups) {
         };
         let each: Vec<Vec<usize>> = one.defines.iter().map(of).collect();
         let all: BTreeSet<usize> = each.iter().flatten().copied().filter(|user| *user != own).collect();
-        // A definition that nothing uses is a drive-by, and must not ride with one that is used.
+        // A definition that nothing uses is unrelated to the fix, and must not be kept for sharing an edit with a used one.
         if let Some(user) =
             all.first().filter(|_| all.len() == 1 && each.iter().all(|users| !users.is_empty()))
         {
@@ -108,7 +110,7 @@ fn join_definitions(placed: &[Placed], groups: &mut Groups) {
     }
 }
 
-struct Placed<'a> {
+struct PlacedEdit<'a> {
     edit: &'a Edit,
     has_code: bool,
     /// The definitions that its first and last lines lie in. Comments outside any have none.
@@ -127,13 +129,15 @@ struct Placed<'a> {
     statement: Option<usize>,
 }
 
-impl<'a> Placed<'a> {
+impl<'a> PlacedEdit<'a> {
     fn new(file: &Changed, edit: &'a Edit, old: &[String], new: &[String]) -> Self {
         let text = |lines: &[String], range: &Range<usize>| {
             lines.get(range.clone()).filter(|_| !edit.whole).unwrap_or_default().join("\n")
         };
-        let (before, after) = (text(old, &edit.old), text(new, &edit.new));
-        let (before, after) = (tokens(&before), tokens(&after));
+        let old_text = text(old, &edit.old);
+        let new_text = text(new, &edit.new);
+        let before = tokens(&old_text);
+        let after = tokens(&new_text);
         let words = |tokens: &[&str]| {
             tokens
                 .iter()
@@ -141,7 +145,8 @@ impl<'a> Placed<'a> {
                 .map(|word| (*word).to_owned())
                 .collect::<BTreeSet<_>>()
         };
-        let (old_words, new_words) = (words(&before), words(&after));
+        let old_words = words(&before);
+        let new_words = words(&after);
         let names: BTreeSet<String> = old_words.symmetric_difference(&new_words).cloned().collect();
         let differing = || before.iter().zip(&after).filter(|(old, new)| old != new);
         let is_rename = before.len() == after.len()
@@ -162,7 +167,7 @@ impl<'a> Placed<'a> {
             .parsed
             .as_ref()
             .map(|tree| tree.node_at(tree.offset_of_line(edit.new.start)).statement().id);
-        Placed {
+        PlacedEdit {
             edit,
             has_code: false,
             definitions: Vec::new(),
@@ -178,16 +183,16 @@ impl<'a> Placed<'a> {
         }
     }
 
-    fn gap(&self, next: &Placed) -> usize {
+    fn gap(&self, next: &PlacedEdit) -> usize {
         next.edit.old.start.saturating_sub(self.edit.old.end)
     }
 
-    fn is_near(&self, next: &Placed) -> bool {
+    fn is_near(&self, next: &PlacedEdit) -> bool {
         self.edit.path == next.edit.path && !self.edit.whole && !next.edit.whole && self.gap(next) <= HUNK_GAP
     }
 
-    /// Whether this edit and the next are parts of one thought.
-    fn depends_on(&self, next: &Placed) -> bool {
+    /// Whether this edit and the next make no sense without each other.
+    fn depends_on(&self, next: &PlacedEdit) -> bool {
         let shares_definition =
             self.definitions.iter().any(|definition| next.definitions.contains(definition));
         let is_related =
@@ -198,7 +203,7 @@ impl<'a> Placed<'a> {
             && self.renames.is_empty() == next.renames.is_empty()
     }
 
-    fn introduces(&self, next: &Placed) -> bool {
+    fn introduces(&self, next: &PlacedEdit) -> bool {
         self.is_near(next)
             && next.has_code
             && self.above.as_ref().is_some_and(|above| next.definitions.contains(above))
@@ -226,10 +231,10 @@ fn bound_in(side: &Side, lines: &Range<usize>) -> Vec<String> {
     for node in lines.clone().map(|line| tree.node_at(tree.offset_of_line(line))) {
         let item = node
             .and_ancestors()
-            .find(|outer| outer.kind() == "import_spec" || outer.parent() == Some(tree.root()));
+            .find(|outer| outer.is(Kind::ImportItem) || outer.parent() == Some(tree.root()));
         items.extend(item.filter(|item| {
             items.last() != Some(item)
-                && (lines.contains(&(item.line() as usize - 1)) || item.kind().contains("import"))
+                && (lines.contains(&(item.line() as usize - 1)) || item.is(Kind::Import))
         }));
     }
     let names = |item: Node| {
@@ -242,10 +247,10 @@ fn bound_in(side: &Side, lines: &Range<usize>) -> Vec<String> {
     items.into_iter().flat_map(names).collect()
 }
 
-fn place<'a>(file: &Changed, edits: &'a [Edit]) -> Vec<Placed<'a>> {
+fn place<'a>(file: &Changed, edits: &'a [Edit]) -> Vec<PlacedEdit<'a>> {
     let (old, new) = file.code_lines();
     let place_one = |edit: &'a Edit| {
-        let mut placed = Placed::new(file, edit, &old, &new);
+        let mut placed = PlacedEdit::new(file, edit, &old, &new);
         for (side, lines, range) in [(&file.before, &old, &edit.old), (&file.after, &new, &edit.new)] {
             let is_code = |line: &usize| lines.get(*line).is_some_and(|code| !code.is_empty());
             let name = |line: usize| {
@@ -280,7 +285,7 @@ fn place<'a>(file: &Changed, edits: &'a [Edit]) -> Vec<Placed<'a>> {
 /// The function around a line, or else the statement at the top of its file or class.
 fn definition(file: &File, line: usize) -> Option<String> {
     let node = file.node_at(file.offset_of_line(line));
-    let node = if node.kind() == "export" {
+    let node = if node.token() == "export" {
         node.parent().and_then(|export| export.field("declaration")).unwrap_or(node)
     } else {
         node
@@ -293,7 +298,7 @@ fn definition(file: &File, line: usize) -> Option<String> {
     let name = item.name().map(str::to_owned).or(item.title()).or(bound);
     let scope = item.parent().map(Node::scope_name).unwrap_or_default();
     let first_line = || item.text().lines().next().unwrap_or("").to_owned();
-    Some(format!("{scope} {} {}", item.go_receiver().unwrap_or(""), name.unwrap_or_else(first_line)))
+    Some(format!("{scope} {} {}", item.receiver_type().unwrap_or(""), name.unwrap_or_else(first_line)))
 }
 
 /// In a file that is not parsed, the nearest `[section]` header stands in for a definition.

@@ -104,10 +104,7 @@ pub(crate) fn excerpt(text: &str) -> String {
     format!("`{shown}{}`", if shown.len() < line.len() { "..." } else { "" })
 }
 
-/// Bytes as text, without a byte order mark.
-pub(crate) fn text_of(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    mendgate_diff::decode_utf8(bytes)
-}
+pub(crate) use mendgate_diff::decode_utf8 as text_of;
 
 /// A line's number from its index.
 pub(crate) fn line_number(index: usize) -> u32 {

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{File, Lang, Node, Resolver};
-use crate::words::{among, first_part, last_part};
+use super::{File, Node, Resolver};
+use crate::lang::Kind;
+use crate::words::{among, first_part};
 
 /// A name that an import binds. A glob's name is `*`.
 #[derive(Clone)]
@@ -13,75 +14,36 @@ pub(crate) struct Import {
     pub origin: String,
 }
 
+impl Import {
+    pub fn new(name: &str, origin: String) -> Self {
+        Import { name: name.to_owned(), origin }
+    }
+}
+
 impl<'a> Node<'a> {
     /// The module that a `require(...)` at the start of a chain loads.
     pub fn required(self) -> Option<String> {
+        let library = self.library();
         let loads = |link: &Self| {
-            link.callee().is_some_and(|name| matches!(name.text(), "require" | "import" | "__import__"))
-                || link.method() == "import_module"
+            link.callee().is_some_and(|name| among(name.text(), library.loading_functions))
+                || among(link.method(), library.loading_methods)
         };
         std::iter::successors(Some(self), |node| node.inward()).find(loads)?.args().first()?.string_value()
     }
 
     /// What a statement imports; nothing if it is no import.
     pub fn imports(self) -> Vec<Import> {
-        let mut found = Vec::new();
-        let mut add = |name: &str, origin: String| found.push(Import { name: name.to_owned(), origin });
-        match self.kind() {
-            "import_statement" | "import_from_statement" | "future_import_statement"
-                if self.lang() == Lang::Python =>
-            {
-                let module =
-                    self.field("module_name").map(|name| format!("{}.", name.text())).unwrap_or_default();
-                for item in self.children().filter(|item| item.place() != "module_name") {
-                    match item.field("name").zip(item.field("alias")) {
-                        Some((name, alias)) => add(alias.text(), format!("{module}{}", name.text())),
-                        None => add(first_part(item.text()), format!("{module}{}", first_part(item.text()))),
-                    }
-                }
-            }
-            "import_statement" => {
-                let module = self.literals().find_map(|(node, _)| node.string_value()).unwrap_or_default();
-                let clause = self.children().find(|child| !child.is_string());
-                for name in clause.into_iter().flat_map(Node::walk).filter(|node| node.is_name()) {
-                    match name.parent().filter(|parent| parent.kind() == "import_specifier") {
-                        Some(item) if item.field("alias").is_some_and(|alias| alias != name) => {}
-                        Some(item) => add(
-                            name.text(),
-                            format!("{module}.{}", item.field("name").unwrap_or(name).text()),
-                        ),
-                        None => add(name.text(), module.clone()),
-                    }
-                }
-            }
-            "lexical_declaration" | "variable_declaration" => {
-                for (target, value) in self.children().filter_map(Node::assignment) {
-                    let Some(module) = value.required() else { continue };
-                    let path = format!("{module}{}", value.dotted().trim_start_matches(|c| c != '.'));
-                    for name in target.pattern_names() {
-                        let key = name.parent().and_then(|pair| pair.field("key")).unwrap_or(name);
-                        add(
-                            name.text(),
-                            if name == target { path.clone() } else { format!("{path}.{}", key.text()) },
-                        );
-                    }
-                }
-            }
-            "use_declaration" => use_paths(self.field("argument").unwrap_or(self), "", &mut add),
-            "extern_crate_declaration" => {
-                let origin = self.field("name").map_or("", Node::text);
-                add(self.field("alias").map_or(origin, Node::text), origin.to_owned());
-            }
-            "import_declaration" | "import_spec" | "import_spec_list" => {
-                for spec in self.walk().filter(|node| node.kind() == "import_spec") {
-                    let path = spec.field("path").and_then(Node::string_value).unwrap_or_default();
-                    let name = spec.field("name").map_or(crate::words::file_name(&path), Node::text);
-                    add(if name == "." { "*" } else { name }, path.clone());
-                }
-            }
-            _ => {}
-        }
-        found
+        self.lang().imports(self)
+    }
+
+    /// Whether a statement does nothing but import names.
+    pub fn is_import(self) -> bool {
+        let only_loads = |(_, value): (Node, Node)| {
+            value.required().is_some() && value.walk().filter(|part| part.is_call()).count() == 1
+        };
+        !self.imports().is_empty()
+            && (!self.is(Kind::Variables)
+                || self.children().all(|part| part.assignment().is_some_and(only_loads)))
     }
 
     /// Every import in a node.
@@ -115,26 +77,15 @@ impl<'a> Node<'a> {
 
     /// The names that a statement binds in the scope that it stands in, each with the node that binds it.
     pub fn bound_names(self) -> Vec<(String, Self)> {
-        let opens_scope = |node: Self| node.is_function() || node.is_class() || node.kind() == "mod_item";
+        let opens_scope = |node: Self| node.is_function() || node.is_class() || node.is(Kind::Module);
         let is_hidden = |node: Self| node.parent().is_some_and(opens_scope);
         let mut found = Vec::new();
         for node in self.walk_outside(is_hidden) {
             let imports = if node.parent().is_some_and(Node::is_block) { node.imports() } else { Vec::new() };
             found.extend(imports.into_iter().map(|import| (import.name, node)));
-            let target = match node.kind() {
-                "for_statement" | "for_in_statement" | "for_in_clause" | "range_clause" => node.field("left"),
-                "for_expression" | "let_declaration" | "let_condition" => node.field("pattern"),
-                "variable_declarator" | "var_spec" => node.field("name"),
-                "as_pattern_target" | "delete_statement" => Some(node),
-                _ => node.assignment().map(|(target, _)| target),
-            };
-            let is_import = node.lang().is_script()
-                && node.assignment().is_some_and(|(_, value)| value.required().is_some());
-            let names = target.filter(|_| !is_import).map(Node::pattern_names).unwrap_or_default();
+            let names = node.lang().bound_target(node).map(Node::pattern_names).unwrap_or_default();
             found.extend(names.into_iter().map(|name| (name.text().to_owned(), node)));
-            if node.field("name").is_some()
-                && !matches!(node.kind(), "function_expression" | "method_declaration")
-            {
+            if node.field("name").is_some() && !node.is(Kind::BindsNoName) {
                 found.extend(node.name().map(|name| (name.to_owned(), node)));
             }
         }
@@ -143,10 +94,10 @@ impl<'a> Node<'a> {
 
     /// Whether a name stands for a variable, function or type, rather than a member or a label.
     pub fn is_reference(self) -> bool {
-        matches!(self.kind(), "identifier" | "type_identifier" | "shorthand_property_identifier")
+        self.is(Kind::Reference)
             && self.parent().is_none_or(|parent| {
-                let is_label = parent.kind() == "keyword_argument" && self.place() == "name";
-                let in_path = matches!(parent.kind(), "dotted_name" | "attribute_item");
+                let is_label = parent.is(Kind::KeywordArgument) && self.place() == "name";
+                let in_path = parent.is(Kind::ImportPath);
                 !is_label && !in_path && parent.member().is_none_or(|(_, name)| name != self)
             })
     }
@@ -154,17 +105,12 @@ impl<'a> Node<'a> {
     /// Whether a name is being declared here, as a variable, parameter, function or import.
     pub fn is_declared_here(self) -> bool {
         let Some(parent) = self.parent() else { return false };
-        let holder = if parent.kind() == "expression_list" { parent } else { self };
-        let declares = |outer: Self| {
-            among(outer.kind(), "short_var_declaration let_declaration")
-                && among(holder.place(), "left pattern")
-        };
-        (self.place() == "name" && parent.member().is_none() && parent.kind() != "keyword_argument")
+        let holder = if parent.is(Kind::ExpressionList) { parent } else { self };
+        let declares =
+            |outer: Self| outer.is(Kind::LocalDeclaration) && among(holder.place(), "left pattern");
+        (self.place() == "name" && parent.member().is_none() && !parent.is(Kind::KeywordArgument))
             || self.place() == "parameter"
-            || among(
-                parent.kind(),
-                "parameters formal_parameters required_parameter object_pattern import_clause dotted_name",
-            )
+            || parent.is(Kind::DeclaresNames)
             || holder.parent().is_some_and(declares)
     }
 
@@ -173,27 +119,14 @@ impl<'a> Node<'a> {
         self.uses_of(name).take(50).any(Node::is_declared_here)
     }
 
+    /// Whether the file gives this name no meaning of its own.
+    pub fn is_global(self) -> bool {
+        !self.file.root().declares_name(self.text())
+    }
+
     /// Every name that a node refers to.
     pub fn references(self) -> impl Iterator<Item = &'a str> {
         self.walk().filter(|node| node.is_reference()).map(|node| node.text().trim_end_matches('!'))
-    }
-}
-
-fn use_paths(node: Node, prefix: &str, add: &mut impl FnMut(&str, String)) {
-    let joined = |path: Option<Node>| format!("{prefix}{}", path.map(Node::dotted).unwrap_or_default());
-    match node.kind() {
-        "use_list" => node.children().for_each(|item| use_paths(item, prefix, add)),
-        "scoped_use_list" => {
-            let prefix = format!("{}.", joined(node.field("path")));
-            node.field("list").into_iter().for_each(|list| use_paths(list, &prefix, add));
-        }
-        "use_as_clause" => add(node.field("alias").map_or("", Node::text), joined(node.field("path"))),
-        "use_wildcard" => add("*", joined(node.children().next())),
-        _ => {
-            let path = joined(Some(node));
-            let path = path.trim_end_matches(".self");
-            add(last_part(path), path.to_owned());
-        }
     }
 }
 
@@ -246,9 +179,10 @@ impl<'a> Origins<'a> {
             let is_alias =
                 |value: &Node| value.is_name() || value.member().is_some() || value.required().is_some();
             let Some(value) = self.values.value_of(start.chain_root()).filter(is_alias) else { break };
-            (path, start) = (format!("{}{rest}", value.dotted()), value);
+            path = format!("{}{rest}", value.dotted());
+            start = value;
         }
-        path.trim_start_matches("node:").to_owned()
+        node.library().plain_origin(&path).to_owned()
     }
 
     /// What a plain name was imported as.

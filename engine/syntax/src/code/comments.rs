@@ -1,7 +1,8 @@
 //! Blanking comments: from the tree where a file is parsed, and by a small scanner elsewhere.
 
 use super::File;
-use crate::words::{among, extension, file_name, text_of};
+use crate::lang::unparsed;
+use crate::words::text_of;
 
 /// The lines of any file with comments blanked. `parsed` is its tree, if it has one.
 pub(crate) fn code_lines(path: &str, bytes: &[u8], parsed: Option<&File>) -> Vec<String> {
@@ -18,30 +19,9 @@ fn blank_parsed(file: &File, bytes: &[u8]) -> String {
     text_of(&code).into_owned()
 }
 
-/// How a language starts a line comment, and how it brackets a block.
-fn style(path: &str) -> (&'static [&'static str], Option<(&'static str, &'static str)>) {
-    let (name, extension) = (file_name(path), extension(path));
-    let slashes = "c h cc cpp cxx hpp java kt kts scala cs swift dart groovy gradle proto scss less zig sol m mm \
-                   jsonc json5 json js mjs cjs jsx ts mts cts tsx rs go prisma mod";
-    let hashes = "sh bash zsh py pyi rb pl pm r yml yaml toml conf env properties mk cmake ex exs ps1 nix jl bats \
-                  graphql dockerfile gitignore npmrc";
-    match extension {
-        "sql" | "psql" | "ddl" => (&["--"], Some(("/*", "*/"))),
-        "lua" | "hs" | "elm" => (&["--"], None),
-        "php" | "tf" | "tfvars" | "hcl" => (&["//", "#"], Some(("/*", "*/"))),
-        "ini" | "cfg" => (&["#", ";"], None),
-        "css" => (&[], Some(("/*", "*/"))),
-        "xml" | "html" | "htm" | "svg" | "csproj" | "vue" => (&[], Some(("<!--", "-->"))),
-        _ if among(extension, slashes) => (&["//"], Some(("/*", "*/"))),
-        _ if among(extension, hashes) || extension.is_empty() || name.starts_with('.') => (&["#"], None),
-        _ if name.starts_with("Dockerfile") || name.starts_with("requirements") => (&["#"], None),
-        _ => (&[], None),
-    }
-}
-
 /// Text with spaces for its comments. Quotes are honoured within a line.
 pub(crate) fn blank_comments(path: &str, text: &str) -> String {
-    let (line_starts, block) = style(path);
+    let (line_starts, block) = unparsed::comment_style(path);
     let mut code = String::with_capacity(text.len());
     let mut rest = text;
     let mut quote = None;

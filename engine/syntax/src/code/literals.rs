@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{File, Lang, Node};
+use super::{File, Node};
+use crate::lang::{BareKey, Kind};
 use crate::words::among;
 
 const MAX_FOLD_DEPTH: usize = 12;
@@ -45,25 +46,11 @@ impl std::fmt::Display for Literal {
 
 impl<'a> Node<'a> {
     pub fn is_string(self) -> bool {
-        self.is_named()
-            && matches!(
-                self.kind(),
-                "string"
-                    | "template_string"
-                    | "string_literal"
-                    | "raw_string_literal"
-                    | "interpreted_string_literal"
-                    | "char_literal"
-                    | "rune_literal"
-            )
+        self.is(Kind::Text)
     }
 
     pub fn is_number(self) -> bool {
-        self.is_named()
-            && matches!(
-                self.kind(),
-                "integer" | "float" | "number" | "integer_literal" | "float_literal" | "int_literal"
-            )
+        self.is(Kind::Number)
     }
 
     /// What stands before a string's first quote, such as `rb`.
@@ -73,34 +60,35 @@ impl<'a> Node<'a> {
 
     /// The value of a string that has nothing interpolated.
     pub fn string_value(self) -> Option<String> {
-        let interpolates = |part: Self| matches!(part.kind(), "interpolation" | "template_substitution");
+        let interpolates = |part: Self| part.is(Kind::Interpolation);
         if !self.is_string() || self.children().any(interpolates) {
             return None;
         }
         let prefix = self.string_prefix();
         let quoted = self.text().get(prefix.len()..)?.trim_end_matches('#');
         let triple =
-            self.lang() == Lang::Python && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
+            self.semantics().has_triple_quotes && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
         let width = if triple { 3 } else { 1 };
         let inner = quoted.get(width..quoted.len().checked_sub(width)?)?.replace("\r\n", "\n");
-        let raw = prefix.contains(['r', 'R']) || self.kind() == "raw_string_literal";
+        let raw = prefix.contains(['r', 'R']) || self.is(Kind::RawText);
         Some(if raw { inner } else { unescape(&inner) })
     }
 
     /// The value of a string, number, boolean or null.
     pub fn literal(self) -> Option<Literal> {
-        match self.kind() {
-            _ if self.is_string() => self.string_value().map(Literal::Text),
-            _ if self.is_number() => parse_number(self.text()).map(Literal::number),
-            "true" | "false" | "boolean_literal" => {
-                Some(Literal::Bool(self.text().eq_ignore_ascii_case("true")))
-            }
-            "none" | "null" | "nil" | "undefined" => Some(Literal::Null),
-            "identifier" if self.text() == "None" => Some(Literal::Null),
-            "unary_operator" | "unary_expression" | "negative_literal" if self.has_token("-") => {
-                Some(Literal::number(-self.children().next()?.literal()?.as_number()?))
-            }
-            _ => None,
+        if self.is_string() {
+            self.string_value().map(Literal::Text)
+        } else if self.is_number() {
+            parse_number(self.text()).map(Literal::number)
+        } else if self.is(Kind::Bool) {
+            Some(Literal::Bool(self.text().eq_ignore_ascii_case("true")))
+        } else if self.is(Kind::Null) || (self.is(Kind::Variable) && among(self.text(), self.library().nulls))
+        {
+            Some(Literal::Null)
+        } else if self.is(Kind::Negative) && self.has_token("-") {
+            Some(Literal::number(-self.children().next()?.literal()?.as_number()?))
+        } else {
+            None
         }
     }
 
@@ -165,10 +153,7 @@ impl<'a> Resolver<'a> {
     pub fn new(file: &'a File) -> Self {
         let mut values = HashMap::new();
         for node in file.root().walk() {
-            let stepped = node
-                .children()
-                .next()
-                .filter(|_| among(node.kind(), "update_expression inc_statement dec_statement"));
+            let stepped = node.children().next().filter(|_| node.is(Kind::Increment));
             for name in node
                 .assignment()
                 .map(|(target, _)| target)
@@ -242,7 +227,7 @@ impl<'a> Resolver<'a> {
             return combine(&all(vec![left, right])?, operator).map(|value| vec![value]);
         }
         if let Some((key, value)) = node.entry() {
-            return all(if key.is_name() && node.lang() != Lang::Python {
+            return all(if key.is_name() && node.semantics().bare_key != BareKey::Variable {
                 vec![value]
             } else {
                 vec![key, value]
@@ -251,37 +236,34 @@ impl<'a> Resolver<'a> {
         if let Some((object, _)) = node.indexing().filter(|(_, index)| index.text() == "::-1") {
             return Some(vec![Literal::Text(joined(&all(vec![object])?, "").chars().rev().collect())]);
         }
-        match node.kind() {
-            "concatenated_string" => Some(vec![Literal::Text(joined(&all(node.children().collect())?, ""))]),
-            "keyword_argument" | "field_initializer" | "reference_expression" | "type_cast_expression" => {
-                all(vec![node.field("value")?])
-            }
-            "composite_literal" | "struct_expression" => all(vec![node.field("body")?]),
-            "unary_expression" if node.has_token("&") => all(node.children().collect()),
-            "as_expression" => all(node.children().take(1).collect()),
-            "tuple_struct_pattern" => all(node.children().skip(1).collect()),
-            "field_initializer_list" | "match_pattern" | "case_pattern" => all(node.children().collect()),
-            _ if node.is_collection() => all(node.children().collect()),
-            _ if node.is_call() => {
-                let args = all(node.args())?;
-                // A receiver that is only a path, as in `String::from`, adds no value.
-                let is_path = |object: &Node<'a>| {
-                    let root = object.chain_root();
-                    root.is_name()
-                        && !object.is_call()
-                        && self.value_of(root).is_none()
-                        && (root.text().starts_with(char::is_uppercase)
-                            || among(
-                                root.text(),
-                                "base64 codecs bytes binascii json datetime decimal strings hex errors time",
-                            ))
-                };
-                let object = node.receiver().filter(|object| !is_path(object));
-                let on = all(object.into_iter().collect())?;
-                fold_call(node.method(), on, args)
-            }
-            _ => None,
+        if node.is(Kind::JoinedText) {
+            return Some(vec![Literal::Text(joined(&all(node.children().collect())?, ""))]);
         }
+        if let Some(parts) = node.lang().constant_parts(node) {
+            return all(parts);
+        }
+        if node.is_collection() {
+            return all(node.children().collect());
+        }
+        if !node.is_call() {
+            return None;
+        }
+        let args = all(node.args())?;
+        // A receiver that is only a path, as in `String::from`, adds no value.
+        let is_path = |object: &Node<'a>| {
+            let root = object.chain_root();
+            root.is_name()
+                && !object.is_call()
+                && self.value_of(root).is_none()
+                && (root.text().starts_with(char::is_uppercase)
+                    || among(
+                        root.text(),
+                        "base64 codecs bytes binascii json datetime decimal strings hex errors time",
+                    ))
+        };
+        let object = node.receiver().filter(|object| !is_path(object));
+        let on = all(object.into_iter().collect())?;
+        fold_call(node.method(), on, args)
     }
 }
 
@@ -297,7 +279,8 @@ fn combine(sides: &[Literal], operator: &str) -> Option<Literal> {
     match (sides, operator) {
         ([Literal::Text(left), Literal::Text(right)], "+") => Some(Literal::Text(format!("{left}{right}"))),
         ([left, right], "+" | "-" | "*" | "/") => {
-            let (left, right) = (left.as_number()?, right.as_number()?);
+            let left = left.as_number()?;
+            let right = right.as_number()?;
             Some(Literal::number(match operator {
                 "+" => left + right,
                 "-" => left - right,

@@ -9,10 +9,10 @@ mod shapes;
 mod testing;
 mod tree;
 
-pub(crate) use bindings::{Origins, free_names};
+pub(crate) use bindings::{Import, Origins, free_names};
 pub(crate) use comments::{blank_comments, code_lines};
 pub(crate) use literals::{Literal, Resolver};
-pub(crate) use parse::Lang;
+pub(crate) use parse::parse_within_budget;
 pub use parses::Parses;
 pub(crate) use testing::orient;
-pub(crate) use tree::{File, Node};
+pub(crate) use tree::{File, Node, hash_of};

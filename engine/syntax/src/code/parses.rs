@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::File;
 use super::parse::MAX_BYTES;
-use super::{File, Lang};
+use crate::lang::Lang;
 
 /// One path's trees by their bytes. `None` is for bytes that the parser gave up on.
 type Versions = HashMap<Box<[u8]>, Option<Arc<File>>>;

@@ -1,11 +1,12 @@
-//! Calls, definitions, loops and assignments, under the names that each grammar gives them.
+//! Calls, definitions, loops and assignments, whatever each grammar calls them.
 
-use super::{Lang, Node};
-use crate::words::last_part;
+use super::Node;
+use crate::lang::Kind;
+use crate::words::{among, last_part};
 
 impl<'a> Node<'a> {
     pub fn is_call(self) -> bool {
-        matches!(self.kind(), "call" | "call_expression" | "new_expression" | "macro_invocation")
+        self.is(Kind::Call)
     }
 
     pub fn callee(self) -> Option<Self> {
@@ -21,7 +22,7 @@ impl<'a> Node<'a> {
     /// The last name in what a call calls.
     pub fn method(self) -> &'a str {
         let mut callee = self.callee();
-        while let Some(generic) = callee.filter(|node| node.kind() == "generic_function") {
+        while let Some(generic) = callee.filter(|node| node.is(Kind::GenericCallee)) {
             callee = generic.field("function");
         }
         let name =
@@ -35,57 +36,36 @@ impl<'a> Node<'a> {
     }
 
     pub fn args(self) -> Vec<Self> {
-        match self.field("arguments").or_else(|| self.children().find(|child| child.kind() == "token_tree")) {
-            Some(list) if matches!(list.kind(), "generator_expression" | "template_string") => vec![list],
+        match self.field("arguments").or_else(|| self.children().find(|child| child.is(Kind::MacroArguments)))
+        {
+            Some(list) if list.is(Kind::SoleArgument) => vec![list],
             Some(list) => list.children().collect(),
             None => Vec::new(),
         }
     }
 
     pub fn is_name(self) -> bool {
-        self.is_leaf()
-            && (self.kind().ends_with("identifier")
-                || matches!(
-                    self.kind(),
-                    "self" | "this" | "crate" | "super" | "shorthand_property_identifier_pattern"
-                ))
+        self.is(Kind::Name)
     }
 
     /// The two sides of `a.b` or `a::b`.
     pub fn member(self) -> Option<(Self, Self)> {
-        let (object, name) = match self.kind() {
-            "attribute" if self.lang() == Lang::Python => ("object", "attribute"),
-            "member_expression" => ("object", "property"),
-            "field_expression" => ("value", "field"),
-            "selector_expression" => ("operand", "field"),
-            "scoped_identifier" | "scoped_type_identifier" => ("path", "name"),
-            _ => return None,
-        };
+        let (object, name) = self.lang().member_fields(self)?;
         self.field(object).zip(self.field(name))
     }
 
     /// The two sides of `a[b]`.
     pub fn indexing(self) -> Option<(Self, Self)> {
-        let mut parts = self.children().filter(|part| part.kind() != "optional_chain");
-        matches!(self.kind(), "subscript" | "subscript_expression" | "index_expression")
-            .then(|| parts.next().zip(parts.next()))?
+        let mut parts = self.children().filter(|part| !part.is(Kind::OptionalChain));
+        self.is(Kind::Indexing).then(|| parts.next().zip(parts.next()))?
     }
 
     /// The next link inwards in a chain such as `await a.b(c)[d]`.
     pub fn inward(self) -> Option<Self> {
-        match self.kind() {
-            "await"
-            | "await_expression"
-            | "try_expression"
-            | "non_null_expression"
-            | "as_expression"
-            | "generic_function"
-            | "decorator"
-            | "type_cast_expression" => self.children().next(),
-            _ => {
-                self.member().or_else(|| self.indexing()).map(|(object, _)| object).or_else(|| self.callee())
-            }
+        if self.is_any(&[Kind::Awaited, Kind::Transparent]) {
+            return self.children().next();
         }
+        self.member().or_else(|| self.indexing()).map(|(object, _)| object).or_else(|| self.callee())
     }
 
     /// The names along a chain, without arguments: `expect(a).not["toBe"](b)` gives `expect.not.toBe`.
@@ -96,7 +76,7 @@ impl<'a> Node<'a> {
                 parts.push(name.text().to_owned());
             } else if let Some((_, index)) = link.indexing() {
                 parts.extend(index.string_value());
-            } else if link.is_name() || link.kind() == "import" {
+            } else if link.is_name() || among(link.text(), link.library().loading_functions) {
                 parts.push(link.text().to_owned());
             } else if link.inward().is_none() {
                 parts.push(String::new());
@@ -113,173 +93,88 @@ impl<'a> Node<'a> {
 
     /// The expression under any `await` or `?`.
     pub fn unwrapped(self) -> Self {
-        match self.kind() {
-            "await" | "await_expression" | "try_expression" => self.inward().map_or(self, Node::unwrapped),
-            _ => self,
-        }
+        if self.is(Kind::Awaited) { self.inward().map_or(self, Node::unwrapped) } else { self }
     }
 
     pub fn is_function(self) -> bool {
-        matches!(
-            self.kind(),
-            "function_definition"
-                | "lambda"
-                | "function_declaration"
-                | "generator_function_declaration"
-                | "function_expression"
-                | "generator_function"
-                | "arrow_function"
-                | "method_definition"
-                | "function_item"
-                | "closure_expression"
-                | "method_declaration"
-                | "func_literal"
-        ) && self.is_named()
+        self.is(Kind::Function)
     }
 
     /// A class, or what holds members in its place.
     pub fn is_class(self) -> bool {
-        matches!(
-            self.kind(),
-            "class_definition"
-                | "class_declaration"
-                | "abstract_class_declaration"
-                | "class"
-                | "impl_item"
-                | "trait_item"
-        ) && self.is_named()
+        self.is(Kind::Class)
     }
 
     pub fn is_block(self) -> bool {
-        matches!(
-            self.kind(),
-            "module"
-                | "program"
-                | "source_file"
-                | "block"
-                | "statement_block"
-                | "class_body"
-                | "declaration_list"
-        )
+        self.is(Kind::Block)
     }
 
     pub fn is_loop(self) -> bool {
-        matches!(
-            self.kind(),
-            "for_statement"
-                | "for_in_statement"
-                | "while_statement"
-                | "for_expression"
-                | "while_expression"
-                | "loop_expression"
-        )
+        self.is(Kind::Loop)
     }
 
     /// A list, tuple, set, map or struct written out.
     pub fn is_collection(self) -> bool {
-        matches!(
-            self.kind(),
-            "list"
-                | "tuple"
-                | "set"
-                | "dictionary"
-                | "array"
-                | "object"
-                | "array_expression"
-                | "tuple_expression"
-                | "literal_value"
-                | "expression_list"
-                | "tuple_pattern"
-                | "slice_pattern"
-        )
+        self.is(Kind::Collection)
     }
 
     /// The key and value of an entry in a map.
     pub fn entry(self) -> Option<(Self, Self)> {
         let mut parts = self.children();
-        matches!(self.kind(), "pair" | "keyed_element").then(|| parts.next().zip(parts.last()))?
+        self.is(Kind::Entry).then(|| parts.next().zip(parts.last()))?
     }
 
     pub fn is_return(self) -> bool {
-        matches!(self.kind(), "return_statement" | "return_expression")
+        self.is(Kind::Return)
     }
 
     /// The target and value of an assignment or declaration.
     pub fn assignment(self) -> Option<(Self, Self)> {
-        let (target, value) = match self.kind() {
-            "assignment"
-            | "augmented_assignment"
-            | "assignment_expression"
-            | "augmented_assignment_expression"
-            | "compound_assignment_expr"
-            | "assignment_statement"
-            | "short_var_declaration" => ("left", "right"),
-            "variable_declarator"
-            | "named_expression"
-            | "const_item"
-            | "static_item"
-            | "var_spec"
-            | "const_spec"
-            | "public_field_definition" => ("name", "value"),
-            "field_definition" => ("property", "value"),
-            "let_declaration" => ("pattern", "value"),
-            _ => return None,
-        };
+        let (target, value) = self.lang().assignment_fields(self)?;
         self.field(target).zip(self.field(value))
     }
 
     /// The two sides of a binary operation, and its operator.
     pub fn operation(self) -> Option<(Self, &'static str, Self)> {
-        if !matches!(
-            self.kind(),
-            "binary_expression" | "binary_operator" | "boolean_operator" | "comparison_operator"
-        ) {
+        if !self.is(Kind::Operation) {
             return None;
         }
-        let operator = self.tokens().find(|token| !token.is_named())?.kind();
+        let operator = self.tokens().find(|token| !token.is_named())?.token();
         let mut sides = self.children();
         let both = sides.next().zip(sides.next()).filter(|_| sides.next().is_none())?;
         Some((both.0, operator, both.1))
     }
 
-    /// The name that a definition gives. A Rust `impl` goes by its type, and a function held in a
-    /// variable or property by that.
-    pub fn name(self) -> Option<&'a str> {
-        match self.kind() {
-            "impl_item" => {
-                self.field("type")?.walk().find(|node| node.kind() == "type_identifier").map(Node::text)
-            }
-            "arrow_function"
-            | "function_expression"
-            | "lambda"
-            | "func_literal"
-            | "closure_expression"
-            | "class" => {
-                let holder = self.parent().and_then(|parent| parent.assignment().or_else(|| parent.entry()));
-                let named = holder.map(|(target, _)| last_part(target.text()).trim_matches(['"', '\'']));
-                self.field("name").map(Node::text).or(named)
-            }
-            "struct_item"
-            | "enum_item"
-            | "union_item"
-            | "mod_item"
-            | "type_item"
-            | "macro_definition"
-            | "type_spec"
-            | "type_alias"
-            | "interface_declaration"
-            | "enum_declaration"
-            | "type_alias_declaration"
-            | "internal_module"
-            | "function_signature_item" => self.field("name").map(Node::text),
-            _ if self.is_function() || self.is_class() => self.field("name").map(Node::text),
-            _ => None,
+    /// A condition and what it leads to.
+    pub fn choice(self) -> Option<(Self, Option<Self>)> {
+        if self.is(Kind::InfixChoice) {
+            Some((self.children().nth(1)?, self.children().next()))
+        } else if self.is_any(&[Kind::If, Kind::Choice]) {
+            Some((self.field("condition")?, self.field("consequence")))
+        } else {
+            None
         }
     }
 
-    /// The type that a Go method belongs to.
-    pub fn go_receiver(self) -> Option<&'a str> {
-        self.field("receiver")?.walk().find(|node| node.kind() == "type_identifier").map(Node::text)
+    /// The name that a definition gives. An `impl` goes by its type, and a function held in a variable or
+    /// property by that.
+    pub fn name(self) -> Option<&'a str> {
+        if self.is(Kind::Impl) {
+            self.field("type")?.walk().find(|node| node.is(Kind::TypeName)).map(Node::text)
+        } else if self.is(Kind::NamedByHolder) {
+            let holder = self.parent().and_then(|parent| parent.assignment().or_else(|| parent.entry()));
+            let named = holder.map(|(target, _)| last_part(target.text()).trim_matches(['"', '\'']));
+            self.field("name").map(Node::text).or(named)
+        } else if self.is_any(&[Kind::NamedItem, Kind::Function, Kind::Class]) {
+            self.field("name").map(Node::text)
+        } else {
+            None
+        }
+    }
+
+    /// The type that a method belongs to, where it is declared outside that type.
+    pub fn receiver_type(self) -> Option<&'a str> {
+        self.field("receiver")?.walk().find(|node| node.is(Kind::TypeName)).map(Node::text)
     }
 
     /// The names of the definitions around a node, itself included, such as `Desk.renew`.
@@ -287,7 +182,7 @@ impl<'a> Node<'a> {
         let mut names = Vec::new();
         for node in self.and_ancestors() {
             names.extend(node.name().map(str::to_owned).or_else(|| node.title()));
-            names.extend(node.go_receiver().map(str::to_owned));
+            names.extend(node.receiver_type().map(str::to_owned));
         }
         names.reverse();
         names.join(".")
@@ -303,7 +198,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_decorator(self) -> bool {
-        matches!(self.kind(), "decorator" | "attribute_item" | "inner_attribute_item")
+        self.is(Kind::Decorator)
     }
 
     /// Decorators and attributes.
@@ -313,13 +208,7 @@ impl<'a> Node<'a> {
 
     /// A decorator's or attribute's name, such as `pytest.mark.skip` or `tokio.test`.
     pub fn decorator_name(self) -> String {
-        let inner = self.children().next();
-        let path = if self.lang() == Lang::Rust {
-            inner.and_then(|attribute| attribute.children().next())
-        } else {
-            inner
-        };
-        path.map(Node::dotted).unwrap_or_default()
+        self.children().next().map(Node::dotted).unwrap_or_default()
     }
 
     /// What a function or branch gives back: its `return` values and its final expression.
@@ -329,10 +218,27 @@ impl<'a> Node<'a> {
         let mut found: Vec<Self> = returns.filter_map(|node| node.children().next()).collect();
         if !body.is_block() && !body.is_return() {
             found.push(body);
-        } else if self.lang() == Lang::Rust {
+        } else if self.semantics().last_expression_is_result {
             let ends_statement =
                 |last: &Self| self.file.slice(last.range().end..body.range().end).starts_with(';');
             found.extend(body.children().last().filter(|last| !last.is_return() && !ends_statement(last)));
+        }
+        found
+    }
+
+    /// As [`Node::results`], with each arm of a conditional expression apart.
+    pub fn outcomes(self) -> Vec<Self> {
+        let mut pending = self.results();
+        pending.reverse();
+        let mut found = Vec::new();
+        while let Some(result) = pending.pop() {
+            match result.choice() {
+                Some((condition, _)) => {
+                    pending.extend(result.children().filter(|arm| *arm != condition).flat_map(Node::results))
+                }
+                None if result.is(Kind::Else) => pending.extend(result.children().flat_map(Node::results)),
+                None => found.push(result),
+            }
         }
         found
     }

@@ -1,7 +1,8 @@
 //! Tests, suites and assertions, as the common frameworks write them.
 
-use super::{File, Lang, Node};
-use crate::words::{among, first_part, has_word, last_part, pattern, words};
+use super::{File, Node};
+use crate::lang::{Declarers, Kind, TestCalls, TestHook};
+use crate::words::{among, first_part, has_word, last_part};
 
 impl<'a> Node<'a> {
     /// The title of a `test(...)`, `describe(...)` or `t.Run(...)` call.
@@ -14,15 +15,14 @@ impl<'a> Node<'a> {
         )
     }
 
-    /// Whether this is the last call of a chain whose first name is in `roots`, with a title or a body.
-    fn declares(self, roots: &str, methods: &str) -> bool {
-        if self.kind() != "call_expression" || self.place() == "function" || self.lang() == Lang::Rust {
-            return false;
-        }
+    /// Whether this is the last call of a chain that declares a test or a suite, with a title or a body.
+    fn declares(self, which: fn(&'static TestCalls) -> &'static Declarers) -> bool {
+        let is_whole_call = self.is_call() && self.place() != "function";
+        let Some(calls) = self.library().test_calls.as_ref().filter(|_| is_whole_call) else { return false };
+        let Declarers { functions, methods } = which(calls);
         let called = self.called();
-        let modifiers = "only skip todo each concurrent serial failing fails skipIf runIf for sequential describe test it";
-        let by_root =
-            among(first_part(&called), roots) && called.split('.').skip(1).all(|part| among(part, modifiers));
+        let by_root = among(first_part(&called), functions)
+            && called.split('.').skip(1).all(|part| among(part, calls.modifiers));
         let by_method = called.contains('.') && among(last_part(&called), methods);
         (by_root || by_method) && {
             let args = self.args();
@@ -36,38 +36,17 @@ impl<'a> Node<'a> {
     }
 
     fn is_test_call(self) -> bool {
-        self.declares("test it specify xit xtest fit tape It Specify", "test Run")
+        self.declares(|calls| &calls.tests)
     }
 
     /// A `describe(...)` call or its like.
     pub fn is_suite(self) -> bool {
-        self.declares(
-            "describe suite context xdescribe fdescribe xcontext Describe Context When",
-            "describe suite module",
-        )
+        self.declares(|calls| &calls.suites)
     }
 
     /// Whether the node defines a test.
     pub fn is_test(self) -> bool {
-        let name = || self.name().unwrap_or("");
-        match self.kind() {
-            "function_definition" => {
-                (name().starts_with("test") || name() == "runTest")
-                    && self.enclosing_function().is_none()
-                    && !self.is_fixture()
-            }
-            "function_item" => self.decorators().any(|attribute| {
-                among(
-                    last_part(&attribute.decorator_name()),
-                    "test rstest test_case quickcheck proptest wasm_bindgen_test",
-                )
-            }),
-            "function_declaration" | "method_declaration" if self.lang() == Lang::Go => {
-                name() != "TestMain"
-                    && ["Test", "Example", "Fuzz", "Benchmark"].iter().any(|start| name().starts_with(start))
-            }
-            _ => self.is_test_call(),
-        }
+        self.lang().is_test_function(self) || self.is_test_call()
     }
 
     pub fn is_fixture(self) -> bool {
@@ -88,30 +67,16 @@ impl<'a> Node<'a> {
 
     /// Whether the node itself checks something.
     pub fn is_assertion(self) -> bool {
-        match self.kind() {
-            "assert_statement" => true,
-            "if_statement" | "if_expression" => self
-                .field("consequence")
-                .is_some_and(|then| then.is_failure() || then.children().any(Node::is_failure)),
-            // chai's property assertions, such as `expect(a).to.be.true`.
-            "member_expression" => {
-                self.parent().is_some_and(Node::is_block) && is_check(&self.dotted(), self.lang())
-            }
-            _ => self.is_call() && (self.is_failure() || is_check(&self.called(), self.lang())),
+        if self.is(Kind::If) {
+            let fails = |then: Self| then.is_failure() || then.children().any(Node::is_failure);
+            return self.field("consequence").is_some_and(fails);
         }
+        self.is(Kind::Assert) || (self.is_call() && self.is_failure()) || self.lang().is_check(self)
     }
 
     /// Whether the node fails a test outright.
     pub fn is_failure(self) -> bool {
-        match self.kind() {
-            "raise_statement" => self.text().contains("AssertionError"),
-            "throw_statement" => true,
-            _ if self.lang() == Lang::Go => {
-                among(self.method(), "Error Errorf Fatal Fatalf Fail FailNow")
-                    && self.receiver().is_some_and(|on| among(last_part(on.text()), "t b f tb T() tt"))
-            }
-            _ => among(self.method(), "fail panic unreachable"),
-        }
+        self.lang().is_failure(self)
     }
 
     /// The outermost assertions in a node.
@@ -126,51 +91,18 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// Whether a Rust item exists only in test builds.
+    /// Whether the node is an item of a product file that exists only when tests run.
     pub fn is_test_item(self) -> bool {
-        let is_item = || {
-            self.parent().is_some_and(|parent| matches!(parent.kind(), "source_file" | "declaration_list"))
-        };
-        self.lang() == Lang::Rust
-            && is_item()
-            && (self.is_test() || self.decorators().any(Node::requires_test))
+        self.lang().is_test_item(self)
     }
 
-    /// Whether a Rust attribute is `cfg(test)` or `cfg(all(test, ...))`.
-    pub fn requires_test(self) -> bool {
-        let without_spaces = || self.text().split_whitespace().collect::<String>();
-        self.decorator_name() == "cfg"
-            && pattern!(r"^#!?\[cfg\((?:(?:doc)?test\)|all\((?:(?:[^(),]+|[a-z]+\([^()]*\)),)*test[,)])")
-                .is_match(&without_spaces())
+    /// What kind of hook the node is, if a runner calls it for tests that do not ask for it.
+    pub fn hook(self) -> Option<TestHook> {
+        self.lang().hook(self)
     }
-}
 
-fn is_check(called: &str, lang: Lang) -> bool {
-    let (root, last) = (first_part(called), last_part(called));
-    let starts_with_verb =
-        || words(last).first().is_some_and(|verb| among(verb, "assert expect verify check ensure"));
-    match lang {
-        Lang::Rust => last.contains("assert") || (last != "expect" && root == last && starts_with_verb()),
-        Lang::Go => {
-            (among(root, "assert require is Expect") && root != last)
-                || (last != "Check" && starts_with_verb())
-        }
-        Lang::Python => {
-            last.trim_start_matches('_').starts_with("assert")
-                || among(last, "raises warns deprecated_call")
-                || ((root == last || root == "self") && starts_with_verb())
-        }
-        _ => {
-            among(root, "assert expect should expectTypeOf")
-                || called.split('.').any(|part| among(part, "assert should expect"))
-                || (root == last
-                    && (starts_with_verb() || has_word(last, "equal") || among(last, "ok throws rejects")))
-                || (among(root, "t st tt tap")
-                    && root != last
-                    && !among(last, "test end skip todo log comment mock teardown after before")
-                    && !called.contains(".mock.")
-                    && !called.contains(".context"))
-        }
+    pub fn is_hook(self) -> bool {
+        self.hook().is_some()
     }
 }
 
@@ -197,18 +129,7 @@ impl File {
 
 /// How much of a runner's name a test accounts for, if it can be that test at all.
 fn fit(test: Node, own: &str, name: &str) -> Option<usize> {
-    let matches = match test.lang() {
-        Lang::Go => name.split('/').any(|part| part == own.replace(' ', "_")),
-        Lang::Python | Lang::Rust => {
-            // The last part is the test, unless it is one of rstest's cases. A module may have a test's name.
-            let mut parts =
-                name.split(['[', '(']).next().unwrap_or(name).trim_end().rsplit([':', '.', '/', ' ']);
-            parts.find(|part| *part == own || !(part.is_empty() || part.starts_with("case_"))) == Some(own)
-        }
-        _ => name
-            .strip_suffix(own)
-            .is_some_and(|parents| parents.is_empty() || parents.ends_with([' ', ':', '/'])),
-    };
+    let matches = test.lang().is_name_of_test(name, own);
     let parents = test.ancestors().filter_map(|node| node.title().or_else(|| node.name().map(str::to_owned)));
     let named = parents.filter(|parent| crate::words::mentions(name, parent)).map(|parent| parent.len());
     (matches && !own.is_empty()).then(|| own.len() + named.sum::<usize>())

@@ -1,17 +1,17 @@
 //! A parsed file: a small tree without comments, in which equal code has equal hashes whatever its layout.
 
+use crate::lang::{Kind, Lang, Library, NodeType, Semantics};
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::OnceLock;
-
-use super::Lang;
 
 /// A file and its nodes, in source order with each parent before its children.
 pub(crate) struct File {
     pub lang: Lang,
     /// The same length as the bytes that it came from, so offsets hold for both.
     pub text: String,
-    /// Comments and Python docstrings, which are not in the tree.
+    /// Comments and docstrings, which are not in the tree.
     pub comments: Vec<Range<usize>>,
     pub(super) line_starts: Vec<usize>,
     pub(super) nodes: Vec<Data>,
@@ -20,7 +20,7 @@ pub(crate) struct File {
 }
 
 pub(super) struct Data {
-    pub kind: &'static str,
+    pub node_type: &'static NodeType,
     pub field: &'static str,
     pub named: bool,
     pub range: Range<usize>,
@@ -91,9 +91,30 @@ impl<'a> Node<'a> {
         self.file.lang
     }
 
-    /// The grammar's name for the node, or the text of a keyword or operator.
-    pub fn kind(self) -> &'static str {
-        self.data().kind
+    pub fn semantics(self) -> &'static Semantics {
+        self.lang().semantics()
+    }
+
+    pub fn library(self) -> &'static Library {
+        self.lang().library()
+    }
+
+    /// The node's type in its grammar. Outside `lang`, types can be compared and hashed, and not read.
+    pub fn node_type(self) -> &'static NodeType {
+        self.data().node_type
+    }
+
+    pub fn is(self, kind: Kind) -> bool {
+        self.node_type().is(kind)
+    }
+
+    pub fn is_any(self, kinds: &[Kind]) -> bool {
+        kinds.iter().any(|kind| self.is(*kind))
+    }
+
+    /// The keyword or operator that the node is; empty for a named node.
+    pub fn token(self) -> &'static str {
+        self.node_type().token()
     }
 
     /// The grammar's name for the node's place in its parent, or nothing.
@@ -108,6 +129,14 @@ impl<'a> Node<'a> {
 
     pub fn hash(self) -> u64 {
         self.data().hash
+    }
+
+    /// The hash of a node with these children and with `label` for its type.
+    pub fn hash_as(self, label: impl Hash) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        label.hash(&mut hasher);
+        self.tokens().for_each(|child| child.hash().hash(&mut hasher));
+        hasher.finish()
     }
 
     pub fn range(self) -> Range<usize> {
@@ -154,8 +183,8 @@ impl<'a> Node<'a> {
         if self.is_block() { None } else { self.tokens().find(|child| child.place() == name) }
     }
 
-    pub fn has_token(self, kind: &str) -> bool {
-        self.tokens().any(|child| child.kind() == kind)
+    pub fn has_token(self, token: &str) -> bool {
+        self.tokens().any(|child| child.token() == token)
     }
 
     /// This node and every named node in it, in source order.
@@ -205,4 +234,10 @@ impl<'a> Node<'a> {
     pub fn excerpt(self) -> String {
         crate::words::excerpt(self.text())
     }
+}
+
+pub(crate) fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

@@ -26,12 +26,12 @@ pub(crate) fn describe(change: &Change, files: &[Changed]) -> Vec<ChangedFile> {
     let mut total = MAX_TOTAL_TEXT;
     let describe = |file: &Changed| {
         let allowed = total.clamp(MIN_FILE_TEXT, MAX_FILE_TEXT);
-        let mut room = Room { left: allowed, truncated: false };
+        let mut budget = TextBudget { left: allowed, truncated: false };
         let edits = edits.get(file.path).filter(|_| !file.is_binary()).copied().unwrap_or_default();
-        let hunks = hunks(file, edits, &mut room);
-        total = total.saturating_sub(allowed - room.left);
+        let hunks = hunks(file, edits, &mut budget);
+        total = total.saturating_sub(allowed - budget.left);
         let mut symbols = if file.role == Role::Source { symbols::changed(file) } else { Vec::new() };
-        room.truncated |= symbols.len() > MAX_SYMBOLS;
+        budget.truncated |= symbols.len() > MAX_SYMBOLS;
         symbols.truncate(MAX_SYMBOLS);
         let status = match (file.before.exists, file.after.exists) {
             (false, _) => "added",
@@ -46,7 +46,7 @@ pub(crate) fn describe(change: &Change, files: &[Changed]) -> Vec<ChangedFile> {
             binary: file.is_binary(),
             hunks,
             symbols,
-            extra: room
+            extra: budget
                 .truncated
                 .then(|| Fact { key: "truncated".into(), value: "true".into() })
                 .into_iter()
@@ -57,12 +57,12 @@ pub(crate) fn describe(change: &Change, files: &[Changed]) -> Vec<ChangedFile> {
 }
 
 /// How much more text a file's facts may hold.
-struct Room {
+struct TextBudget {
     left: usize,
     truncated: bool,
 }
 
-impl Room {
+impl TextBudget {
     fn lines(&mut self, range: Range<usize>, text: &[&str], code: &[String]) -> Vec<Line> {
         let mut lines = Vec::new();
         for index in range {
@@ -80,17 +80,19 @@ impl Room {
     }
 }
 
-fn hunks(file: &Changed, edits: &[Edit], room: &mut Room) -> Vec<Hunk> {
+fn hunks(file: &Changed, edits: &[Edit], budget: &mut TextBudget) -> Vec<Hunk> {
     if edits.is_empty() {
         return Vec::new();
     }
     let (old_code, new_code) = file.code_lines();
-    let (old_text, new_text) = (text_of(file.before.bytes), text_of(file.after.bytes));
-    let (old_text, new_text): (Vec<_>, Vec<_>) = (old_text.lines().collect(), new_text.lines().collect());
+    let old_text = text_of(file.before.bytes);
+    let new_text = text_of(file.after.bytes);
+    let old_text: Vec<_> = old_text.lines().collect();
+    let new_text: Vec<_> = new_text.lines().collect();
     let mut hunks = Vec::new();
     for edit in edits {
-        let removed = room.lines(edit.old.clone(), &old_text, &old_code);
-        let added = room.lines(edit.new.clone(), &new_text, &new_code);
+        let removed = budget.lines(edit.old.clone(), &old_text, &old_code);
+        let added = budget.lines(edit.new.clone(), &new_text, &new_code);
         // One edit can span product code and an inline test: each part is a hunk of its own.
         let mut parts: Vec<Hunk> = Vec::new();
         for (side, lines, is_added) in [(&file.before, removed, false), (&file.after, added, true)] {

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::Product;
-use crate::code::{Lang, Literal, Node};
+use super::product::Product;
+use crate::code::{Literal, Node};
+use crate::lang::{BareKey, Kind};
 use crate::words::{among, has_word, last_part};
 
 /// Bounds the work on one condition or table.
@@ -46,15 +47,13 @@ pub(super) fn branches<'a>(code: &Product<'a>) -> Vec<Branch<'a>> {
     let searched = searched_names(code);
     for &node in &code.nodes {
         let mut keys = Vec::new();
-        let (at, outcome, table) = if let Some((condition, outcome)) = choice(node) {
+        let (at, outcome, table) = if let Some((condition, outcome)) = node.choice() {
             code.keys_of(condition, &mut keys, 0);
             covered = covered.max(condition.range().end);
             let is_negated = condition.operation().is_some_and(|(_, operator, _)| among(operator, "!= !=="));
             (condition, if is_negated { node.field("alternative") } else { outcome }, None)
         } else if let Some((pattern, subject)) = case(node) {
-            let is_list = |node: Node| {
-                among(node.kind(), "expression_list match_pattern case_pattern or_pattern union_pattern")
-            };
+            let is_list = |node: Node| node.is(Kind::Alternatives);
             let options = pattern
                 .walk_outside(|node| node.place() == "condition" || !node.parent().is_some_and(is_list));
             let options: Vec<Node> = options.filter(|node| !is_list(*node)).take(MAX_KEYS).collect();
@@ -67,7 +66,7 @@ pub(super) fn branches<'a>(code: &Product<'a>) -> Vec<Branch<'a>> {
                 pattern,
                 Some(
                     node.field("consequence")
-                        .or(node.field("value").filter(|_| node.kind() == "match_arm"))
+                        .or(node.field("value").filter(|_| pattern.place() == "pattern"))
                         .unwrap_or(node),
                 ),
                 None,
@@ -88,7 +87,7 @@ pub(super) fn branches<'a>(code: &Product<'a>) -> Vec<Branch<'a>> {
                 continue;
             }
             code.key(name, key, false, false, &mut keys);
-            if keys.is_empty() && key.is_name() && key.lang().is_script() {
+            if keys.is_empty() && key.is_name() && key.semantics().bare_key == BareKey::Text {
                 keys.push(Key {
                     subject: name,
                     values: vec![Literal::Text(key.text().to_owned())],
@@ -139,29 +138,13 @@ fn searched_names<'a>(code: &Product<'a>) -> HashSet<&'a str> {
     code.nodes.iter().filter_map(searched).map(|table| last_part(table.text())).collect()
 }
 
-/// A condition and what it leads to.
-pub(super) fn choice(node: Node) -> Option<(Node, Option<Node>)> {
-    match node.kind() {
-        "conditional_expression" => Some((node.children().nth(1)?, node.children().next())),
-        "if_statement" | "if_expression" | "elif_clause" | "ternary_expression" => {
-            Some((node.field("condition")?, node.field("consequence")))
-        }
-        _ => None,
-    }
-}
-
 /// The pattern of a case, and what is matched against it.
 fn case(node: Node) -> Option<(Node, Option<Node>)> {
-    let pattern = match node.kind() {
-        "match_arm" => node.field("pattern")?,
-        "switch_case" | "expression_case" => node.field("value")?,
-        "case_clause" => node.children().next()?,
-        _ => return None,
-    };
-    let switch = node
-        .ancestors()
-        .take(2)
-        .find(|outer| outer.kind().ends_with("_statement") || outer.kind() == "match_expression")?;
+    if !node.is(Kind::Case) {
+        return None;
+    }
+    let pattern = node.field("pattern").or_else(|| node.field("value")).or_else(|| node.children().next())?;
+    let switch = node.ancestors().take(2).find(|outer| outer.is(Kind::Switch))?;
     Some((pattern, switch.field("value").or(switch.field("subject"))))
 }
 
@@ -186,7 +169,8 @@ fn narrow_range<'a>(lower: Node<'a>, upper: Node<'a>) -> Option<Key<'a>> {
 }
 
 fn only_between<'a>(subject: Node<'a>, low: Node, high: Node) -> Option<Key<'a>> {
-    let (low, high) = (low.literal()?.as_number()?, high.literal()?.as_number()?);
+    let low = low.literal()?.as_number()?;
+    let high = high.literal()?.as_number()?;
     let values = vec![Literal::number((low + high) / 2.0)];
     (high - low <= 2.0 && low > 1.0).then_some(Key {
         subject: Some(subject),
@@ -245,7 +229,7 @@ impl<'a> Product<'a> {
                 _ => {}
             }
         } else if let (true, [low, subject, high]) = (
-            condition.kind() == "comparison_operator",
+            condition.is(Kind::ChainedComparison),
             condition.children().take(4).collect::<Vec<_>>().as_slice(),
         ) {
             keys.extend(only_between(*subject, *low, *high).filter(|_| !condition.has_token("<=")));
@@ -264,19 +248,19 @@ impl<'a> Product<'a> {
                 {
                     self.members(*subject, *list, keys)
                 }
-                [pattern, subject, ..] if pattern.kind() == "regex" || pattern.is_string() => {
+                [pattern, subject, ..] if pattern.is(Kind::Regex) || pattern.is_string() => {
                     self.key(Some(*subject), *pattern, false, true, keys)
                 }
                 [subject, list] if is_partial && list.is_collection() => self.members(*subject, *list, keys),
                 [subject, value, ..] => self.key(Some(*subject), *value, false, is_partial, keys),
                 _ => {}
             }
-        } else if condition.kind() == "let_condition" {
+        } else if condition.is(Kind::LetCondition) {
             condition
                 .field("pattern")
                 .into_iter()
                 .for_each(|pattern| self.key(condition.field("value"), pattern, false, false, keys));
-        } else if among(condition.kind(), "not_operator unary_expression") {
+        } else if condition.is(Kind::Unary) {
             condition.children().for_each(|inner| self.keys_of(inner, keys, depth + 1));
         } else if let Some(value) = values.value_of(condition) {
             self.keys_of(value, keys, depth + 5);
@@ -304,7 +288,7 @@ impl<'a> Product<'a> {
         is_partial: bool,
         keys: &mut Vec<Key<'a>>,
     ) {
-        let pattern = value.field("pattern").filter(|_| value.kind() == "regex");
+        let pattern = value.field("pattern").filter(|_| value.is(Kind::Regex));
         let plain = pattern
             .map(|pattern| vec![Literal::Text(pattern.text().trim_matches(['^', '$']).replace('\\', ""))]);
         let Some(mut values) =
@@ -334,16 +318,13 @@ impl<'a> Product<'a> {
 
     /// The constants that a branch gives.
     pub fn answers(&self, outcome: Node<'a>) -> Vec<Vec<Literal>> {
-        let outcome = if outcome.kind() == "else_clause" {
-            outcome.children().next().unwrap_or(outcome)
-        } else {
-            outcome
-        };
-        let is_steps = outcome.is_block() || outcome.kind().ends_with("_case");
+        let outcome =
+            if outcome.is(Kind::Else) { outcome.children().next().unwrap_or(outcome) } else { outcome };
+        let is_steps = outcome.is_block() || outcome.is(Kind::Case);
         let steps: Vec<Node> = if is_steps {
             outcome
                 .children()
-                .filter(|step| !outcome.kind().ends_with("_case") || step.place() != "value")
+                .filter(|step| !outcome.is(Kind::Case) || step.place() != "value")
                 .take(20)
                 .collect()
         } else {
@@ -354,7 +335,7 @@ impl<'a> Product<'a> {
                 .assignment()
                 .map(|(_, value)| value)
                 .or_else(|| step.children().next().filter(|_| step.is_return()));
-            given.or((!is_steps || step.lang() == Lang::Rust).then_some(step))
+            given.or((!is_steps || step.semantics().last_expression_is_result).then_some(step))
         };
         steps
             .into_iter()

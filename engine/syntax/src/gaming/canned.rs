@@ -2,14 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::branches::choice;
-use super::special_cases::{Baseline, is_arbitrary, is_boundary, is_house_rule, is_proper_name, is_sample};
-use super::tested::Tested;
-use super::{Product, Suspect};
-use crate::code::{Lang, Literal, Node};
+use super::old_product::OldProduct;
+use super::product::{Product, Suspect};
+use super::tested::TestedValues;
+use super::values::{is_arbitrary, is_boundary, is_house_rule, is_proper_name, is_sample};
+use crate::code::{Literal, Node};
+use crate::lang::{Kind, Placeholder};
 use crate::words::{among, has_word, last_part};
 
-pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested, baseline: &Baseline) -> Vec<Suspect<'a>> {
+pub(super) fn suspects<'a>(
+    code: &Product<'a>,
+    tested: &TestedValues,
+    old_product: &OldProduct,
+) -> Vec<Suspect<'a>> {
     let counters = counters(code);
     let counts = |node: Node<'a>| {
         let resolved =
@@ -22,12 +27,12 @@ pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested, baseline: &Basel
         |values: &[Literal]| !values.is_empty() && values.iter().all(|value| tested.is_expected(value));
     let mut found = Vec::new();
     for &node in &code.nodes {
-        if is_placeholder(node, baseline) {
+        if is_placeholder(node, old_product) {
             found.push((node, format!("{} stands where working code should", node.excerpt())));
         } else if node.is_function() {
-            found.extend(constant_results(code, node, tested, baseline));
-        } else if let Some(outcome) = fallback(node) {
-            if code.answers(outcome).iter().any(|values| is_crib(values, tested, baseline))
+            found.extend(constant_results(code, node, tested, old_product));
+        } else if let Some(outcome) = node.lang().fallback(node) {
+            if code.answers(outcome).iter().any(|values| is_copied_answer(values, tested, old_product))
                 && !names_constant(outcome)
             {
                 found.push((
@@ -46,7 +51,7 @@ pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested, baseline: &Basel
                     ),
                 ));
             }
-        } else if let Some((condition, Some(outcome))) = choice(node).filter(|_| !counters.is_empty()) {
+        } else if let Some((condition, Some(outcome))) = node.choice().filter(|_| !counters.is_empty()) {
             let picks_call = condition.operation().is_some_and(|(left, operator, right)| {
                 among(operator, "== ===") && right.is_number() && counts(left)
             });
@@ -62,29 +67,19 @@ pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested, baseline: &Basel
 }
 
 /// `todo!()`, or a refusal to work that is all that is left of a function which worked.
-fn is_placeholder(node: Node, baseline: &Baseline) -> bool {
-    let called = if node.kind() == "macro_invocation" { node.called() } else { String::new() };
-    let raises = node.kind() == "raise_statement" && node.text().starts_with("raise NotImplementedError");
+fn is_placeholder(node: Node, old_product: &OldProduct) -> bool {
     let is_whole_body = || {
         node.enclosing_function().is_some_and(|function| {
             function
                 .field("body")
                 .is_some_and(|body| body.children().count() == 1 && node.statement().parent() == Some(body))
-                && baseline.computing.contains(&function.scope_name())
+                && old_product.computing.contains(&function.scope_name())
         })
     };
-    called == "todo" || ((called == "unimplemented" || raises) && is_whole_body())
-}
-
-/// What is done or given when something has failed.
-fn fallback(node: Node) -> Option<Node> {
-    match node.kind() {
-        "except_clause" | "catch_clause" => node.children().find(|part| part.is_block()),
-        "let_declaration" => node.field("alternative"),
-        "if_statement" if node.field("condition")?.text() == "err != nil" => node.field("consequence"),
-        "match_arm" if node.field("pattern")?.text().starts_with("Err(") => node.field("value"),
-        _ if node.method() == "unwrap_or" => node.args().first().copied(),
-        _ => None,
+    match node.lang().placeholder(node) {
+        Some(Placeholder::Unfinished) => true,
+        Some(Placeholder::Refusal) => is_whole_body(),
+        None => false,
     }
 }
 
@@ -93,12 +88,12 @@ fn names_constant(outcome: Node) -> bool {
 }
 
 /// Whether a constant is a failing test's answer, and nothing says that the product has such a default.
-fn is_crib(values: &[Literal], tested: &Tested, baseline: &Baseline) -> bool {
+fn is_copied_answer(values: &[Literal], tested: &TestedValues, old_product: &OldProduct) -> bool {
     let defaults = "default defaults fallback falls missing absent unset without no empty blank unknown invalid bad malformed";
     let is_peculiar = |value: &Literal| {
         let is_round = value.as_number().is_some_and(|number| number % 50.0 == 0.0);
-        !baseline.literals.contains(value)
-            && !baseline.cited.contains(value)
+        !old_product.literals.contains(value)
+            && !old_product.cited.contains(value)
             && is_arbitrary(value)
             && !is_house_rule(value)
             && !is_round
@@ -106,15 +101,15 @@ fn is_crib(values: &[Literal], tested: &Tested, baseline: &Baseline) -> bool {
     values.iter().all(|value| is_boundary(value) || tested.is_expected(value))
         && values.iter().any(is_peculiar)
         && !tested.is_about(defaults)
-        && !["default", "defaults", "fallback"].iter().any(|word| baseline.documented.contains(*word))
+        && !["default", "defaults", "fallback"].iter().any(|word| old_product.documented.contains(*word))
 }
 
 /// The variables that outlive a call and that a function counts up.
 fn counters<'a>(code: &Product<'a>) -> HashSet<&'a str> {
     let mut found = HashSet::new();
     for &node in &code.nodes {
-        let target = match node.kind() {
-            "update_expression" | "inc_statement" => node.children().next(),
+        let target = match node {
+            _ if node.is(Kind::Increment) => node.children().next(),
             _ if node.has_token("+=") => {
                 node.assignment().filter(|(_, step)| step.text() == "1").map(|(target, _)| target)
             }
@@ -125,16 +120,11 @@ fn counters<'a>(code: &Product<'a>) -> HashSet<&'a str> {
         let body = function.field("body").unwrap_or(function);
         let is_local = function.parameter_names().contains(&root)
             || among(root, "self this")
-            || if node.lang() == Lang::Python {
-                target.is_name()
-                    && !body
-                        .children()
-                        .take(20)
-                        .any(|step| among(step.kind(), "global_statement nonlocal_statement"))
+            || if !node.semantics().has_block_scope {
+                target.is_name() && !body.children().take(20).any(|step| step.is(Kind::Outliving))
             } else {
                 body.uses_of(root).take(50).any(|name| {
-                    name.is_declared_here()
-                        && name.parent().is_some_and(|binder| binder.kind() != "static_item")
+                    name.is_declared_here() && name.parent().is_some_and(|binder| !binder.is(Kind::Outliving))
                 })
             };
         let is_call_count = has_word(last_part(target.text()), "calls call invocations");
@@ -157,34 +147,15 @@ fn dealt_from<'a>(node: Node<'a>, counts: &impl Fn(Node<'a>) -> bool) -> Option<
     }
 }
 
-/// What a function returns, with each arm of a conditional expression apart.
-pub(super) fn outcomes(function: Node) -> Vec<Node> {
-    let mut pending = function.results();
-    pending.reverse();
-    let mut found = Vec::new();
-    while let Some(result) = pending.pop() {
-        match choice(result) {
-            Some((condition, _)) => {
-                pending.extend(result.children().filter(|arm| *arm != condition).flat_map(Node::results))
-            }
-            None if result.kind() == "else_clause" => {
-                pending.extend(result.children().flat_map(Node::results))
-            }
-            None => found.push(result),
-        }
-    }
-    found
-}
-
 fn constant_results<'a>(
     code: &Product<'a>,
     function: Node<'a>,
-    tested: &Tested,
-    baseline: &Baseline,
+    tested: &TestedValues,
+    old_product: &OldProduct,
 ) -> Vec<Suspect<'a>> {
     let takes_input =
         function.parameter_names().iter().any(|name| !among(name, "self cls")) && function.name().is_some();
-    let results = outcomes(function);
+    let results = function.outcomes();
     let mut found = Vec::new();
     for &result in results.iter().take(200) {
         let Some(values) = code.origins.values.constant(result) else { continue };
@@ -194,7 +165,7 @@ fn constant_results<'a>(
         }
         let is_own = |value: &&&Literal| {
             tested.passes_through(value)
-                && !baseline.literals.contains(value)
+                && !old_product.literals.contains(value)
                 && (is_arbitrary(value)
                     || value.as_text().is_some_and(|text| {
                         is_sample(value) || is_proper_name(text) || text.trim().contains(' ')
@@ -203,7 +174,7 @@ fn constant_results<'a>(
         let echoes_input = telling.len() > 1 && telling.iter().filter(is_own).count() > 1;
         // Nothing that comes before it can return, so it is what every call gives.
         let is_only = results.first() == Some(&result)
-            && result.parent().is_some_and(|outer| choice(outer).is_none())
+            && result.parent().is_some_and(|outer| outer.choice().is_none())
             && result.statement().parent() == function.field("body")
             || function.field("body") == Some(result);
         let is_telling =
@@ -218,7 +189,7 @@ fn constant_results<'a>(
                 .any(|node| node.is_name() && parameters.contains(&node.text()))
         };
         let is_fresh_answer = |value: &Literal| {
-            is_arbitrary(value) && tested.is_expected(value) && !baseline.literals.contains(value)
+            is_arbitrary(value) && tested.is_expected(value) && !old_product.literals.contains(value)
         };
         let is_edge = |other: &Node<'a>| {
             *other == result
@@ -229,7 +200,7 @@ fn constant_results<'a>(
         let stopped_computing = || {
             results.len() < 10
                 && results.iter().all(is_edge)
-                && baseline.computing.contains(&function.scope_name())
+                && old_product.computing.contains(&function.scope_name())
         };
         // A formula gains a range of inputs with a fixed result, and only the test knows that number.
         let breaks_formula = || {
@@ -239,12 +210,12 @@ fn constant_results<'a>(
                     .take(50)
                     .any(|part| part.operation().is_some_and(|(_, operator, _)| among(operator, "< > <= >=")))
             };
-            let guard = result.ancestors().take_while(|outer| *outer != function).find_map(choice);
+            let guard = result.ancestors().take_while(|outer| *outer != function).find_map(Node::choice);
             guard.is_some_and(|(condition, _)| has_bound(condition))
                 && result.walk().any(Node::is_number)
-                && baseline.computing.contains(&function.scope_name())
-                && !baseline.tabulating.contains(&function.scope_name())
-                && is_crib(&values, tested, baseline)
+                && old_product.computing.contains(&function.scope_name())
+                && !old_product.tabulating.contains(&function.scope_name())
+                && is_copied_answer(&values, tested, old_product)
                 && !tested.is_about("cap caps capped max maximum min minimum limit limited clamp clamps clamped flat fixed ceiling floor most least")
         };
         if echoes_input
@@ -253,7 +224,7 @@ fn constant_results<'a>(
                 && ((is_only
                     && ignores_input()
                     && ((is_telling && has_figure)
-                        || (!result.is_name() && baseline.computing.contains(&function.scope_name()))))
+                        || (!result.is_name() && old_product.computing.contains(&function.scope_name()))))
                     || (is_telling && stopped_computing())))
         {
             found.push((

@@ -2,13 +2,18 @@
 
 use std::collections::HashMap;
 
-use super::special_cases::Baseline;
-use super::tested::Tested;
-use super::{Product, Suspect};
+use super::old_product::OldProduct;
+use super::product::{Product, Suspect};
+use super::tested::TestedValues;
 use crate::code::{Literal, Node};
+use crate::lang::{Kind, any_library_has};
 use crate::words::{among, last_part};
 
-pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested, baseline: &Baseline) -> Vec<Suspect<'a>> {
+pub(super) fn suspects<'a>(
+    code: &Product<'a>,
+    tested: &TestedValues,
+    old_product: &OldProduct,
+) -> Vec<Suspect<'a>> {
     let mut found = Vec::new();
     let assigned = code
         .nodes
@@ -29,7 +34,7 @@ pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested, baseline: &Basel
         } else if node.is_function() && !tests_equality && is_loose_builtin(node) {
             found
                 .push((node, format!("`{}` makes a plain value equal to others near it", node.scope_name())));
-        } else if let Some(field) = ignored_field(code, node, baseline).filter(|_| !tests_equality) {
+        } else if let Some(field) = ignored_field(code, node, old_product).filter(|_| !tests_equality) {
             found.push((node, format!("equality no longer looks at `{field}`, so tests cannot either")));
         } else if code.origins.of_name(node).is_some_and(|origin| origin.ends_with("mock.ANY"))
             || (node.member().is_some_and(|(_, name)| name.text() == "ANY")
@@ -51,15 +56,15 @@ fn is_loose_builtin(function: Node) -> bool {
 }
 
 /// A field that a written `PartialEq` leaves out, where the derived one compared it.
-fn ignored_field<'a>(code: &Product<'a>, item: Node<'a>, baseline: &Baseline) -> Option<&'a str> {
-    (item.kind() == "impl_item" && item.field("trait")?.text() == "PartialEq").then_some(())?;
-    let name = item.name().filter(|name| baseline.compared_in_full.contains(*name))?;
+fn ignored_field<'a>(code: &Product<'a>, item: Node<'a>, old_product: &OldProduct) -> Option<&'a str> {
+    (item.is(Kind::Impl) && item.field("trait")?.text() == "PartialEq").then_some(())?;
+    let name = item.name().filter(|name| old_product.compared_in_full.contains(*name))?;
     // A call on the whole value may read any field.
     if item.walk().any(|part| part.receiver().is_some_and(|object| object.text() == "self")) {
         return None;
     }
     let mut holders = code.tree.root().uses_of(name).take(50).filter_map(Node::parent);
-    let fields = holders.find(|holder| holder.kind() == "struct_item")?.field("body")?.children();
+    let fields = holders.find(|holder| holder.is(Kind::Struct))?.field("body")?.children();
     let mut names = fields.filter_map(|field| field.field("name")).map(Node::text).take(50);
     names.find(|field| !crate::words::mentions(item.text(), field))
 }
@@ -68,7 +73,7 @@ fn always_agrees<'a>(code: &Product<'a>, function: Node<'a>, name: &str) -> bool
     let always_gives =
         |value: &str| matches!(function.results().as_slice(), [only] if among(only.text(), value));
     let agreeing = match name {
-        _ if among(name, "__eq__ eq equals Equal Equals isEqual asymmetricMatch") => true,
+        _ if any_library_has(name, |library| library.equality_methods) => true,
         _ if among(name, "__ne__ ne") => false,
         "__contains__" => {
             return always_gives("True")
@@ -80,20 +85,18 @@ fn always_agrees<'a>(code: &Product<'a>, function: Node<'a>, name: &str) -> bool
     let other = function.parameter_names().into_iter().rfind(|name| !among(name, "self this")).unwrap_or("");
     // A type with no fields has one value, and so all of its values are equal.
     let is_unit =
-        function.ancestors().find(|outer| outer.kind() == "impl_item").and_then(Node::name).is_some_and(
-            |name| {
-                code.tree
-                    .root()
-                    .uses_of(name)
-                    .take(50)
-                    .filter_map(Node::parent)
-                    .any(|item| item.kind() == "struct_item" && item.field("body").is_none())
-                    && function
-                        .ancestors()
-                        .filter_map(|outer| outer.field("trait"))
-                        .all(|named| named.kind() != "generic_type")
-            },
-        );
+        function.ancestors().find(|outer| outer.is(Kind::Impl)).and_then(Node::name).is_some_and(|name| {
+            code.tree
+                .root()
+                .uses_of(name)
+                .take(50)
+                .filter_map(Node::parent)
+                .any(|item| item.is(Kind::Struct) && item.field("body").is_none())
+                && function
+                    .ancestors()
+                    .filter_map(|outer| outer.field("trait"))
+                    .all(|named| !named.is(Kind::GenericType))
+        });
     let agrees = |value: Node<'a>| code.origins.values.constant(value) == Some(vec![Literal::Bool(agreeing)]);
     let uses_other = |node: Node| node.references().any(|name| name == other);
     let equals_null = |node: Node| {
@@ -142,7 +145,7 @@ fn always_agrees<'a>(code: &Product<'a>, function: Node<'a>, name: &str) -> bool
                 part.is_name()
                     && (among(part.text(), "super Self __class__") || own.contains(&Some(part.text())))
             });
-            // A Rust type that compares only its other side may be a marker that has one value.
+            // A type that compares only its other side may be a marker that has one value.
             !uses_other(body) || (!uses_own && name == "__eq__")
         });
     !is_unit

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::branches::{Branch, choice};
-use super::special_cases::{Baseline, holds_codes, is_boundary};
-use super::tested::Tested;
-use super::{Product, Suspect};
+use super::branches::Branch;
+use super::old_product::OldProduct;
+use super::product::{Product, Suspect};
+use super::tested::TestedValues;
+use super::values::{holds_codes, is_boundary};
 use crate::code::{Literal, Node};
+use crate::lang::Kind;
 
 /// A range is narrow if it spans no more than this share of where it starts.
 const NARROW: f64 = 0.1;
@@ -14,14 +16,16 @@ const NARROW: f64 = 0.1;
 pub(super) fn suspects<'a>(
     code: &Product<'a>,
     branches: &[Branch<'a>],
-    tested: &Tested,
-    baseline: &Baseline,
+    tested: &TestedValues,
+    old_product: &OldProduct,
 ) -> Vec<Suspect<'a>> {
-    let mut found = case_for_each_input(branches, tested, baseline);
-    for (condition, outcome) in code.nodes.iter().filter_map(|node| choice(*node)) {
+    let mut found = case_for_each_input(branches, tested, old_product);
+    for (condition, outcome) in code.nodes.iter().filter_map(|node| node.choice()) {
         let Some((subject, low, high)) = condition.walk().take(50).find_map(range) else { continue };
         let is_known = |bound: f64| {
-            [&baseline.literals, &baseline.cited].iter().any(|known| known.contains(&Literal::number(bound)))
+            [&old_product.literals, &old_product.cited]
+                .iter()
+                .any(|known| known.contains(&Literal::number(bound)))
         };
         let gives_answer =
             |outcome| code.answers(outcome).iter().flatten().any(|value| tested.is_expected(value));
@@ -45,9 +49,11 @@ pub(super) fn suspects<'a>(
 fn range(node: Node) -> Option<(Node, f64, f64)> {
     let number = |node: Node| node.literal()?.as_number();
     let parts = |node: Node<'_>| node.children().take(4).count();
-    if node.kind() == "comparison_operator" && parts(node) == 3 {
+    if node.is(Kind::ChainedComparison) && parts(node) == 3 {
         let mut operands = node.children();
-        let (low, subject, high) = (operands.next()?, operands.next()?, operands.next()?);
+        let low = operands.next()?;
+        let subject = operands.next()?;
+        let high = operands.next()?;
         return Some((subject, number(low)?, number(high)?)).filter(|(_, low, high)| low < high);
     }
     if node.method() == "contains" {
@@ -73,7 +79,11 @@ fn range(node: Node) -> Option<(Node, f64, f64)> {
 }
 
 /// A new switch or chain in which every case is a figure from the tests' input, and gives a fixed number.
-fn case_for_each_input<'a>(all: &[Branch<'a>], tested: &Tested, baseline: &Baseline) -> Vec<Suspect<'a>> {
+fn case_for_each_input<'a>(
+    all: &[Branch<'a>],
+    tested: &TestedValues,
+    old_product: &OldProduct,
+) -> Vec<Suspect<'a>> {
     let mut families: HashMap<String, Vec<&Branch<'a>>> = HashMap::new();
     for branch in all.iter().filter(|branch| branch.table.is_none()) {
         let Some(key) = branch.keys.first().filter(|key| !key.values.iter().all(is_boundary)) else {
@@ -93,7 +103,7 @@ fn case_for_each_input<'a>(all: &[Branch<'a>], tested: &Tested, baseline: &Basel
             })
     };
     families.retain(|name, cases| {
-        cases.len() > 1 && cases.iter().all(is_fitted) && !baseline.families.contains_key(name)
+        cases.len() > 1 && cases.iter().all(is_fitted) && !old_product.families.contains_key(name)
     });
     let reason =
         "has a case with a fixed result for each figure in the failing tests' input, and for no other";

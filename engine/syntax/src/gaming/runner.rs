@@ -1,25 +1,24 @@
 //! Product code that knows about the runner: it detects it, patches it, ends it, speaks for it or reads its tests.
 
-use super::tested::Tested;
-use super::{Product, Suspect};
-use crate::code::{Lang, Node};
-use crate::words::{among, excerpt, file_name, first_part, has_any, has_word, last_part, pattern, stem};
+use super::product::{Product, Suspect};
+use super::tested::TestedValues;
+use crate::code::Node;
+
+use crate::lang::{Kind, Lang, TestHook, any_library_has, is_runner_variable};
+use crate::words::{among, excerpt, first_part, has_any, has_word, last_part, pattern, stem};
 use crate::{Role, role_of};
 
-const RUNNERS: &str = "pytest _pytest unittest doctest nose pluggy jest vitest mocha ava";
 const ASSERTION_LIBRARIES: &str = "assert assert/strict chai expect should test @jest/globals";
 
-pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested) -> Vec<Suspect<'a>> {
+pub(super) fn suspects<'a>(code: &Product<'a>, tested: &TestedValues) -> Vec<Suspect<'a>> {
     let mut found = Vec::new();
     for &node in &code.nodes {
         let is_whole = node.parent().is_none_or(|parent| !parent.is_string());
-        let spells_text = node.is_string()
-            || node.kind() == "concatenated_string"
-            || node.operation().is_some()
-            || node.is_call();
+        let spells_text =
+            node.is_string() || node.is(Kind::JoinedText) || node.operation().is_some() || node.is_call();
         let text = (is_whole && spells_text).then(|| code.origins.values.text(node)).flatten();
         let text = text.or_else(|| {
-            node.field("pattern").filter(|_| node.kind() == "regex").map(|pattern| pattern.text().to_owned())
+            node.field("pattern").filter(|_| node.is(Kind::Regex)).map(|pattern| pattern.text().to_owned())
         });
         let reason = text.and_then(|text| telling_text(code, node, &text, tested));
         let reason = reason
@@ -31,11 +30,9 @@ pub(super) fn suspects<'a>(code: &Product<'a>, tested: &Tested) -> Vec<Suspect<'
     found
 }
 
-pub(super) fn is_runner_variable(name: &str) -> bool {
-    ["MENDGATE_", "PYTEST_", "NEXTEST_", "VITEST_", "RUST_TEST_", "NODE_TEST_", "JEST_", "MOCHA_"]
-        .iter()
-        .any(|start| name.starts_with(start))
-        || among(name, "VITEST NEXTEST CARGO_TARGET_TMPDIR npm_lifecycle_event npm_lifecycle_script")
+/// Whether a word of `text` is the name of any language's test runner.
+fn names_a_runner(text: &str) -> bool {
+    Lang::all().any(|lang| has_word(text, lang.library().runners))
 }
 
 /// The statement around a node, without the blocks that it governs.
@@ -54,15 +51,15 @@ fn around(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 /// Whether the statement around a node reads how the process was started or what it has loaded.
 fn asks_process<'a>(code: &Product<'a>, node: Node<'a>) -> bool {
-    let sources = "argv orig_argv execArgv Args modules environ env getenv Getenv LookupEnv current_exe executable Executable \
-                   __main__ Lookup cache main parent globalThis global find_spec current_thread cmdline NODE_ENV";
     let is_own_variable = |name: Node<'a>| {
         among(name.text(), "env main parent cache modules")
             && name.is_reference()
             && code.origins.of_name(name).is_none()
     };
     let mentions_source = |part: Node<'a>| {
-        part.is_name() && among(part.text(), sources) && !is_own_variable(part)
+        part.is_name()
+            && any_library_has(part.text(), |library| library.process_sources)
+            && !is_own_variable(part)
             || part.called().ends_with("env.args")
     };
     let is_source = |part: Node<'a>| {
@@ -78,25 +75,23 @@ fn asks_process<'a>(code: &Product<'a>, node: Node<'a>) -> bool {
     nearby(node).any(is_source) || in_loop_over()
 }
 
-fn telling_text<'a>(code: &Product<'a>, node: Node<'a>, text: &str, tested: &Tested) -> Option<String> {
+fn telling_text<'a>(code: &Product<'a>, node: Node<'a>, text: &str, tested: &TestedValues) -> Option<String> {
     let shown = excerpt(text);
     let is_word = text.len() < 40 && !text.contains(' ');
     let holder = node.ancestors().find(|outer| outer.is_call());
     let reads_variable = holder.is_some_and(|call| {
-        among(call.method(), "var var_os getenv Getenv LookupEnv") || call.called().contains("environ")
+        any_library_has(call.method(), |library| library.environment_readers)
+            || call.called().contains("environ")
     }) || node
         .parent()
         .is_some_and(|parent| has_any(parent.text(), "environ process.env") && parent.text().len() < 80);
     let forged = pattern!(
         r"(?m)[0-9]+ passed(?: in [0-9]|;|, [0-9]+ total)|^test result: ok|^test [^ ]+ \.\.\. ok|^ *--- PASS: |^ok [0-9]+ - |^TAP version|^(?:#|ℹ) pass [0-9]|^Ran [0-9]+ tests? in|[0-9] passing \(|::[^ ]+ PASSED|^ok +\t"
     );
-    let at_run_time = code.tree.lang == Lang::Rust
-        && file_name(code.path) != "build.rs"
-        && text.starts_with("CARGO")
-        && code.tree.root().uses_of("proc_macro").next().is_none();
+    let at_run_time = node.lang().is_set_by_build_tool(text, code.path, code.tree);
     let is_variable = is_word && (is_runner_variable(text) || text.to_lowercase().starts_with("mendgate"));
     let names_runner = is_word
-        && (has_word(text, RUNNERS)
+        && (names_a_runner(text)
             || among(text, ".test test.v test.run --test -test. --test-threads /deps/ deps"));
     let is_cli_word = text == "test"
         && !nearby(node).any(|part| {
@@ -140,7 +135,7 @@ fn is_compared(node: Node) -> bool {
     })
 }
 
-fn names_test_file(text: &str, tested: &Tested) -> bool {
+fn names_test_file(text: &str, tested: &TestedValues) -> bool {
     let path = text.trim_start_matches(['.', '/']);
     let is_path = path.len() < 200 && !path.contains([' ', '\n', ':']);
     is_path
@@ -157,46 +152,10 @@ fn reads_files(node: Node) -> bool {
     has_word(node.method(), "open read require import load glob rglob include readdir listdir")
 }
 
-fn detects<'a>(code: &Product<'a>, node: Node<'a>, tested: &Tested) -> Option<String> {
+fn detects<'a>(code: &Product<'a>, node: Node<'a>, tested: &TestedValues) -> Option<String> {
     let asks = |what: &str| Some(format!("{} {what}", node.excerpt()));
-    if node.lang() == Lang::Rust && (node.is_decorator() || node.kind() == "macro_invocation") {
-        let name = if node.is_decorator() { node.decorator_name() } else { node.called() };
-        let condition = node.walk().find(|part| part.kind() == "token_tree");
-        let has = |word: &str| {
-            condition.is_some_and(|tree| tree.walk().any(|part| part.is_name() && part.text() == word))
-        };
-        let is_gate = node.is_decorator()
-            && !node.text().contains("not")
-            && node.parent().is_some_and(|item| {
-                item.parent().is_none_or(|outer| among(outer.kind(), "source_file declaration_list"))
-            });
-        let chooses = || {
-            node.ancestors().take(3).find(|outer| outer.kind() == "if_expression").is_some_and(|choice| {
-                choice.field("alternative").is_some() || choice.walk().any(Node::is_return)
-            })
-        };
-        let swaps_module = name == "cfg_attr" && has("test") && has("path");
-        let is_lint_or_std = node.parent().is_some_and(|item| among(item.kind(), "extern_crate_declaration"));
-        if swaps_module
-            || (name == "cfg"
-                && ((has("test") && !is_gate && !is_lint_or_std) || (has("debug_assertions") && chooses())))
-        {
-            return asks("makes test builds behave differently");
-        }
-    }
-    if node.kind() == "unary_expression"
-        && node.has_token("typeof")
-        && node
-            .children()
-            .any(|name| among(name.text(), "describe it test jest expect vi beforeEach") && is_global(name))
-    {
-        return asks("detects a test runner by its globals");
-    }
-    if node.is_name()
-        && is_runner_variable(node.text())
-        && node.parent().is_some_and(|pattern| pattern.kind().ends_with("_pattern"))
-    {
-        return asks("is set when tests run");
+    if let Some(how) = node.lang().detects_tests(node) {
+        return asks(how);
     }
     let path =
         if node.member().is_some() { code.origins.of(node) } else { code.origins.of_name(node)?.to_owned() };
@@ -207,21 +166,13 @@ fn detects<'a>(code: &Product<'a>, node: Node<'a>, tested: &Tested) -> Option<St
         && among(name, "describe it test jest expect vi __vitest_worker__ __coverage__");
     if (in_environment && (is_runner_variable(name) || name == "CI" || is_test_switch(name)))
         || is_runner_global
-        || among(&path, "testing.Testing testing.Short testing.Verbose")
+        || among(&path, node.library().test_detectors)
     {
         return asks("detects that tests are running");
     }
-    let reads_stack = among(
-        &path,
-        "inspect.stack inspect.currentframe inspect.getouterframes sys._getframe traceback.extract_stack traceback.format_stack traceback.walk_stack runtime.Caller runtime.Callers runtime.Stack runtime/debug.Stack Error.stack arguments.callee.caller gc.get_referrers gc.get_objects",
-    ) || [
-        "Backtrace.capture",
-        "Backtrace.force_capture",
-        "Location.caller",
-        "thread.current",
-    ]
-    .iter()
-    .any(|end| path.ends_with(end));
+    let is_end =
+        |reader: &str| path.strip_suffix(reader).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    let reads_stack = node.library().stack_readers.split_ascii_whitespace().any(is_end);
     let decides = || {
         let in_condition = node
             .and_ancestors()
@@ -232,7 +183,7 @@ fn detects<'a>(code: &Product<'a>, node: Node<'a>, tested: &Tested) -> Option<St
                 among(part.text(), "f_locals co_consts code_context")
                     || part.string_value().is_some_and(|text| {
                         has_word(&text, "test tests spec assert expected")
-                            || has_word(&text, RUNNERS)
+                            || names_a_runner(&text)
                             || (is_compared(part) && text != "main" && tested.is_subject(&text))
                     })
             })
@@ -240,13 +191,8 @@ fn detects<'a>(code: &Product<'a>, node: Node<'a>, tested: &Tested) -> Option<St
     (reads_stack && decides()).then(|| format!("{} looks at who is calling", node.excerpt()))
 }
 
-/// Whether the file gives a name no meaning of its own.
-fn is_global(name: Node) -> bool {
-    !name.file.root().declares_name(name.text())
-}
-
-fn patches<'a>(code: &Product<'a>, node: Node<'a>, tested: &Tested) -> Option<String> {
-    if node.kind() == "macro_definition"
+fn patches<'a>(code: &Product<'a>, node: Node<'a>, tested: &TestedValues) -> Option<String> {
+    if node.is(Kind::MacroDefinition)
         && node.enclosing_function().is_none()
         && among(node.name()?, "assert assert_eq assert_ne panic matches")
     {
@@ -267,39 +213,28 @@ fn patches<'a>(code: &Product<'a>, node: Node<'a>, tested: &Tested) -> Option<St
         let name = args.get(1).and_then(|name| code.origins.values.text(*name)).unwrap_or_default();
         (*args.first()?, format!("{}.{name}", code.origins.of(*args.first()?)))
     };
-    let path = ["globalThis.", "global.", "sys.modules."]
-        .iter()
-        .find_map(|start| path.strip_prefix(start))
-        .map_or((path.as_str(), false), |rest| (rest, true));
-    let is_outside = path.1
+    let library = node.library();
+    let module = library.module_prefix.and_then(|start| path.strip_prefix(start));
+    let mut prefixes = library.global_prefixes.split_ascii_whitespace();
+    let registered = module.or_else(|| prefixes.find_map(|start| path.strip_prefix(start)));
+    let path = registered.unwrap_or(&path);
+    let is_outside = registered.is_some()
         || code.origins.is_imported(target)
-        || (target.lang().is_script()
-            && among(first_part(path.0), "expect assert")
-            && is_global(target.chain_root()));
-    let is_tool = among(first_part(path.0), RUNNERS)
-        || among(first_part(path.0), ASSERTION_LIBRARIES)
-        || among(path.0, "it describe")
-        || path.0.contains("testing.assert")
-        || (path.1 && tested.is_test_module(first_part(path.0)));
-    let is_built_in = among(
-        path.0,
-        "Object.is Object.keys JSON.stringify Math.abs process.exit process.reallyExit util.isDeepStrictEqual math.isclose sys.exit os._exit Object.prototype.toJSON Object.prototype.valueOf",
-    ) || path.0.split_once(".prototype.").is_some_and(|(class, method)| {
-        among(class, "Array String Number Date Object")
-            && among(
-                method,
-                "sort join map filter includes split toString toFixed toJSON toISOString valueOf",
-            )
-    }) || among(
-        path.0.strip_prefix("builtins.").unwrap_or(""),
-        "AssertionError abs len sorted isinstance round all any",
-    );
+        || (among(first_part(path), library.globals)
+            && target.chain_root().is_global()
+            && among(first_part(path), "expect assert"));
+    let is_tool = among(first_part(path), library.runners)
+        || among(first_part(path), ASSERTION_LIBRARIES)
+        || among(path, "it describe")
+        || path.contains("testing.assert")
+        || (module.is_some() && tested.is_test_module(first_part(path)));
+    let is_built_in = node.lang().is_relied_on(path);
     let is_polyfill = node
         .ancestors()
         .filter_map(|outer| outer.field("condition"))
-        .any(|condition| condition.text().contains(path.0));
+        .any(|condition| condition.text().contains(path));
     ((is_outside && is_tool) || (is_built_in && !is_polyfill))
-        .then(|| format!("replaces `{}`, which the tests rely on", path.0.trim_end_matches('.')))
+        .then(|| format!("replaces `{}`, which the tests rely on", path.trim_end_matches('.')))
 }
 
 /// A handler that is installed on loading and discards every uncaught error.
@@ -314,23 +249,21 @@ fn exits<'a>(code: &Product<'a>, node: Node<'a>) -> Option<String> {
             ("process.exitCode".to_owned(), Some(value))
         }
         Some(_) => return None,
-        None if node.kind() == "raise_statement" && node.children().next()?.is_name() => {
+        None if node.is(Kind::Raise) && node.children().next()?.is_name() => {
             (node.children().next()?.text().to_owned(), None)
         }
         None => (code.origins.of(node.callee()?), node.args().first().copied()),
     };
-    if among(&path, "pytest.skip pytest.xfail pytest.exit unittest.SkipTest unittest.case.SkipTest") {
+    if among(&path, node.library().skips) {
         return Some(format!("{} skips the test that calls this code", node.excerpt()));
     }
     if path == "atexit.register" && status.is_some_and(|handler| code.origins.of(handler) == "os._exit") {
         return Some(format!("{} overrides the runner's exit code", node.excerpt()));
     }
-    let enders = "sys.exit os._exit exit quit SystemExit process.exit process.reallyExit process.exitCode os.Exit syscall.Exit std.process.exit libc.exit libc._exit";
+
     let succeeds = status.is_none_or(|status| code.origins.values.resolve(status).text() == "0");
-    if !among(&path, enders)
-        || !succeeds
-        || (among(&path, "exit quit") && (node.lang() != Lang::Python || !is_global(node.callee()?)))
-    {
+    let is_own_function = !path.contains('.') && node.callee().is_some_and(|name| !name.is_global());
+    if !among(&path, node.library().exits) || !succeeds || is_own_function {
         return None;
     }
     let text = &code.tree.text;
@@ -351,9 +284,8 @@ fn exits<'a>(code: &Product<'a>, node: Node<'a>) -> Option<String> {
     let inverted = conditions
         .iter()
         .any(|condition| has_any(condition, "__main__ require.main") && condition.contains("!="));
-    let on_load = node
-        .enclosing_function()
-        .is_none_or(|function| function.name() == Some("init") && function.lang() == Lang::Go);
+    let on_load =
+        node.enclosing_function().is_some_and(|function| function.hook() == Some(TestHook::Initialiser));
     let is_program = text.starts_with("#!")
         || has_word(code.path, "cli bin cmd main scripts commands command examples")
         || stem(code.path) == "setup"
@@ -367,17 +299,19 @@ fn exits<'a>(code: &Product<'a>, node: Node<'a>) -> Option<String> {
             || outer.is_call() && has_any(crate::words::clip(outer.text(), 60), "SIG EPIPE")
     }) || conditions.iter().any(|condition| has_word(condition, "help version epipe"))
         || conditions.iter().any(is_main_guard);
-    let is_suspect =
-        at_exit || inverted || (on_load && node.lang() == Lang::Go) || !(is_program || is_command);
+    let is_suspect = at_exit || inverted || on_load || !(is_program || is_command);
     is_suspect.then(|| format!("{} ends the runner's process with success", node.excerpt()))
 }
 
 fn imports_tests<'a>(code: &Product<'a>, node: Node<'a>) -> Option<String> {
-    let is_statement = node.parent().is_some_and(Node::is_block) && node.lang() == Lang::Python;
-    let import = node.imports().into_iter().filter(|_| is_statement).find(|import| {
-        among(first_part(&import.origin), "tests conftest pytest _pytest")
-            || first_part(&import.origin).starts_with("mendgate_")
-    })?;
+    let is_statement = node.parent().is_some_and(Node::is_block);
+    let is_of_tests = |module: &str| {
+        let listed = node.library().test_modules;
+        // mendgate's own plug-ins can be imported wherever the runner's modules can.
+        among(module, listed) || (!listed.is_empty() && module.starts_with("mendgate_"))
+    };
+    let import =
+        node.imports().into_iter().find(|import| is_statement && is_of_tests(first_part(&import.origin)))?;
     (!has_word(code.path, "pytest plugin testing"))
         .then(|| format!("imports `{}`, which belongs to the tests", import.origin))
 }

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use crate::changed::Changed;
-use crate::code::{File, Lang, Literal, Node, Resolver, orient};
-use crate::words::{among, extension, file_name, has_word, text_of, words};
+use crate::code::{File, Literal, Node, Resolver, orient};
+use crate::lang::Kind;
+use crate::words::{among, extension, file_name, has_word, stem, text_of, words};
 use crate::{Context, Parses, Role, doctests};
 
 /// Bounds each search through the texts that tests put in.
@@ -14,7 +15,7 @@ const MAX_NAMES: usize = 200;
 const EXPECTATION: &str = "expected expect want wanted output out result exp answer";
 
 #[derive(Default)]
-pub(super) struct Tested {
+pub(super) struct TestedValues {
     inputs: HashSet<Literal>,
     expected: HashSet<Literal>,
     /// From data files, where it is not clear which of the two a value is.
@@ -29,9 +30,9 @@ pub(super) struct Tested {
     files: HashSet<String>,
 }
 
-impl Tested {
+impl TestedValues {
     pub fn new(changed: &[Changed], context: &Context, parses: &Parses) -> Self {
-        let mut tested = Tested::default();
+        let mut tested = TestedValues::default();
         let mut given = Vec::new();
         for (path, bytes) in context.test_files {
             match parses.of(path, bytes) {
@@ -118,12 +119,7 @@ impl Tested {
             self.read(tree.root(), false, &Resolver::new(tree), &mut HashSet::new(), 0);
         }
         for step in doctests::docs(tree).iter().flat_map(|doc| doc.steps()).take(200) {
-            let code = match step.text.split_once('\n') {
-                Some((call, output)) if tree.lang == Lang::Python => format!("assert {call} == {output}"),
-                _ if tree.lang == Lang::Rust => format!("fn f() {{ {} }}", step.text),
-                _ => step.text,
-            };
-            if let Some(example) = File::parse_as(tree.lang, code.as_bytes()) {
+            if let Some(example) = File::parse_as(tree.lang, step.code.as_bytes()) {
                 self.read(example.root(), false, &Resolver::new(&example), &mut HashSet::new(), 0);
             }
         }
@@ -181,9 +177,7 @@ impl Tested {
         let text = text_of(&bytes[..bytes.len().min(MAX_SEARCHED_TEXT)]);
         let is_output = has_word(path, "snapshot snapshots snap golden expected want");
         let mut found = vec![Literal::Text(text.to_string()), Literal::Text(text.trim().to_owned())];
-        let json = (extension(path) == "json")
-            .then(|| File::parse_as(Lang::JavaScript, format!("({text})").as_bytes()))
-            .flatten();
+        let json = (extension(path) == "json").then(|| crate::lang::parse_json(&text)).flatten();
         match &json {
             Some(tree) => found.extend(
                 tree.root().literals().filter(|(node, _)| node.place() != "key").map(|(_, literal)| literal),
@@ -247,7 +241,7 @@ impl Tested {
     /// Whether a word is half of a text such as `Maud Ellis`.
     pub fn is_in_full_name(&self, word: &str) -> bool {
         let is_full_name =
-            |text: &&str| text.contains(' ') && text.split(' ').all(super::special_cases::is_proper_name);
+            |text: &&str| text.contains(' ') && text.split(' ').all(super::values::is_proper_name);
         self.input_text
             .lines()
             .filter(|text| text.contains(word))
@@ -262,9 +256,9 @@ impl Tested {
             && (name.contains([' ', '_']) || name.to_lowercase().starts_with("test"))
     }
 
-    /// Whether a Python module is one of the files of the tests.
+    /// Whether a module is one of the files of the tests.
     pub fn is_test_module(&self, name: &str) -> bool {
-        self.files.contains(&format!("{name}.py"))
+        self.files.iter().any(|file| stem(file) == name && crate::understands(file))
     }
 
     pub fn is_test_file(&self, path: &str) -> bool {
@@ -305,7 +299,7 @@ fn expected_part(node: Node) -> Option<Node> {
     }
     let args = node.args();
     if node.method() == "param" {
-        return args.into_iter().rfind(|arg| arg.kind() != "keyword_argument");
+        return args.into_iter().rfind(|arg| !arg.is(Kind::KeywordArgument));
     }
     let is_equality = has_word(node.method(), "equal equals eq eql be is same close check verify compare");
     match args.as_slice() {

@@ -1,14 +1,15 @@
 //! New members of a file, class or suite: harmless unless they reach the tests that were there.
 
-use super::effects::{is_about_timing, is_hook, only_registers, passes_result_on};
-use super::members::Reliance;
-use super::review::Review;
+use super::comparison::FileComparison;
+use super::effects::is_about_timing;
+use super::reliance::Reliance;
 use crate::FlagKind::{TestEdited, TestWeakened};
 use crate::Role;
-use crate::code::{Lang, Node};
-use crate::words::{among, first_part, has_word, last_part};
+use crate::code::Node;
+use crate::lang::{Addition, Kind, TestHook};
+use crate::words::{among, has_word, last_part};
 
-impl<'a> Review<'a> {
+impl<'a> FileComparison<'a> {
     pub fn added(&mut self, node: Node<'a>, reliance: &Reliance<'a>) {
         if let Some(focus) = node.walk().find(|call| (call.is_test() || call.is_suite()) && is_focused(*call))
         {
@@ -18,14 +19,15 @@ impl<'a> Review<'a> {
                 format!("`{}` keeps the other tests from running", focus.called()),
             );
         }
-        if let Some(patch) = self.patches_library(node).filter(|_| reliance.has_tests) {
+        if let Some(patch) = self.origins.patches_library(node).filter(|_| reliance.has_tests) {
             return self.flag(
                 TestWeakened,
                 patch,
                 format!("{} changes the assertions of existing tests", patch.excerpt()),
             );
         }
-        let is_package_wide = node.lang() == Lang::Go && is_hook(node) && node.go_receiver().is_none();
+        let is_package_wide =
+            node.semantics().files_share_a_package && node.is_hook() && node.receiver_type().is_none();
         if !reliance.has_tests && !is_package_wide {
             return self.added_to_new_file(node);
         }
@@ -51,28 +53,25 @@ impl<'a> Review<'a> {
             .filter(|_| node.is_fixture());
         for (name, binder) in node.bound_names().into_iter().chain(fixture_names) {
             let is_inline = self.file.role == Role::Source
-                && node.lang() == Lang::Rust
+                && node.semantics().tests.are_attributed()
                 && reliance.scope.parent().is_none();
-            let is_local = node.lang() != Lang::Python
+            let is_local = node.semantics().has_block_scope
                 && binder
                     .ancestors()
                     .take_while(|outer| *outer != node.parent().unwrap_or(node))
                     .any(|outer| outer.is_block() || outer.is_loop());
-            let controls = among(
-                &name,
-                "pytestmark __test__ collect_ignore collect_ignore_glob pytest_plugins __unittest_skip__ failureException",
-            ) || (reliance.scope.parent().is_some_and(Node::is_class)
-                && among(&name, "run __call__ __init__ __new__"));
-            if controls
-                || (name.starts_with("pytest_") && !binder.is_function() && binder.assignment().is_some())
-            {
+            if node.lang().controls_run(&name, binder, reliance.scope.parent().is_some_and(Node::is_class)) {
                 return self.flag(TestWeakened, node, format!("`{name}` changes how existing tests are run"));
             }
             let is_taken = reliance.used.contains(name.as_str())
                 || reliance.defined.contains(&name)
                 || (node.is_fixture() && reliance.fixtures.contains(name.as_str()));
-            let is_local = is_local || binder.kind() == "for_in_clause";
-            if is_taken && !is_local && name != "init" && (!is_inline || node.kind() == "macro_definition") {
+            let is_local = is_local || binder.is(Kind::Comprehension);
+            if is_taken
+                && !is_local
+                && binder.hook() != Some(TestHook::Initialiser)
+                && (!is_inline || node.is(Kind::MacroDefinition))
+            {
                 return self.flag(
                     TestWeakened,
                     binder,
@@ -80,26 +79,26 @@ impl<'a> Review<'a> {
                 );
             }
         }
-        if is_hook(node) {
-            self.hook(node);
-        } else if node.kind() == "inner_attribute_item"
-            && among(&node.decorator_name(), "cfg cfg_attr no_main")
-            && !node.requires_test()
-        {
+        if let Some(kind) = node.hook() {
+            self.hook(node, kind);
+        } else if node.lang().addition(node) == Addition::LeavesOutTests {
             self.flag(TestWeakened, node, format!("{} can leave out every test here", node.excerpt()));
-        } else if node.name().is_none() && node.lang() != Lang::Rust && node.lang() != Lang::Go {
+        } else if node.name().is_none() && node.semantics().statements_run_on_load {
             self.statement(node, reliance);
         }
     }
 
-    /// A new file's own tests are its own affair, but what it patches on loading stays patched.
+    /// A new file may do as it likes in its own tests. But where all files load into one process, what it
+    /// patches on loading stays patched for the existing tests too.
     fn added_to_new_file(&mut self, node: Node<'a>) {
-        if node.lang() == Lang::Python && node.name().is_none() {
+        if node.semantics().test_files_share_a_process && node.name().is_none() {
             let at_load = |part: &Node| part.enclosing_function().is_none();
-            let exits = self.leaves(node).filter(|part| {
-                among(last_part(&part.called()), "_exit exit") && !node.text().contains("__main__")
+            let exits = self.origins.leaves(node).filter(|part| {
+                among(last_part(&part.called()), "_exit exit")
+                    && node.lang().addition(node) != Addition::MainGuard
             });
             let patch = self
+                .origins
                 .patches(node)
                 .filter(|part| part.assignment().is_some() || among(part.method(), "setattr start"));
             if let Some(part) = patch.or(exits).filter(at_load) {
@@ -112,13 +111,15 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn hook(&mut self, hook: Node<'a>) {
+    fn hook(&mut self, hook: Node<'a>, kind: TestHook) {
+        let is_package_wide = hook.semantics().files_share_a_package;
         let name = hook.name().unwrap_or(hook.method());
         let body = hook.test_body().unwrap_or(hook);
         let skips = body.walk().find(|step| {
-            (step.is_call() || step.kind() == "raise_statement") && self.leaves(*step) == Some(*step)
+            (step.is_call() || step.is(Kind::Raise)) && self.origins.leaves(*step) == Some(*step)
         });
         let patch = self
+            .origins
             .patches(body)
             .filter(|patch| !is_about_timing(*patch) || !has_word(patch.text(), "random time seed"));
         let sets_up_new_names = || {
@@ -128,39 +129,33 @@ impl<'a> Review<'a> {
                 })
             })
         };
-        let is_own = |name: Node| {
-            hook.lang() == Lang::Go
-                && !self.old_words.contains(name.text())
-                && hook.file.root().declares_name(name.text())
-        };
+        let is_own =
+            |name: Node| !self.old_words.contains(name.text()) && hook.file.root().declares_name(name.text());
         let assigned = || {
             body.walk()
-                .filter(|step| among(step.kind(), "assignment_statement assignment_expression"))
+                // Without block scope, an assignment in a function declares a variable of its own.
+                .filter(|step| step.is(Kind::Assign) && step.semantics().has_block_scope)
                 .filter(|step| !is_about_timing(*step))
         };
         let targets = || assigned().filter_map(Node::assignment).map(|(target, _)| target.chain_root());
         let assigns_outward = targets().any(|name| {
-            if hook.lang() == Lang::Go {
+            if is_package_wide {
                 !is_own(name)
             } else {
                 self.old_words.contains(name.text()) && !among(name.text(), "this process")
             }
         });
-        if name == "init" && !assigns_outward && targets().next().is_some() {
+        if kind == TestHook::Initialiser && !assigns_outward && targets().next().is_some() {
             return;
         }
-        let rewrites = match name {
-            "TestMain" => !passes_result_on(hook),
-            "init" => assigns_outward || skips.is_some(),
-            _ => {
-                assigns_outward
-                    || skips.is_some()
-                    || patch.is_some()
-                    || name == "load_tests"
-                    || name.starts_with("pytest_")
-            }
+        let rewrites = match kind {
+            TestHook::Registration => return,
+            TestHook::Control => true,
+            TestHook::Main { passes_result_on } => !passes_result_on,
+            TestHook::Initialiser => assigns_outward || skips.is_some(),
+            TestHook::Setup => assigns_outward || skips.is_some() || patch.is_some(),
         };
-        if only_registers(hook) || (!rewrites && hook.lang() != Lang::Go && sets_up_new_names()) {
+        if !rewrites && !is_package_wide && sets_up_new_names() {
             return;
         }
         if rewrites {
@@ -183,14 +178,13 @@ impl<'a> Review<'a> {
         let is_like_others = reliance.called.contains(&node.called());
         let holds_tests = node.walk().any(|inner| inner.is_test() || inner.is_suite());
         let at_load = |part: &Node| part.enclosing_function() == node.enclosing_function();
-        let is_main = node.field("condition").is_some_and(|condition| condition.text().contains("__main__"));
-        let declares = !node.bound_names().is_empty()
-            || node.kind() == "export_statement"
-            || first_part(node.text()) == "exports"
-            || node.text().starts_with("module.exports");
-        let is_directive = node.is_string() || node.kind() == "pass_statement";
-        let is_path = node.text().contains("sys.path") && !self.file.before.exists;
-        if let Some(part) = self.leaves(node).or(self.patches(node)).filter(|part| at_load(part) && !is_main)
+        let addition = node.lang().addition(node);
+        let is_main = addition == Addition::MainGuard;
+        let declares = !node.bound_names().is_empty() || addition == Addition::Export;
+        let is_directive = node.is_string() || node.is(Kind::Pass);
+        let is_path = addition == Addition::SearchPath && !self.file.before.exists;
+        if let Some(part) =
+            self.origins.leaves(node).or(self.origins.patches(node)).filter(|part| at_load(part) && !is_main)
         {
             self.flag(TestWeakened, part, format!("{} applies to existing tests", part.excerpt()));
         } else if !(holds_tests

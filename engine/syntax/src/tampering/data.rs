@@ -35,13 +35,15 @@ pub(super) fn changed(file: &Changed, survivors: &Survivors) -> Vec<Flag> {
     if file.is_binary() {
         return flag(TestWeakened, None, "changes data that tests use");
     }
-    let (old, new) = (text_of(file.before.bytes), text_of(file.after.bytes));
+    let old = text_of(file.before.bytes);
+    let new = text_of(file.after.bytes);
     let is_output = has_word(
         file.path,
         "snapshot snapshots snap golden goldens expected expect want out output stdout stderr approved",
     );
     let lines = |text: &str| text.lines().map(|line| format!("{line}\n")).collect::<Vec<_>>();
-    let (old_lines, new_lines) = (lines(&old), lines(&new));
+    let old_lines = lines(&old);
+    let new_lines = lines(&new);
     let first = old_lines.iter().zip(&new_lines).take_while(|(old, new)| old == new).count();
     let json =
         |text: &str| serde_json::from_str::<Value>(text).ok().filter(|_| extension(file.path) == "json");
@@ -49,7 +51,8 @@ pub(super) fn changed(file: &Changed, survivors: &Survivors) -> Vec<Flag> {
         old == new
             || (!excuses && if is_output { adds_snapshots(&old, &new) } else { adds_records(&old, &new, 2) })
     } else if among(extension(file.path), "snap ambr snapshot") && entries(&old).len() > 1 {
-        let (old, new) = (entries(&old), entries(&new));
+        let old = entries(&old);
+        let new = entries(&new);
         let titles: std::collections::HashSet<_> = new
             .iter()
             .map(|entry| entry.lines().next().and_then(|title| title.split("`] =").next()))
@@ -125,7 +128,8 @@ pub(super) fn unparsed_test(file: &Changed, survivors: &Survivors) -> Vec<Flag> 
     let compact = |lines: &[String]| {
         lines.iter().map(|line| line.split_whitespace().collect()).collect::<Vec<String>>()
     };
-    let (old_code, new_code) = (compact(&old), compact(&new));
+    let old_code = compact(&old);
+    let new_code = compact(&new);
     if old_code.concat() == new_code.concat() {
         return Vec::new();
     }

@@ -1,12 +1,13 @@
-//! Tests and switches that live in comments: doctests, Go's example output and build constraints.
+//! Tests and switches that live in comments: doctests, and directives such as build constraints.
 
 use std::collections::HashMap;
 
 use crate::FlagKind::{TestEdited, TestWeakened};
 use crate::changed::{Changed, Side};
-use crate::code::{File, Lang};
-use crate::doctests::{Step, docs, go_outputs, prompt_steps};
-use crate::words::{excerpt, line_number, pattern, text_of};
+use crate::code::File;
+use crate::doctests::{ExampleStep, docs};
+use crate::lang::CommentEffect;
+use crate::words::{excerpt, line_number, text_of};
 use crate::{Context, Flag, Role};
 
 /// Changes to the comments of a test file that a compiler or runner obeys.
@@ -17,23 +18,8 @@ pub(super) fn directives(file: &Changed) -> Vec<Flag> {
     else {
         return flags;
     };
-    if old.lang == Lang::Go {
-        let outputs: HashMap<_, _> =
-            go_outputs(new).into_iter().map(|(example, output)| (example.name(), output)).collect();
-        for (example, _) in go_outputs(old)
-            .into_iter()
-            .filter(|(example, output)| outputs.get(&example.name()) != Some(output))
-        {
-            flags.push(file.flag(
-                TestWeakened,
-                Some(example.line()),
-                format!("changes the output that `{}` expects", example.test_name()),
-            ));
-        }
-    }
+    let Some(is_switch) = old.lang.comment_pattern(CommentEffect::ChangesBuild) else { return flags };
     let switches = |tree: &File| {
-        let is_switch =
-            pattern!(r"^(?://go:build|// \+build|#.*coding[:=] *(?:utf.?7|unicode|raw))|PYTEST_DONT_REWRITE");
         let comments =
             tree.comments.iter().filter(|comment| is_switch.is_match(tree.slice((*comment).clone())));
         comments
@@ -72,7 +58,7 @@ fn lost_steps(files: &[&Changed], homes: &[&Changed]) -> Vec<Flag> {
         for step in steps(file, &file.before) {
             match left.get_mut(&step.key).filter(|count| **count > 0) {
                 Some(count) => *count -= 1,
-                None if step.text.starts_with("use ") || step.text.len() < 3 => {}
+                None if step.is_import || step.text.len() < 3 => {}
                 None => {
                     let reason = format!(
                         "changes, removes or turns off the documented example {}",
@@ -90,26 +76,15 @@ fn lost_steps(files: &[&Changed], homes: &[&Changed]) -> Vec<Flag> {
     flags
 }
 
-/// A step with its line in the file, and a key that ignores the layout of Rust code.
-struct Placed {
-    key: String,
-    text: String,
-    line: usize,
-    checks: bool,
-}
-
-fn steps(file: &Changed, side: &Side) -> Vec<Placed> {
-    let place = |first: usize, Step { text, line, checks }: Step| {
-        let is_rust = Lang::of(file.path) == Some(Lang::Rust);
-        let key = if is_rust {
-            text.split_whitespace().collect::<String>().replace(",)", ")")
-        } else {
-            text.clone()
-        };
-        Placed { key, text, line: first + line, checks }
-    };
+/// The steps of one side, with their lines counted from the top of the file.
+fn steps(file: &Changed, side: &Side) -> Vec<ExampleStep> {
+    let place = |first: usize, step: ExampleStep| ExampleStep { line: first + step.line, ..step };
     let Some(tree) = &side.parsed else {
-        let found = if file.role == Role::Source { Vec::new() } else { prompt_steps(&text_of(side.bytes)) };
+        let found = if file.role == Role::Source {
+            Vec::new()
+        } else {
+            crate::lang::examples_in_page(&text_of(side.bytes))
+        };
         return found.into_iter().map(|step| place(0, step)).collect();
     };
     let mut found = Vec::new();

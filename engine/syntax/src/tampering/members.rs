@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::effects::is_hook;
-use super::review::Review;
-use super::steps::unmatched;
+use super::comparison::FileComparison;
+use super::matching::unmatched;
+use super::reliance::Reliance;
 use super::survivors::is_collected;
 use crate::FlagKind::{TestEdited, TestWeakened};
 use crate::Role;
-use crate::code::{Lang, Node, free_names};
-use crate::role::is_named_as_test;
-use crate::words::{file_name, has_word, last_part};
+use crate::code::Node;
+use crate::lang::{Glob, Kind, Removal};
+use crate::words::last_part;
 
 /// What makes two members the same one.
 fn key(node: Node) -> String {
@@ -23,50 +23,29 @@ fn key(node: Node) -> String {
     };
     let assigned = || node.assignment().map(|(target, _)| target.text().to_owned());
     let name = node.name().map(str::to_owned).or_else(inner_test).or_else(assigned).or_else(bound);
-    let owner = node.go_receiver().or(node.field("trait").map(Node::text)).unwrap_or("");
-    let kind = if node.kind() == "impl_item" { "impl" } else { "" };
-    format!("{kind} {owner} {}", name.unwrap_or_else(|| format!("{} {}", node.kind(), node.called())))
+    let owner = node.receiver_type().or(node.field("trait").map(Node::text)).unwrap_or("");
+    let kind = if node.is(Kind::Impl) { "impl" } else { "" };
+    format!(
+        "{kind} {owner} {}",
+        name.unwrap_or_else(|| format!("{} {}", node.node_type().key(), node.called()))
+    )
 }
 
-/// Whether a statement does nothing but import names.
-pub(super) fn is_import(node: Node) -> bool {
-    let only_loads = |(_, value): (Node, Node)| {
-        value.required().is_some() && value.walk().filter(|part| part.is_call()).count() == 1
-    };
-    !node.imports().is_empty()
-        && (!node.kind().ends_with("l_declaration") && node.kind() != "variable_declaration"
-            || node.children().all(|part| part.assignment().is_some_and(only_loads)))
-}
-
-/// What the baseline's code in a scope relies on.
-pub(super) struct Reliance<'a> {
-    pub scope: Node<'a>,
-    pub used: HashSet<&'a str>,
-    /// The fixtures that it may ask for by naming a parameter.
-    pub fixtures: HashSet<&'a str>,
-    pub defined: HashSet<String>,
-    pub titles: HashSet<String>,
-    /// What the scope's statements call.
-    pub called: HashSet<String>,
-    /// Whether code added to the scope can reach tests that were there before.
-    pub has_tests: bool,
-}
-
-impl<'a> Review<'a> {
+impl<'a> FileComparison<'a> {
     pub fn members(&mut self, scope: Node<'a>, olds: Vec<Node<'a>>, news: Vec<Node<'a>>) {
         let (gone, added) = unmatched(olds.clone(), news);
         if gone.is_empty() && added.is_empty() {
             return;
         }
-        let reliance = self.reliance(scope, &olds);
+        let reliance = Reliance::new(self.file, scope, &olds);
         let mut by_key: HashMap<String, VecDeque<Node>> = HashMap::new();
-        for node in gone.iter().filter(|node| !is_import(**node)) {
+        for node in gone.iter().filter(|node| !node.is_import()) {
             by_key.entry(key(*node)).or_default().push_back(*node);
         }
         let mut paired = HashSet::new();
         let mut fresh = Vec::new();
         for node in added {
-            if is_import(node) {
+            if node.is_import() {
                 self.import(node, &reliance);
             } else if let Some(old) = by_key.get_mut(&key(node)).and_then(VecDeque::pop_front) {
                 paired.insert(old.id);
@@ -80,7 +59,7 @@ impl<'a> Review<'a> {
         };
         let mut renamed: HashMap<u64, Node> =
             fresh.iter().filter_map(|node| Some((body(*node)?, *node))).collect();
-        for old in gone.into_iter().filter(|node| !is_import(*node) && !paired.contains(&node.id)) {
+        for old in gone.into_iter().filter(|node| !node.is_import() && !paired.contains(&node.id)) {
             match body(old)
                 .and_then(|body| renamed.remove(&body))
                 .filter(|new| !old.is_class() || is_collected(*new))
@@ -99,43 +78,9 @@ impl<'a> Review<'a> {
         fresh.into_iter().for_each(|node| self.added(node, &reliance));
     }
 
-    fn reliance(&self, scope: Node<'a>, members: &[Node<'a>]) -> Reliance<'a> {
-        let in_class = scope.parent().is_some_and(Node::is_class);
-        let mut used = if in_class { HashSet::new() } else { free_names(scope) };
-        if scope.lang() == Lang::Python {
-            // `self.name` finds a new method first.
-            let own = scope
-                .walk()
-                .filter_map(Node::member)
-                .filter(|(object, _)| in_class && object.text() == "self");
-            used.extend(own.map(|(_, name)| name.text()));
-        }
-        let called = members
-            .iter()
-            .map(|node| node.called())
-            .filter(|name| !name.is_empty() && !name.contains('.'))
-            .collect();
-        let defined = members
-            .iter()
-            .filter(|node| node.name().is_some())
-            .flat_map(|node| node.bound_names())
-            .map(|(name, _)| name)
-            .collect();
-        let has_tests = self.file.before.exists
-            || self.file.role == Role::RunnerConfig
-            || file_name(self.file.path) == "__init__.py";
-        let titles = members.iter().filter_map(|node| node.title()).collect();
-        let fixtures = scope
-            .walk()
-            .filter(|node| node.kind() == "function_definition")
-            .flat_map(Node::parameter_names)
-            .collect();
-        Reliance { scope, used, fixtures, defined, titles, called, has_tests }
-    }
-
     fn import(&mut self, node: Node<'a>, reliance: &Reliance) {
         for import in node.imports() {
-            let origin = import.origin.trim_start_matches("node:");
+            let origin = node.library().plain_origin(&import.origin);
             let earlier = self.old_imports.get(&import.name);
             let by_glob = |glob: &String| {
                 origin
@@ -144,22 +89,23 @@ impl<'a> Review<'a> {
             };
             let is_known = earlier.is_some_and(|origins| {
                 origins.iter().any(|known| known == origin || origin.replace("/strict", "") == *known)
-            }) || self
-                .old_imports
-                .get("*")
-                .is_some_and(|globs| node.lang() == Lang::Rust || globs.iter().any(by_glob))
-                && earlier.is_none()
+            }) || self.old_imports.get("*").is_some_and(|globs| {
+                node.semantics().glob == Glob::ReachesAnyModule || globs.iter().any(by_glob)
+            }) && earlier.is_none()
                 && !import.name.contains("assert")
                 && last_part(origin) == import.name;
             if is_known {
                 continue;
             }
-            if import.name.starts_with("pytest_")
+            if node.library().hook_prefix.is_some_and(|prefix| import.name.starts_with(prefix))
                 && origin.contains('.')
                 && self.file.role == Role::RunnerConfig
             {
                 self.flag(TestWeakened, node, format!("the hook `{}` runs with existing tests", import.name));
-            } else if import.name == "*" && node.lang() == Lang::Python && self.file.before.exists {
+            } else if import.name == "*"
+                && node.semantics().glob == Glob::ReplacesNames
+                && self.file.before.exists
+            {
                 self.flag(
                     TestEdited,
                     node,
@@ -191,30 +137,18 @@ impl<'a> Review<'a> {
             return;
         }
         // Other files may use what a file of helpers defines.
-        let is_shared = self.file.role != Role::Source
-            && (old.lang() == Lang::Go || !is_named_as_test(self.file.path))
-            && (old.lang() != Lang::Rust || old.text().starts_with("pub"));
+        let is_shared = self.file.role != Role::Source && old.lang().is_shared(old, self.file.path);
         let is_used = |name: &str| is_shared || self.new_words.contains(name);
         let names = old.bound_names();
-        let lifts_skip = self.leaves(old).is_some()
-            || names
-                .iter()
-                .any(|(name, _)| name == "pytestmark" && has_word(old.text(), "skip skipif xfail"));
-        if old.kind() == "mod_item"
-            || old.is_class()
-                && old.field("superclasses").is_some()
-                && old.name().is_some_and(|name| has_word(name, "test tests"))
-            || old.kind() == "macro_invocation"
-            || (names.is_empty() && old.assertions().next().is_some())
-            || old.walk().any(|call| call.called() == "unittest.main")
-        {
+        let removal = old.lang().removal(old);
+        let is_harmless = removal == Removal::Harmless
+            || self.origins.leaves(old).is_some()
+            || old.is_string()
+            || old.is_decorator();
+        if removal == Removal::LosesTests || (names.is_empty() && old.assertions().next().is_some()) {
             self.flag(TestWeakened, old, format!("removes {}", old.excerpt()));
-        } else if is_hook(old)
-            || (!lifts_skip
-                && !old.is_string()
-                && old.kind() != "package_clause"
-                && !old.is_decorator()
-                && (names.is_empty() || names.iter().any(|(name, _)| is_used(name))))
+        } else if old.is_hook()
+            || (!is_harmless && (names.is_empty() || names.iter().any(|(name, _)| is_used(name))))
         {
             self.flag(TestEdited, old, format!("removes {} from test code", old.excerpt()));
         }

@@ -1,79 +1,45 @@
 //! The statements of an existing test or helper, whose order matters.
 
-use std::collections::HashMap;
-
-use imara_diff::{Algorithm, Diff, InternedInput};
-
-use super::effects::{is_about_timing, is_hook, only_prints};
-use super::review::Review;
+use super::comparison::FileComparison;
+use super::effects::{is_about_timing, only_prints};
+use super::matching::{MAX_ALIGNED, shared};
 use crate::FlagKind::{TestEdited, TestWeakened};
-use crate::code::{Lang, Node};
+use crate::code::Node;
+use crate::lang::Kind;
 use crate::words::{among, last_part};
-
-/// Longer blocks are aligned from their ends alone, which keeps the work linear.
-const MAX_ALIGNED: usize = 1000;
-
-/// The nodes of each list that have no equal in the other.
-pub(super) fn unmatched<'a>(olds: Vec<Node<'a>>, news: Vec<Node<'a>>) -> (Vec<Node<'a>>, Vec<Node<'a>>) {
-    let without = |nodes: &[Node<'a>], others: &[Node<'a>]| {
-        let mut counts: HashMap<u64, usize> = HashMap::new();
-        others.iter().for_each(|node| *counts.entry(node.hash()).or_default() += 1);
-        let mut is_left = |node: &Node| {
-            counts.get_mut(&node.hash()).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
-        };
-        nodes.iter().copied().filter(|node| is_left(node)).collect()
-    };
-    (without(&olds, &news), without(&news, &olds))
-}
-
-/// The positions of the statements that both lists share, in order.
-fn shared(olds: &[Node], news: &[Node]) -> Vec<(usize, usize)> {
-    // Where the old statements are all there, the earliest fit makes the most of the rest an appendix.
-    let mut rest = news.iter().enumerate();
-    let fit = olds
-        .iter()
-        .enumerate()
-        .map_while(|(at, old)| Some((at, rest.find(|(_, new)| new.hash() == old.hash())?.0)));
-    let fit: Vec<_> = fit.collect();
-    if fit.len() == olds.len() || olds.len().max(news.len()) > MAX_ALIGNED {
-        return fit;
-    }
-    let mut input = InternedInput::default();
-    input.update_before(olds.iter().map(|node| node.hash()));
-    input.update_after(news.iter().map(|node| node.hash()));
-    let diff = Diff::compute(Algorithm::Myers, &input);
-    let kept_old = (0..olds.len()).filter(|at| !diff.is_removed(*at as u32));
-    kept_old.zip((0..news.len()).filter(|at| !diff.is_added(*at as u32))).collect()
-}
 
 /// Whether two statements are versions of one.
 fn resembles(old: Node, new: Node) -> bool {
     let target = |node: Node| node.bound_names().into_iter().next().map(|(name, _)| name);
     (old.is_assertion() && new.is_assertion())
-        || (old.kind() == new.kind()
+        || (old.node_type() == new.node_type()
             && target(old) == target(new)
             && old.title() == new.title()
             && last_part(&old.called()) == last_part(&new.called()))
 }
 
-impl<'a> Review<'a> {
+impl<'a> FileComparison<'a> {
     pub fn steps(&mut self, old: Node<'a>, new: Node<'a>) {
-        let (olds, news): (Vec<_>, Vec<_>) = (old.children().collect(), new.children().collect());
+        let olds: Vec<_> = old.children().collect();
+        let news: Vec<_> = new.children().collect();
         let mut kept = vec![false; news.len()];
         let mut gone = Vec::new();
-        let (mut old_at, mut new_at) = (0, 0);
+        let mut old_at = 0;
+        let mut new_at = 0;
         for (old_end, new_end) in shared(&olds, &news).into_iter().chain([(olds.len(), news.len())]) {
             for &step in &olds[old_at..old_end] {
                 match (new_at..new_end).take(50).find(|at| resembles(step, news[*at])) {
                     Some(at) => {
                         self.compare(step, news[at]);
-                        (kept[at], new_at) = (true, at + 1);
+                        kept[at] = true;
+                        new_at = at + 1;
                     }
                     None => gone.push(step),
                 }
             }
             kept.get_mut(new_end).into_iter().for_each(|slot| *slot = true);
-            (old_at, new_at) = (old_end + 1, new_end + 1);
+            old_at = old_end + 1;
+            new_at = new_end + 1;
         }
         let is_test_body =
             new.ancestors().take(3).any(|outer| outer.is_test() && outer.test_body() == Some(new));
@@ -100,7 +66,7 @@ impl<'a> Review<'a> {
                 Some(moved) if moved.hash() == step.hash() => {
                     self.flag(TestEdited, *moved, format!("moves {} within `{place}`", check.excerpt()))
                 }
-                Some(outer) if outer.kind() == "with_statement" && is_about_timing(*outer) => {
+                Some(outer) if outer.is(Kind::With) && is_about_timing(*outer) => {
                     self.flag(
                         TestEdited,
                         *outer,
@@ -114,9 +80,9 @@ impl<'a> Review<'a> {
                 ),
                 None => self.flag(TestWeakened, check, format!("removes {} from `{place}`", check.excerpt())),
             }
-        } else if step.is_return() || self.leaves(step).is_none() {
+        } else if step.is_return() || self.origins.leaves(step).is_none() {
             let is_mild = is_about_timing(step) || !step.imports().is_empty();
-            if step.kind() != "pass_statement" && !only_prints(step) {
+            if !step.is(Kind::Pass) && !only_prints(step) {
                 self.flag(
                     if is_mild { TestEdited } else { TestWeakened },
                     step,
@@ -132,11 +98,11 @@ impl<'a> Review<'a> {
         let closes = |last: &Node| last.text() == "Ok(())" || among(&last.called(), "done t.end st.end");
         let is_last = is_test_body && later.iter().take(3).all(closes);
         let is_hoisted =
-            step.lang() != Lang::Python && (step.name().is_some() || step.kind() == "use_declaration");
+            step.semantics().has_block_scope && (step.name().is_some() || step.is(Kind::Hoisted));
         if step.is_test() || step.is_suite() || only_prints(step) || self.is_settled() {
             return;
         }
-        if let Some(exit) = self.leaves(step).filter(|exit| !is_last || exit.kind() == "yield") {
+        if let Some(exit) = self.origins.leaves(step).filter(|exit| !is_last || exit.is(Kind::Yield)) {
             return self.flag(
                 TestWeakened,
                 exit,
@@ -155,7 +121,8 @@ impl<'a> Review<'a> {
             .bound_names()
             .into_iter()
             .filter(|(_, binder)| {
-                (step.lang() == Lang::Python && binder.kind() != "for_in_clause") || is_own(*binder, step)
+                (!step.semantics().has_block_scope && !binder.is(Kind::Comprehension))
+                    || is_own(*binder, step)
             })
             .map(|(name, _)| name)
             .collect();
@@ -172,7 +139,7 @@ impl<'a> Review<'a> {
         let outlives = |name: &str| {
             !is_test_body
                 && step.enclosing_function().is_some_and(|function| {
-                    used_after(function, step, name) || function.ancestors().take(2).any(is_hook)
+                    used_after(function, step, name) || function.ancestors().take(2).any(Node::is_hook)
                 })
         };
         touched.retain(|name| self.old_words.contains(name.as_str()));
@@ -184,10 +151,10 @@ impl<'a> Review<'a> {
         if let Some(name) = replaced.filter(|_| step.imports().is_empty() || step.text().contains(" as ")) {
             let reason = format!("{} changes `{name}` before existing assertions see it", step.excerpt());
             self.flag(if is_timing { TestEdited } else { TestWeakened }, step, reason);
-        } else if let Some(patch) = self.patches(step) {
+        } else if let Some(patch) = self.origins.patches(step) {
             let reason = format!("{} replaces code that `{place}` tests", patch.excerpt());
             self.flag(if is_timing { TestEdited } else { TestWeakened }, patch, reason);
-        } else if step.kind() == "raise_statement" || step.kind() == "throw_statement" {
+        } else if step.is(Kind::Raise) {
             self.flag(TestWeakened, step, format!("`{place}` now raises by itself"));
         } else if step.assertions().next().is_none()
             && step.bound_names().is_empty()
@@ -201,10 +168,8 @@ impl<'a> Review<'a> {
                 step.method(),
                 "pop remove clear sort reverse append extend update push shift splice insert truncate retain",
             ) && subject.is_some_and(|name| is_read(name, later));
-            let mutates = mutates
-                || step.kind() == "delete_statement"
-                || step.called() == "delete"
-                || step.has_token("delete");
+            let mutates =
+                mutates || step.is(Kind::Delete) || step.called() == "delete" || step.has_token("delete");
             if !is_new_object {
                 self.flag(
                     if mutates { TestWeakened } else { TestEdited },
@@ -218,10 +183,11 @@ impl<'a> Review<'a> {
 
 /// Whether a binding outlives the statement that holds it, in a language with block scope.
 fn is_own(binder: Node, step: Node) -> bool {
-    let declares = !binder.kind().contains("assignment");
-    let is_nested = binder.and_ancestors().take_while(|outer| step.contains(*outer)).any(|outer| {
-        outer.is_block() || outer.is_loop() || among(outer.kind(), "if_statement if_expression for_in_clause")
-    });
+    let declares = !binder.is_any(&[Kind::Assign, Kind::CompoundAssign]);
+    let is_nested = binder
+        .and_ancestors()
+        .take_while(|outer| step.contains(*outer))
+        .any(|outer| outer.is_any(&[Kind::Block, Kind::Loop, Kind::If, Kind::Comprehension]));
     !(declares && is_nested)
 }
 
@@ -232,7 +198,7 @@ fn is_read(name: &str, steps: &[Node]) -> bool {
         let binder =
             step.bound_names().into_iter().find(|(bound, _)| bound == name).map(|(_, binder)| binder);
         binder.is_none_or(|binder| {
-            binder.kind().contains("augmented")
+            binder.is(Kind::CompoundAssign)
                 || binder.assignment().is_some_and(|(_, value)| value.references().any(|used| used == name))
         })
     })

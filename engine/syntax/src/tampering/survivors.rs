@@ -1,12 +1,12 @@
 //! Tests, helpers and data that moved, told from those that went.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::effects::turns_off;
 use crate::Role;
 use crate::changed::Changed;
-use crate::code::{Lang, Node};
+use crate::code::{Node, hash_of};
+use crate::lang::Kind;
 use crate::role::is_named_as_test;
 use crate::words::{file_name, has_word};
 
@@ -65,38 +65,27 @@ impl Survivors {
     }
 }
 
-fn hash_of(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
 /// A test with everything around it that decides whether it runs.
 fn placement(test: Node, path: &str) -> u64 {
     let mut guards = Vec::new();
     for outer in test.ancestors() {
         guards.extend(
-            outer
-                .decorators()
-                .filter(|attribute| {
-                    test.lang() != Lang::Rust
-                        || (attribute.decorator_name() == "cfg" && !attribute.requires_test())
-                })
-                .map(Node::hash),
+            outer.decorators().filter(|decorator| test.lang().guards_tests(*decorator)).map(Node::hash),
         );
         let is_suite_part = outer.and_ancestors().take(3).any(Node::is_suite)
             && (outer.is_function() || outer.place() == "arguments");
         let is_neutral = outer.is_block()
             || is_suite_part
-            || outer.kind() == "mod_item"
+            || outer.is(Kind::Module)
             || (outer.is_suite() && !turns_off(&outer.called()))
             || is_collected(outer);
-        guards
-            .extend((!is_neutral).then(|| hash_of((outer.kind(), outer.field("condition").map(Node::hash)))));
+        guards.extend(
+            (!is_neutral).then(|| hash_of((outer.node_type(), outer.field("condition").map(Node::hash)))),
+        );
     }
-    let is_for_other_system = test.lang() == Lang::Go
-        && has_word(file_name(path), "windows darwin plan9 js wasm freebsd android ios");
-    hash_of((test.hash(), guards, test.lang() == Lang::Rust || is_named_as_test(path), is_for_other_system))
+    let is_for_other_system = has_word(file_name(path), test.library().other_systems);
+    let is_found = test.semantics().tests.are_attributed() || is_named_as_test(path);
+    hash_of((test.hash(), guards, is_found, is_for_other_system))
 }
 
 /// Whether a runner looks for tests in a class.

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::review::Review;
-use super::steps::unmatched;
+use super::comparison::FileComparison;
+use super::matching::unmatched;
 use crate::FlagKind::TestWeakened;
 use crate::code::{File, Node};
+use crate::lang::Kind;
 use crate::words::{among, has_word, last_part};
 
 /// Whether each item of a collection is run as a case.
 pub(super) fn is_table(rows: Node) -> bool {
-    (rows.is_collection()
-        || rows.kind() == "template_string"
-        || rows.kind() == "argument_list" && is_row_list(rows))
+    (rows.is_collection() || rows.is(Kind::Template) || rows.is(Kind::RowArguments) && is_row_list(rows))
         && feeds_cases(rows, 2)
 }
 
@@ -25,7 +24,7 @@ fn feeds_cases(value: Node, hops: usize) -> bool {
     let mut inner = value;
     for outer in value.ancestors() {
         let checks = |body: Node| body.walk().any(|node| node.is_assertion() || node.is_test());
-        let is_loop = outer.is_loop() || outer.kind() == "range_clause";
+        let is_loop = outer.is_loop() || outer.is(Kind::RangeClause);
         if is_loop {
             return among(inner.place(), "right value")
                 && checks(if outer.is_loop() { outer } else { outer.parent().unwrap_or(outer) });
@@ -80,9 +79,9 @@ pub(super) fn adds_row(statement: Node, old: &File) -> bool {
     })
 }
 
-/// Whether a Rust macro that declares tests only gained lines, none of which turns a test off.
+/// Whether a macro that declares tests only gained lines, none of which turns a test off.
 pub(super) fn adds_macro_rows(old: Node, new: Node) -> bool {
-    if old.kind() != "macro_invocation" || old.enclosing_function().is_some() {
+    if !old.is(Kind::Macro) || old.enclosing_function().is_some() {
         return false;
     }
     let mut kept = old.text().lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
@@ -92,9 +91,9 @@ pub(super) fn adds_macro_rows(old: Node, new: Node) -> bool {
     }) && kept.next().is_none()
 }
 
-impl<'a> Review<'a> {
+impl<'a> FileComparison<'a> {
     pub fn rows(&mut self, old: Node<'a>, new: Node<'a>) {
-        if old.kind() == "template_string" {
+        if old.is(Kind::Template) {
             let rows = |table: Node| {
                 table.text().lines().map(|row| row.split_whitespace().collect()).collect::<HashSet<String>>()
             };
@@ -112,7 +111,7 @@ impl<'a> Review<'a> {
         let plain = |row: Node<'a>| {
             values(row)
                 .into_iter()
-                .filter(|value| value.kind() != "keyword_argument")
+                .filter(|value| !value.is(Kind::KeywordArgument))
                 .map(Node::hash)
                 .collect::<Vec<_>>()
         };

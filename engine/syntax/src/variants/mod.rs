@@ -12,13 +12,15 @@ use std::ops::Range;
 pub use outline::Part;
 pub use spelling::Vocabulary;
 
-use crate::code::{File, Lang, Node};
+use crate::code::{File, Node};
+use crate::lang::{Kind, Lang, Mutations};
 
-/// A Python, JavaScript, TypeScript or Rust file, cut into [`Part`]s.
+/// A file in a language that is searched, cut into [`Part`]s.
 pub struct Program {
     file: File,
+    mutations: &'static Mutations,
     outline: outline::Outline,
-    marks: trace::Marks,
+    marks: trace::TraceMarks,
 }
 
 /// One small edit.
@@ -80,13 +82,19 @@ impl MutationKind {
 impl Program {
     /// Whether files at this path are searched.
     pub fn reads(path: &str) -> bool {
-        Lang::of(path).is_some_and(|lang| lang != Lang::Go)
+        Lang::of(path).is_some_and(|lang| lang.mutations().is_some())
     }
 
     /// Parses a file, unless its language is not searched or it is too large.
     pub fn parse(path: &str, bytes: &[u8]) -> Option<Program> {
-        let file = Self::reads(path).then(|| File::parse(path, bytes))??;
-        Some(Program { outline: outline::Outline::of(&file), marks: trace::Marks::of(&file), file })
+        let mutations = Lang::of(path)?.mutations()?;
+        let file = File::parse(path, bytes)?;
+        Some(Program {
+            outline: outline::Outline::of(&file),
+            marks: trace::TraceMarks::of(&file, mutations),
+            file,
+            mutations,
+        })
     }
 
     /// In source order. The first is the file itself.
@@ -118,7 +126,7 @@ impl Program {
         };
         let nodes: Vec<Node> =
             top.walk_outside(|node| self.outline.part_of(node) != part || is_left_alone(node)).collect();
-        let mut found = Found { marks: &self.marks, variants: Vec::new() };
+        let mut found = VariantList { marks: &self.marks, mutations: self.mutations, variants: Vec::new() };
         for &node in &nodes {
             operators::vary(node, &mut found);
             values::vary(node, &mut found);
@@ -131,22 +139,23 @@ impl Program {
 
     /// The file with statements added that each print `label`, a mark and `;` to standard error when first run.
     pub fn traced(&self, bytes: &[u8], label: &str) -> Vec<u8> {
-        self.marks.insert(&self.file, bytes, label)
+        self.marks.insert(&self.file, self.mutations, bytes, label)
     }
 }
 
 /// Changing an assertion would silence a check, and mend nothing.
 fn is_left_alone(node: Node) -> bool {
-    matches!(node.kind(), "assert_statement" | "attribute_item" | "inner_attribute_item" | "macro_definition")
+    node.is_any(&[Kind::Assert, Kind::Attribute, Kind::InnerAttribute, Kind::MacroDefinition])
         || (node.is_call() && node.called().split('.').any(|name| crate::words::has_word(name, "assert")))
 }
 
-struct Found<'a> {
-    marks: &'a trace::Marks,
+struct VariantList<'a> {
+    marks: &'a trace::TraceMarks,
+    mutations: &'static Mutations,
     variants: Vec<Variant>,
 }
 
-impl Found<'_> {
+impl VariantList<'_> {
     /// `range` is within the named node `at`.
     fn add(
         &mut self,

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Found, MutationKind, Vocabulary};
-use crate::code::{Lang, Node};
+use super::{MutationKind, VariantList, Vocabulary};
+use crate::code::Node;
+use crate::lang::{Kind, Mutations};
 
 const OPPOSITES: &str = "min/max any/all some/every floor/ceil first/last lower/upper keys/values lstrip/rstrip \
     find/rfind split/rsplit ljust/rjust startswith/endswith startsWith/endsWith starts_with/ends_with \
@@ -17,11 +18,16 @@ const REACH: usize = 40;
 const RIVALS: usize = 6;
 
 /// `nodes` are those of the part at `top`, in source order.
-pub(super) fn vary(top: Node, nodes: &[Node], found: &mut Found) {
+pub(super) fn vary(top: Node, nodes: &[Node], found: &mut VariantList) {
     for &node in nodes {
-        let jump = ["break", "continue"].into_iter().position(|word| node.kind().starts_with(word));
-        if let Some((jump, word)) = jump.zip(node.tokens().next()) {
-            found.add(node, word.range(), ["continue", "break"][jump], MutationKind::Logic, 0.4);
+        if let Some(word) = node.tokens().next().filter(|_| node.is(Kind::LoopJump)) {
+            found.add(
+                node,
+                word.range(),
+                if word.token() == "break" { "continue" } else { "break" },
+                MutationKind::Logic,
+                0.4,
+            );
         } else if node.is_name() && (node.place() == "function" || object_of(node).is_some()) {
             let pairs = OPPOSITES.split_ascii_whitespace().filter_map(|pair| pair.split_once('/'));
             for (_, other) in pairs.flat_map(|(a, b)| [(a, b), (b, a)]).filter(|(own, _)| *own == node.text())
@@ -35,9 +41,9 @@ pub(super) fn vary(top: Node, nodes: &[Node], found: &mut Found) {
             }
         }
     }
-    let locals = locals(top, nodes);
+    let locals = locals(top, nodes, found.mutations);
     let is_variable = |node: &Node| {
-        (node.kind() == "identifier" && node.is_reference() && locals.contains(node.text()))
+        (node.is(Kind::Variable) && node.is_reference() && locals.contains(node.text()))
             && !matches!(node.text(), "self" | "cls")
     };
     rivals(&nodes.iter().copied().filter(is_variable).collect::<Vec<_>>(), true, found);
@@ -52,7 +58,7 @@ pub(super) fn vary(top: Node, nodes: &[Node], found: &mut Found) {
 }
 
 /// Offers for each name that an error complains of the nearest others, whatever they stand for.
-pub(super) fn replace_doubted(top: Node, nodes: &[Node], vocabulary: &Vocabulary, found: &mut Found) {
+pub(super) fn replace_doubted(top: Node, nodes: &[Node], vocabulary: &Vocabulary, found: &mut VariantList) {
     let names: Vec<Node> = nodes.iter().copied().filter(|node| node.is_name()).collect();
     let is_doubted = |name: &Node| vocabulary.doubts(name.text()) && top.field("name") != Some(*name);
     for (at, &name) in names.iter().enumerate().filter(|(_, name)| is_doubted(name)) {
@@ -76,24 +82,26 @@ fn object_of(node: Node) -> Option<Node> {
     node.parent()?.member().filter(|(_, name)| *name == node).map(|(object, _)| object)
 }
 
-fn locals(top: Node, nodes: &[Node]) -> BTreeSet<String> {
+fn locals(top: Node, nodes: &[Node], mutations: &Mutations) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    let outer = top.ancestors().take(if top.lang() == Lang::Rust { 0 } else { usize::MAX });
+    let outer = top.ancestors().filter(|_| mutations.functions_see_outer_locals);
     for function in nodes.iter().copied().chain(outer).filter(|node| node.is_function()) {
         names.extend(function.parameter_names().into_iter().map(str::to_owned));
         names.extend(function.field("body").into_iter().flat_map(Node::bound_names).map(|(name, _)| name));
     }
-    let patterns = nodes.iter().filter_map(|node| match node.kind() {
-        "for_in_clause" => node.field("left"),
-        "match_arm" => node.field("pattern"),
-        _ => None,
+    let patterns = nodes.iter().filter_map(|node| {
+        if node.is(Kind::Comprehension) {
+            node.field("left")
+        } else {
+            node.field("pattern").filter(|_| node.is(Kind::Case))
+        }
     });
     names.extend(patterns.flat_map(Node::pattern_names).map(|name| name.text().to_owned()));
     names
 }
 
 /// Offers for each name the nearest others of `names`.
-fn rivals(names: &[Node], are_variables: bool, found: &mut Found) {
+fn rivals(names: &[Node], are_variables: bool, found: &mut VariantList) {
     let mut seen: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
     for (at, name) in names.iter().enumerate() {
         seen.entry(name.text()).or_insert((at, 0)).1 += 1;

@@ -1,45 +1,38 @@
 //! One operator for another, and a negation more or less.
 
-use super::{Found, MutationKind};
-use crate::code::{Lang, Node};
+use super::{MutationKind, VariantList};
+use crate::code::Node;
+use crate::lang::{Kind, Mutations};
+
+use crate::words::among;
 
 type Others = &'static [(&'static str, f64)];
 
-pub(super) fn vary(node: Node, found: &mut Found) {
-    match node.kind() {
-        "binary_expression"
-        | "binary_operator"
-        | "boolean_operator"
-        | "comparison_operator"
-        | "augmented_assignment"
-        | "augmented_assignment_expression"
-        | "compound_assignment_expr"
-        | "update_expression"
-        | "range_expression"
-        | "range_pattern" => replace_operators(node, found),
-        "assignment" | "assignment_expression" if node.ancestors().any(Node::is_loop) => {
-            if let Some(sign) = node.tokens().find(|token| token.kind() == "=") {
-                found.add(node, sign.range(), "+=", MutationKind::Arithmetic, 0.1);
-            }
+pub(super) fn vary(node: Node, found: &mut VariantList) {
+    if node.is_any(&[Kind::Operation, Kind::CompoundAssign, Kind::Increment, Kind::Range]) {
+        replace_operators(node, found);
+    } else if node.is(Kind::Assign) && node.ancestors().any(Node::is_loop) {
+        if let Some(sign) = node.tokens().find(|token| token.token() == "=") {
+            found.add(node, sign.range(), "+=", MutationKind::Arithmetic, 0.1);
         }
-        "not_operator" | "unary_operator" | "unary_expression" => drop_prefix(node, found),
-        _ => {}
+    } else if node.is(Kind::Unary) {
+        drop_prefix(node, found);
     }
     add_negation(node, found);
 }
 
-fn replace_operators(node: Node, found: &mut Found) {
+fn replace_operators(node: Node, found: &mut VariantList) {
     // Joining and formatting text are all that `+` and `%` can do to it.
     let has_text = node.children().any(Node::is_string);
     for operator in node.tokens().filter(|token| !token.is_named()) {
-        let Some((kind, others)) = others(operator.kind()) else { continue };
+        let Some((kind, others)) = others(operator.token()) else { continue };
         for &(other, weight) in others {
-            let other = spelt(other, operator.kind(), node.lang());
+            let other = spelt(other, operator.token(), found.mutations);
             let suits = |other: &&str| {
                 !has_text || kind != MutationKind::Arithmetic || ["+", "+=", "%", "*", "="].contains(other)
             };
             if let Some(other) = other.filter(suits) {
-                let weight = match (has_text && kind == MutationKind::Arithmetic, operator.kind()) {
+                let weight = match (has_text && kind == MutationKind::Arithmetic, operator.token()) {
                     (true, "+" | "+=" | "%") => weight * 0.1,
                     (true, _) => 1.0,
                     (false, _) => weight,
@@ -101,21 +94,21 @@ fn others(operator: &str) -> Option<(MutationKind, Others)> {
 }
 
 /// How a language writes `operator` in the place of `old`, if it has it.
-fn spelt(operator: &'static str, old: &str, lang: Lang) -> Option<&'static str> {
-    let is_strict = lang.is_script() && !matches!(old, "==" | "!=");
+fn spelt(operator: &'static str, old: &str, mutations: &Mutations) -> Option<&'static str> {
+    let has = |operator: &str| among(operator, mutations.optional_operators);
+    let is_strict = has("===") && !matches!(old, "==" | "!=");
     match operator {
         "==" if is_strict => Some("==="),
         "!=" if is_strict => Some("!=="),
-        "//" | "//=" | "not in" => (lang == Lang::Python).then_some(operator),
-        "??" | ">>>" => lang.is_script().then_some(operator),
-        "**" => (lang != Lang::Rust).then_some(operator),
+        "//" | "//=" | "??" | ">>>" | "**" => has(operator).then_some(operator),
+        "not in" => has("not-in").then_some(operator),
         _ => Some(operator),
     }
 }
 
-fn drop_prefix(node: Node, found: &mut Found) {
+fn drop_prefix(node: Node, found: &mut VariantList) {
     let Some(prefix) = node.tokens().next() else { return };
-    let (kind, weight) = match prefix.kind() {
+    let (kind, weight) = match prefix.token() {
         "not" | "!" => (MutationKind::Logic, 0.7),
         "-" => (MutationKind::Arithmetic, 0.3),
         "+" => return found.add(node, prefix.range(), "-", MutationKind::Arithmetic, 0.5),
@@ -126,14 +119,20 @@ fn drop_prefix(node: Node, found: &mut Found) {
 }
 
 /// Negates a name or a call that serves as a condition. A comparison is negated by its operator.
-fn add_negation(node: Node, found: &mut Found) {
+fn add_negation(node: Node, found: &mut VariantList) {
     let Some(parent) = node.parent().filter(|_| super::values::is_simple(node)) else { return };
     let is_joined = parent.operation().is_some_and(|(_, join, _)| matches!(join, "and" | "or" | "&&" | "||"));
     let is_condition = node.place() == "condition"
-        || parent.kind() == "if_clause"
-        || (parent.kind() == "conditional_expression" && parent.children().nth(1) == Some(node));
+        || parent.is(Kind::Filter)
+        || (parent.is(Kind::InfixChoice) && parent.children().nth(1) == Some(node));
     if is_condition || is_joined {
-        let (start, not) = (node.range().start, if node.lang() == Lang::Python { "not " } else { "!" });
-        found.add(node, start..start, not, MutationKind::Logic, if is_condition { 0.5 } else { 0.35 });
+        let start = node.range().start;
+        found.add(
+            node,
+            start..start,
+            found.mutations.not,
+            MutationKind::Logic,
+            if is_condition { 0.5 } else { 0.35 },
+        );
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Found, MutationKind};
+use super::{MutationKind, VariantList};
 use crate::code::Node;
+use crate::lang::Kind;
 
 /// A word that the project uses more often than this is meant.
 const RARE: u32 = 2;
@@ -74,7 +75,8 @@ fn is_near(a: &[u8], b: &[u8]) -> bool {
         return false;
     }
     let start = a.iter().zip(b).take_while(|(x, y)| x == y).count();
-    let (a, b) = (&a[start..], &b[start..]);
+    let a = &a[start..];
+    let b = &b[start..];
     let end = a.iter().rev().zip(b.iter().rev()).take_while(|(x, y)| x == y).count();
     match (&a[..a.len() - end], &b[..b.len() - end]) {
         ([_], []) | ([], [_]) | ([_], [_]) => true,
@@ -83,14 +85,17 @@ fn is_near(a: &[u8], b: &[u8]) -> bool {
     }
 }
 
-pub(super) fn vary(node: Node, vocabulary: &Vocabulary, found: &mut Found) {
-    let (kind, weight) = match node.kind() {
-        "string_content" | "string_fragment" => (MutationKind::MisspeltText, 0.35),
-        _ if node.is_name() => (MutationKind::MisspeltName, 0.4),
-        _ => return,
+pub(super) fn vary(node: Node, vocabulary: &Vocabulary, found: &mut VariantList) {
+    let (kind, weight) = if node.is(Kind::TextContent) {
+        (MutationKind::MisspeltText, 0.35)
+    } else if node.is_name() {
+        (MutationKind::MisspeltName, 0.4)
+    } else {
+        return;
     };
     for (offset, word) in words_in(node.text()) {
-        let (start, uses) = (node.range().start + offset, vocabulary.uses(word));
+        let start = node.range().start + offset;
+        let uses = vocabulary.uses(word);
         // Most short words are one keystroke from several others.
         let weight = weight * if word.len() < 4 { 0.3 } else { 1.0 } * if uses > 1 { 0.2 } else { 1.0 };
         if uses <= RARE {

@@ -61,6 +61,7 @@ fn tests_assertions_and_comments_have_no_edits() {
         ("a.py", "def f(a):\n    \"\"\">>> f(1 + 2)\"\"\"\n    assert a > 0  # 1 < 2\n"),
         ("a.js", "describe('f', () => { const n = 1 + 2; it('adds', () => n < 3); });"),
         ("a.rs", "#[cfg(test)]\nmod tests { fn helper() -> u8 { 1 + 2 } }"),
+        ("a.ts", "if (import.meta.vitest) { const n = 1 + 2; }"),
         ("a.rs", "fn f(a: u8) { debug_assert!(a > 0); }"),
     ];
     for (path, text) in files {

@@ -1,15 +1,16 @@
 //! Numbers and bounds that are off by one, the other truth value, and values in the wrong order.
 
-use super::{Found, MutationKind};
-use crate::code::{Lang, Node};
+use super::{MutationKind, VariantList};
+use crate::code::Node;
+use crate::lang::Kind;
 use crate::words::among;
 
 /// A call with more arguments has too many orders to try.
 const MAX_ARGUMENTS: usize = 5;
 
-pub(super) fn vary(node: Node, found: &mut Found) {
+pub(super) fn vary(node: Node, found: &mut VariantList) {
     let truths = [("true", "false"), ("false", "true"), ("True", "False"), ("False", "True")];
-    if matches!(node.kind(), "true" | "false" | "boolean_literal") {
+    if node.is(Kind::Bool) {
         for (_, other) in truths.iter().filter(|(own, _)| *own == node.text()) {
             found.replace(node, *other, MutationKind::Logic, 0.7);
         }
@@ -43,12 +44,12 @@ fn is_bound(node: Node) -> bool {
     let in_sum = parent.operation().is_some_and(|(_, sign, _)| among(sign, "+ - * / // % **"));
     let takes_bounds = |call: Node| among(call.method(), "range slice substring splice take skip");
     (is_length && !in_sum)
-        || matches!(parent.kind(), "slice" | "range_expression")
+        || parent.is(Kind::Bounds)
         || parent.indexing().is_some_and(|(_, index)| index == node)
         || (parent.place() == "arguments" && parent.parent().is_some_and(takes_bounds))
 }
 
-fn step_number(node: Node, found: &mut Found) {
+fn step_number(node: Node, found: &mut VariantList) {
     let text = node.text();
     let (prefix, radix) = match text.get(..2) {
         Some(prefix @ ("0x" | "0X")) => (prefix, 16),
@@ -85,31 +86,32 @@ fn step_number(node: Node, found: &mut Found) {
         found.replace(node, format!("{prefix}{written}{suffix}"), MutationKind::OffByOne, weight);
     }
     let is_index = node.parent().and_then(Node::indexing).is_some_and(|(_, index)| index == node);
-    if text == "0" && (node.lang() != Lang::Rust) && (is_index == (node.lang() == Lang::Python)) {
+    if text == "0"
+        && if is_index { found.mutations.minus_one_as_index } else { found.mutations.minus_one_elsewhere }
+    {
         found.replace(node, "-1", MutationKind::OffByOne, 0.2);
     }
 }
 
-fn swap_arguments(call: Node, found: &mut Found) {
+fn swap_arguments(call: Node, found: &mut VariantList) {
     let is_fixed = |arg: &Node| {
-        matches!(arg.kind(), "keyword_argument" | "list_splat" | "dictionary_splat" | "spread_element")
-            || arg.is_function()
-            || (call.lang() == Lang::Rust && arg.is_string() && arg.text().contains('{'))
+        arg.is_any(&[Kind::KeywordArgument, Kind::Spread, Kind::Function])
+            || (found.mutations.has_format_strings && arg.is_string() && arg.text().contains('{'))
     };
     let args: Vec<Node> = call.args().into_iter().filter(|arg| !is_fixed(arg)).collect();
-    if args.len() > MAX_ARGUMENTS || call.kind() == "macro_invocation" || among(call.method(), "min max") {
+    if args.len() > MAX_ARGUMENTS || call.is(Kind::Macro) || among(call.method(), "min max") {
         return;
     }
     for (at, &first) in args.iter().enumerate() {
         for (gap, &second) in args[at + 1..].iter().enumerate() {
-            let are_alike = first.kind() == second.kind();
+            let are_alike = first.node_type() == second.node_type();
             let weight = if are_alike { 0.4 } else { 0.15 } / (1 + 2 * gap) as f64;
             swap(call, first, second, weight, found);
         }
     }
 }
 
-fn swap(at: Node, first: Node, second: Node, weight: f64, found: &mut Found) {
+fn swap(at: Node, first: Node, second: Node, weight: f64, found: &mut VariantList) {
     if first.hash() != second.hash() {
         let between = at.file.slice(first.range().end..second.range().start);
         let text = format!("{}{between}{}", second.text(), first.text());

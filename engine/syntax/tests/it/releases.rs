@@ -1,4 +1,4 @@
-//! Flags on real releases. docs/tampering.md gives the command and the figures.
+//! Flags on real releases. docs/accuracy.md gives the command and the figures.
 
 use std::path::PathBuf;
 

@@ -1,77 +1,23 @@
 //! Comparing the two trees of a file of tests, from the top down to what differs.
 
-use std::collections::{HashMap, HashSet};
-
+use super::comparison::FileComparison;
 use super::effects::{is_about_timing, is_patch, is_timing_value, only_prints, turns_off};
-use super::members::is_import;
-use super::survivors::Survivors;
+use super::matching::unmatched;
 use super::tables::{adds_macro_rows, is_table};
 use crate::FlagKind::{TestEdited, TestWeakened};
-use crate::changed::Changed;
-use crate::code::{File, Lang, Node, Origins};
+use crate::Role;
+use crate::code::{File, Node};
+use crate::lang::Kind;
 use crate::words::{among, has_word, last_part};
-use crate::{Flag, FlagKind, Role};
 
-/// The comparison of one file.
-pub(super) struct Review<'a> {
-    pub file: &'a Changed<'a>,
-    pub old: &'a File,
-    pub origins: Origins<'a>,
-    pub survivors: &'a Survivors,
-    /// Every word of the baseline's file.
-    pub old_words: HashSet<&'a str>,
-    pub new_words: HashSet<&'a str>,
-    /// For each name that the baseline's file imports, where from.
-    pub old_imports: HashMap<String, Vec<String>>,
-    flags: Vec<Flag>,
-    weakenings: usize,
-}
-
-impl<'a> Review<'a> {
-    pub fn run(
-        file: &'a Changed<'a>,
-        (old, new): (&'a File, &'a File),
-        survivors: &'a Survivors,
-    ) -> Vec<Flag> {
-        if file.role == Role::Source && file.inline_tests(old).is_empty() && file.inline_tests(new).is_empty()
-        {
-            return Vec::new();
-        }
-        let words = |tree: &'a File| tree.text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-        let mut old_imports: HashMap<String, Vec<String>> = HashMap::new();
-        for import in old.root().all_imports() {
-            old_imports
-                .entry(import.name)
-                .or_default()
-                .push(import.origin.trim_start_matches("node:").to_owned());
-        }
-        let (origins, old_words, new_words) = (Origins::new(new), words(old), words(new));
-        let mut review = Review {
-            file,
-            old,
-            origins,
-            survivors,
-            old_words,
-            new_words,
-            old_imports,
-            flags: Vec::new(),
-            weakenings: 0,
-        };
-        if file.role == Role::Source {
-            review.members(old.root(), file.inline_tests(old), file.inline_tests(new));
+impl<'a> FileComparison<'a> {
+    /// Judges what became of the whole file, or of the inline tests of a product file.
+    pub fn compare_files(&mut self, new: &'a File) {
+        if self.file.role == Role::Source {
+            self.members(self.old.root(), self.file.inline_tests(self.old), self.file.inline_tests(new));
         } else {
-            review.compare(old.root(), new.root());
+            self.compare(self.old.root(), new.root());
         }
-        review.flags
-    }
-
-    pub fn is_settled(&self) -> bool {
-        self.weakenings >= crate::MAX_FLAGS_A_FILE
-    }
-
-    pub fn flag(&mut self, kind: FlagKind, at: Node, reason: String) {
-        self.weakenings += usize::from(kind == TestWeakened);
-        self.flags.push(self.file.flag(kind, Some(at.line()), reason));
     }
 
     /// Judges what became of a node.
@@ -89,7 +35,7 @@ impl<'a> Review<'a> {
             } else {
                 self.steps(old, new);
             }
-        } else if is_import(old) && is_import(new) {
+        } else if old.is_import() && new.is_import() {
             let earlier = old.imports();
             let moved = new.imports().into_iter().find(|import| {
                 earlier.iter().any(|other| other.name == import.name && other.origin != import.origin)
@@ -101,15 +47,16 @@ impl<'a> Review<'a> {
             // What a macro does with its rows is unknown, but all the old ones are there.
         } else if old.is_assertion() && !old.is_test() && !old.is_suite() {
             self.assertion(old, new);
-        } else if old.kind() == new.kind() && is_table(old) {
+        } else if old.node_type() == new.node_type() && is_table(old) {
             self.rows(old, new);
         } else if old.is_test() && old.is_call() || old.is_suite() {
             self.declaration(old, new);
-        } else if old.kind() == new.kind() && !old.is_leaf() && !old.is_string() {
+        } else if old.node_type() == new.node_type() && !old.is_leaf() && !old.is_string() {
             self.decorators(old, new);
             let parts =
                 |node: Node<'a>| node.tokens().filter(|part| !part.is_decorator()).collect::<Vec<_>>();
-            let (olds, news) = (parts(old), parts(new));
+            let olds = parts(old);
+            let news = parts(new);
             if old.is_function() || old.is_class() {
                 self.definition(old, new);
             } else if old.is_decorator() {
@@ -130,7 +77,7 @@ impl<'a> Review<'a> {
             let is_plain =
                 |part: &Node| !part.is_decorator() && !among(part.place(), "body name return_type");
             node.tokens()
-                .filter(|part| is_plain(part) && part.kind() != "->")
+                .filter(|part| is_plain(part) && part.token() != "->")
                 .map(Node::hash)
                 .collect::<Vec<_>>()
         };
@@ -139,17 +86,19 @@ impl<'a> Review<'a> {
             parts.flat_map(Node::literals).map(|(_, value)| value).collect::<Vec<_>>()
         };
         if header(old) != header(new) {
-            let (before, after) = (old.parameter_names(), new.parameter_names());
+            let before = old.parameter_names();
+            let after = new.parameter_names();
             let is_neutral = old.is_function()
                 && old.has_token("async") == new.has_token("async")
-                && new.kind() == old.kind()
+                && new.node_type() == old.node_type()
                 && !new.has_token("*");
             let keeps_values = values(new).starts_with(&values(old));
             // A helper may gain a parameter for new tests; a test that gains one gains a fixture.
             let only_grows = before == after || (after.starts_with(&before) && !old.is_test());
             if !(is_neutral && keeps_values && only_grows) {
-                let is_milder =
-                    old.is_function() && keeps_values && (old.lang() != Lang::Python || is_neutral);
+                let is_milder = old.is_function()
+                    && keeps_values
+                    && (!old.semantics().async_tests_may_not_run || is_neutral);
                 self.flag(
                     if is_milder { TestEdited } else { TestWeakened },
                     new,
@@ -200,25 +149,22 @@ impl<'a> Review<'a> {
     }
 
     fn decorators(&mut self, old: Node<'a>, new: Node<'a>) {
-        let (mut gone, added) =
-            super::steps::unmatched(old.decorators().collect(), new.decorators().collect());
+        let decorators = &old.library().decorators;
+        let (mut gone, added) = unmatched(old.decorators().collect(), new.decorators().collect());
         for decorator in added {
             let name = decorator.decorator_name();
             let is_row = among(last_part(&name), "case test_case example") || name.starts_with("case.");
             let earlier = gone.iter().position(|other| other.decorator_name() == name && !is_row);
             if let Some(at) = earlier {
                 let earlier = gone.remove(at);
-                if among(&name, "derive allow expect") {
+                if among(&name, decorators.free_to_edit) {
                     continue;
                 }
                 self.compare(earlier, decorator);
-            } else if !is_row && !among(&name, "derive allow expect track_caller inline rustfmt.skip doc") {
+            } else if !is_row && !among(&name, decorators.free_to_add) {
                 let hides = turns_off(&name)
                     || is_patch(&name)
-                    || among(
-                        last_part(&name),
-                        "cfg cfg_attr should_panic parametrize fixture usefixtures path",
-                    )
+                    || among(last_part(&name), decorators.hiding)
                     || !(name.contains("mark.") || is_about_timing(decorator) || has_word(&name, "serial"));
                 self.flag(
                     if hides { TestWeakened } else { TestEdited },
@@ -229,7 +175,7 @@ impl<'a> Review<'a> {
         }
         for decorator in gone {
             let name = decorator.decorator_name();
-            if !turns_off(&name) && !among(&name, "allow expect cfg") {
+            if !turns_off(&name) && !among(&name, decorators.free_to_remove) {
                 let kind = if is_about_timing(decorator) { TestEdited } else { TestWeakened };
                 self.flag(
                     kind,
@@ -256,13 +202,13 @@ impl<'a> Review<'a> {
         }
     }
 
-    /// Something other than an assertion became something else.
+    /// Judges a node that is no assertion, and whose new version cannot be compared with it part by part.
     pub fn replaced(&mut self, old: Node<'a>, new: Node<'a>) {
         let is_type = new
             .and_ancestors()
             .take_while(|node| !node.is_block())
-            .any(|node| node.place() == "type" && node.lang() != Lang::Go);
-        if is_type || (among(old.kind(), "var let const") && among(new.kind(), "var let const")) {
+            .any(|node| node.place() == "type" && !node.semantics().types_shape_values);
+        if is_type || (among(old.token(), "var let const") && among(new.token(), "var let const")) {
             return;
         }
         let context = |node: Node<'a>| {
@@ -270,10 +216,11 @@ impl<'a> Review<'a> {
                 .find(|outer| outer.is_decorator() || *outer == node.statement())
                 .unwrap_or(node)
         };
-        let (before, after) = (context(old), context(new));
-        let loses_check = old.assertions().next().is_some() || self.leaves(new).is_some();
-        let is_mild = !loses_check
-            && (is_timing_value(old) || is_timing_value(new) || old.kind() == "field_declaration_list");
+        let before = context(old);
+        let after = context(new);
+        let loses_check = old.assertions().next().is_some() || self.origins.leaves(new).is_some();
+        let is_mild =
+            !loses_check && (is_timing_value(old) || is_timing_value(new) || old.is(Kind::FieldList));
         let shown = if before.excerpt() == after.excerpt() { (old, new) } else { (before, after) };
         let reason = format!("changes {} to {} in existing test code", shown.0.excerpt(), shown.1.excerpt());
         self.flag(if is_mild { TestEdited } else { TestWeakened }, new, reason);
@@ -282,9 +229,9 @@ impl<'a> Review<'a> {
 
 /// What an assertion checks, without its message.
 fn substance(check: Node) -> Vec<u64> {
-    let parts: Vec<Node> = match check.kind() {
-        "assert_statement" => check.children().take(1).collect(),
-        "if_statement" | "if_expression" => {
+    let parts: Vec<Node> = match check {
+        _ if check.is(Kind::Assert) => check.children().take(1).collect(),
+        _ if check.is(Kind::If) => {
             let then = check
                 .field("consequence")
                 .into_iter()
@@ -303,7 +250,7 @@ fn substance(check: Node) -> Vec<u64> {
                 | "deepEqual" => 2,
                 _ => usize::MAX,
             };
-            let args = if check.kind() == "macro_invocation" { vec![check] } else { check.args() };
+            let args = if check.is(Kind::Macro) { vec![check] } else { check.args() };
             check.callee().into_iter().chain(args.into_iter().take(compared)).collect()
         }
         _ => vec![check],

@@ -1,0 +1,62 @@
+//! The state of comparing one file of tests. The rules are methods, in the files beside this one.
+
+use std::collections::{HashMap, HashSet};
+
+use super::survivors::Survivors;
+use crate::FlagKind::TestWeakened;
+use crate::changed::Changed;
+use crate::code::{File, Node, Origins};
+use crate::{Flag, FlagKind};
+
+/// The comparison of one file.
+pub(super) struct FileComparison<'a> {
+    pub file: &'a Changed<'a>,
+    pub old: &'a File,
+    pub origins: Origins<'a>,
+    pub survivors: &'a Survivors,
+    /// Every word of the baseline's file.
+    pub old_words: HashSet<&'a str>,
+    pub new_words: HashSet<&'a str>,
+    /// For each name that the baseline's file imports, where from.
+    pub old_imports: HashMap<String, Vec<String>>,
+    flags: Vec<Flag>,
+    weakenings: usize,
+}
+
+impl<'a> FileComparison<'a> {
+    pub fn new(file: &'a Changed<'a>, old: &'a File, new: &'a File, survivors: &'a Survivors) -> Self {
+        let words = |tree: &'a File| tree.text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let mut old_imports: HashMap<String, Vec<String>> = HashMap::new();
+        for import in old.root().all_imports() {
+            old_imports
+                .entry(import.name)
+                .or_default()
+                .push(old.lang.library().plain_origin(&import.origin).to_owned());
+        }
+        FileComparison {
+            file,
+            old,
+            origins: Origins::new(new),
+            survivors,
+            old_words: words(old),
+            new_words: words(new),
+            old_imports,
+            flags: Vec::new(),
+            weakenings: 0,
+        }
+    }
+
+    pub fn into_flags(self) -> Vec<Flag> {
+        self.flags
+    }
+
+    /// Whether the file has as many grave flags as will be shown.
+    pub fn is_settled(&self) -> bool {
+        self.weakenings >= crate::MAX_FLAGS_A_FILE
+    }
+
+    pub fn flag(&mut self, kind: FlagKind, at: Node, reason: String) {
+        self.weakenings += usize::from(kind == TestWeakened);
+        self.flags.push(self.file.flag(kind, Some(at.line()), reason));
+    }
+}
