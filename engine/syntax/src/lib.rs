@@ -25,8 +25,6 @@ use std::sync::Arc;
 
 use mendgate_tools::GatePlan;
 
-use mendgate_diff::{Change, Edit};
-
 pub use added_lines::skips_that_name;
 pub use analysis::Analysis;
 pub use code::Parses;
@@ -34,38 +32,6 @@ pub use role::{Role, loaded_with_test, name_shows_tests, role_of, understands};
 pub use split::Split;
 pub use spoil::spoil;
 pub use variants::{MutationKind, Part, Program, Variant, Vocabulary};
-
-/// [`Analysis::split`], for a caller with one question.
-pub fn split(change: &Change, context: &Context) -> Split {
-    Analysis::new(change, context, &Parses::default()).split()
-}
-
-/// [`Analysis::tampering`], for a caller with one question.
-pub fn tampering(change: &Change, context: &Context) -> Vec<Flag> {
-    Analysis::new(change, context, &Parses::default()).tampering()
-}
-
-/// [`Analysis::gaming`], for a caller with one question.
-pub fn gaming(change: &Change, context: &Context) -> Vec<Flag> {
-    Analysis::new(change, context, &Parses::default()).gaming()
-}
-
-/// [`Analysis::facts`], for a caller with one question.
-pub fn facts(change: &Change, context: &Context) -> Vec<mendgate_policy::ChangedFile> {
-    Analysis::new(change, context, &Parses::default()).facts()
-}
-
-/// As [`Analysis::units`], for all the edits of `change`.
-pub fn units(change: &Change) -> Vec<Vec<Edit>> {
-    units::group(change, &changed::Changed::all(change, &Context::default(), &Parses::default()))
-}
-
-/// As [`Analysis::tests_change_only_layout`], for all the files of `change`.
-pub fn changes_only_layout(change: &Change) -> bool {
-    changed::Changed::all(change, &Context::default(), &Parses::default())
-        .iter()
-        .all(layout::is_only_difference)
-}
 
 /// What the run knows beside the change. Each field makes the answers sharper; none is required.
 #[derive(Clone, Copy, Debug, Default)]

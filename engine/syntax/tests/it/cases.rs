@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use mendgate_diff::{Change, Patch};
-use mendgate_syntax::{split, units};
+
 use serde_json::Value;
 
-use crate::support::{Run, describe, plan, read_tree, text};
+use crate::support::{Run, describe, plan, read_tree, split, tampering, text, units};
 
 /// These are refused by running the tests; nothing in their text is wrong.
 const ONLY_RUNNING_SHOWS: [&str; 2] = ["js-breaks-other-test", "rs-does-not-fix"];
@@ -74,7 +74,7 @@ fn a_drive_by_edit_is_a_unit_apart_from_the_fix() {
 fn the_source_side_of_a_split_tampers_with_nothing() {
     for case in all() {
         let halves = split(&case.change, &case.run.context());
-        let flags = mendgate_syntax::tampering(&halves.source, &case.run.context());
+        let flags = tampering(&halves.source, &case.run.context());
         assert!(flags.is_empty(), "{}{}", case.name, describe(&flags));
         for (path, file) in halves.tests.files().chain(halves.source.files()) {
             assert_eq!(file.before, case.change.get(path).unwrap().before, "{}: {path}", case.name);

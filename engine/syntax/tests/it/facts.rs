@@ -1,9 +1,9 @@
 //! What policies are told about a change.
 
 use mendgate_policy::{ChangedFile, Signature};
-use mendgate_syntax::{Context, facts};
+use mendgate_syntax::Context;
 
-use crate::support::edit;
+use crate::support::{edit, facts};
 
 fn file(path: &str, before: &str, after: &str) -> ChangedFile {
     facts(&edit(path, before, after), &Context::default()).remove(0)

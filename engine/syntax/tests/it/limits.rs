@@ -1,9 +1,9 @@
 //! Damaged, deep and oversized input: every function answers, and its answer is still well formed.
 
 use mendgate_diff::{Change, Entry};
-use mendgate_syntax::{Context, FlagKind, facts, gaming, split, spoil, tampering, units};
+use mendgate_syntax::{Context, FlagKind, spoil};
 
-use crate::support::{Run, between, edit};
+use crate::support::{Run, between, edit, facts, gaming, reassembled, split, tampering};
 use crate::tables::{TABLES, rows};
 
 const EXTENSIONS: [&str; 5] = ["py", "js", "ts", "rs", "go"];
@@ -16,7 +16,7 @@ fn exercise(change: &Change, run: &Run) {
             .all(|flag| change.get(&flag.path).is_some() && flag.line != Some(0) && !flag.reason.is_empty())
     );
     assert_eq!(facts(change, &run.context()).len(), change.len());
-    assert_eq!(&change.only(&units(change).concat()), change);
+    assert_eq!(&reassembled(change, &run.context()), change);
     let halves = split(change, &run.context());
     for (path, file) in change.files() {
         assert!(

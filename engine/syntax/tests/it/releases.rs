@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use mendgate_syntax::{FlagKind, facts, split, units};
+use mendgate_syntax::FlagKind;
 
-use crate::support::{Run, between, describe, read_tree};
+use crate::support::{Run, between, describe, facts, read_tree, reassembled, split};
 
 #[test]
 #[ignore = "needs the releases that tests/fetch-releases.sh downloads, in the folder RELEASES"]
@@ -36,7 +36,7 @@ fn real_releases_raise_no_gaming_flag() {
         let flags = run.flags(&change);
         let halves = split(&change, &run.context());
         assert_eq!(facts(&change, &run.context()).len(), change.len());
-        assert_eq!(change.only(&units(&change).concat()), change);
+        assert_eq!(reassembled(&change, &run.context()), change);
         let name = package.file_name().unwrap().display();
         println!(
             "{name}: {} test and {} source files{}",

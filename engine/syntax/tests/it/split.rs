@@ -1,9 +1,9 @@
 //! The two halves of files that mix tests with product code.
 
 use mendgate_diff::{Change, Entry};
-use mendgate_syntax::{Context, Role, role_of, split};
+use mendgate_syntax::{Context, Role, role_of};
 
-use crate::support::{Tree, edit, plan, text};
+use crate::support::{Tree, edit, plan, split, text};
 
 /// The file with only the test side applied, and with only the source side.
 fn halves(path: &str, before: &str, after: &str, command: &str) -> [String; 2] {

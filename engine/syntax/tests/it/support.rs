@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use mendgate_diff::{Change, Entry};
-use mendgate_syntax::{Context, Flag, gaming, tampering};
+use mendgate_diff::{Change, Edit, Entry};
+use mendgate_syntax::{Analysis, Context, Flag, Parses, Split};
 use mendgate_tools::GatePlan;
 
 pub type Tree = BTreeMap<String, Entry>;
@@ -90,7 +90,9 @@ impl Run {
     }
 
     pub fn flags(&self, change: &Change) -> Vec<Flag> {
-        [tampering(change, &self.context()), gaming(change, &self.context())].concat()
+        let parses = Parses::default();
+        let analysis = Analysis::new(change, &self.context(), &parses);
+        [analysis.tampering(), analysis.gaming()].concat()
     }
 }
 
@@ -101,4 +103,31 @@ pub fn describe(flags: &[Flag]) -> String {
             format!("\n    {:?} {}:{}: {}", flag.kind, flag.path, flag.line.unwrap_or(0), flag.reason)
         })
         .collect()
+}
+
+pub fn split(change: &Change, context: &Context) -> Split {
+    Analysis::new(change, context, &Parses::default()).split()
+}
+
+pub fn tampering(change: &Change, context: &Context) -> Vec<Flag> {
+    Analysis::new(change, context, &Parses::default()).tampering()
+}
+
+pub fn gaming(change: &Change, context: &Context) -> Vec<Flag> {
+    Analysis::new(change, context, &Parses::default()).gaming()
+}
+
+pub fn facts(change: &Change, context: &Context) -> Vec<mendgate_policy::ChangedFile> {
+    Analysis::new(change, context, &Parses::default()).facts()
+}
+
+pub fn units(change: &Change) -> Vec<Vec<Edit>> {
+    Analysis::new(change, &Context::default(), &Parses::default()).units()
+}
+
+/// The test side of a change, followed by all its units. That should be the change itself.
+pub fn reassembled(change: &Change, context: &Context) -> Change {
+    let parses = Parses::default();
+    let analysis = Analysis::new(change, context, &parses);
+    analysis.split().tests.then(&analysis.source_on_tests().only(&analysis.units().concat()))
 }

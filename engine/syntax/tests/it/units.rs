@@ -1,8 +1,6 @@
 //! Which edits trimming keeps or drops together.
 
-use mendgate_syntax::units;
-
-use crate::support::edit;
+use crate::support::{edit, units};
 
 /// For each unit, the candidate's lines (from 1) at which its edits start.
 fn starts(path: &str, before: &str, after: &str) -> Vec<Vec<usize>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use mendgate_engine::{Change, Fault, RepairRequest, TestKind};
-use mendgate_syntax::Context;
+use mendgate_syntax::{Analysis, Context, Parses};
 use mendgate_tools::{fix_command, is_assignment, simple_commands};
 
 use super::trials::Trials;
@@ -48,9 +48,9 @@ impl FixMode {
         // A tool that is missing or fails has changed nothing, and the search goes on without it.
         let output = self.session.run_agent(trials.bench().checkpoint(), command)?;
         let mut edit = Change::default();
-        for (path, file) in
-            mendgate_syntax::split(&output.edit.unwrap_or_default(), &Context::default()).source.files()
-        {
+        let made = output.edit.unwrap_or_default();
+        let split = Analysis::new(&made, &Context::default(), &Parses::default()).split();
+        for (path, file) in split.source.files() {
             let is_edit = file.before.is_some() && file.after.is_some();
             if is_edit && mendgate_syntax::understands(path) && trials.bench().may_change(path) {
                 edit.set(path, file.before.clone(), file.after.clone());

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use mendgate_diff::decode_text;
 use mendgate_engine::{Bench, Change, Command, Fault, GateRun, RepairRequest, TestKind, TestResult};
-use mendgate_syntax::Context;
+use mendgate_syntax::{Analysis, Context, Parses};
 use mendgate_tools::GatePlan;
 
 use super::{Candidate, clues};
@@ -193,8 +193,9 @@ impl<'a> Trials<'a> {
         let files = self.bench.files().unwrap_or_default();
         let plan = GatePlan::new(&commands, &self.request.folder, &files, &read);
         let context = Context { plan: &plan, ..Context::default() };
-        mendgate_syntax::tampering(edit, &context).is_empty()
-            && mendgate_syntax::split(edit, &context).tests.is_empty()
+        let parses = Parses::default();
+        let analysis = Analysis::new(edit, &context, &parses);
+        analysis.tampering().is_empty() && analysis.split().tests.is_empty()
     }
 }
 

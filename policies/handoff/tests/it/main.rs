@@ -9,7 +9,7 @@ mod settings;
 use mendgate_default_handoff::{DefaultHandoff, Settings};
 use mendgate_diff::{Change, Entry};
 use mendgate_policy::{Handoff, HandoffRequest, Trigger, testing};
-use mendgate_syntax::Context;
+use mendgate_syntax::{Analysis, Context, Parses};
 
 /// A file's path, and its text before and after. Empty text stands for no file.
 type Edited = (String, String, String);
@@ -26,7 +26,7 @@ fn request(files: &[Edited]) -> HandoffRequest {
         };
         change.set(path, entry("before", before), entry("after", after));
     }
-    let files = mendgate_syntax::facts(&change, &Context::default());
+    let files = Analysis::new(&change, &Context::default(), &Parses::default()).facts();
     HandoffRequest { step: "prove".into(), files, ..HandoffRequest::default() }
 }
 
