@@ -14,7 +14,7 @@ const MISSING: &str = "there is no such file";
 const EXISTS: &str = "the patch adds it, but it is already there";
 
 pub(super) fn apply(mut sections: &[Section], read: impl FnMut(&str) -> Option<Entry>) -> Result<Change> {
-    let mut tree = Tree { read, files: BTreeMap::new(), handled: 0 };
+    let mut tree = PatchedFiles { read, files: BTreeMap::new(), handled: 0 };
     while !sections.is_empty() {
         let (step, rest) = sections.split_at(step_length(sections));
         tree.run(step)?;
@@ -37,14 +37,14 @@ fn step_length(sections: &[Section]) -> usize {
     sections.iter().take_while(|section| belongs(section)).count()
 }
 
-struct Tree<R> {
+struct PatchedFiles<R> {
     read: R,
     files: BTreeMap<String, FileChange>,
     /// Bytes gone through so far. A short patch can copy or rewrite a large file many times.
     handled: usize,
 }
 
-impl<R: FnMut(&str) -> Option<Entry>> Tree<R> {
+impl<R: FnMut(&str) -> Option<Entry>> PatchedFiles<R> {
     fn file(&mut self, path: &str) -> &mut Option<Entry> {
         let file = self.files.entry(path.to_owned()).or_insert_with(|| {
             let entry = (self.read)(path);

@@ -12,6 +12,9 @@ pub(super) struct Hunk {
     /// Whether the patch's own line ends became CRLF, so that those of its content are unknown.
     pub converted: bool,
     pub lines: Vec<Line>,
+    /// The same hunk with the lines that follow its counted ones, where those may be either: text
+    /// that is no part of the patch, or more of a hunk whose counts are too small. The file decides.
+    pub longer: Option<Box<Hunk>>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,8 +68,7 @@ impl Hunk {
         {
             body = rest;
         }
-        let cut_short =
-            body.last().is_some_and(|last| !last.ends_with(b"\n") && matches!(last[0], b'+' | b'-'));
+        let cut_short = body.last().is_some_and(|last| !last.ends_with(b"\n") && is_edit(last));
         if cut_short && ranges.is_some_and(|[_, (_, new)]| new > body.len()) {
             return Err(PatchError::malformed(
                 *at - 1,
@@ -79,8 +81,43 @@ impl Hunk {
 
         let converted = lines[header].ends_with(b"\r\n") && lines[header - 1].ends_with(b"\r\n");
         let old_start = ranges.map(|[(start, _), _]| start);
-        Ok(Self { line: header + 1, old_start, converted, lines: content(body, converted) })
+        let read = |body| Self {
+            line: header + 1,
+            old_start,
+            converted,
+            lines: content(body, converted),
+            longer: None,
+        };
+        match counted.and_then(|length| body.split_at_checked(length)) {
+            Some((exact, rest)) if exact.iter().any(|line| is_edit(line)) && may_be_stray(rest) => {
+                let last_text = rest.iter().rposition(|line| !line.trim_ascii().is_empty());
+                let longer = last_text.map(|last| Box::new(read(&body[..=exact.len() + last])));
+                Ok(Self { longer, ..read(exact) })
+            }
+            _ => Ok(read(body)),
+        }
     }
+
+    /// How many lines it removes.
+    pub fn removals(&self) -> usize {
+        self.lines.iter().filter(|line| line.kind == Kind::Removed).count()
+    }
+}
+
+fn is_edit(line: &[u8]) -> bool {
+    matches!(line[0], b'+' | b'-')
+}
+
+/// Whether `lines` could all be prose: blank or indented lines, items of a list, and rules.
+fn may_be_stray(lines: &[&[u8]]) -> bool {
+    let is_item = |line: &[u8]| matches!(line, [b'-', b' ', first, ..] if !first.is_ascii_whitespace());
+    lines.iter().all(|line| !is_edit(line) || is_item(line) || is_rule(line))
+}
+
+/// Whether `line` is two or more dashes, as above a signature.
+fn is_rule(line: &[u8]) -> bool {
+    let line = line.trim_ascii_end();
+    line.len() > 1 && line.iter().all(|&byte| byte == b'-')
 }
 
 /// The start and count of both sides, from `@@ -1,2 +3,4 @@`.
@@ -114,9 +151,9 @@ fn starts_something(line: &[u8]) -> bool {
 /// A context line that lost its leading space ends a hunk early. The edits below it must not vanish.
 fn check_nothing_is_lost(lines: &[&[u8]], end: usize, complete: bool) -> Result<(), PatchError> {
     let mut after = lines[end..].iter().take_while(|line| !starts_something(line));
-    // Below a complete hunk, a dash and a space open an item of a list.
-    let is_edit = |line: &&[u8]| matches!(line[0], b'+' | b'-') && !(complete && line.starts_with(b"- "));
-    if after.any(is_edit) {
+    // Below a complete hunk, a dash may also open an item of a list, or a rule.
+    let is_prose = |line: &[u8]| complete && (line.starts_with(b"- ") || is_rule(line));
+    if after.any(|line| is_edit(line) && !is_prose(line)) {
         return Err(PatchError::malformed(end, "a line in a hunk must start with a space, `+` or `-`"));
     }
     Ok(())
@@ -130,7 +167,10 @@ fn counted_length(body: &[&[u8]], mut old: usize, mut new: usize) -> Option<usiz
             _ if old == 0 && new == 0 => return Some(index),
             b'-' => old = old.checked_sub(1)?,
             b'+' => new = new.checked_sub(1)?,
-            _ => (old, new) = (old.checked_sub(1)?, new.checked_sub(1)?),
+            _ => {
+                old = old.checked_sub(1)?;
+                new = new.checked_sub(1)?;
+            }
         }
     }
     (old == 0 && new == 0).then_some(body.len())

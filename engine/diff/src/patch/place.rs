@@ -21,9 +21,9 @@ pub(super) fn patched(path: &str, before: &[u8], hunks: &[Hunk]) -> Result<Vec<u
     let mut placed = Vec::with_capacity(hunks.len());
     let (mut drift, mut previous_end) = (0, 0);
     for (number, hunk) in hunks.iter().enumerate() {
+        let hunk = file.reading_of(hunk, drift, previous_end);
         let old: Vec<_> = hunk.old_lines().collect();
-        // A hunk with no old lines is numbered by the line before it.
-        let stated = hunk.old_start.map(|start| start.saturating_sub(usize::from(!old.is_empty())));
+        let stated = stated_start(hunk);
         let expected = stated.map(|stated| stated.saturating_add_signed(drift));
         let start = file.find(&old, expected, previous_end).map_err(|reason| PatchError::Hunk {
             path: path.to_owned(),
@@ -51,6 +51,11 @@ pub(super) fn patched(path: &str, before: &[u8], hunks: &[Hunk]) -> Result<Vec<u
     Ok(out)
 }
 
+/// The index of the line at which the header puts `hunk`. One with no old lines is numbered by the line before it.
+fn stated_start(hunk: &Hunk) -> Option<usize> {
+    hunk.old_start.map(|start| start.saturating_sub(usize::from(hunk.old_lines().next().is_some())))
+}
+
 struct File<'a> {
     lines: Vec<&'a [u8]>,
     /// Where each loosely read line occurs. Filled when the first hunk is out of place.
@@ -61,6 +66,21 @@ struct File<'a> {
 }
 
 impl File<'_> {
+    /// Chooses between a hunk as it is counted and [its longer reading](Hunk::longer).
+    ///
+    /// The longer one is taken if the file has its lines, and they add something: a removal, or the
+    /// context that finds the place of a hunk which is not at its line number.
+    fn reading_of<'h>(&mut self, hunk: &'h Hunk, drift: isize, after: usize) -> &'h Hunk {
+        let Some(longer) = hunk.longer.as_deref() else { return hunk };
+        let expected = |hunk| stated_start(hunk).map(|stated| stated.saturating_add_signed(drift));
+        let old: Vec<_> = hunk.old_lines().collect();
+        let is_in_place =
+            !old.is_empty() && expected(hunk).is_some_and(|start| self.matching(&old, start) == old.len());
+        let adds_something = !is_in_place || longer.removals() > hunk.removals();
+        let longer_old: Vec<_> = longer.old_lines().collect();
+        if adds_something && self.find(&longer_old, expected(longer), after).is_ok() { longer } else { hunk }
+    }
+
     fn find(&mut self, old: &[&[u8]], expected: Option<usize>, after: usize) -> Result<usize, String> {
         if old.is_empty() {
             let start = expected.or(self.lines.is_empty().then_some(0));

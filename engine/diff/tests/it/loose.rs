@@ -60,6 +60,14 @@ fn blanks_may_be_stripped_or_added() {
 }
 
 #[test]
+fn lines_past_the_counts_are_part_of_the_hunk_if_the_file_has_them() {
+    // The context tells which `x` is meant, since the line number is wrong.
+    check("1\nx\n2\n3\nx\n4\n", format!("{HEAD}@@ -1 +1 @@\n-x\n+y\n 4\n"), "1\nx\n2\n3\ny\n4\n");
+    check("a\n b\n--\nc\n", format!("{HEAD}@@ -1 +1 @@\n-a\n+A\n- b\n---\n"), "A\nc\n");
+    check("a\nb\n", format!("{HEAD}@@ -1 +1 @@\n-a\n+A\n+more\n"), "A\nmore\nb\n");
+}
+
+#[test]
 fn any_encoding_and_line_end_gives_the_same_result() {
     for text in [clean(), clean().replace('\n', "\r\n")] {
         let wide = |mark: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {

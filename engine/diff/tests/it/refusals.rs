@@ -64,6 +64,8 @@ fn no_edit_is_dropped_in_silence() {
         format!("{HEAD}@@ -1,3 +1,3 @@\n-a\n+A\nb\n-c\n+C\n"),
         "line 6 of the patch: a line in a hunk must start",
     );
+    refused(format!("{HEAD}@@ -1 +1 @@\n-a\n+A\n z\n+new\n"), "the file has no line \"z\"");
+    refused(format!("{HEAD}@@ -1 +1 @@\n-a\n+A\n-    z\n"), "the file has no line \"    z\"");
     refused(format!("{HEAD}@@ -1,4 +1,9 @@\n a\n+ne"), "ends in the middle of a hunk");
     refused(format!("{}diff --git a/m.py b/m.py\nindex 12..34\n", adding("n")), "no hunk below it");
     refused(format!("{HEAD}-a\n+b\n{}", adding("n")), "no `@@` line follows");

@@ -1,6 +1,6 @@
 use mendgate_diff::{Change, Entry};
 
-use crate::support::{Tree, between, patched, random_pair, random_tree, sh, tree, write};
+use crate::support::{Tree, between, patched, random_pair, random_tree, read, sh, tree, write};
 
 #[test]
 fn reads_git_diff_with_renames_copies_and_any_prefix() {
@@ -65,6 +65,38 @@ fn reads_a_binary_delta_and_a_coloured_diff() {
     assert_eq!(patched(&old, &patch), Ok(new.clone()));
     assert!(patched(&new, &patch).unwrap_err().to_string().contains("not the binary file"));
     assert!(patched(&old, sh(dir.path(), "git diff")).unwrap_err().to_string().contains("git diff --binary"));
+}
+
+#[test]
+fn stray_lines_below_an_exact_hunk_are_passed_over_as_git_apply_does() {
+    let dir = tempfile::tempdir().unwrap();
+    let old = tree(&[("f", "1\n2\n3\n4\n5\n6\n"), ("open", "1")]);
+    let strays = [
+        "   \n",
+        " ",
+        "\n \n\t\n",
+        "\r\n",
+        "  thanks\n",
+        "\n f | 2 +-\n 1 file changed\n",
+        "\n- a list\n- of notes\n",
+        "---\n",
+        "Regards\n--\nA\n",
+        "-- \n2.47.0\n\n",
+    ];
+    for edit in ["sed -i 1s/1/x/ f", "sed -i 6s/6/x/ f", "rm f", "echo x > new", "printf x > open"] {
+        write(dir.path(), &old);
+        let patch = sh(
+            dir.path(),
+            &format!("git init -q; git add -A; {edit}; git add -N --ignore-removal .; git diff"),
+        );
+        for stray in strays {
+            let patch = [&patch, stray.as_bytes()].concat();
+            write(dir.path(), &old);
+            std::fs::write(dir.path().join(".git/patch"), &patch).unwrap();
+            sh(dir.path(), "git apply .git/patch");
+            assert_eq!(patched(&old, patch), Ok(read(dir.path())), "{edit}, then {stray:?}");
+        }
+    }
 }
 
 #[test]
