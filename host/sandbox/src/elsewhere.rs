@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use crate::host::Host;
-use crate::reach::Reach;
+use crate::access::Access;
 use crate::watch::Watch;
 use crate::{Check, Finished, Job, Level, SandboxError};
 
 const REASON: &str = "it needs Linux";
 
-pub(crate) fn run(_: &Job, level: Level, _: &Host, _: &Reach, _: Watch) -> Result<Finished, SandboxError> {
+pub(crate) fn run(_: &Job, level: Level, _: &Host, _: &Access, _: Watch) -> Result<Finished, SandboxError> {
     Err(SandboxError::Unavailable { level, reason: REASON.into() })
 }
 

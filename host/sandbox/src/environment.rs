@@ -3,9 +3,9 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
+use crate::access::secrets::has_url_credentials;
+use crate::access::{CERTIFICATE_VARIABLES, Found};
 use crate::host::{Host, Variables};
-use crate::reach::secrets::has_url_credentials;
-use crate::reach::{CERTIFICATE_VARIABLES, Found};
 use crate::{Job, Level, Network};
 
 /// Settings that change how tools behave and carry no secret. Nothing here moves a build's output.

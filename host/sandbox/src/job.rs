@@ -31,7 +31,7 @@ pub struct Job {
     /// An existing private folder outside the project, for scratch that ends with the job.
     pub state: PathBuf,
     /// Host folders for exchanging files with the command.
-    pub shared: Vec<Shared>,
+    pub shared: Vec<SharedFolder>,
     /// An existing folder to use as `HOME`, in place of an empty one that ends with the job.
     pub home: Option<PathBuf>,
     /// An existing folder in which build caches stay warm from job to job. Jobs that share it trust each other.
@@ -113,7 +113,7 @@ impl View {
 
 /// A host folder that the command can see.
 #[derive(Clone, Debug)]
-pub struct Shared {
+pub struct SharedFolder {
     /// The folder on the host.
     pub host: PathBuf,
     /// Where it appears at the full level, such as `/run/mendgate/io`. Below that level it appears at `host`;

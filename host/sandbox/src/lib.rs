@@ -7,13 +7,13 @@
     allow(dead_code, reason = "some shared parts serve only the Linux levels")
 )]
 
+mod access;
 mod denial;
 mod environment;
 mod host;
 mod job;
 mod outcome;
 mod private;
-mod reach;
 mod scratch;
 mod unconfined;
 mod validate;
@@ -37,11 +37,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, fs};
 
+use access::{Access, Found};
 use host::Host;
-pub use job::{Grants, Job, Limits, Network, Shared, View};
+pub use job::{Grants, Job, Limits, Network, SharedFolder, View};
 use outcome::Failing;
 pub use outcome::{Cancel, Exit, Finished, Limit, SandboxError, Stream};
-use reach::{Found, Reach};
 pub use scratch::{Scratch, remove_tree};
 use watch::Watch;
 
@@ -176,7 +176,7 @@ impl Sandbox {
     }
 
     /// Where a shared folder appears to the command.
-    pub fn path_inside<'a>(&self, shared: &'a Shared) -> &'a Path {
+    pub fn path_inside<'a>(&self, shared: &'a SharedFolder) -> &'a Path {
         if self.level == Level::Full { &shared.inside } else { &shared.host }
     }
 
@@ -194,18 +194,18 @@ impl Sandbox {
     ) -> Result<Finished, SandboxError> {
         let watch = Watch::new(job, output, cancel);
         let job = validate::checked(job, self.level)?;
-        let reach = Reach::of(&job, self.level, &self.host, self.found())?;
+        let access = Access::of(&job, self.level, &self.host, self.found())?;
         match self.level {
-            Level::None => unconfined::run(&job, &self.host, &reach, watch),
-            level => platform::run(&job, level, &self.host, &reach, watch),
+            Level::None => unconfined::run(&job, &self.host, &access, watch),
+            level => platform::run(&job, level, &self.host, &access, watch),
         }
     }
 
     /// Tells whether the failure in `output` names something that exists on the host and was withheld from `job`.
     pub fn explain_denial(&self, output: &str, job: &Job) -> Option<Denial> {
         let job = validate::checked(job, self.level).ok()?;
-        let reach = Reach::of(&job, self.level, &self.host, self.found()).ok()?;
-        denial::explain(output, &job, self.level, &self.host, &reach)
+        let access = Access::of(&job, self.level, &self.host, self.found()).ok()?;
+        denial::explain(output, &job, self.level, &self.host, &access)
     }
 
     fn found(&self) -> &Found {

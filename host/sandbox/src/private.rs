@@ -4,10 +4,10 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use crate::access::Access;
 use crate::environment::{Folders, GIT_SETTINGS};
 use crate::host::Host;
 use crate::outcome::Failing;
-use crate::reach::Reach;
 use crate::scratch::Scratch;
 use crate::{Job, Level, Network, SandboxError};
 
@@ -21,7 +21,7 @@ pub(crate) struct PrivateFolders {
 }
 
 impl PrivateFolders {
-    pub fn create(job: &Job, level: Level, host: &Host, reach: &Reach) -> Result<Self, SandboxError> {
+    pub fn create(job: &Job, level: Level, host: &Host, access: &Access) -> Result<Self, SandboxError> {
         let scratch = Scratch::new_in(&job.state)?;
         let system_tmp = Path::new("/tmp");
         let wants_short =
@@ -37,13 +37,13 @@ impl PrivateFolders {
         let home = job.home.clone().map_or_else(|| make(scratch.path().join("home")), Ok)?;
         // The caller's HOME is left alone: an earlier job may have planted links in it.
         if job.home.is_none() {
-            for (name, target) in reach.home_links(host) {
+            for (name, target) in access.home_links(host) {
                 let link = home.join(name);
                 let parent = link.parent().map_or(Ok(()), fs::create_dir_all);
                 parent.and_then(|()| symlink(target, &link)).failing_to("create", &link)?;
             }
         }
-        let cargo_home = cargo_home(job, level, reach, &scratch)?;
+        let cargo_home = cargo_home(job, level, access, &scratch)?;
         let folders = Folders { home, tmp, cache: job.cache.clone(), cargo_home, git_settings };
         Ok(Self { folders, scratch, short })
     }
@@ -58,12 +58,12 @@ impl PrivateFolders {
 fn cargo_home(
     job: &Job,
     level: Level,
-    reach: &Reach,
+    access: &Access,
     scratch: &Scratch,
 ) -> Result<Option<PathBuf>, SandboxError> {
-    let Some(cargo) = &reach.found.cargo else { return Ok(None) };
+    let Some(cargo) = &access.found.cargo else { return Ok(None) };
     let writable = level == Level::None || cargo.path.starts_with(job.view.root());
-    let granted = reach.write.iter().any(|path| cargo.path.starts_with(path));
+    let granted = access.write.iter().any(|path| cargo.path.starts_with(path));
     if writable || granted || job.grants.network != Network::Host && cargo.serves_read_only() {
         return Ok(Some(cargo.path.clone()));
     }

@@ -14,9 +14,9 @@ use rustix::path::Arg;
 use rustix::process::{Pid, geteuid, test_kill_process};
 
 use crate::SandboxError;
+use crate::access::paths::entries;
 use crate::host::Host;
 use crate::outcome::Failing;
-use crate::reach::paths::entries;
 
 const PREFIX: &str = "mendgate.";
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);

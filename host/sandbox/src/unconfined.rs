@@ -7,11 +7,11 @@ use std::process::{Child, Command};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use crate::access::Access;
 use crate::environment::variables;
 use crate::host::Host;
 use crate::outcome::Failing;
 use crate::private::PrivateFolders;
-use crate::reach::Reach;
 use crate::watch::{Running, Watch};
 use crate::{Exit, Finished, Job, Level, Limit, SandboxError};
 
@@ -23,11 +23,16 @@ pub(crate) const UNENFORCED: &[&str] = &[
     "limits on memory, processes and disk",
 ];
 
-pub(crate) fn run(job: &Job, host: &Host, reach: &Reach, mut watch: Watch) -> Result<Finished, SandboxError> {
-    let private = PrivateFolders::create(job, Level::None, host, reach)?;
+pub(crate) fn run(
+    job: &Job,
+    host: &Host,
+    access: &Access,
+    mut watch: Watch,
+) -> Result<Finished, SandboxError> {
+    let private = PrivateFolders::create(job, Level::None, host, access)?;
     job.cwd.read_dir().failing_to("enter", &job.cwd)?;
     let stdio = watch.connect()?;
-    let variables = variables(job, Level::None, host, reach.found, Some(&private.folders));
+    let variables = variables(job, Level::None, host, access.found, Some(&private.folders));
     let spawn = |program: &OsStr, arguments: &[OsString]| {
         Command::new(program)
             .args(arguments)

@@ -8,7 +8,7 @@ use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
 use mendgate_engine::{Change, Fault, codes};
-use mendgate_sandbox::{Finished, Shared, Stream};
+use mendgate_sandbox::{Finished, SharedFolder, Stream};
 use mendgate_tree::TreeError;
 use tempfile::TempDir;
 
@@ -44,7 +44,7 @@ pub(crate) struct AgentOutput {
 /// A folder that both the host and a command can read and write.
 pub(crate) struct Exchange {
     dir: Dir,
-    shared: Shared,
+    shared: SharedFolder,
     inside: PathBuf,
     _scratch: TempDir,
 }
@@ -89,7 +89,7 @@ impl Session {
         let dir = Dir::open_ambient_dir(scratch.path(), ambient_authority())
             .map_err(|error| self.scratch_fault(&error))?;
         let shared =
-            Shared { host: scratch.path().to_owned(), inside: "/run/mendgate".into(), writable: true };
+            SharedFolder { host: scratch.path().to_owned(), inside: "/run/mendgate".into(), writable: true };
         Ok(Exchange {
             dir,
             inside: self.sandboxed.sandbox.path_inside(&shared).to_owned(),

@@ -8,7 +8,7 @@ use mendgate_engine::{
     Change, Fault, Gate, GateRequest, GateRun, GateRunner, Runtime, TestKind, TestOutcome, TestResult,
 };
 use mendgate_results::{Kind, Outcome, Output, Probe, Report};
-use mendgate_sandbox::{Exit, Shared};
+use mendgate_sandbox::{Exit, SharedFolder};
 use mendgate_tools::is_lock_file;
 use mendgate_tree::{Stage, View};
 
@@ -74,7 +74,7 @@ impl SandboxGates {
         );
         job.merge_output = true;
         job.cache = Some(session.cache()?);
-        job.shared.push(Shared {
+        job.shared.push(SharedFolder {
             host: scratch.path().to_owned(),
             inside: scratch.path().to_owned(),
             writable: true,

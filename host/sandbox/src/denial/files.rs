@@ -3,13 +3,11 @@
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, access};
-
 use super::Case;
 use super::line::Line;
+use crate::access::paths::within;
+use crate::access::python::{editable_sources, environments_of};
 use crate::environment::SPARE_HOME;
-use crate::reach::paths::within;
-use crate::reach::python::{editable_sources, environments_of};
 use crate::{Denial, Level};
 
 const MISSING: &[&str] =
@@ -40,25 +38,25 @@ pub(super) fn withheld(case: &Case, line: &Line) -> Option<Denial> {
 
 fn judge(case: &Case, line: &Line, path: &Path) -> Option<Denial> {
     let (existing, real) = path.ancestors().find_map(|part| Some((part, part.canonicalize().ok()?)))?;
-    let (exists, job, reach) = (existing == path, case.job, case.reach);
+    let (exists, job, access) = (existing == path, case.job, case.access);
     let denial = |what: &str, flag: &str| {
         let shown = real.display().to_string();
         Some(Denial { what: format!("{shown} {what}"), grant: format!("{flag} {}", quoted(&shown)) })
     };
     if exists && real.metadata().ok()?.file_type().is_socket() {
-        let withheld = !within(&real, &reach.sockets) && !within(&real, &reach.private);
+        let withheld = !within(&real, &access.sockets) && !within(&real, &access.private);
         return denial("is a socket of the host, which the sandbox does not reach", "--socket")
             .filter(|_| withheld);
     }
     let own = [job.view.root(), Path::new("/proc"), Path::new("/dev")].into_iter();
-    let own = own.chain(reach.write.iter().chain(&reach.private).map(PathBuf::as_path));
+    let own = own.chain(access.write.iter().chain(&access.private).map(PathBuf::as_path));
     if real.parent().is_none() || within(&real, own) {
         return None;
     }
-    let visible = within(&real, reach.readable()) && !within(&real, &reach.tools.secrets);
+    let visible = within(&real, access.readable()) && !within(&real, &access.tools.secrets);
     // At the full level the job has its own of these, in which it can write.
     let replaced = case.level == Level::Full
-        && (within(&real, &reach.caches)
+        && (within(&real, &access.caches)
             || case.host.home.as_ref() == Some(&real)
             || real.ends_with("tmp") && case.host.is_broad(&real));
 
@@ -71,18 +69,18 @@ fn judge(case: &Case, line: &Line, path: &Path) -> Option<Denial> {
             && (exists || path.parent() == Some(existing));
     if wrote {
         // Running a file that is not executable is refused in the same words, and is not the sandbox's doing.
-        let data = case.level == Level::Reduced && within(&real, reach.read.iter().chain(&reach.caches));
+        let data = case.level == Level::Reduced && within(&real, access.read.iter().chain(&access.caches));
         let ran = exists && visible && !data && !line.has_any(READ_ONLY) && !line.has_any(WRITING);
-        let possible = !replaced && !ran && access(&real, Access::WRITE_OK).is_ok();
+        let possible = !replaced && !ran && rustix::fs::access(&real, rustix::fs::Access::WRITE_OK).is_ok();
         return denial("is not writable in the sandbox", "--write").filter(|_| possible);
     }
-    let mut shown = reach.readable().map(PathBuf::as_path).chain([job.view.root()]);
+    let mut shown = access.readable().map(PathBuf::as_path).chain([job.view.root()]);
     let leads_to_visible =
         case.level == Level::Full && shown.any(|shown| shown != real && shown.starts_with(&real));
     // `/home` or `/opt` on a line is far more often a URL's path than a folder that the command needs.
     let specific = !leads_to_visible && !case.host.is_broad(&real);
     let hidden = exists && !visible && specific && (barred || line.has_any(MISSING));
-    let possible = access(&real, Access::READ_OK).is_ok();
+    let possible = rustix::fs::access(&real, rustix::fs::Access::READ_OK).is_ok();
     denial("exists on the host and is hidden in the sandbox", "--read").filter(|_| hidden && possible)
 }
 
@@ -106,7 +104,7 @@ fn editable_module(case: &Case, name: &str) -> Option<Denial> {
     };
     let reached = |source: &PathBuf| {
         source.starts_with(case.job.view.root())
-            || within(source, case.reach.readable().chain(&case.reach.write))
+            || within(source, case.access.readable().chain(&case.access.write))
     };
     let sources = environments_of(case.job).into_iter().flat_map(|prefix| editable_sources(&prefix));
     let source = sources.filter(|source| !reached(source)).find(provides)?.display().to_string();

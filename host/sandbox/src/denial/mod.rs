@@ -13,8 +13,8 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use self::line::Line;
+use crate::access::Access;
 use crate::host::{Host, Variables};
-use crate::reach::Reach;
 use crate::{Denial, Job, Level, environment};
 
 /// How many distinct error lines are checked against the host.
@@ -27,14 +27,14 @@ struct Case<'a> {
     job: &'a Job,
     level: Level,
     host: &'a Host,
-    reach: &'a Reach<'a>,
+    access: &'a Access<'a>,
     given: Variables,
     listening: OnceCell<Vec<u16>>,
 }
 
-pub(crate) fn explain(output: &str, job: &Job, level: Level, host: &Host, reach: &Reach) -> Option<Denial> {
-    let given = environment::variables(job, level, host, reach.found, None);
-    let case = Case { job, level, host, reach, given, listening: OnceCell::new() };
+pub(crate) fn explain(output: &str, job: &Job, level: Level, host: &Host, access: &Access) -> Option<Denial> {
+    let given = environment::variables(job, level, host, access.found, None);
+    let case = Case { job, level, host, access, given, listening: OnceCell::new() };
     let (mut suspects, mut environ_at) = (HashSet::new(), None);
     for (number, line) in output.lines().map(Line::new).enumerate() {
         if line.has_any(&["os.environ", "<frozen os>", "/os.py"]) {

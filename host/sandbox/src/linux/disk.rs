@@ -10,7 +10,7 @@ use rustix::process::Pid;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::processes;
-use crate::reach::paths::entries;
+use crate::access::paths::entries;
 
 /// Others' deletions can mask a fall in free space, so the folders are also walked now and then.
 const WALK_EVERY: Duration = Duration::from_secs(2);

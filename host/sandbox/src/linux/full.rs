@@ -11,8 +11,8 @@ use super::{Confinement, DEVICES, c_string};
 use crate::Job;
 use crate::environment::{Folders, GIT_SETTINGS, SPARE_HOME};
 use crate::host::Host;
-use crate::reach::Reach;
-use crate::reach::paths::{entries, is_under, keep_outermost, within};
+use crate::access::Access;
+use crate::access::paths::{entries, is_under, keep_outermost, within};
 
 const SCRATCH: &[(&str, u32)] =
     &[("/tmp", 0o1777), ("/var/tmp", 0o1777), ("/dev/shm", 0o1777), ("/run", 0o755)];
@@ -30,30 +30,30 @@ const GIT_SETTINGS_FILE: &str = "/run/mendgate/gitconfig";
 /// limit before it meets an unexplained "no space left".
 const SCRATCH_SLACK: u64 = 256 << 20;
 
-pub(super) fn confine(job: &Job, host: &Host, reach: &Reach, layers: &Layers, abi: u32) -> Confinement {
+pub(super) fn confine(job: &Job, host: &Host, access: &Access, layers: &Layers, abi: u32) -> Confinement {
     let mut room = Room { layout: Layout::default(), rules: Ruleset::new(abi) };
-    let (read, write) = (mountable(&reach.read), mountable(&reach.write));
-    room.system(reach, abi);
-    let folders = room.private_folders(job, host, reach, &[&read[..], &write[..]].concat());
+    let (read, write) = (mountable(&access.read), mountable(&access.write));
+    room.system(access, abi);
+    let folders = room.private_folders(job, host, access, &[&read[..], &write[..]].concat());
 
-    for cache in &reach.caches {
+    for cache in &access.caches {
         room.put(cache, Entry::Cache, WRITE);
     }
-    for path in read.iter().filter(|path| !reach.caches.contains(path)) {
+    for path in read.iter().filter(|path| !access.caches.contains(path)) {
         room.put(path, Entry::Shown, READ);
     }
     room.put(job.view.root(), layers.entry(job), if job.read_only { READ } else { WRITE });
     for path in write.iter().chain(&job.home).chain(&job.cache) {
         room.put(path, Entry::Bound { from: path.clone(), writable: true }, WRITE);
     }
-    for socket in &reach.sockets {
+    for socket in &access.sockets {
         room.put(socket, Entry::Bound { from: socket.clone(), writable: false }, CONNECT);
     }
     for shared in &job.shared {
         let entry = Entry::Bound { from: shared.host.clone(), writable: shared.writable };
         room.put(&shared.inside, entry, if shared.writable { WRITE } else { READ });
     }
-    room.hide(job, reach);
+    room.hide(job, access);
 
     // Half of the memory is also the kernel's default.
     let memory = rustix::system::sysinfo();
@@ -89,19 +89,19 @@ impl Room {
         self.rules.allow([at], rights);
     }
 
-    fn system(&mut self, reach: &Reach, abi: u32) {
-        for link in &reach.tools.links {
+    fn system(&mut self, access: &Access, abi: u32) {
+        for link in &access.tools.links {
             self.layout.put(&link.at, Entry::Link(link.to.clone()));
         }
-        for path in &reach.tools.shown {
+        for path in &access.tools.shown {
             self.layout.put(path, Entry::Shown);
         }
-        let mut readable = reach.tools.shown.clone();
+        let mut readable = access.tools.shown.clone();
         keep_outermost(&mut readable);
-        self.rules.allow(readable.iter().chain(&reach.found.settings), READ);
+        self.rules.allow(readable.iter().chain(&access.found.settings), READ);
         // A rule costs a tenth of a mount, so where there is Landlock it does the choosing in /etc.
         match abi {
-            0 => reach.found.settings.iter().for_each(|path| self.layout.put(path, Entry::Shown)),
+            0 => access.found.settings.iter().for_each(|path| self.layout.put(path, Entry::Shown)),
             _ => self.layout.put("/etc", Entry::Shown),
         }
         for device in DEVICES {
@@ -117,7 +117,7 @@ impl Room {
     }
 
     /// `HOME` and cargo's home keep their paths, because build output records them.
-    fn private_folders(&mut self, job: &Job, host: &Host, reach: &Reach, granted: &[PathBuf]) -> Folders {
+    fn private_folders(&mut self, job: &Job, host: &Host, access: &Access, granted: &[PathBuf]) -> Folders {
         let free = |path: &Path| {
             path.parent().is_some() && !is_under(path, job.view.root()) && !within(path, granted)
         };
@@ -131,16 +131,16 @@ impl Room {
         }
 
         // A service account's home may be a system folder.
-        let usual = host.home.as_deref().filter(|home| free(home) && !within(home, &reach.tools.shown));
+        let usual = host.home.as_deref().filter(|home| free(home) && !within(home, &access.tools.shown));
         let home = usual.unwrap_or(Path::new(SPARE_HOME));
         self.put(home, Entry::Scratch { mode: 0o700 }, WRITE);
         if usual.is_none() {
-            for (name, target) in reach.home_links(host) {
+            for (name, target) in access.home_links(host) {
                 self.layout.put(home.join(name), Entry::Link(target));
             }
         }
 
-        let cargo = reach.found.cargo.as_ref();
+        let cargo = access.found.cargo.as_ref();
         if let Some(cargo) = cargo.filter(|cargo| free(&cargo.path)) {
             self.put(&cargo.path, Entry::Scratch { mode: 0o755 }, WRITE);
             self.layout.put(cargo.path.join(cargo.settings_name), Entry::File(cargo.settings.clone().into()));
@@ -154,10 +154,10 @@ impl Room {
         }
     }
 
-    fn hide(&mut self, job: &Job, reach: &Reach) {
-        let rewritten = reach.found.cargo.as_ref().map(|cargo| cargo.path.join(cargo.settings_name));
-        let granted = |path: &Path| within(path, reach.read.iter().chain(&reach.write));
-        let secrets = reach.tools.secrets.iter().filter(|path| Some(*path) != rewritten.as_ref());
+    fn hide(&mut self, job: &Job, access: &Access) {
+        let rewritten = access.found.cargo.as_ref().map(|cargo| cargo.path.join(cargo.settings_name));
+        let granted = |path: &Path| within(path, access.read.iter().chain(&access.write));
+        let secrets = access.tools.secrets.iter().filter(|path| Some(*path) != rewritten.as_ref());
         for path in secrets.chain(job.view.hidden()).filter_map(|path| path.canonicalize().ok()) {
             if !is_under(job.view.root(), &path) {
                 let folder = path.is_dir();
@@ -165,7 +165,7 @@ impl Room {
             }
         }
         for folder in
-            reach.private.iter().filter(|folder| granted(folder) || within(folder, &reach.tools.shown))
+            access.private.iter().filter(|folder| granted(folder) || within(folder, &access.tools.shown))
         {
             self.layout.put(folder, Entry::Scratch { mode: 0o700 });
         }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::machine::{can_hold_upper, tmpfs_can_hold_upper, unavailable};
 use super::root::Entry;
 use crate::outcome::Failing;
-use crate::reach::Reach;
+use crate::access::Access;
 use crate::scratch::{Scratch, remove_tree};
 use crate::{Job, Level, Network, SandboxError, View};
 
@@ -35,12 +35,12 @@ pub(super) struct Layers {
 }
 
 impl Layers {
-    pub fn prepare(job: &Job, reach: &Reach) -> Result<Self, SandboxError> {
+    pub fn prepare(job: &Job, access: &Access) -> Result<Self, SandboxError> {
         let root = job.view.root();
         let mode = root.metadata().failing_to("open the project", root)?.mode() & 0o7777 | 0o700;
         let (upper, work, lock, scratch) = match &job.view {
             View::Overlay { lowers, upper, work, .. } => {
-                check(root, lowers, upper, &reach.write)?;
+                check(root, lowers, upper, &access.write)?;
                 let lock = File::open(upper).failing_to("open", upper)?;
                 if let Err(TryLockError::WouldBlock) = lock.try_lock() {
                     return Err(SandboxError::Busy(upper.clone()));

@@ -6,10 +6,10 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use super::child::{Failure, Plan, Stage, Step};
+use super::child::{Failure, Plan, LaunchStep, Step};
 use super::{cgroup, landlock};
 use crate::host::Host;
-use crate::reach::paths::is_under;
+use crate::access::paths::is_under;
 use crate::{Job, Level, SandboxError};
 
 /// Filesystems without the attributes, whiteouts or renames that an upper layer needs: overlayfs, NFS, FUSE,
@@ -94,12 +94,12 @@ pub(super) fn refused(level: Level, action: &str, source: io::Error) -> SandboxE
 
 pub(super) fn explain(failure: Failure, plan: &Plan, job: &Job, level: Level) -> SandboxError {
     let source = io::Error::from_raw_os_error(failure.errno);
-    let action = match failure.stage {
-        Stage::Confine(action) => return refused(level, action, source),
-        Stage::Listen(port) => format!("listen on the granted port {port}"),
-        Stage::Enter => format!("enter {}", job.cwd.display()),
-        Stage::Execute => "start the command".into(),
-        Stage::Root(index) => match plan.root.as_ref().and_then(|root| root.steps.get(index)) {
+    let action = match failure.step {
+        LaunchStep::Confine(action) => return refused(level, action, source),
+        LaunchStep::Listen(port) => format!("listen on the granted port {port}"),
+        LaunchStep::Enter => format!("enter {}", job.cwd.display()),
+        LaunchStep::Execute => "start the command".into(),
+        LaunchStep::Root(index) => match plan.root.as_ref().and_then(|root| root.steps.get(index)) {
             Some(Step::Overlay { .. }) => return overlay_refused(job.view.root(), source),
             Some(Step::Processes { .. }) => return refused(level, "mount a private /proc", source),
             Some(Step::Terminals { .. }) | None => return refused(level, "mount a private /dev/pts", source),

@@ -14,7 +14,7 @@ mod processes;
 mod reduced;
 mod root;
 mod seccomp;
-mod tree;
+mod process_tree;
 
 use std::ffi::{CString, OsStr};
 use std::io::{self, IoSliceMut};
@@ -28,17 +28,17 @@ use rustix::process::{PidfdFlags, geteuid, getpid, pidfd_open};
 
 use self::broker::Broker;
 use self::cgroup::Cgroup;
-use self::child::{Plan, Root, Stage, Strings};
+use self::child::{Plan, Root, LaunchStep, Strings};
 use self::disk::DiskMeter;
 pub(crate) use self::doctor::doctor;
 use self::layers::Layers;
 pub(crate) use self::machine::{can_hold_upper, listening_ports, unenforced};
 use self::machine::{explain, refused, unavailable};
-use self::tree::Tree;
+use self::process_tree::ProcessTree;
 use crate::environment::{Folders, variables};
 use crate::host::{Host, Variables};
 use crate::private::PrivateFolders;
-use crate::reach::Reach;
+use crate::access::Access;
 use crate::watch::Watch;
 use crate::{Finished, Job, Level, Network, SandboxError, View};
 
@@ -60,20 +60,20 @@ pub(crate) fn run(
     job: &Job,
     level: Level,
     host: &Host,
-    reach: &Reach,
+    access: &Access,
     watch: Watch,
 ) -> Result<Finished, SandboxError> {
     let abi = landlock::abi(host);
     let in_place = matches!(job.view, View::InPlace { .. }).then(|| job.view.root());
     let written = in_place.into_iter().chain(job.home.as_deref()).chain(job.cache.as_deref());
     if level == Level::Full {
-        let layers = Layers::prepare(job, reach)?;
+        let layers = Layers::prepare(job, access)?;
         let written = written.chain(layers.upper()).map(Path::to_owned).collect();
         return launch(
             job,
             host,
-            reach,
-            full::confine(job, host, reach, &layers, abi),
+            access,
+            full::confine(job, host, access, &layers, abi),
             written,
             watch,
             Some(&layers),
@@ -82,16 +82,16 @@ pub(crate) fn run(
     if abi == 0 {
         return Err(unavailable(level, "Landlock is missing, turned off or blocked by the container".into()));
     }
-    let private = PrivateFolders::create(job, level, host, reach)?;
+    let private = PrivateFolders::create(job, level, host, access)?;
     let written = written.chain(private.roots()).map(Path::to_owned).collect();
-    launch(job, host, reach, reduced::confine(job, reach, &private, abi), written, watch, None)
+    launch(job, host, access, reduced::confine(job, access, &private, abi), written, watch, None)
 }
 
 /// `written` are the host's folders that take the job's writes.
 fn launch(
     job: &Job,
     host: &Host,
-    reach: &Reach,
+    access: &Access,
     confinement: Confinement,
     written: Vec<PathBuf>,
     mut watch: Watch,
@@ -99,7 +99,7 @@ fn launch(
 ) -> Result<Finished, SandboxError> {
     let Confinement { root, landlock, extra, folders } = confinement;
     let level = if root.is_some() { Level::Full } else { Level::Reduced };
-    let variables = variables(job, level, host, reach.found, Some(&folders));
+    let variables = variables(job, level, host, access.found, Some(&folders));
     let ports = match &job.grants.network {
         Network::Services { ports, .. } => ports.clone(),
         Network::Private | Network::Host => Vec::new(),
@@ -142,14 +142,14 @@ fn launch(
 
     let (finished, helper) = std::thread::scope(|scope| {
         // Dropped before the scope ends, which shuts `control` and so ends the helper.
-        let mut tree = Tree::start(plan, &control, job.limits, cgroup, disk)?;
+        let mut tree = ProcessTree::start(plan, &control, job.limits, cgroup, disk)?;
         drop((stdio, far_end, own_pidfd));
         let (control, supervisor) = (&control, tree.supervisor().pid());
         let helper = std::thread::Builder::new().name("mendgate-network".into());
         let helper = match (forwards, brokered) {
             (true, _) => Some(helper.spawn_scoped(scope, move || forward::serve(control))),
             (_, true) => {
-                let broker = Broker::new(job, reach, supervisor, written, started);
+                let broker = Broker::new(job, access, supervisor, written, started);
                 Some(helper.spawn_scoped(scope, move || broker.serve(control)))
             }
             _ => None,
@@ -161,7 +161,7 @@ fn launch(
             None => tree.exit(),
             // A job that is stopped before it has started has not failed to start.
             Some(_) if watch.has_stopped_it() => tree.exit(),
-            Some(failure) if matches!(failure.stage, Stage::Execute) => {
+            Some(failure) if matches!(failure.step, LaunchStep::Execute) => {
                 watch.report_unstartable(&io::Error::from_raw_os_error(failure.errno))
             }
             Some(failure) => return Err(explain(failure, tree.supervisor().plan(), job, level)),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::Pid;
 
-use crate::reach::paths::entries;
+use crate::access::paths::entries;
 use crate::{Limit, Limits};
 
 /// Whether the kernel lists each process's children.

@@ -6,31 +6,31 @@ use super::landlock::{self, CONNECT, DEVICE, LIST, READ, Ruleset, WRITE, WRITE_U
 use super::seccomp::Extra;
 use super::{Confinement, DEVICES};
 use crate::private::PrivateFolders;
-use crate::reach::Reach;
-use crate::reach::paths::{entries, is_under, keep_outermost};
+use crate::access::Access;
+use crate::access::paths::{entries, is_under, keep_outermost};
 use crate::{Job, Network};
 
 const SHARED_MEMORY: &str = "/dev/shm";
 
-pub(super) fn confine(job: &Job, reach: &Reach, private: &PrivateFolders, abi: u32) -> Confinement {
+pub(super) fn confine(job: &Job, access: &Access, private: &PrivateFolders, abi: u32) -> Confinement {
     // Landlock only allows, so a folder with something to hide is allowed entry by entry.
-    let holes: Vec<PathBuf> = reach.tools.secrets.iter().chain(&reach.private).cloned().collect();
-    let mut readable: Vec<PathBuf> = reach.readable().cloned().collect();
+    let holes: Vec<PathBuf> = access.tools.secrets.iter().chain(&access.private).cloned().collect();
+    let mut readable: Vec<PathBuf> = access.readable().cloned().collect();
     keep_outermost(&mut readable);
 
     let mut rules = Ruleset::new(abi);
     rules.allow(
-        readable.iter().chain(&reach.write).filter(|path| holes.iter().any(|hole| is_under(hole, path))),
+        readable.iter().chain(&access.write).filter(|path| holes.iter().any(|hole| is_under(hole, path))),
         LIST,
     );
     rules.allow(carve(readable, &holes), READ);
-    rules.allow(carve(reach.write.clone(), &holes), WRITE);
+    rules.allow(carve(access.write.clone(), &holes), WRITE);
     rules.allow([job.view.root()], if job.read_only { READ } else { WRITE });
     rules.allow(private.roots().chain(job.home.as_deref()).chain(job.cache.as_deref()), WRITE);
     for shared in &job.shared {
         rules.allow([&shared.host], if shared.writable { WRITE } else { READ });
     }
-    rules.allow(&reach.sockets, CONNECT);
+    rules.allow(&access.sockets, CONNECT);
     rules.allow(["/proc"], READ);
     rules.allow(DEVICES.iter().chain(&["/dev/ptmx", "/dev/pts"]), DEVICE);
     if !is_under(&job.state, Path::new(SHARED_MEMORY)) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::c_string;
 use super::child::{FIRST_LAYER, Step};
-use crate::reach::paths::{is_under, tree_order};
+use crate::access::paths::{is_under, tree_order};
 
 /// The folder of the tmpfs that holds throw-away layers and covers. The last step mounts over it.
 const BACKSTAGE: &str = "proc";

@@ -6,7 +6,7 @@ use std::net::{Shutdown, TcpListener};
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 
-use mendgate_sandbox::{Level, Network, Shared};
+use mendgate_sandbox::{Level, Network, SharedFolder};
 
 use crate::support::*;
 
@@ -52,6 +52,17 @@ fn a_grant_is_not_followed_through_a_link_that_a_job_could_plant() {
 }
 
 #[test]
+fn no_job_sees_what_another_left_in_its_home_or_temporary_folder() {
+    let script = "for folder in ~ ~/.cache ~/.local/share $TMPDIR; do
+                      test ! -e $folder/left || exit 1; mkdir -p $folder; touch $folder/left || exit 1
+                  done";
+    for world in LEVELS.map(World::new) {
+        world.sh(script).passed();
+        world.sh(script).passed();
+    }
+}
+
+#[test]
 fn shared_folders_a_kept_home_and_a_cache() {
     for world in LEVELS.map(World::new) {
         let folders = ["in", "out", "kept-home", "cache"].map(|name| world.state.join(name));
@@ -59,7 +70,7 @@ fn shared_folders_a_kept_home_and_a_cache() {
         let [given, taken, home, cache] = folders;
         write(given.join("request"), "question");
         let shared = [(given, "in", false), (taken.clone(), "out", true)].map(|(host, name, writable)| {
-            Shared { host, inside: format!("/run/mendgate/{name}").into(), writable }
+            SharedFolder { host, inside: format!("/run/mendgate/{name}").into(), writable }
         });
         let sandbox = world.sandbox();
         let [input, output] = [0, 1].map(|index| sandbox.path_inside(&shared[index]).display());

@@ -27,6 +27,10 @@ fn every_test_passes_for_a_plain_user_too() {
     if !is_root() {
         return assert!(Sandbox::new(Level::Full).probe(&World::new(FULL).state).is_ok());
     }
+    let mut as_root = Command::new(std::env::current_exe().unwrap());
+    as_root.args(["--ignored", "--exact", "overlay::child_root_can_work_in_another_users_tree"]);
+    passes(as_root);
+
     let world = World::new(NONE);
     world.prepare(&format!("cp {} tests; chmod -R a+rX ..", std::env::current_exe().unwrap().display()));
     let mut tests = Command::new("setpriv");

@@ -141,11 +141,12 @@ fn git_works_in_a_clone_and_in_a_linked_worktree() {
 }
 
 #[test]
-fn root_can_work_in_another_users_tree() {
+#[ignore = "needs root, for whom `every_test_passes_for_a_plain_user_too` runs it"]
+fn child_root_can_work_in_another_users_tree() {
+    assert!(is_root(), "only root can give files to another user");
     let world = World::new(FULL);
     write(world.project.join("theirs/file"), "");
-    // A plain user cannot give files away, and runs this on their own.
-    for name in ["", "theirs", "theirs/file"].into_iter().filter(|_| is_root()) {
+    for name in ["", "theirs", "theirs/file"] {
         chown(world.project.join(name), Some(1234), Some(1234)).unwrap();
     }
     for setup in [FULL, REDUCED] {

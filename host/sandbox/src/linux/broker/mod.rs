@@ -25,8 +25,8 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpgid, getpid, pidfd_g
 
 use self::listener::{Call, Listener, Verdict};
 use super::{machine, processes, receive_descriptor};
-use crate::reach::Reach;
-use crate::reach::paths::within;
+use crate::access::Access;
+use crate::access::paths::within;
 use crate::{Job, Network};
 
 const MAX_ADDRESS: usize = 128;
@@ -58,13 +58,13 @@ struct Destination {
 impl Broker {
     pub fn new(
         job: &Job,
-        reach: &Reach,
+        access: &Access,
         supervisor: Pid,
         mut own_folders: Vec<PathBuf>,
         started: (i64, i64),
     ) -> Self {
-        own_folders.extend(reach.write.iter().chain(job.shared.iter().map(|shared| &shared.host)).cloned());
-        let (network, sockets) = (job.grants.network.clone(), reach.sockets.clone());
+        own_folders.extend(access.write.iter().chain(job.shared.iter().map(|shared| &shared.host)).cloned());
+        let (network, sockets) = (job.grants.network.clone(), access.sockets.clone());
         Self { supervisor, network, sockets, own_folders, started, acts: can_act_for_jobs() }
     }
 

@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering;
 
 use super::supervisor::READY;
 use super::sys::{self, Answer, Fd, syscall};
-use super::{CGROUP, CONTROL, During, Failure, Plan, Shared, Stage};
+use super::{CGROUP, CONTROL, During, Failure, Plan, LaunchMemory, LaunchStep};
 use crate::linux::landlock::{FILE_RIGHTS, Ruleset};
 
 pub(super) extern "C" fn main(shared: *mut c_void) -> c_int {
-    // SAFETY: the host keeps this `Shared` for as long as this process can be using its memory.
-    let shared = unsafe { &*shared.cast::<Shared>() };
+    // SAFETY: the host keeps this `LaunchMemory` for as long as this process can be using its memory.
+    let shared = unsafe { &*shared.cast::<LaunchMemory>() };
     let Err(failure) = become_command(&shared.plan);
     shared.fail(failure);
     127
@@ -29,7 +29,7 @@ fn become_command(plan: &Plan) -> Result<Infallible, Failure> {
     }
     if let Some(ports) = &plan.private_network {
         raise_loopback().needed_to("raise the loopback interface")?;
-        ports.iter().try_for_each(|port| listen_for_host(*port).during(Stage::Listen(*port)))?;
+        ports.iter().try_for_each(|port| listen_for_host(*port).during(LaunchStep::Listen(*port)))?;
     }
     (1..=64).for_each(sys::reset_signal);
     drop_privileges(plan.capabilities).needed_to("drop privileges")?;
@@ -42,7 +42,7 @@ fn become_command(plan: &Plan) -> Result<Infallible, Failure> {
         return Err(libc::ECANCELED).needed_to("wait for the supervisor");
     }
     // SAFETY: a C string.
-    unsafe { syscall!(SYS_chdir, plan.cwd.as_ptr()) }.during(Stage::Enter)?;
+    unsafe { syscall!(SYS_chdir, plan.cwd.as_ptr()) }.during(LaunchStep::Enter)?;
     rules.map_or(Ok(()), Rules::enforce).needed_to("apply the Landlock rules")?;
     set_limit(libc::RLIMIT_CORE as c_int, 0).needed_to("turn off core dumps")?;
     if let Some(most) = plan.max_processes {
@@ -53,7 +53,7 @@ fn become_command(plan: &Plan) -> Result<Infallible, Failure> {
         sys::write(CGROUP, b"0").needed_to("join the job's cgroup")?;
     }
     sys::block_signals(0);
-    Err(execute(plan)).during(Stage::Execute)
+    Err(execute(plan)).during(LaunchStep::Execute)
 }
 
 fn socket(family: c_int, kind: c_int) -> Answer<Fd> {

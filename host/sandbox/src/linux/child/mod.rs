@@ -76,7 +76,7 @@ impl Strings {
 
 /// Where a launch went wrong.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Stage {
+pub(super) enum LaunchStep {
     /// A mechanism that the level needs, as "cannot ..." would go on.
     Confine(&'static str),
     /// The root's step with this index.
@@ -88,27 +88,27 @@ pub(super) enum Stage {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Failure {
-    pub stage: Stage,
+    pub step: LaunchStep,
     pub errno: c_int,
 }
 
 trait During<T> {
-    fn during(self, stage: Stage) -> Result<T, Failure>;
+    fn during(self, step: LaunchStep) -> Result<T, Failure>;
     fn needed_to(self, action: &'static str) -> Result<T, Failure>;
 }
 
 impl<T> During<T> for sys::Answer<T> {
-    fn during(self, stage: Stage) -> Result<T, Failure> {
-        self.map_err(|errno| Failure { stage, errno })
+    fn during(self, step: LaunchStep) -> Result<T, Failure> {
+        self.map_err(|errno| Failure { step, errno })
     }
 
     fn needed_to(self, action: &'static str) -> Result<T, Failure> {
-        self.during(Stage::Confine(action))
+        self.during(LaunchStep::Confine(action))
     }
 }
 
 /// The memory that the host and the children share.
-struct Shared {
+struct LaunchMemory {
     plan: Plan,
     stacks: [Box<[UnsafeCell<MaybeUninit<u128>>]>; 2],
     failure_claimed: AtomicBool,
@@ -123,7 +123,7 @@ struct Shared {
     scratch_bytes: AtomicU64,
 }
 
-impl Shared {
+impl LaunchMemory {
     /// Keeps the first failure only.
     fn fail(&self, failure: Failure) {
         if !self.failure_claimed.swap(true, Ordering::AcqRel) {
@@ -155,7 +155,7 @@ impl Shared {
 /// A started supervisor. Dropping it waits for its end, so its control socket must be shut first.
 pub(super) struct Supervisor {
     /// A `Vec` of one, because moving a `Box` would claim sole access to memory that the children are using.
-    shared: ManuallyDrop<Vec<Shared>>,
+    shared: ManuallyDrop<Vec<LaunchMemory>>,
     pid: Pid,
     pidfd: OwnedFd,
     reaped: bool,
@@ -169,7 +169,7 @@ impl Supervisor {
         let flags = libc::CLONE_PIDFD | if plan.root.is_some() { namespaces } else { 0 };
         // SAFETY: the elements are `MaybeUninit`.
         let stack = || unsafe { Box::new_uninit_slice(STACK_BYTES / size_of::<u128>()).assume_init() };
-        let shared = vec![Shared {
+        let shared = vec![LaunchMemory {
             plan,
             stacks: [stack(), stack()],
             failure_claimed: false.into(),

@@ -6,7 +6,7 @@
 use std::ffi::{CStr, CString, c_int, c_ulong};
 
 use super::sys::{self, Answer, Fd, syscall};
-use super::{During, Failure, Root, Stage};
+use super::{During, Failure, Root, LaunchStep};
 
 /// An overlay's layers are opened at this descriptor and those after it, so their names need no quoting.
 pub(in crate::linux) const FIRST_LAYER: c_int = 16;
@@ -61,7 +61,7 @@ pub(super) fn build(root: &Root) -> Result<Fd, Failure> {
     mount(c"", c"/", c"", libc::MS_REC | libc::MS_PRIVATE, c"").needed_to("mount in a user namespace")?;
     let scratch = enter_scratch(root.size.as_deref()).needed_to("mount a tmpfs")?;
     for (index, step) in root.steps.iter().enumerate() {
-        apply(step).during(Stage::Root(index))?;
+        apply(step).during(LaunchStep::Root(index))?;
     }
     let here = c".".as_ptr();
     // SAFETY: C strings. The old root ends up mounted over the new one, from where it is detached.

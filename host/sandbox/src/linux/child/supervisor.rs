@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering;
 
 use super::sys::{self, Answer, Fd, syscall};
-use super::{CGROUP, CONTROL, During, Failure, HOST, Shared, command, mounts};
+use super::{CGROUP, CONTROL, During, Failure, HOST, LaunchMemory, command, mounts};
 
 /// The command reads one byte from here when the root is ready.
 pub(super) const READY: c_int = 6;
@@ -15,8 +15,8 @@ const FIRST_FREE: c_int = 7;
 const SCRATCH_CHECK_NANOS: i64 = 20_000_000;
 
 pub(super) extern "C" fn main(shared: *mut c_void) -> c_int {
-    // SAFETY: the host passes a `Shared` and keeps it until this process has ended.
-    let shared = unsafe { &*shared.cast::<Shared>() };
+    // SAFETY: the host passes a `LaunchMemory` and keeps it until this process has ended.
+    let shared = unsafe { &*shared.cast::<LaunchMemory>() };
     if let Err(failure) = supervise(shared) {
         shared.fail(failure);
     }
@@ -36,7 +36,7 @@ pub(super) extern "C" fn main(shared: *mut c_void) -> c_int {
     0
 }
 
-fn supervise(shared: &Shared) -> Result<(), Failure> {
+fn supervise(shared: &LaunchMemory) -> Result<(), Failure> {
     let plan = &shared.plan;
     let ready = arrange_descriptors(&plan.descriptors).needed_to("arrange the job's descriptors")?;
     sys::reset_signal(libc::SIGCHLD);
@@ -127,7 +127,7 @@ fn arrange_descriptors(wanted: &[Option<c_int>; 6]) -> Answer<c_int> {
 }
 
 /// Reaps one child, noting its status if it is the command.
-fn reap(shared: &Shared, options: c_int) -> Answer {
+fn reap(shared: &LaunchMemory, options: c_int) -> Answer {
     let mut status: c_int = 0;
     // SAFETY: `status` is writable.
     let pid = unsafe { syscall!(SYS_wait4, -1i32, &raw mut status, options | libc::__WALL, 0) }?;
@@ -149,7 +149,7 @@ fn used_bytes(filesystem: &Fd) -> Option<u64> {
 }
 
 /// Kills children until there are none: each orphan becomes one, however it detached itself.
-fn end_descendants(shared: &Shared) {
+fn end_descendants(shared: &LaunchMemory) {
     loop {
         let mut reaped = reap(shared, libc::WNOHANG);
         while reaped.is_ok_and(|pid| pid > 0) {

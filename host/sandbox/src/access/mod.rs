@@ -105,7 +105,7 @@ impl Found {
 }
 
 /// What one job may reach outside the project. Every path is canonical.
-pub(crate) struct Reach<'a> {
+pub(crate) struct Access<'a> {
     pub found: &'a Found,
     /// The system and the toolchains.
     pub tools: Paths,
@@ -118,7 +118,7 @@ pub(crate) struct Reach<'a> {
     pub private: Vec<PathBuf>,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> Access<'a> {
     pub fn of(job: &Job, level: Level, host: &Host, found: &'a Found) -> Result<Self, SandboxError> {
         let root = job.view.root();
         let mut tools = found.common.clone();

@@ -23,7 +23,7 @@ const SAMPLE_EVERY: Duration = Duration::from_millis(40);
 const SAMPLE_SHARE: u32 = 50;
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
-pub(super) struct Tree<'a> {
+pub(super) struct ProcessTree<'a> {
     // First, so that the job is told to end before dropping the supervisor waits for that.
     control: Control<'a>,
     supervisor: Supervisor,
@@ -43,7 +43,7 @@ impl Drop for Control<'_> {
     }
 }
 
-impl<'a> Tree<'a> {
+impl<'a> ProcessTree<'a> {
     pub fn start(
         plan: Plan,
         control: &'a UnixStream,
@@ -115,7 +115,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-impl Running for Tree<'_> {
+impl Running for ProcessTree<'_> {
     fn end_signal(&self) -> Option<BorrowedFd<'_>> {
         Some(if self.killed { self.supervisor.pidfd() } else { self.control.0.as_fd() })
     }
