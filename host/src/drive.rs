@@ -8,7 +8,7 @@ use mendgate_engine::{
     Change, Fault, Finding, GateRunner, Mode, Outcome, Policies, Proposal, Redactor, Run, RunState, Status,
     Store, Task, Workspace, World, codes,
 };
-use mendgate_tree::Baseline;
+use mendgate_tree::BaselineSource;
 
 use crate::exec::{SandboxGates, SandboxedProject, tree_fault};
 use crate::limiter::Limited;
@@ -18,7 +18,7 @@ use crate::plan::{self, Files};
 use crate::request::{Action, Request, Source};
 use crate::resources::Resources;
 use crate::result::RunResult;
-use crate::store::{Frozen, RunFolder, Runs};
+use crate::store::{BASELINE_FILES, Frozen, RunFolder, Runs};
 use crate::{grants, repair, report};
 
 pub(crate) fn drive(host: &Resources, mut request: Request) -> Result<RunResult, Fault> {
@@ -34,9 +34,9 @@ pub(crate) fn drive(host: &Resources, mut request: Request) -> Result<RunResult,
 fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, Fault> {
     let runs = Runs::new(&request.dir, request.runs_dir.as_deref());
     let baseline = match (&request.source, mode) {
-        (Source::WorkingTree, Mode::Verify) => Baseline::Head,
-        (Source::Since(revision), Mode::Verify) => Baseline::MergeBase(revision.clone()),
-        _ => Baseline::Disk,
+        (Source::WorkingTree, Mode::Verify) => BaselineSource::Head,
+        (Source::Since(revision), Mode::Verify) => BaselineSource::MergeBase(revision.clone()),
+        _ => BaselineSource::Disk,
     };
     let sandboxed = SandboxedProject::open(host, request, &request.dir, &baseline, runs.outside_default())?;
     let files = Files::new(request, &request.dir, sandboxed.as_deref())?;
@@ -55,6 +55,10 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
     task.host = origin.to_json();
     if let Some(folder) = &folder {
         world.store = folder.clone();
+        if let Some(sandboxed) = &sandboxed {
+            let manifest = sandboxed.project().manifest().map_err(tree_fault)?;
+            folder.write(BASELINE_FILES, &serde_json::to_vec(manifest).unwrap_or_default())?;
+        }
         if mode == Mode::Attempt {
             runs.mark_open(folder.path())?;
         }
@@ -97,7 +101,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     }
     let opens_project = request.parts.workspace.is_none() || request.parts.gates.is_none();
     let dir = if opens_project { working_folder(&request.dir, &state.task)? } else { request.dir.clone() };
-    let baseline = if opens_project { origin.baseline(&dir, &records)? } else { Baseline::Disk };
+    let baseline = if opens_project { origin.baseline(&dir, &records)? } else { BaselineSource::Disk };
     let holder: Option<PathBuf> = run_dir.and_then(Path::parent).map(Path::to_owned);
     let sandboxed = SandboxedProject::open(host, request, &dir, &baseline, holder.as_deref())?;
     let mut task = state.task.clone();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{Change, Event, Fault, Grants, Mode, Record, RunState, Task, codes};
-use mendgate_tree::Baseline;
+use mendgate_tree::BaselineSource;
 use serde::{Deserialize, Serialize};
 
 use crate::exec::{SandboxedProject, tree_fault};
@@ -45,9 +45,9 @@ impl Origin {
     pub fn new(
         rules: &Rules,
         sandboxed: Option<&SandboxedProject>,
-        baseline: &Baseline,
+        baseline: &BaselineSource,
     ) -> Result<Self, Fault> {
-        let branch = sandboxed.filter(|_| matches!(baseline, Baseline::MergeBase(_)));
+        let branch = sandboxed.filter(|_| matches!(baseline, BaselineSource::MergeBase(_)));
         let uncommitted =
             branch.map(|sandboxed| sandboxed.project().uncommitted()).transpose().map_err(tree_fault)?;
         let origin = Self {
@@ -63,7 +63,7 @@ impl Origin {
                 .map_err(tree_fault)?,
             commit: sandboxed
                 .and_then(|sandboxed| sandboxed.project().commit())
-                .filter(|_| *baseline != Baseline::Disk)
+                .filter(|_| *baseline != BaselineSource::Disk)
                 .map(str::to_owned),
             least_sandbox: rules.least_sandbox,
             grant_ceiling: rules.grants.clone(),
@@ -99,11 +99,11 @@ impl Origin {
     }
 
     /// Finds the run's baseline again. `records` are the run's, and `dir` is in its project.
-    pub fn baseline(&self, dir: &Path, records: &[Record]) -> Result<Baseline, Fault> {
+    pub fn baseline(&self, dir: &Path, records: &[Record]) -> Result<BaselineSource, Fault> {
         match (&self.frozen, &self.commit, records.first().map(|record| &record.event)) {
             (Some(name), _, Some(Event::Planned { task, .. })) => Frozen::baseline(name, dir, task),
-            (_, Some(commit), _) => Ok(Baseline::MergeBase(commit.clone())),
-            _ => Ok(Baseline::Disk),
+            (_, Some(commit), _) => Ok(BaselineSource::MergeBase(commit.clone())),
+            _ => Ok(BaselineSource::Disk),
         }
     }
 

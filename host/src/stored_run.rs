@@ -9,7 +9,10 @@ use crate::exec::{state_dir, tree_fault};
 use crate::facts;
 use crate::origin::{Origin, working_folder};
 use crate::result::RunResult;
-use crate::store::{FIX_PATCH, RunFolder};
+use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder};
+
+/// The most files that a `tree-moved` finding names.
+const NAMED_FILES: usize = 20;
 
 /// A run's folder, read as far as its events are sound.
 #[derive(Debug)]
@@ -87,7 +90,7 @@ impl StoredRun {
     }
 
     /// Writes the proven fix into the project that holds `dir`, all or nothing, and commits nothing.
-    /// Gives `false` if the project had it already.
+    /// Gives `false` if the project had it already. Ask [`Self::tree_moved`] whether the proof still holds there.
     pub fn apply(&self, dir: impl AsRef<Path>) -> Result<bool, Fault> {
         let (Some(proof), Some(attempt)) = (self.state.proof(), self.state.attempts.last()) else {
             let status = self.state.status().map_or("unfinished", Status::as_str);
@@ -107,16 +110,63 @@ impl StoredRun {
         match self.write(dir.as_ref(), &proof.fix.load(&self.folder)?)? {
             // The caller's own change, hunks that were trimmed and all, is a tree that has the fix.
             Err(error @ TreeError::Moved { .. }) if self.state.task.mode.caller_holds_change() => {
-                let root = root_of(dir.as_ref(), &self.state)?;
+                let project = self.project_now(dir.as_ref())?;
                 let whole = attempt.change.load(&self.folder)?;
-                let is_there = whole.files().all(|(path, file)| {
-                    std::fs::read(root.join(path)).ok().as_deref()
-                        == file.after.as_ref().map(|entry| &*entry.bytes)
-                });
+                let is_there = whole.files().all(|(path, file)| project.holds(path, file.after.as_ref()));
                 if is_there { Ok(false) } else { Err(tree_fault(error)) }
             }
             written => written.map_err(tree_fault),
         }
+    }
+
+    /// A finding with the code `tree-moved`, if the project that holds `dir` differs from the tree that was
+    /// proven in files that the fix does not touch, or cannot be compared with it. Ignored files do not count.
+    pub fn tree_moved(&self, dir: impl AsRef<Path>) -> Option<Finding> {
+        let what = match self.drift(dir.as_ref()) {
+            Ok(Drift::None) => return None,
+            Ok(Drift::Files(paths)) => {
+                let named = paths[..paths.len().min(NAMED_FILES)].join(", ");
+                let more = paths.len().saturating_sub(NAMED_FILES);
+                let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+                format!("other files have changed since the fix was proven: {named}{more}")
+            }
+            Ok(Drift::Unnamed) => {
+                "other files have changed since the fix was proven, and the run has no list to name them by"
+                    .to_owned()
+            }
+            Err(fault) => {
+                format!("this tree cannot be compared with the one that was proven ({})", fault.message)
+            }
+        };
+        Some(Finding::note(
+            "tree-moved",
+            format!("{what}; run `mendgate verify` to prove the fix on this tree"),
+        ))
+    }
+
+    fn drift(&self, dir: &Path) -> Result<Drift, Fault> {
+        let identity = Origin::of(&self.state.task)?.identity;
+        // A run on an embedder's own workspace has no identity, and so nothing to compare with.
+        let (Some(identity), Some(proof), Some(attempt)) =
+            (identity, self.state.proof(), self.state.attempts.last())
+        else {
+            return Ok(Drift::None);
+        };
+        // Runs of release 0.1.0 have no such file. The identity alone still tells whether anything changed.
+        let manifest: Option<Manifest> =
+            self.folder.read(BASELINE_FILES).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        let judged = attempt.change.load(&self.folder)?;
+        let fix = proof.fix.load(&self.folder)?;
+        self.project_now(dir)?.drift(&identity, manifest.as_ref(), &judged, &fix).map_err(tree_fault)
+    }
+
+    /// The files now in the project that holds `dir`, without this run and those stored beside it.
+    fn project_now(&self, dir: &Path) -> Result<Project, Fault> {
+        let root = root_of(dir, &self.state)?;
+        let run = self.folder.path();
+        let mut options = Options::new(state_dir(&root)?);
+        options.runs = Some(run.parent().filter(|holder| *holder != root).unwrap_or(run).to_owned());
+        Project::open(&root, &BaselineSource::Disk, &options).map_err(tree_fault)
     }
 
     /// Takes the caller's last attempt back to the checkpoint, or to the baseline if there is none.

@@ -24,3 +24,4 @@ mod search;
 mod statuses;
 mod stored;
 mod support;
+mod trees;

@@ -103,9 +103,8 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
         request = Request { run: result.run_dir, ..approval };
     };
     if let Some(run) = stored.as_ref().filter(|_| flags.apply && result.status == Status::Verified) {
-        match run.apply(&context.dir) {
-            Ok(_) => (result.applied, result.next) = (true, super::stored::APPLIED.to_owned()),
-            Err(fault) => result.fail(fault),
+        if let Err(fault) = super::stored::apply_fix(run, &mut result, &context.dir) {
+            result.fail(fault);
         }
         drop(report::write_result(&run.folder, &result));
     }

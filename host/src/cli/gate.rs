@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use mendgate_engine::{Change, Command, Fault, GateRun};
 use mendgate_sandbox::{Cancel, Exit, Job, Level, Sandbox, SandboxError, Stream, View};
-use mendgate_tree::{Baseline, Form, Options, Project, Stage, StageOptions, TreeError};
+use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeError, TreeStage};
 
 use super::args::Gate;
 use super::terminal::{self, YELLOW, paint};
@@ -82,7 +82,7 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
         job.limits = limits(&asked, timeout);
         // Only a linked worktree or a submodule has git folders elsewhere, and listing a project takes time.
         if root.join(".git").is_file() {
-            job.git_dirs = Project::open(&root, &Baseline::Disk, &Options::new(&job.state))
+            job.git_dirs = Project::open(&root, &BaselineSource::Disk, &Options::new(&job.state))
                 .map_err(tree_fault)?
                 .git_dirs()
                 .to_vec();
@@ -165,10 +165,10 @@ fn run_native(
 fn under_journal<T>(job: &Job, run: impl FnOnce() -> T) -> Result<T, TreeError> {
     let project = Project::open(
         &job.cwd,
-        &Baseline::Disk,
+        &BaselineSource::Disk,
         &Options { form: Form::InPlace, ..Options::new(&job.state) },
     )?;
-    let mut stage = Stage::new(&project, &StageOptions::default())?;
+    let mut stage = TreeStage::new(&project, &StageOptions::default())?;
     let view = stage.checkout(&Change::default())?;
     let finished = run();
     stage.settle(view)?;

@@ -8,39 +8,53 @@ use serde_json::json;
 
 use super::args::{AuditPart, Clean, Which};
 use super::flags::ReportFlags;
-use super::terminal::{self, GREEN, RED, row};
+use super::terminal::{self, GREEN, RED, YELLOW, row};
 use super::{Context, closing};
 use crate::origin::Origin;
 use crate::report::plain;
 use crate::store::{Frozen, RunFolder};
 use crate::{RunResult, StoredRun};
 
-pub(super) const APPLIED: &str =
+const APPLIED: &str =
     "The fix is in your tree, uncommitted. pr-summary.md in the run's folder is ready to paste.";
+const APPLIED_UNPROVEN: &str = "The fix is in your tree, uncommitted, but it was proven on another. Run `mendgate verify` before you commit it.";
 
 fn open(which: &Which, started: bool, context: &Context) -> Result<StoredRun, Fault> {
     StoredRun::open(context.runs().choose(which.run.as_deref(), started)?)
 }
 
+/// Writes the fix of `run`, and makes `result` say so. Gives `false` if the project had it already.
+pub(super) fn apply_fix(run: &StoredRun, result: &mut RunResult, dir: &Path) -> Result<bool, Fault> {
+    // Compared first, because the fix may change which files are ignored.
+    let moved = run.tree_moved(dir);
+    let wrote = run.apply(dir)?;
+    result.applied = true;
+    result.checks_passed &= moved.is_none();
+    result.next = if moved.is_some() { APPLIED_UNPROVEN } else { APPLIED }.to_owned();
+    result.findings.splice(..0, moved);
+    Ok(wrote)
+}
+
 pub(super) fn apply(which: &Which, to_checkpoint: bool, context: &Context) -> Result<ExitCode, Fault> {
     let run = open(which, to_checkpoint, context)?;
-    let wrote = if to_checkpoint { run.go_back(&context.dir)? } else { run.apply(&context.dir)? };
     let mut result = run.result();
-    result.applied = !to_checkpoint;
-    result.next = if to_checkpoint {
-        "Your tree is at the checkpoint; the attempt is kept under iterations/ in the run's folder."
+    let wrote = if to_checkpoint {
+        result.next =
+            "Your tree is at the checkpoint; the attempt is kept under iterations/ in the run's folder."
+                .to_owned();
+        run.go_back(&context.dir)?
     } else {
-        APPLIED
-    }
-    .to_owned();
+        apply_fix(&run, &mut result, &context.dir)?
+    };
     if context.json {
         terminal::json(&result);
     } else {
         let what = if to_checkpoint { "the way back" } else { &result.fix_summary };
-        terminal::out(
-            &(row(GREEN.bold(), if wrote { "applied" } else { "had it" }, what)
-                + &row(terminal::BOLD, "next", &result.next)),
-        );
+        let mut text = row(GREEN.bold(), if wrote { "applied" } else { "had it" }, what);
+        for moved in result.findings.iter().filter(|finding| finding.code == "tree-moved") {
+            text.push_str(&row(YELLOW.bold(), "unproven", &format!("{moved} [{}]", moved.code)));
+        }
+        terminal::out(&(text + &row(terminal::BOLD, "next", &result.next)));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,7 @@ use mendgate_engine::{
 use mendgate_results::{Kind, Outcome, Output, Probe, Report};
 use mendgate_sandbox::{Exit, SharedFolder};
 use mendgate_tools::is_lock_file;
-use mendgate_tree::{Stage, View};
+use mendgate_tree::{TreeStage, View};
 
 use super::{Session, tree_fault, wasi};
 use crate::command_line::wasi_command;
@@ -47,7 +47,7 @@ impl SandboxGates {
         Self { session, runtime, last_setup: Mutex::default() }
     }
 
-    fn call(&self, stage: &mut Stage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
+    fn call(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
         let Some(words) = wasi_command(&call.gate.run) else { return self.call_native(stage, view, call) };
         let run = wasi::run_on_tree(
             &self.session,
@@ -62,7 +62,7 @@ impl SandboxGates {
         run
     }
 
-    fn call_native(&self, stage: &mut Stage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
+    fn call_native(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
         let session = &self.session;
         let project = self.session.sandboxed.project();
         let scratch = session.temp_dir()?;
@@ -126,7 +126,7 @@ impl SandboxGates {
 
     fn set_up(
         &self,
-        stage: &mut Stage,
+        stage: &mut TreeStage,
         mut first: Option<View>,
         request: &GateRequest<'_>,
     ) -> Result<SetUp, Fault> {

@@ -13,7 +13,7 @@ pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange, read_untrust
 pub(crate) use gates::{SandboxGates, to_gate_run};
 use mendgate_engine::{Entry, Fault, Task, Workspace, codes};
 use mendgate_sandbox::{Level, Sandbox};
-use mendgate_tree::{Baseline, Form, Options, Project, Rescued, Stage, TreeError};
+use mendgate_tree::{BaselineSource, Form, Options, Project, Rescued, TreeError, TreeStage};
 pub(crate) use session::{Session, denial, sandbox_fault};
 #[cfg(feature = "cli")]
 pub(crate) use {session::limits, wasi::WasiGate};
@@ -42,7 +42,7 @@ pub(crate) fn state_dir(dir: &Path) -> Result<PathBuf, Fault> {
 pub(crate) struct SandboxedProject {
     /// Declared before `project`, so that it is dropped first: it restores files, and must do so while the
     /// project is still locked.
-    stage: Mutex<Option<Stage>>,
+    stage: Mutex<Option<TreeStage>>,
     project: Project,
     sandbox: Sandbox,
     state: PathBuf,
@@ -58,7 +58,7 @@ impl SandboxedProject {
         host: &Resources,
         request: &Request,
         dir: &Path,
-        baseline: &Baseline,
+        baseline: &BaselineSource,
         runs: Option<&Path>,
     ) -> Result<Option<Arc<Self>>, Fault> {
         if request.parts.workspace.is_some() && request.parts.gates.is_some() {
@@ -129,15 +129,19 @@ impl SandboxedProject {
 
     pub fn unenforced(&self) -> Vec<String> {
         let in_place = (self.level() != SandboxLevel::Full)
-            .then(|| "what gates write to ignored files is not undone".to_owned());
+            .then(|| "compiler output that gates write to ignored files stays in the project".to_owned());
         self.sandbox.unenforced().into_iter().chain(in_place).collect()
     }
 
     /// Restores the user's tree. Gives a note for each file that was written meanwhile, and of which both
     /// versions were kept.
     pub fn close(&self) -> Result<Vec<String>, Fault> {
-        let rescued =
-            lock(&self.stage).take().map(Stage::close).transpose().map_err(tree_fault)?.unwrap_or_default();
+        let rescued = lock(&self.stage)
+            .take()
+            .map(TreeStage::close)
+            .transpose()
+            .map_err(tree_fault)?
+            .unwrap_or_default();
         Ok(self.project.recovered().unwrap_or_default().iter().chain(&rescued).map(rescue_note).collect())
     }
 }

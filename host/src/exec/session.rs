@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use mendgate_engine::{Fault, Limits, Task, codes};
 use mendgate_sandbox::{Finished, Job, SandboxError, Scratch, Stream, View};
-use mendgate_tree::{Stage, StageOptions};
+use mendgate_tree::{StageOptions, TreeStage};
 use tempfile::TempDir;
 
 use super::{SandboxedProject, tree_fault};
@@ -58,7 +58,7 @@ impl Session {
         let granted_paths = GrantedPaths::new(&grants, &root.join(sandboxed.project.prefix()), root)?;
         let options =
             StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() };
-        *lock(&sandboxed.stage) = Some(Stage::new(&sandboxed.project, &options).map_err(tree_fault)?);
+        *lock(&sandboxed.stage) = Some(TreeStage::new(&sandboxed.project, &options).map_err(tree_fault)?);
         let scratch = Scratch::new_in(&sandboxed.state).map_err(sandbox_fault)?;
         Ok(Self {
             sandboxed,
@@ -69,7 +69,10 @@ impl Session {
     }
 
     /// Runs `work` with sole use of the stage, on which candidates are laid over the project.
-    pub(super) fn on_stage<T>(&self, work: impl FnOnce(&mut Stage) -> Result<T, Fault>) -> Result<T, Fault> {
+    pub(super) fn on_stage<T>(
+        &self,
+        work: impl FnOnce(&mut TreeStage) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         lock(&self.sandboxed.stage)
             .as_mut()
             .map_or_else(|| Err(Fault::new(codes::PROJECT, "the project is closed")), work)

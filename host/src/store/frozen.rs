@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{Fault, Task, codes, digest};
-use mendgate_tree::Baseline;
+use mendgate_tree::BaselineSource;
 
 use super::io_fault;
 use crate::exec::{SandboxedProject, state_dir, tree_fault};
@@ -33,7 +33,7 @@ impl Frozen {
     }
 
     /// The frozen baseline of the project that holds `dir`, if `task` is the one that was frozen with it.
-    pub fn baseline(name: &str, dir: &Path, task: &Task) -> Result<Baseline, Fault> {
+    pub fn baseline(name: &str, dir: &Path, task: &Task) -> Result<BaselineSource, Fault> {
         let folder = Self::folder(name, dir)?;
         let gone = || {
             Fault::new(
@@ -55,7 +55,7 @@ impl Frozen {
                 "the run's contract is not the one that `start` froze; start a new run",
             ));
         }
-        Ok(Baseline::Frozen(folder.join(BASELINE)))
+        Ok(BaselineSource::Frozen(folder.join(BASELINE)))
     }
 
     #[cfg(feature = "cli")]

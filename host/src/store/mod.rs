@@ -12,6 +12,8 @@ pub(crate) use runs::Runs;
 
 /// The proven diff's name in a run's folder.
 pub(crate) const FIX_PATCH: &str = "fix.patch";
+/// The name of the list of the baseline's files, by which `apply` tells what has changed since.
+pub(crate) const BASELINE_FILES: &str = "baseline.json";
 
 /// Names the file and the next step in a system error.
 fn io_fault(action: &str, path: &std::path::Path, error: &std::io::Error) -> mendgate_engine::Fault {

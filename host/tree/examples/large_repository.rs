@@ -11,7 +11,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use mendgate_diff::{Change, Entry};
-use mendgate_tree::{Baseline, Form, Options, Project, Stage, StageOptions};
+use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeStage};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -26,9 +26,9 @@ fn main() -> Result<()> {
     }
     let in_place = std::env::args().any(|argument| argument == "--in-place");
     let runs = [
-        (Baseline::Disk, Form::Layered, ROUNDS),
-        (Baseline::Head, Form::Layered, ROUNDS),
-        (Baseline::Disk, Form::InPlace, 1),
+        (BaselineSource::Disk, Form::Layered, ROUNDS),
+        (BaselineSource::Head, Form::Layered, ROUNDS),
+        (BaselineSource::Disk, Form::InPlace, 1),
     ];
     for (baseline, form, rounds) in runs.into_iter().filter(|run| in_place == (run.1 == Form::InPlace)) {
         let options = Options { form, ..Options::new(scratch.join("state")) };
@@ -48,10 +48,10 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn run(root: &Path, baseline: &Baseline, options: &Options) -> Result<[Duration; 5]> {
+fn run(root: &Path, baseline: &BaselineSource, options: &Options) -> Result<[Duration; 5]> {
     let ((project, mut stage), open) = timed(|| {
         let project = Project::open(root, baseline, options)?;
-        Ok((project.clone(), Stage::new(&project, &StageOptions::default())?))
+        Ok((project.clone(), TreeStage::new(&project, &StageOptions::default())?))
     })?;
     let (_, gates) = timed(|| {
         for number in 0..20 {

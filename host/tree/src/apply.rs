@@ -40,7 +40,9 @@ pub(crate) fn locked(root: &Folder, state: &State, change: &Change, stamps: &mut
     let _alone = state.lock_writing()?;
     journal::recover_alone(root, state)?;
 
-    let (mut wanted, mut found, mut moved) = (Wanted::new(), Stats::new(), Vec::new());
+    let mut wanted = Wanted::new();
+    let mut found = Stats::new();
+    let mut moved = Vec::new();
     for (path, file) in change.files() {
         check(path)?;
         let (now, stat) = match root.read(path) {

@@ -66,7 +66,24 @@ pub enum TreeError {
         /// The project.
         root: PathBuf,
     },
-    /// A frozen baseline or a journal cannot be used.
+    /// Git holds a change that the files on disk do not, and that cannot be laid out for a gate.
+    #[error("the change to `{path}` cannot be judged: {reason}")]
+    OffDisk {
+        /// The file or submodule, from the project's root.
+        path: String,
+        /// Why not, and what to do.
+        reason: String,
+    },
+    /// In place, a command changed an ignored file of the user's, and there is no copy to put back.
+    #[error(
+        "a command changed the ignored file `{path}`, which was too large to save or could not be read, so the next \
+         tree would see that change; move the file out of the project, or use the `full` sandbox"
+    )]
+    NotUndone {
+        /// The file, from the project's root.
+        path: String,
+    },
+    /// A frozen baseline, a journal or git's index cannot be used.
     #[error("{} is unusable: {reason}", path.display())]
     Damaged {
         /// The file or folder.
@@ -81,7 +98,11 @@ impl TreeError {
     pub fn is_bad_input(&self) -> bool {
         matches!(
             self,
-            Self::NoBaseline(_) | Self::BadFolder { .. } | Self::Patch(_) | Self::Unsupported { .. }
+            Self::NoBaseline(_)
+                | Self::BadFolder { .. }
+                | Self::Patch(_)
+                | Self::Unsupported { .. }
+                | Self::OffDisk { .. }
         )
     }
 

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::TreeError;
 use crate::error::Result;
 use crate::folder::{Folder, decode, encode, join};
+use crate::project_scan::Repositories;
 use crate::rescue::Rescue;
 use crate::stat::{Kind, Stat};
-use crate::survey::Repositories;
 
 const IN_GIT_DIR: [&str; 7] = [
     "config",

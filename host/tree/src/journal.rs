@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::folder::{Folder, decode, encode};
 use crate::git_settings::GitSettings;
+use crate::ignored::IgnoredFiles;
 use crate::rescue::Rescue;
 use crate::snapshot::{Snapshot, digest};
 use crate::stamps::{Stamps, wait_for_next_second};
@@ -40,7 +41,8 @@ struct Log {
     /// The first state of each folder above such a path; `None` if there was no such folder.
     folders: BTreeMap<String, Option<Stat>>,
     /// New files that a `setup` command made, and that stay for now.
-    lodgers: BTreeSet<String>,
+    #[serde(rename = "lodgers")]
+    setup_files: BTreeSet<String>,
     /// Set while a command runs in the project.
     command: Option<GitSettings>,
     rescue: Option<String>,
@@ -67,6 +69,11 @@ impl Journal {
     pub fn rescue(&self, state: &State) -> Rescue {
         let chosen = self.log.rescue.as_deref().map(|path| PathBuf::from(&*decode(path)));
         Rescue::new(chosen.unwrap_or_else(|| state.folder.path_of(&state.name("rescued"))))
+    }
+
+    /// The journal's own folder, which is removed when it ends.
+    pub fn folder(&self) -> &Folder {
+        &self.folder
     }
 
     fn save(&self) -> Result<()> {
@@ -111,27 +118,31 @@ impl Journal {
         matches!(self.log.folders.get(folder), Some(Some(_))) && !self.originals.has_below(folder)
     }
 
-    pub fn lodgers(&self) -> &BTreeSet<String> {
-        &self.log.lodgers
+    pub fn setup_files(&self) -> &BTreeSet<String> {
+        &self.log.setup_files
     }
 
-    /// Lets new files and folders stay until [`Self::evict`].
-    pub fn lodge(&mut self, files: impl Iterator<Item = String>, folders: impl Iterator<Item = String>) {
-        self.log.lodgers.extend(files);
+    /// Lets new files and folders stay until [`Self::remove_setup_files`].
+    pub fn keep_setup_files(
+        &mut self,
+        files: impl Iterator<Item = String>,
+        folders: impl Iterator<Item = String>,
+    ) {
+        self.log.setup_files.extend(files);
         for folder in folders {
             self.log.folders.entry(folder).or_insert(None);
         }
     }
 
-    /// Takes the lodgers out of the project, and gives their paths.
-    pub fn evict(&mut self, root: &Folder, rescue: &mut Rescue) -> Result<BTreeSet<String>> {
-        for path in &self.log.lodgers {
+    /// Takes the new files of `setup` out of the project, and gives their paths.
+    pub fn remove_setup_files(&mut self, root: &Folder, rescue: &mut Rescue) -> Result<BTreeSet<String>> {
+        for path in &self.log.setup_files {
             if rescue.keep_from(root, path)?.is_some() {
                 root.remove_file(path)?;
             }
         }
         self.remove_new_folders(root)?;
-        Ok(std::mem::take(&mut self.log.lodgers))
+        Ok(std::mem::take(&mut self.log.setup_files))
     }
 
     fn remove_new_folders(&self, root: &Folder) -> Result<()> {
@@ -153,7 +164,7 @@ impl Journal {
     /// longer what we wrote stays, and its original is rescued.
     pub fn undo(&mut self, root: &Folder, stamps: &mut Stamps, rescue: &mut Rescue) -> Result<Vec<String>> {
         remove_drafts(root, self.log.placed.keys())?;
-        let mut written: Vec<_> = self.evict(root, rescue)?.into_iter().collect();
+        let mut written: Vec<_> = self.remove_setup_files(root, rescue)?.into_iter().collect();
         let mut wanted = Wanted::new();
         for (path, ours) in &self.log.placed {
             let original = self.originals.read(path)?;
@@ -217,7 +228,7 @@ impl Journal {
 
     /// After a kill during a command, its writes cannot be told from the user's since. Git's settings
     /// go back, since those can run programs; other files stay, and their originals are rescued.
-    fn survey_command(&mut self, root: &Folder, rescue: &mut Rescue) -> Result<()> {
+    fn recover_command(&mut self, root: &Folder, rescue: &mut Rescue) -> Result<()> {
         let Some(settings) = &self.log.command else { return Ok(()) };
         // Other folders mean another clone at the same path, whose settings are its own.
         if settings.check_folders().is_ok() {
@@ -261,9 +272,13 @@ pub(crate) fn recover_alone(root: &Folder, state: &State) -> Result<Option<Vec<R
         unsynced: BTreeSet::new(),
     };
     let mut rescue = journal.rescue(state);
-    journal.survey_command(root, &mut rescue)?;
+    journal.recover_command(root, &mut rescue)?;
+    if let Some(mut ignored) = IgnoredFiles::load(&journal.folder)? {
+        // The project's own files must come back even if these cannot.
+        let _ = ignored.remove_drafts(root).and_then(|()| ignored.undo(root, &mut rescue));
+    }
     if !journal.log.placed.is_empty() {
-        // The seconds that the dead run gave its files died with it.
+        // The killed run may have stamped a file in this very second, and its record of that is gone.
         wait_for_next_second();
     }
     journal.undo(root, &mut Stamps::default(), &mut rescue)?;

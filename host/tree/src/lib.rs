@@ -2,10 +2,10 @@
 //! and how a fix is written for good. All calls block, and every type is `Send` and `Sync`.
 //!
 //! ```no_run
-//! use mendgate_tree::{Baseline, Options, Project, Stage, StageOptions};
+//! use mendgate_tree::{BaselineSource, Options, Project, TreeStage, StageOptions};
 //!
-//! let project = Project::open("my-project".as_ref(), &Baseline::Head, &Options::new("/var/tmp/state"))?;
-//! let mut stage = Stage::new(&project, &StageOptions::default())?;
+//! let project = Project::open("my-project".as_ref(), &BaselineSource::Head, &Options::new("/var/tmp/state"))?;
+//! let mut stage = TreeStage::new(&project, &StageOptions::default())?;
 //! let view = stage.checkout(project.working_change())?;
 //! // Run a command in `view.cwd`, under an overlay of `view.layers`.
 //! let written = stage.settle(view)?;
@@ -18,10 +18,13 @@ mod error;
 mod folder;
 mod git;
 mod git_settings;
-mod identity;
+mod ignored;
 mod journal;
+mod manifest;
+mod off_disk;
 mod options;
 mod project;
+mod project_scan;
 mod rescue;
 mod rules;
 mod scan;
@@ -31,14 +34,14 @@ mod stamps;
 mod stat;
 mod state;
 mod stored;
-mod survey;
 mod tree;
 mod view;
 mod write;
 
 pub use apply::{apply, recover};
 pub use error::TreeError;
-pub use options::{Baseline, Form, Options, StageOptions};
+pub use manifest::{Drift, Manifest};
+pub use options::{BaselineSource, Form, Options, StageOptions};
 pub use project::Project;
-pub use stage::Stage;
+pub use stage::TreeStage;
 pub use view::{Applied, Layers, Rescued, View, Written, WrittenFile};

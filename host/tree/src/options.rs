@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 /// What changes are measured from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Baseline {
+pub enum BaselineSource {
     /// The files as they are now, uncommitted work included.
     Disk,
     /// The commit that is checked out.
@@ -15,7 +15,7 @@ pub enum Baseline {
     Frozen(PathBuf),
 }
 
-/// How a [`Stage`](crate::Stage) shows a tree to a command.
+/// How a [`TreeStage`](crate::TreeStage) shows a tree to a command.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
     /// As layers for an overlay mount. The project is never written, and runs share it.

@@ -14,15 +14,15 @@ use mendgate_diff::{Change, Entry, Patch};
 use crate::error::{Doing, Result};
 use crate::folder::{Folder, encode, join};
 use crate::git::{Git, Location, blob_id};
+use crate::project_scan::ProjectScan;
 use crate::rules::Rules;
-use crate::scan::{Ahead, Reach, Stats, scan};
+use crate::scan::{Ahead, Extent, Stats, scan};
 use crate::snapshot::{About, Snapshot};
 use crate::stamps::Stamps;
 use crate::stat::Stat;
 use crate::state::{Lock, State, resolved};
-use crate::survey::Survey;
-use crate::tree::Tree;
-use crate::{Applied, Baseline, Form, Options, Rescued, TreeError, apply, identity, journal};
+use crate::tree::FileTree;
+use crate::{Applied, BaselineSource, Form, Manifest, Options, Rescued, TreeError, apply, journal};
 
 /// A project and its baseline. Clones are cheap, and hold the project's lock until the last is dropped.
 #[derive(Clone)]
@@ -34,11 +34,11 @@ struct Opened {
     git_dirs: Vec<PathBuf>,
     form: Form,
     state: State,
-    survey: Survey,
+    scanned: ProjectScan,
     recovered: Option<Vec<Rescued>>,
     /// The files as they were found, once a stage in place has saved them.
     originals: OnceLock<Arc<Snapshot>>,
-    identity: OnceLock<String>,
+    manifest: OnceLock<Manifest>,
     writes: Mutex<Writes>,
     _lock: Lock,
 }
@@ -55,7 +55,7 @@ pub(crate) struct Writes {
 
 impl Project {
     /// Finds the project that holds `dir`, locks it, undoes what a killed run left, and lists its files.
-    pub fn open(dir: &Path, baseline: &Baseline, options: &Options) -> Result<Self> {
+    pub fn open(dir: &Path, baseline: &BaselineSource, options: &Options) -> Result<Self> {
         let dir = existing(dir)?;
         let (path, mut top) = find(&dir)?;
         let root = Folder::open(&path)?;
@@ -71,17 +71,17 @@ impl Project {
         let from_root =
             |inner: &Path| Some(encode(inner.strip_prefix(&path).ok()?.as_os_str().as_bytes().to_vec()));
         let runs = options.runs.as_deref().map(resolved).transpose()?.and_then(|runs| from_root(&runs));
-        let survey = Survey::take(&root, top, baseline, Rules::new(runs))?;
+        let scanned = ProjectScan::take(&root, top, baseline, Rules::new(runs))?;
         Ok(Self(Arc::new(Opened {
             prefix: from_root(&dir).unwrap_or_default(),
-            git_dirs: git_dirs_outside(&survey, &path),
+            git_dirs: git_dirs_outside(&scanned, &path),
             form: options.form,
             root,
             state,
-            survey,
+            scanned,
             recovered,
             originals: OnceLock::new(),
-            identity: OnceLock::new(),
+            manifest: OnceLock::new(),
             writes: Mutex::default(),
             _lock: lock,
         })))
@@ -109,7 +109,7 @@ impl Project {
 
     /// The baseline's commit, or for other baselines the one checked out, if any.
     pub fn commit(&self) -> Option<&str> {
-        self.0.survey.commit.as_deref()
+        self.0.scanned.commit.as_deref()
     }
 
     /// What opening had to rescue from a killed run; `None` if there was no such run.
@@ -126,19 +126,27 @@ impl Project {
 
     /// A file of the baseline. Ignored files are not in it.
     pub fn read(&self, path: &str) -> Result<Option<Entry>> {
-        self.working_change().get(path).map_or_else(|| self.read_found(path), |file| Ok(file.before.clone()))
+        match (self.working_change().get(path), self.scanned().absent.get(path)) {
+            (Some(changed), _) => Ok(changed.before.clone()),
+            (None, Some(absent)) => Ok(absent.after.clone()),
+            (None, None) => self.read_found(path),
+        }
     }
 
-    /// From the baseline to the disk as `open` found it.
+    /// From the baseline to the disk as `open` found it, with what differs outside a sparse checkout.
     pub fn working_change(&self) -> &Change {
-        &self.0.survey.working
+        &self.0.scanned.working
     }
 
     /// The files on disk that are not as the commit that is checked out has them.
     pub fn uncommitted(&self) -> Result<Vec<String>> {
-        let survey =
-            Survey::take(self.folder(), find(self.root())?.1, &Baseline::Head, self.survey().rules.clone())?;
-        Ok(survey.working.files().map(|(path, _)| path.to_owned()).collect())
+        let scanned = ProjectScan::take(
+            self.folder(),
+            find(self.root())?.1,
+            &BaselineSource::Head,
+            self.scanned().rules.clone(),
+        )?;
+        Ok(scanned.working.files().map(|(path, _)| path.to_owned()).collect())
     }
 
     /// The change that a patch makes to the baseline. Its paths may start at the root or in the
@@ -161,39 +169,59 @@ impl Project {
         let change =
             patch.apply(|path| self.read(path).map_err(|error| failure = Some(error)).ok().flatten());
         let change = failure.map_or_else(|| Ok(change?), Err)?;
-        Tree::candidate(self, &change).map(|_| change)
+        FileTree::candidate(self, &change).map(|_| change)
     }
 
     /// A digest of the baseline's content. Another clone with the same files has the same one.
     pub fn identity(&self) -> Result<String> {
-        if let Some(known) = self.0.survey.frozen_identity.as_ref().or(self.0.identity.get()) {
-            return Ok(known.clone());
+        match &self.0.scanned.frozen_identity {
+            Some(frozen) => Ok(frozen.clone()),
+            None => self.manifest().map(Manifest::identity),
         }
-        let identity =
-            if self.0.survey.from_commit { identity::of_commit(self) } else { identity::of_disk(self)? };
-        Ok(self.0.identity.get_or_init(|| identity).clone())
+    }
+
+    /// What each file of the baseline holds. For a frozen baseline, it is each file on disk.
+    pub fn manifest(&self) -> Result<&Manifest> {
+        if let Some(known) = self.0.manifest.get() {
+            return Ok(known);
+        }
+        let manifest =
+            if self.0.scanned.from_commit { Manifest::of_commit(self) } else { Manifest::of_disk(self)? };
+        Ok(self.0.manifest.get_or_init(|| manifest))
     }
 
     /// Files changed on disk since `open`, by anyone but this run's stage.
     pub fn moved(&self) -> Result<Vec<String>> {
-        let mut tree = Tree::found(self);
-        let listing = scan(self.folder(), &mut tree, Reach::Own, Ahead::new())?;
-        Ok(self.moved_among(&listing.files))
+        let mut tree = FileTree::found(self);
+        let mut files = scan(self.folder(), &mut tree, Extent::Own, Ahead::new())?.files;
+        // A file from outside a sparse checkout that a stage laid out in place may match an ignore rule.
+        let laid_out: Vec<_> = self
+            .writes()
+            .left
+            .keys()
+            .filter(|path| self.scanned().absent.get(path).is_some())
+            .cloned()
+            .collect();
+        for path in laid_out {
+            let stat = self.folder().stat(&path)?.filter(|stat| stat.git_mode().is_some());
+            files.extend(stat.map(|stat| (path, stat)));
+        }
+        Ok(self.moved_among(&files))
     }
 
-    /// Saves the disk as `open` found it, for [`Baseline::Frozen`].
+    /// Saves the disk as `open` found it, for [`BaselineSource::Frozen`].
     pub fn freeze(&self, folder: &Path) -> Result<()> {
-        let survey = &self.0.survey;
+        let scanned = &self.0.scanned;
         if resolved(folder)?.starts_with(self.root()) {
             let reason =
                 "it is inside the project, where the baseline could be edited; choose one outside".into();
             return Err(TreeError::BadFolder { path: folder.to_owned(), reason });
         }
         DirBuilder::new().recursive(true).mode(0o700).create(folder).doing("make", folder)?;
-        let mut hidden_rules = survey.rules.folders_with_ignore_file();
-        hidden_rules.retain(|folder| !survey.files.contains_key(&join(folder, ".gitignore")));
+        let mut hidden_rules = scanned.rules.folders_with_ignore_file();
+        hidden_rules.retain(|folder| !scanned.files.contains_key(&join(folder, ".gitignore")));
         hidden_rules.sort_unstable();
-        let about = About { identity: identity::of_disk(self)?, hidden_rules };
+        let about = About { identity: Manifest::of_disk(self)?.identity(), hidden_rules };
         self.save_found(&Folder::open(folder)?, about).map(drop)
     }
 
@@ -218,8 +246,8 @@ impl Project {
         self.0.form
     }
 
-    pub(crate) fn survey(&self) -> &Survey {
-        &self.0.survey
+    pub(crate) fn scanned(&self) -> &ProjectScan {
+        &self.0.scanned
     }
 
     pub(crate) fn writes(&self) -> MutexGuard<'_, Writes> {
@@ -227,8 +255,9 @@ impl Project {
     }
 
     pub(crate) fn all_files(&self) -> Vec<&str> {
-        let Survey { files, working, .. } = self.survey();
-        let unchanged = files.keys().map(String::as_str).filter(|path| working.get(path).is_none());
+        let ProjectScan { files, absent, working, .. } = self.scanned();
+        let found = files.keys().map(String::as_str).chain(absent.files().map(|(path, _)| path));
+        let unchanged = found.filter(|path| working.get(path).is_none());
         let changed = working.files().filter(|(_, file)| file.before.is_some()).map(|(path, _)| path);
         let mut paths: Vec<_> = unchanged.chain(changed).collect();
         paths.sort();
@@ -237,7 +266,7 @@ impl Project {
 
     /// A file as `open` found it on disk.
     pub(crate) fn read_found(&self, path: &str) -> Result<Option<Entry>> {
-        let Some(found) = self.0.survey.files.get(path) else { return Ok(None) };
+        let Some(found) = self.0.scanned.files.get(path) else { return Ok(None) };
         if let Some(file) = self.working_change().get(path) {
             return Ok(file.after.clone());
         }
@@ -258,9 +287,9 @@ impl Project {
         if let Some(originals) = self.0.originals.get() {
             return originals.read(path).is_ok_and(|original| original.as_ref() == Some(entry));
         }
-        let Survey { files, repositories, from_commit, .. } = self.survey();
+        let ProjectScan { files, repositories, from_commit, .. } = self.scanned();
         let Some((found, repository)) = files.get(path).zip(repositories.of(path)) else { return false };
-        let blob = if *from_commit { repository.base(path) } else { repository.vouches(path, found) };
+        let blob = if *from_commit { repository.base(path) } else { repository.unchanged_blob(path, found) };
         found.git_mode() == Some(entry.mode)
             && blob.is_some_and(|blob| {
                 blob_id(&*entry.bytes, entry.bytes.len() as u64, blob.id.len()).is_ok_and(|id| id == blob.id)
@@ -269,7 +298,8 @@ impl Project {
 
     /// The paths at which `now` is not what was found, or what we left.
     pub(crate) fn moved_among(&self, now: &Stats) -> Vec<String> {
-        let (found, left) = (&self.0.survey.files, self.writes().left.clone());
+        let found = &self.0.scanned.files;
+        let left = self.writes().left.clone();
         if left.is_empty() && now == found {
             return Vec::new();
         }
@@ -284,7 +314,7 @@ impl Project {
     }
 
     fn save_found(&self, folder: &Folder, about: About) -> Result<Snapshot> {
-        let files = self.0.survey.files.iter().map(|(path, stat)| (path.as_str(), stat));
+        let files = self.0.scanned.files.iter().map(|(path, stat)| (path.as_str(), stat));
         Snapshot::save(folder, about, files, |path| self.read_found(path))
     }
 
@@ -321,8 +351,8 @@ fn find(dir: &Path) -> Result<(PathBuf, Option<(Git, Location)>)> {
     Ok((location.top.clone(), Some((git, location))))
 }
 
-fn git_dirs_outside(survey: &Survey, root: &Path) -> Vec<PathBuf> {
-    let locations = survey.repositories.all().map(|repository| &repository.location);
+fn git_dirs_outside(scanned: &ProjectScan, root: &Path) -> Vec<PathBuf> {
+    let locations = scanned.repositories.all().map(|repository| &repository.location);
     let mut dirs: Vec<_> = locations.flat_map(|at| [at.common_dir.clone(), at.git_dir.clone()]).collect();
     dirs.retain(|dir| !dir.starts_with(root));
     dirs.sort();

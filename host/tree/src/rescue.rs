@@ -1,6 +1,6 @@
 //! Keeping the version of a file that is about to lose its place.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -20,12 +20,13 @@ pub(crate) struct Rescue {
     folder: PathBuf,
     /// The copy made of each path and content, so that a file written alike by every command is kept once.
     copies: HashMap<(String, String), PathBuf>,
+    listed_ignored: HashSet<String>,
     pub rescued: Vec<Rescued>,
 }
 
 impl Rescue {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, copies: HashMap::new(), rescued: Vec::new() }
+        Self { folder, copies: HashMap::new(), listed_ignored: HashSet::new(), rescued: Vec::new() }
     }
 
     /// Keeps `entry` as a version of `path`, and gives the copy.
@@ -55,6 +56,18 @@ impl Rescue {
         Ok(Some(self.note(path, folder.path_of(name), false)))
     }
 
+    /// As [`Self::keep_from`], for an ignored file in or at `outermost`. A build can write thousands, so
+    /// a folder is listed once, with the place that holds all copies.
+    pub fn keep_ignored(&mut self, root: &Folder, path: &str, outermost: &str) -> Result<()> {
+        let listed = self.rescued.len();
+        let Some(copy) = self.keep_from(root, path)? else { return Ok(()) };
+        self.rescued.truncate(listed);
+        if self.listed_ignored.insert(outermost.to_owned()) {
+            self.note(outermost, if path == outermost { copy } else { self.folder.clone() }, false);
+        }
+        Ok(())
+    }
+
     /// Moves a `.git` that a command made to where git will not find it.
     pub fn disarm(&mut self, root: &Folder, path: &str) -> Result<()> {
         let aside = format!("{path}.rescued");
@@ -82,7 +95,7 @@ impl Rescue {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).doing("make", &self.folder)?;
         let top = Folder::open(&self.folder)?;
         let (parent, name) = split(path);
-        // No copy may be a repository's settings in its own right.
+        // Under the name `.git`, git would take a copy for a repository and obey its settings.
         let parent: Vec<_> =
             parent.split('/').map(|name| if matches!(name, ".git" | "..") { "_git" } else { name }).collect();
         let name = if name == ".git" { "_git" } else { name };

@@ -73,20 +73,21 @@ impl Rules {
             || self.runs.as_deref() == Some(path)
     }
 
+    /// Whether `path` is reserved, or lies in a folder that is.
+    pub fn is_in_reserved(&self, path: &str) -> bool {
+        folders_of(path).chain([path]).any(|path| self.is_reserved(path))
+    }
+
     /// Whether `path` is ignored, given that its folder is not. `owns` tells the tree's own files.
     pub fn ignores(&self, path: &str, is_folder: bool, owns: impl Fn(&str) -> bool) -> bool {
         let (parent, name) = split(path);
         let litter = if is_folder {
-            LITTER_FOLDERS.contains(&name)
-                || name.ends_with(".egg-info")
-                || name.starts_with(".aider.tags.cache")
+            is_litter_folder(name)
                 || self.holds_packages(path)
                 || self.outputs_of_tools.contains(path)
                 || (name == "target" && owns(&join(parent, "Cargo.toml")))
         } else {
-            LITTER_FILES.contains(&name)
-                || LITTER_ENDINGS.iter().any(|ending| name.ends_with(ending))
-                || name.starts_with(".coverage.")
+            is_litter_file(name)
                 || (name.starts_with('.') && name.ends_with(".swp"))
                 // A link to packages that are kept elsewhere.
                 || self.holds_packages(path)
@@ -122,6 +123,22 @@ impl Rules {
         }
         false
     }
+}
+
+fn is_litter_folder(name: &str) -> bool {
+    LITTER_FOLDERS.contains(&name) || name.ends_with(".egg-info") || name.starts_with(".aider.tags.cache")
+}
+
+fn is_litter_file(name: &str) -> bool {
+    LITTER_FILES.contains(&name)
+        || LITTER_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || name.starts_with(".coverage.")
+}
+
+/// Whether the file at `path` is one that only a tool writes, and can write again.
+pub(crate) fn is_tool_cache(path: &str) -> bool {
+    let (parent, name) = split(path);
+    is_litter_file(name) || parent.split('/').any(is_litter_folder)
 }
 
 /// Whether `folder` is a Python or conda environment.

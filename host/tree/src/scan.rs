@@ -11,7 +11,7 @@ use crate::rules::{Rules, is_environment, is_tool_output};
 use crate::stat::{Kind, Stat};
 
 /// The deepest that the project's folders may nest.
-const MAX_DEPTH: usize = 200;
+pub(crate) const MAX_DEPTH: usize = 200;
 
 pub(crate) type Stats = BTreeMap<String, Stat>;
 
@@ -30,7 +30,7 @@ pub(crate) trait Guide {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Extent {
     /// The project's files alone.
     Own,
     /// Ignored files too, except installed packages.
@@ -49,6 +49,8 @@ pub(crate) struct Listing {
     pub special: Vec<String>,
     /// Ignored regular files, if the walk reached them.
     pub ignored: Stats,
+    /// Every ignored path that is not in a wholly ignored folder. Installed packages are among them.
+    pub outermost_ignored: Vec<String>,
     /// Folders of installed packages, and links to such.
     pub dependencies: Vec<String>,
     /// Folders that a tool has marked as its own.
@@ -60,15 +62,20 @@ pub(crate) struct Listing {
 }
 
 /// `ahead` holds the folders that the caller has listed already.
-pub(crate) fn scan(root: &Folder, guide: &mut dyn Guide, reach: Reach, mut ahead: Ahead) -> Result<Listing> {
-    if reach != Reach::Scratch {
+pub(crate) fn scan(
+    root: &Folder,
+    guide: &mut dyn Guide,
+    extent: Extent,
+    mut ahead: Ahead,
+) -> Result<Listing> {
+    if extent != Extent::Scratch {
         let mut folders: Vec<&str> = guide.expected().map(|path| split(path).0).collect();
         folders.dedup();
         folders.retain(|folder| !ahead.contains_key(*folder));
         ahead.extend(list_ahead(root, folders));
     }
     let mut walk =
-        Walk { guide, reach, ahead, files: Vec::new(), ignored: Vec::new(), listing: Listing::default() };
+        Walk { guide, extent, ahead, files: Vec::new(), ignored: Vec::new(), listing: Listing::default() };
     walk.folder("", root, Standing::Own, 0)?;
     Ok(Listing {
         files: walk.files.into_iter().collect(),
@@ -122,7 +129,7 @@ enum Standing {
 
 struct Walk<'a> {
     guide: &'a mut dyn Guide,
-    reach: Reach,
+    extent: Extent,
     ahead: Ahead,
     files: Vec<(String, Stat)>,
     ignored: Vec<(String, Stat)>,
@@ -165,13 +172,16 @@ impl Walk<'_> {
                 || (within == Standing::Own
                     && !guide.rules().ignores(&path, false, |path| guide.owns(path)))
                 || guide.owns_below(&path));
-        if self.reach == Reach::Scratch && stat.kind() == Kind::File && stat.permissions() & 0o400 == 0 {
+        if self.extent == Extent::Scratch && stat.kind() == Kind::File && stat.permissions() & 0o400 == 0 {
             folder.set_permissions(name, stat.permissions() | 0o400)?;
+        }
+        if !own && within != Standing::Ignored {
+            self.listing.outermost_ignored.push(path.clone());
         }
         match stat.kind() {
             Kind::Special if own => self.listing.special.push(path),
             _ if own => self.files.push((path, stat)),
-            Kind::File if self.reach != Reach::Own => self.ignored.push((path, stat)),
+            Kind::File if self.extent != Extent::Own => self.ignored.push((path, stat)),
             Kind::Link if guide.rules().holds_packages(&path) => self.listing.dependencies.push(path),
             _ => {}
         }
@@ -192,17 +202,21 @@ impl Walk<'_> {
         let mut ignored =
             within != Standing::Own || guide.rules().ignores(path, true, |path| guide.owns(path));
 
-        if self.reach == Reach::Scratch && stat.permissions() & 0o700 != 0o700 {
+        if self.extent == Extent::Scratch && stat.permissions() & 0o700 != 0o700 {
             parent.set_permissions(name, stat.permissions() | 0o700)?;
         }
         let Some(folder) = parent.find(name)? else { return Ok(()) };
-        if !claimed && (guide.rules().holds_packages(path) || is_environment(&folder)) {
-            self.listing.dependencies.push(path.to_owned());
-            return Ok(());
-        }
-        if !ignored && !claimed && is_tool_output(path, &folder, parent) {
+        let holds_packages = !claimed && (guide.rules().holds_packages(path) || is_environment(&folder));
+        if !holds_packages && !ignored && !claimed && is_tool_output(path, &folder, parent) {
             self.listing.outputs_of_tools.push(path.to_owned());
             ignored = true;
+        }
+        if (ignored || holds_packages) && !claimed && within != Standing::Ignored {
+            self.listing.outermost_ignored.push(path.to_owned());
+        }
+        if holds_packages {
+            self.listing.dependencies.push(path.to_owned());
+            return Ok(());
         }
         if !ignored || claimed {
             self.listing.folders.insert(path.to_owned(), stat);
@@ -210,7 +224,7 @@ impl Walk<'_> {
         let standing = match (ignored, claimed) {
             (false, _) => Standing::Own,
             (true, true) => Standing::Mixed,
-            (true, false) if self.reach == Reach::Own || depth >= MAX_DEPTH => return Ok(()),
+            (true, false) if self.extent == Extent::Own || depth >= MAX_DEPTH => return Ok(()),
             (true, false) => Standing::Ignored,
         };
         if depth >= MAX_DEPTH {

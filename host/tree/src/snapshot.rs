@@ -110,6 +110,11 @@ impl Snapshot {
         self.manifest.files.get(path).map(|saved| &saved.stat)
     }
 
+    /// Whether the file's bytes were saved, and not only its state.
+    pub fn has_content(&self, path: &str) -> bool {
+        self.manifest.files.get(path).is_some_and(|saved| saved.digest.is_some())
+    }
+
     pub fn has_below(&self, folder: &str) -> bool {
         self.manifest.files.range(below(folder)).next().is_some()
     }

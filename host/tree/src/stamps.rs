@@ -1,7 +1,8 @@
 //! Choosing modification times so that no build cache takes one version of a file for another.
 //!
-//! A stamp is the current time, and so later than every build. Python and some other tools keep
-//! only its whole second, so a path must not show two contents within one.
+//! Each file that we write gets the current time as its modification time, called its stamp. That is
+//! later than every earlier build, so tools build the file again. Python and some other tools compare
+//! only whole seconds, so we wait if a path would otherwise show two contents within one second.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};

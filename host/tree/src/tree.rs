@@ -10,19 +10,20 @@ use crate::stat::Stat;
 use crate::{Project, TreeError};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Tree {
+pub(crate) struct FileTree {
     pub project: Project,
     /// From the disk as it was found to this tree.
     pub over: Change,
 }
 
-impl Tree {
+impl FileTree {
     pub fn found(project: &Project) -> Self {
         Self { project: project.clone(), over: Change::default() }
     }
 
     pub fn baseline(project: &Project) -> Self {
-        Self { project: project.clone(), over: project.working_change().reversed() }
+        let over = project.scanned().absent.then(&project.working_change().reversed());
+        Self { project: project.clone(), over }
     }
 
     /// The baseline plus `change`, which must have been made from it.
@@ -42,7 +43,8 @@ impl Tree {
     }
 
     fn check_new_file(&self, path: &str) -> Result<()> {
-        if self.stat(path).is_none() && self.rules().hides_file(path, |path| self.owns(path)) {
+        let was_found = self.stat(path).is_some() || self.project.scanned().absent.get(path).is_some();
+        if !was_found && self.rules().hides_file(path, |path| self.owns(path)) {
             let reason = "it is ignored, or is a tool's own output; leave it out, or `git add -f` it first";
             return Err(TreeError::unsupported(path, reason));
         }
@@ -57,7 +59,7 @@ impl Tree {
 
     /// The state in which the file was found on disk, if it was.
     pub fn stat(&self, path: &str) -> Option<&Stat> {
-        self.project.survey().files.get(path)
+        self.project.scanned().files.get(path)
     }
 
     pub fn read(&self, path: &str) -> Result<Option<Entry>> {
@@ -71,7 +73,7 @@ impl Tree {
 
     /// Every file, in no order.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        let found = self.project.survey().files.keys().filter(|path| self.over.get(path).is_none());
+        let found = self.project.scanned().files.keys().filter(|path| self.over.get(path).is_none());
         found
             .map(String::as_str)
             .chain(self.over.files().filter(|(_, f)| f.after.is_some()).map(|(path, _)| path))
@@ -79,7 +81,7 @@ impl Tree {
 
     /// Every file below `folder`, in no order.
     pub fn below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
-        let found = self.project.survey().files.range(below(folder)).map(|(path, _)| path.as_str());
+        let found = self.project.scanned().files.range(below(folder)).map(|(path, _)| path.as_str());
         let changed = self.over.under(folder).filter(|(_, file)| file.after.is_some());
         changed.map(|(path, _)| path).chain(found.filter(|path| self.over.get(path).is_none()))
     }
@@ -91,9 +93,9 @@ impl Tree {
     }
 }
 
-impl Guide for Tree {
+impl Guide for FileTree {
     fn rules(&self) -> &Rules {
-        &self.project.survey().rules
+        &self.project.scanned().rules
     }
 
     fn owns(&self, path: &str) -> bool {
@@ -105,7 +107,7 @@ impl Guide for Tree {
     }
 
     fn expected(&self) -> Box<dyn Iterator<Item = &str> + '_> {
-        Box::new(self.project.survey().files.keys().map(String::as_str))
+        Box::new(self.project.scanned().files.keys().map(String::as_str))
     }
 }
 
@@ -120,12 +122,12 @@ pub(crate) fn check(path: &str) -> Result<()> {
 
 /// A change that is being read from disk, kept within the limits on paths and size.
 #[derive(Default)]
-pub(crate) struct Gathering {
+pub(crate) struct ChangeBuilder {
     change: Change,
     bytes: usize,
 }
 
-impl Gathering {
+impl ChangeBuilder {
     pub fn set(&mut self, path: &str, before: Option<Entry>, after: Option<Entry>) -> Result<()> {
         if before == after {
             return Ok(());

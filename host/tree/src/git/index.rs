@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use gix_index::entry::{Flags, stat::Time};
 use mendgate_diff::Mode;
 
-use super::Git;
+use super::{Git, Location};
 use crate::TreeError;
 use crate::error::Result;
 use crate::folder::{encode, join};
 use crate::stat::{Stat, nanoseconds};
-
-const SKIP_WORKTREE: i64 = 1 << 30;
-const STAGE: i64 = 0x3000;
 
 /// What git holds for a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,62 +21,108 @@ pub(crate) struct Blob {
 
 /// An entry of the index, with the state that the file had when git last read or wrote it.
 #[derive(Clone, Debug)]
-pub(super) struct Indexed {
+pub(crate) struct Indexed {
     pub blob: Blob,
-    pub modified: i64,
-    changed: i64,
-    inode: i64,
-    size: i64,
-    flags: i64,
+    stat: gix_index::entry::Stat,
+    flags: Flags,
 }
 
 impl Indexed {
     /// Whether the file is in that same state. The index holds the low 32 bits of each number.
     pub fn describes(&self, stat: &Stat) -> bool {
-        (self.modified, self.changed) == (stat.modified, stat.changed)
-            && (self.inode as u32, self.size as u32) == (stat.inode as u32, stat.size as u32)
-            && self.flags & STAGE == 0
+        (self.modified(), since_epoch(self.stat.ctime)) == (stat.modified, stat.changed)
+            && (self.stat.ino, self.stat.size) == (stat.inode as u32, stat.size as u32)
+            && self.flags.stage_raw() == 0
+    }
+
+    pub fn modified(&self) -> i64 {
+        since_epoch(self.stat.mtime)
     }
 
     /// Whether a sparse checkout may have left the file out.
     pub fn may_be_absent(&self) -> bool {
-        self.flags & SKIP_WORKTREE != 0
+        self.flags.contains(Flags::SKIP_WORKTREE)
     }
+
+    /// Whether git is told not to look at the file on disk.
+    pub fn is_unwatched(&self) -> bool {
+        self.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
+    }
+
+    /// Whether a commit would hold this entry. It would not hold a conflict, or the mark that `git add -N` leaves.
+    pub fn is_staged(&self) -> bool {
+        self.flags.stage_raw() == 0 && !self.flags.contains(Flags::INTENT_TO_ADD)
+    }
+}
+
+fn since_epoch(time: Time) -> i64 {
+    nanoseconds(time.secs.into(), time.nsecs.into())
 }
 
 /// The index by path, with `folder` before each. Files are compared with it here, not by `git status`,
 /// which would run filters and believe `assume-unchanged`.
-pub(super) fn read(git: &Git, folder: &str) -> Result<BTreeMap<String, Indexed>> {
-    let output = git.run(&["ls-files", "-z", "--stage", "--debug"])?;
-    let (mut rest, mut entries) = (&output[..], Vec::new());
-    while !rest.is_empty() {
-        entries.push(entry(&mut rest, folder).ok_or_else(|| unreadable("ls-files"))?);
+pub(super) fn read(
+    git: &Git,
+    location: &Location,
+    folder: &str,
+    is_sha256: bool,
+) -> Result<BTreeMap<String, Indexed>> {
+    let path = location.git_dir.join("index");
+    let hash = if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 };
+    let options = gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
+    // Git does not verify the checksum either, outside `git fsck`.
+    let skip_checksum = true;
+    let index = gix_index::File::at_or_default(&path, hash, skip_checksum, options).map_err(|error| {
+        TreeError::Damaged { path, reason: format!("{error}; see what `git status` says of it") }
+    })?;
+    let files = index.entries().iter().filter(|entry| !entry.mode.is_sparse());
+    let mut entries: BTreeMap<_, _> = files
+        .map(|entry| {
+            let blob = Blob { id: entry.id.to_string(), mode: mode_of(entry.mode.bits()) };
+            let path = join(folder, &encode(entry.path(&index).to_vec()));
+            (path, Indexed { blob, stat: entry.stat, flags: entry.flags })
+        })
+        .collect();
+    if index.is_sparse() {
+        add_files_of_sparse_folders(git, folder, &mut entries)?;
     }
-    Ok(entries.into_iter().collect())
+    Ok(entries)
 }
 
-/// `MODE ID STAGE\tPATH\0`, and then five lines that each hold two numbers.
-fn entry(rest: &mut &[u8], folder: &str) -> Option<(String, Indexed)> {
-    let blob = blob(until(rest, b' ')?, until(rest, b' ')?)?;
-    until(rest, b'\t')?;
-    let path = join(folder, &encode(until(rest, 0)?.to_vec()));
-    let changed = nanoseconds(number(rest, b"  ctime: ", 10)?, number(rest, b":", 10)?);
-    let modified = nanoseconds(number(rest, b"\n  mtime: ", 10)?, number(rest, b":", 10)?);
-    number(rest, b"\n  dev: ", 10)?;
-    let inode = number(rest, b"\tino: ", 10)?;
-    number(rest, b"\n  uid: ", 10)?;
-    number(rest, b"\tgid: ", 10)?;
-    let (size, flags) = (number(rest, b"\n  size: ", 10)?, number(rest, b"\tflags: ", 16)?);
-    until(rest, b'\n')?;
-    Some((path, Indexed { blob, modified, changed, inode, size, flags }))
+/// A sparse index has one entry for a whole folder outside the checkout. Git lists the files in it.
+fn add_files_of_sparse_folders(
+    git: &Git,
+    folder: &str,
+    entries: &mut BTreeMap<String, Indexed>,
+) -> Result<()> {
+    // Each is `MODE ID STAGE\tPATH\0`.
+    let output = git.run(&["ls-files", "-z", "--stage"])?;
+    let mut rest = &output[..];
+    while !rest.is_empty() {
+        let mut next = |end| until(&mut rest, end).ok_or_else(|| unreadable("ls-files"));
+        let blob = blob(next(b' ')?, next(b' ')?).ok_or_else(|| unreadable("ls-files"))?;
+        next(b'\t')?;
+        let absent = Indexed { blob, stat: Default::default(), flags: Flags::SKIP_WORKTREE };
+        entries.entry(join(folder, &encode(next(0)?.to_vec()))).or_insert(absent);
+    }
+    Ok(())
 }
 
 /// What `commit` holds at each path where the index holds something else.
 pub(super) fn differences(git: &Git, folder: &str, commit: &str) -> Result<BTreeMap<String, Option<Blob>>> {
-    let options =
-        ["diff-index", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
+    let options = [
+        "diff-index",
+        "--cached",
+        "-r",
+        "--raw",
+        "-z",
+        "--no-renames",
+        "--no-abbrev",
+        "--ignore-submodules=none",
+    ];
     let output = git.run(&[&options[..], &[commit, "--"]].concat())?;
-    let (mut rest, mut found) = (&output[..], BTreeMap::new());
+    let mut rest = &output[..];
+    let mut found = BTreeMap::new();
     while !rest.is_empty() {
         let fields: Vec<_> = until(&mut rest, 0).unwrap_or_default().split(|&byte| byte == b' ').collect();
         let (&[[b':', mode @ ..], _, id, _, _], Some(path)) = (&fields[..], until(&mut rest, 0)) else {
@@ -89,15 +133,19 @@ pub(super) fn differences(git: &Git, folder: &str, commit: &str) -> Result<BTree
     Ok(found)
 }
 
+/// From a mode and an id as git prints them. A mode of zeros stands for no file.
 fn blob(mode: &[u8], id: &[u8]) -> Option<Blob> {
-    let mode = match mode {
-        b"000000" => return None,
-        b"100755" => Some(Mode::Executable),
-        b"120000" => Some(Mode::Symlink),
-        b"160000" => None,
+    let bits = u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok().filter(|&bits| bits != 0)?;
+    Some(Blob { id: str::from_utf8(id).ok()?.to_owned(), mode: mode_of(bits) })
+}
+
+fn mode_of(bits: u32) -> Option<Mode> {
+    match bits {
+        0o100755 => Some(Mode::Executable),
+        0o120000 => Some(Mode::Symlink),
+        0o160000 => None,
         _ => Some(Mode::File),
-    };
-    Some(Blob { id: str::from_utf8(id).ok()?.to_owned(), mode })
+    }
 }
 
 /// Takes what comes before the next `end`, and `end` with it.
@@ -105,16 +153,6 @@ pub(super) fn until<'a>(rest: &mut &'a [u8], end: u8) -> Option<&'a [u8]> {
     let (taken, after) = rest.split_at(rest.iter().position(|&byte| byte == end)?);
     *rest = &after[1..];
     Some(taken)
-}
-
-fn number(rest: &mut &[u8], label: &[u8], radix: u32) -> Option<i64> {
-    *rest = rest.strip_prefix(label)?;
-    let mut value = 0i64;
-    while let Some(digit) = rest.first().and_then(|&byte| char::from(byte).to_digit(radix)) {
-        value = value.checked_mul(radix.into())?.checked_add(digit.into())?;
-        *rest = &rest[1..];
-    }
-    Some(value)
 }
 
 pub(super) fn unreadable(command: &str) -> TreeError {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 pub(crate) use convert::blob_id;
-pub(crate) use index::Blob;
+pub(crate) use index::{Blob, Indexed};
 pub(crate) use repository::Repository;
 
 use crate::TreeError;

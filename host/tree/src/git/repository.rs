@@ -30,18 +30,21 @@ impl Repository {
     pub fn open(git: Git, location: Location, folder: &str) -> Result<Self> {
         // Taken first: an index that is written after this can only make us more careful.
         let index_written = Folder::open(&location.git_dir)?.stat("index")?.map_or(0, |stat| stat.modified);
-        let index = index::read(&git, folder)?;
         let settings = git.run(&["config", "--list", "-z", "--show-scope"])?;
         let settings = String::from_utf8_lossy(&settings);
         let mut fields = settings.split('\0');
         let mut config = HashMap::new();
         while let (Some(scope), Some(setting)) = (fields.next(), fields.next()) {
             let (name, value) = setting.split_once('\n').unwrap_or((setting, "true"));
-            // The command line's is our own.
-            if (scope, name) != ("command", "core.hookspath") {
+            let is_our_own = (scope, name) == ("command", "core.hookspath");
+            // Git reads a repository's format from its own settings alone.
+            let is_foreign_format = name.starts_with("extensions.") && scope != "local";
+            if !is_our_own && !is_foreign_format {
                 config.insert(name.to_owned(), value.to_owned());
             }
         }
+        let is_sha256 = config.get("extensions.objectformat").is_some_and(|format| format == "sha256");
+        let index = index::read(&git, &location, folder, is_sha256)?;
         let folder = folder.to_owned();
         Ok(Self { git, location, folder, config, index, index_written, committed: BTreeMap::new() })
     }
@@ -134,17 +137,39 @@ impl Repository {
         self.index.get(path).is_some_and(Indexed::may_be_absent)
     }
 
+    pub fn indexed(&self, path: &str) -> Option<&Indexed> {
+        self.index.get(path)
+    }
+
+    /// The paths at which the index differs from the baseline's commit.
+    pub fn changed_in_index(&self) -> impl Iterator<Item = &str> {
+        self.committed.keys().map(String::as_str)
+    }
+
+    /// The entries that a sparse checkout may have left out.
+    pub fn sparse_entries(&self) -> impl Iterator<Item = (&str, &Blob)> {
+        let sparse = self.index.iter().filter(|(_, entry)| entry.may_be_absent());
+        sparse.map(|(path, entry)| (path.as_str(), &entry.blob))
+    }
+
+    /// Whether the index has files in `folder`, and a sparse checkout may have left out all of them.
+    pub fn is_sparse_folder(&self, folder: &str) -> bool {
+        let mut entries = self.index.range(below(folder)).peekable();
+        entries.peek().is_some() && entries.all(|(_, entry)| entry.may_be_absent())
+    }
+
     /// What the index holds for a file whose state shows that it has not changed since.
-    pub fn vouches(&self, path: &str, stat: &Stat) -> Option<&Blob> {
+    pub fn unchanged_blob(&self, path: &str, stat: &Stat) -> Option<&Blob> {
         // A file written in the same tick as the index could have changed again unseen.
         self.index
             .get(path)
-            .filter(|entry| entry.describes(stat) && entry.modified < self.index_written)
+            .filter(|entry| entry.describes(stat) && entry.modified() < self.index_written)
             .map(|e| &e.blob)
     }
 
-    /// As [`Self::vouches`], for a file whose content cannot be compared: that one tick is trusted.
-    pub(super) fn last_saw(&self, path: &str, stat: &Stat) -> Option<&Blob> {
+    /// As [`Self::unchanged_blob`], for a file whose content cannot be compared. It also trusts a file that was
+    /// written in the same clock tick as the index.
+    pub fn last_saw(&self, path: &str, stat: &Stat) -> Option<&Blob> {
         self.index.get(path).filter(|entry| entry.describes(stat)).map(|entry| &entry.blob)
     }
 

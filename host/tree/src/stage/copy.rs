@@ -8,18 +8,19 @@ use mendgate_diff::{Entry, Mode};
 use super::view_of;
 use crate::error::Result;
 use crate::folder::{Folder, split};
-
-use crate::scan::{Ahead, Guide, Reach, Stats, scan};
+use crate::ignored::{Inventory, bytecode_folder};
+use crate::scan::{Ahead, Extent, Guide, Stats, scan};
 use crate::stamps::{Stamps, wait_until_settled};
+use crate::stat::Kind;
 use crate::state::Scratch;
-use crate::tree::Tree;
+use crate::tree::FileTree;
 use crate::write::{Wanted, check_room, folders_inside_out, remove_if_spent, write_all};
 use crate::{Project, TreeError, View};
 
 #[derive(Debug)]
-pub(super) struct Copy {
+pub(super) struct RepairCopy {
     root: Folder,
-    tree: Tree,
+    tree: FileTree,
     stamps: Stamps,
     /// The files as they were written.
     written: Stats,
@@ -28,8 +29,8 @@ pub(super) struct Copy {
     _scratch: Scratch,
 }
 
-impl Copy {
-    pub fn make(tree: &Tree) -> Result<Self> {
+impl RepairCopy {
+    pub fn make(tree: &FileTree) -> Result<Self> {
         let project = &tree.project;
         let scratch = project.state().scratch()?;
         // Some tools take a project's name from its folder's.
@@ -45,27 +46,21 @@ impl Copy {
                 Err(error) => return Err(error),
             }
         }
-        let mut reads = Vec::new();
-        for path in linked {
-            let ((parent, name), real) = (split(path), project.folder().path_of(path));
-            if root.stat(path)?.is_none() && !mendgate_diff::folders_of(path).any(|folder| tree.owns(folder))
-            {
-                root.make(parent)?.write(name, &link_to(&real), None)?;
-                reads.push(real);
-            }
-        }
+        let mut reads = link_into_project(&root, tree, linked)?;
         reads.extend(borrow_history(&root, project)?);
-        let (written, stamps) = (settled_files(&root, tree)?, Stamps::default());
-        Ok(Self { root, tree: tree.clone(), stamps, written, reads, _scratch: scratch })
+        let written = settled_files(&root, tree)?;
+        Ok(Self { root, tree: tree.clone(), stamps: Stamps::default(), written, reads, _scratch: scratch })
     }
 
-    /// Makes the copy show `tree`, writing only what differs. An earlier repairer's ignored files stay.
-    pub fn refresh(&mut self, tree: &Tree) -> Result<()> {
+    /// Makes the copy show `tree`, writing only what differs. Of an earlier repairer's ignored files,
+    /// only compiler output stays.
+    pub fn refresh(&mut self, tree: &FileTree) -> Result<()> {
         if Folder::open(self.root.path())?.stat("")?.map(|stat| stat.inode)
             != self.root.stat("")?.map(|stat| stat.inode)
         {
             return Err(TreeError::moved("."));
         }
+        self.remove_ignored_data()?;
         let step = self.tree.over.reversed().then(&tree.over);
         let mut wanted = Wanted::new();
         for path in
@@ -84,8 +79,27 @@ impl Copy {
         }
         self.root.make(tree.project.prefix())?;
         borrow_history(&self.root, &tree.project)?;
-        (self.written, self.tree) = (settled_files(&self.root, tree)?, tree.clone());
+        link_into_project(&self.root, tree, tree.rules().dependencies.iter().map(String::as_str).collect())?;
+        self.written = settled_files(&self.root, tree)?;
+        self.tree = tree.clone();
         Ok(())
+    }
+
+    fn remove_ignored_data(&self) -> Result<()> {
+        let listing = scan(&self.root, &mut self.tree.clone(), Extent::Scratch, Ahead::new())?;
+        let data = Inventory::take(&self.root, &listing.outermost_ignored, self.tree.rules())?.data;
+        for folder in data.keys().filter_map(|path| bytecode_folder(path)) {
+            self.root.remove_all(&folder)?;
+        }
+        for (path, stat) in data.iter().rev() {
+            if stat.kind() == Kind::Folder {
+                remove_if_spent(&self.root, path)
+            } else {
+                self.root.remove_file(path)
+            }?;
+        }
+        let mut new_folders = listing.folders.keys().rev().filter(|folder| !self.tree.needs_folder(folder));
+        new_folders.try_for_each(|folder| remove_if_spent(&self.root, folder))
     }
 
     pub fn view(&self, project: &Project) -> View {
@@ -93,8 +107,8 @@ impl Copy {
     }
 
     /// The copy, and each path in it that is not as it was written.
-    pub fn edited(&self, tree: &Tree) -> Result<(Folder, Vec<String>)> {
-        let now = scan(&self.root, &mut tree.clone(), Reach::Scratch, Ahead::new())?.files;
+    pub fn edited(&self, tree: &FileTree) -> Result<(Folder, Vec<String>)> {
+        let now = scan(&self.root, &mut tree.clone(), Extent::Scratch, Ahead::new())?.files;
         let changed =
             now.iter().filter(|(path, stat)| self.written.get(*path) != Some(stat)).map(|(path, _)| path);
         let paths =
@@ -105,8 +119,22 @@ impl Copy {
     }
 }
 
-fn settled_files(root: &Folder, tree: &Tree) -> Result<Stats> {
-    let files = scan(root, &mut tree.clone(), Reach::Own, Ahead::new())?.files;
+/// Makes each of `paths` in the copy a link to the project's, where there is room, and gives the targets.
+fn link_into_project(root: &Folder, tree: &FileTree, paths: Vec<&str>) -> Result<Vec<PathBuf>> {
+    let mut targets = Vec::new();
+    for path in paths {
+        let (parent, name) = split(path);
+        let real = tree.project.folder().path_of(path);
+        if root.stat(path)?.is_none() && !mendgate_diff::folders_of(path).any(|folder| tree.owns(folder)) {
+            root.make(parent)?.write(name, &link_to(&real), None)?;
+            targets.push(real);
+        }
+    }
+    Ok(targets)
+}
+
+fn settled_files(root: &Folder, tree: &FileTree) -> Result<Stats> {
+    let files = scan(root, &mut tree.clone(), Extent::Own, Ahead::new())?.files;
     wait_until_settled(files.values());
     Ok(files)
 }
@@ -119,7 +147,7 @@ fn link_to(target: &Path) -> Entry {
 /// `git diff` and `git log` to work. Nothing committed there reaches the project. Gives the objects' folder.
 fn borrow_history(root: &Folder, project: &Project) -> Result<Option<PathBuf>> {
     root.remove_all(".git")?;
-    let Some((repository, commit)) = project.survey().repositories.top().zip(project.commit()) else {
+    let Some((repository, commit)) = project.scanned().repositories.top().zip(project.commit()) else {
         return Ok(None);
     };
     let common = Folder::open(&repository.location.common_dir)?;

@@ -5,18 +5,19 @@ use std::path::PathBuf;
 
 use mendgate_diff::Change;
 
-use super::copy::Copy;
-use super::{Showing, view_of};
+use super::copy::RepairCopy;
+use super::{StageBackend, view_of};
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::git_settings::GitSettings;
+use crate::ignored::{IgnoredFiles, Inventory};
 use crate::journal::Journal;
 use crate::rescue::Rescue;
-use crate::scan::{Ahead, Guide, Listing, Reach, scan};
+use crate::scan::{Ahead, Extent, Guide, Listing, Stats, scan};
 use crate::stamps::wait_until_settled;
 use crate::stat::Kind;
 use crate::state::resolved;
-use crate::tree::Tree;
+use crate::tree::FileTree;
 use crate::write::{Wanted, folders_inside_out, remove_if_spent};
 use crate::{Project, Rescued, StageOptions, TreeError, View, Written, WrittenFile};
 
@@ -27,10 +28,14 @@ pub(super) struct InPlace {
     rescue: Rescue,
     shared_build_output: bool,
     /// What the project holds now.
-    tree: Tree,
+    tree: FileTree,
     /// The project as the running command found it.
     before: Listing,
-    copy: Option<Copy>,
+    /// Saved when the first command starts.
+    ignored: Option<IgnoredFiles>,
+    /// The ignored data as the running command found it, until its writes are recorded.
+    data_before: Option<Stats>,
+    copy: Option<RepairCopy>,
     closed: bool,
 }
 
@@ -48,15 +53,52 @@ impl InPlace {
             rescue: journal.rescue(project.state()),
             journal,
             shared_build_output: options.shared_build_output,
-            tree: Tree::found(project),
+            tree: FileTree::found(project),
             before: Listing::default(),
+            ignored: None,
+            data_before: None,
             copy: None,
             closed: false,
         })
     }
 
     fn list(&mut self) -> Result<Listing> {
-        scan(self.project.folder(), &mut self.tree, Reach::All, Ahead::new())
+        scan(self.project.folder(), &mut self.tree, Extent::All, Ahead::new())
+    }
+
+    /// Notes the ignored data in and below `outermost`, so that the next command's writes to it can be undone.
+    fn watch_ignored(&mut self, outermost: &[String]) -> Result<()> {
+        let root = self.project.folder();
+        let rules = self.tree.rules();
+        if self.ignored.is_none() {
+            self.ignored = Some(IgnoredFiles::save(root, self.journal.folder(), &self.before, rules)?);
+        }
+        let data = Inventory::take(root, outermost, rules)?.data;
+        wait_until_settled(data.values());
+        self.data_before = Some(data);
+        Ok(())
+    }
+
+    /// Records what was written in and below `outermost` since [`Self::watch_ignored`].
+    fn record_ignored(&mut self, outermost: &[String], listing: &Listing) -> Result<()> {
+        let (Some(ignored), Some(before)) = (&mut self.ignored, &self.data_before) else { return Ok(()) };
+        let mut after = Inventory::take(self.project.folder(), outermost, self.tree.rules())?.data;
+        // A new folder that is not ignored stays while it holds ignored files, and must go with them.
+        let new_folders = listing.folders.iter().filter(|(path, _)| !self.before.folders.contains_key(*path));
+        after.extend(new_folders.map(|(path, stat)| (path.clone(), *stat)));
+        ignored.record(before, &after, listing)?;
+        self.data_before = None;
+        Ok(())
+    }
+
+    /// The user's folders of installed packages.
+    fn packages(&self) -> Vec<String> {
+        self.tree.rules().dependencies.iter().cloned().collect()
+    }
+
+    /// Takes out the data that the last tree's commands left in ignored files.
+    fn undo_ignored(&mut self) -> Result<()> {
+        self.ignored.as_mut().map_or(Ok(()), |ignored| ignored.undo(self.project.folder(), &mut self.rescue))
     }
 
     /// Writes `wanted` into the project, where each path must still be as we know it.
@@ -97,7 +139,7 @@ impl InPlace {
         let mut stamps = std::mem::take(&mut self.project.writes().stamps);
         let undone = self.journal.undo(self.project.folder(), &mut stamps, &mut self.rescue);
         self.project.writes().stamps = stamps;
-        self.tree = Tree::found(&self.project);
+        self.tree = FileTree::found(&self.project);
         self.remember(undone?.iter())
     }
 
@@ -146,19 +188,22 @@ impl InPlace {
 
     /// Takes out what the command added, or lets it stay, and gives the new files.
     fn clear_new(&mut self, after: &Listing, keep: bool, written: &mut Written) -> Result<Vec<String>> {
-        let (root, before, tree) = (self.project.folder(), &self.before, &self.tree);
+        let before = &self.before;
+        let tree = &self.tree;
+        let root = self.project.folder();
         let is_in_the_way =
             |path: &str| tree.owns_below(path) || mendgate_diff::folders_of(path).any(|f| tree.owns(f));
-        let (mut new_files, mut lodgers) = (Vec::new(), Vec::new());
+        let mut new_files = Vec::new();
+        let mut setup_files = Vec::new();
         for (path, stat) in after.files.iter().filter(|(path, stat)| before.files.get(*path) != Some(stat)) {
             if tree.owns(path) {
                 continue;
             }
             let mut on_disk = Some(root.path_of(path));
             if before.files.contains_key(path) {
-                lodgers.extend(self.journal.lodgers().contains(path).then(|| path.clone()));
+                setup_files.extend(self.journal.setup_files().contains(path).then(|| path.clone()));
             } else if keep && !is_in_the_way(path) {
-                lodgers.push(path.clone());
+                setup_files.push(path.clone());
             } else {
                 on_disk = self.rescue.keep_from(root, path)?;
                 root.remove_file(path)?;
@@ -177,11 +222,11 @@ impl InPlace {
         }
         let new_folders = after.folders.keys().filter(|path| !before.folders.contains_key(*path));
         if keep {
-            self.journal.lodge(lodgers.into_iter(), new_folders.cloned());
+            self.journal.keep_setup_files(setup_files.into_iter(), new_folders.cloned());
         } else {
             new_folders.rev().try_for_each(|path| remove_if_spent(root, path))?;
         }
-        self.remember(self.journal.lodgers().iter())?;
+        self.remember(self.journal.setup_files().iter())?;
         Ok(new_files)
     }
 }
@@ -191,15 +236,16 @@ fn add_file(written: &mut Written, path: &str, on_disk: Option<PathBuf>) {
     written.files.extend(on_disk.map(|on_disk| WrittenFile { path: path.to_owned(), on_disk }));
 }
 
-impl Showing for InPlace {
-    fn show(&mut self, _change: &Change, tree: Tree) -> Result<()> {
-        let evicted = self.journal.evict(self.project.folder(), &mut self.rescue)?;
-        self.remember(evicted.iter())?;
+impl StageBackend for InPlace {
+    fn show(&mut self, _change: &Change, tree: FileTree) -> Result<()> {
+        self.undo_ignored()?;
+        let removed = self.journal.remove_setup_files(self.project.folder(), &mut self.rescue)?;
+        self.remember(removed.iter())?;
         let step = self.tree.over.reversed().then(&tree.over);
         let wanted: Wanted = step.files().map(|(path, file)| (path.to_owned(), file.after.clone())).collect();
         self.check_ours(wanted.keys())?;
         if let Err(error) = self.place(&wanted) {
-            // Half of one tree and half of another must not be taken for either.
+            // The project now holds parts of two trees, so no command may run until the user's is back.
             return self.undo().and(Err(error));
         }
         self.tree = tree;
@@ -220,7 +266,8 @@ impl Showing for InPlace {
         moved.retain(|path| self.tree.owns(path));
         self.check_ours(moved.iter())?;
         wait_until_settled(self.before.files.values().chain(self.before.ignored.values()));
-        self.journal.set_command(Some(GitSettings::save(&self.project.survey().repositories)?))?;
+        self.watch_ignored(&self.before.outermost_ignored.clone())?;
+        self.journal.set_command(Some(GitSettings::save(&self.project.scanned().repositories)?))?;
         Ok(view_of(self.project.folder(), &self.project))
     }
 
@@ -231,6 +278,7 @@ impl Showing for InPlace {
             written.git_settings = settings.restore(self.project.root(), &mut self.rescue)?;
         }
         let after = self.list_after()?;
+        self.record_ignored(&after.outermost_ignored, &after)?;
         for (path, _) in
             after.ignored.iter().filter(|(path, stat)| self.before.ignored.get(*path) != Some(stat))
         {
@@ -251,16 +299,25 @@ impl Showing for InPlace {
         Ok((written, new_files))
     }
 
-    fn edit(&mut self, _checkpoint: &Change, tree: &Tree) -> Result<View> {
-        // A repairer can take minutes, and for those the user has their own files back.
+    fn edit(&mut self, _checkpoint: &Change, tree: &FileTree) -> Result<View> {
+        // A repairer can take minutes, so the user gets their own files back meanwhile.
+        self.undo_ignored()?;
         self.undo()?;
-        // Whatever keeps the last copy from being mended, a new one is rid of it.
+        // The copy links to the user's packages. With no sandbox, a repairer can write them through those links.
+        let packages = self.packages();
+        if !packages.is_empty() {
+            self.before = self.list()?;
+            self.watch_ignored(&packages)?;
+        }
+        // If the last copy cannot be brought up to date, for whatever reason, a new one is made.
         let mended = self.copy.take().and_then(|mut copy| copy.refresh(tree).is_ok().then_some(copy));
-        let copy = mended.map_or_else(|| Copy::make(tree), Ok)?;
+        let copy = mended.map_or_else(|| RepairCopy::make(tree), Ok)?;
         Ok(self.copy.insert(copy).view(&self.project))
     }
 
-    fn edited(&mut self, tree: &Tree) -> Result<(Folder, Vec<String>)> {
+    fn edited(&mut self, tree: &FileTree) -> Result<(Folder, Vec<String>)> {
+        let linked = Listing { dependencies: self.packages(), ..Listing::default() };
+        self.record_ignored(&linked.dependencies, &linked)?;
         let Some(copy) = &self.copy else { return Ok((Folder::open(self.project.root())?, Vec::new())) };
         let (folder, paths) = copy.edited(tree)?;
         if self.shared_build_output {
@@ -281,7 +338,12 @@ impl Showing for InPlace {
             return Ok(Vec::new());
         }
         self.project.writes().staged = false;
+        let root = self.project.folder();
+        let ignored =
+            self.ignored.as_mut().map_or(Ok(()), |ignored| ignored.undo_last(root, &mut self.rescue));
+        // The project's own files must come back even if the ignored ones cannot.
         self.undo()?;
+        ignored?;
         // A command that could not be settled is left for the next run to look into.
         if self.journal.command().is_none() {
             self.journal.end(self.project.state())?;

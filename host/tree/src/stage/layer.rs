@@ -10,13 +10,13 @@ use crate::folder::{Folder, join, split};
 use crate::scan::Guide;
 use crate::stamps::Stamps;
 use crate::stat::Kind;
-use crate::tree::Tree;
+use crate::tree::FileTree;
 
 /// Fills an empty `layer` so that, over `lower`, it shows `paths` as `tree` has them.
 pub(super) fn fill(
     layer: &Folder,
-    tree: &Tree,
-    lower: &Tree,
+    tree: &FileTree,
+    lower: &FileTree,
     paths: &BTreeSet<&str>,
     stamps: &mut Stamps,
 ) -> Result<()> {
@@ -47,7 +47,7 @@ pub(super) fn fill(
 /// Writes those of `paths` that `tree` has into `layer`, with a fresh stamp.
 pub(super) fn restamp<'a>(
     layer: &Folder,
-    tree: &Tree,
+    tree: &FileTree,
     paths: impl Iterator<Item = &'a str>,
     stamps: &mut Stamps,
 ) -> Result<()> {
@@ -62,7 +62,13 @@ pub(super) fn restamp<'a>(
     files.iter().try_for_each(|(path, entry)| put(layer, tree, path, entry, stamp))
 }
 
-pub(super) fn put(layer: &Folder, tree: &Tree, path: &str, entry: &Entry, stamp: SystemTime) -> Result<()> {
+pub(super) fn put(
+    layer: &Folder,
+    tree: &FileTree,
+    path: &str,
+    entry: &Entry,
+    stamp: SystemTime,
+) -> Result<()> {
     let (parent, name) = split(path);
     let folder = make_folder(layer, tree, parent)?;
     folder.remove_file(name)?;
@@ -71,7 +77,7 @@ pub(super) fn put(layer: &Folder, tree: &Tree, path: &str, entry: &Entry, stamp:
 }
 
 /// Makes a folder with the permissions of the project's, since a layer's replace them.
-pub(super) fn make_folder(layer: &Folder, tree: &Tree, path: &str) -> Result<Folder> {
+pub(super) fn make_folder(layer: &Folder, tree: &FileTree, path: &str) -> Result<Folder> {
     if let Some(folder) = layer.find(path)? {
         return Ok(folder);
     }
@@ -81,7 +87,7 @@ pub(super) fn make_folder(layer: &Folder, tree: &Tree, path: &str) -> Result<Fol
     Ok(folder)
 }
 
-pub(super) fn match_permissions(folder: &Folder, tree: &Tree, path: &str) -> Result<()> {
+pub(super) fn match_permissions(folder: &Folder, tree: &FileTree, path: &str) -> Result<()> {
     match tree.project.folder().stat(path)?.filter(|stat| stat.kind() == Kind::Folder) {
         Some(real) => folder.set_permissions("", real.permissions() | 0o700),
         None => Ok(()),
@@ -89,12 +95,12 @@ pub(super) fn match_permissions(folder: &Folder, tree: &Tree, path: &str) -> Res
 }
 
 /// Whether `folder` goes with its last file, as it would in git. Left there, Python would import it.
-fn is_emptied(tree: &Tree, folder: &str) -> bool {
+fn is_emptied(tree: &FileTree, folder: &str) -> bool {
     !tree.needs_folder(folder) && holds_nothing_else(tree, folder)
 }
 
 /// Whether the project's `folder` has no ignored files other than bytecode.
-fn holds_nothing_else(tree: &Tree, folder: &str) -> bool {
+fn holds_nothing_else(tree: &FileTree, folder: &str) -> bool {
     let entries =
         tree.project.folder().find(folder).and_then(|found| found.map(|found| found.list()).transpose());
     entries.is_ok_and(|entries| {

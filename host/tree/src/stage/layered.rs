@@ -2,9 +2,10 @@
 //!
 //! 1. an upper layer, born empty with its tree;
 //! 2. the tree's layer: the change, freshly stamped;
-//! 3. build layers: the ignored files that the baseline's commands wrote, and no other tree's;
-//! 4. the base layer, which turns the disk into the baseline;
-//! 5. the project.
+//! 3. build layers: the compiler output that the baseline's commands wrote;
+//! 4. for a repairer alone, the packages that the baseline's `setup` installed;
+//! 5. the base layer, which turns the disk into the baseline;
+//! 6. the project.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -13,14 +14,15 @@ use std::time::{Duration, UNIX_EPOCH};
 use mendgate_diff::{Change, folders_of};
 
 use super::upper::Upper;
-use super::{Showing, layer, view_of};
+use super::{StageBackend, layer, view_of};
 use crate::error::Result;
-use crate::folder::Folder;
+use crate::folder::{Folder, split};
+use crate::ignored::{Inventory, bytecode_folder};
 use crate::scan::{Guide, Stats};
 use crate::stamps::Stamps;
 use crate::stat::Kind;
 use crate::state::Scratch;
-use crate::tree::Tree;
+use crate::tree::FileTree;
 use crate::{Layers, Project, Rescued, StageOptions, TreeError, View, Written, WrittenFile, stored};
 
 /// Each layer makes every lookup a little slower, and the first holds nearly all of the build.
@@ -28,13 +30,15 @@ const MAX_BUILD_LAYERS: usize = 4;
 
 #[derive(Debug)]
 pub(super) struct Layered {
-    baseline: Tree,
+    baseline: FileTree,
     scratch: Scratch,
     shared_build_output: bool,
     base: Option<PathBuf>,
     /// Top first.
     builds: Vec<PathBuf>,
-    /// Folders in the build layers that only their content shows to be a tool's.
+    /// The layer of packages. No `setup` runs in a repairer's tree, and without them it could not run the tests.
+    packages: Option<PathBuf>,
+    /// Folders in the lower layers that only their content shows to be a tool's.
     built_folders: BTreeSet<String>,
     /// The times that visible build output may have seen.
     stamps: Stamps,
@@ -49,7 +53,7 @@ pub(super) struct Layered {
 #[derive(Debug)]
 struct Set {
     name: String,
-    tree: Tree,
+    tree: FileTree,
     is_baseline: bool,
     lowers: Vec<PathBuf>,
     layer: Folder,
@@ -57,6 +61,8 @@ struct Set {
     stamps: Stamps,
     /// The files in `upper` when the last command ended.
     seen: Stats,
+    /// Whether a `setup` command has run.
+    is_set_up: bool,
     /// What `setup` commands added.
     kept: BTreeSet<String>,
     /// What the last command left, to be cleared once the caller has read it.
@@ -67,11 +73,12 @@ impl Layered {
     pub fn new(project: &Project, options: &StageOptions) -> Result<Self> {
         let state = project.state();
         let mut stage = Self {
-            baseline: Tree::baseline(project),
+            baseline: FileTree::baseline(project),
             scratch: state.scratch()?,
             shared_build_output: options.shared_build_output,
             base: None,
             builds: Vec::new(),
+            packages: None,
             built_folders: BTreeSet::new(),
             stamps: Stamps::default(),
             unsettled: BTreeSet::new(),
@@ -86,7 +93,7 @@ impl Layered {
             let base = stage.scratch.folder().make("base")?;
             let paths: Vec<_> = stage.baseline.over.files().map(|(path, _)| path.to_owned()).collect();
             let all = paths.iter().map(String::as_str).collect();
-            layer::fill(&base, &stage.baseline, &Tree::found(project), &all, &mut stage.stamps)?;
+            layer::fill(&base, &stage.baseline, &FileTree::found(project), &all, &mut stage.stamps)?;
             stage.base = Some(base.path().to_owned());
             stage.share(paths)?;
         }
@@ -110,12 +117,13 @@ impl Layered {
         stored::save(&state.folder, &name, &self.unsettled)
     }
 
-    fn make_set(&mut self, change: &Change, tree: Tree) -> Result<Set> {
+    fn make_set(&mut self, change: &Change, tree: FileTree, packages: Option<PathBuf>) -> Result<Set> {
         self.share(change.files().map(|(path, _)| path.to_owned()))?;
         self.sets_made += 1;
         let name = self.sets_made.to_string();
         let folder = self.scratch.folder().make(&name)?;
-        let (layer, upper) = (folder.make("layer")?, folder.make("upper")?);
+        let layer = folder.make("layer")?;
+        let upper = folder.make("upper")?;
         layer::match_permissions(&upper, &tree, "")?;
 
         let mut stamps = self.stamps.clone();
@@ -125,10 +133,20 @@ impl Layered {
         if self.shared_build_output || change.is_empty() {
             self.stamps = stamps.clone();
         }
-        let builds = if may_leave_orphans(change) { &[][..] } else { &self.builds };
-        let lowers = [layer.path().to_owned()].iter().chain(builds).chain(&self.base).cloned().collect();
-        let (is_baseline, seen, kept) = (change.is_empty(), Stats::new(), BTreeSet::new());
-        Ok(Set { name, tree, is_baseline, lowers, layer, upper, stamps, seen, kept, left: None })
+        let below = self.builds.iter().chain(&packages).chain(&self.base).cloned();
+        Ok(Set {
+            lowers: [layer.path().to_owned()].into_iter().chain(below).collect(),
+            is_baseline: change.is_empty(),
+            is_set_up: false,
+            seen: Stats::new(),
+            kept: BTreeSet::new(),
+            left: None,
+            name,
+            tree,
+            layer,
+            upper,
+            stamps,
+        })
     }
 
     fn view(&self, set: &Set) -> Result<View> {
@@ -141,17 +159,35 @@ impl Layered {
         Ok(View { layers: Some(layers), ..view_of(project.folder(), project) })
     }
 
-    /// Removes a tree's layers, but keeps the baseline's build output for the trees to come.
+    /// Removes a tree's layers, but keeps the baseline's compiler output for the trees to come.
     fn retire(&mut self, set: Set) -> Result<()> {
-        if set.is_baseline && self.builds.len() < MAX_BUILD_LAYERS {
-            Upper::read(&set.upper, &set.tree)?.clear(&set.upper, &set.tree, &BTreeSet::new())?;
-            if !set.upper.list()?.is_empty() {
-                let (scratch, name) = (self.scratch.folder(), format!("build-{}", set.name));
-                scratch.rename(&format!("{}/upper", set.name), scratch, &name)?;
-                self.builds.insert(0, scratch.path_of(&name));
+        if set.is_baseline {
+            let listing = Upper::read(&set.upper, &set.tree)?.listing;
+            if self.builds.len() < MAX_BUILD_LAYERS {
+                let compiled = set.compiler_output(&listing.outermost_ignored)?;
+                let layer = self.move_to_new_layer(&set, "build", &compiled)?;
+                self.builds.splice(..0, layer);
+            }
+            if set.is_set_up && self.packages.is_none() {
+                self.packages = self.move_to_new_layer(&set, "packages", &listing.dependencies)?;
             }
         }
         self.scratch.folder().remove_all(&set.name)
+    }
+
+    /// Moves `paths` out of a tree's upper layer, and gives the layer made of them if there are any.
+    fn move_to_new_layer(&self, set: &Set, kind: &str, paths: &[String]) -> Result<Option<PathBuf>> {
+        if paths.is_empty() {
+            return Ok(None);
+        }
+        let new = self.scratch.folder().make(&format!("{kind}-{}", set.name))?;
+        for path in paths {
+            let (parent, name) = split(path);
+            // A command may have made the folder read-only.
+            set.upper.set_permissions(parent, 0o755)?;
+            set.upper.rename(path, &layer::make_folder(&new, &set.tree, parent)?, name)?;
+        }
+        Ok(Some(new.path().to_owned()))
     }
 
     fn not_set_out(&self) -> TreeError {
@@ -162,12 +198,12 @@ impl Layered {
     }
 }
 
-impl Showing for Layered {
-    fn show(&mut self, change: &Change, tree: Tree) -> Result<()> {
+impl StageBackend for Layered {
+    fn show(&mut self, change: &Change, tree: FileTree) -> Result<()> {
         if let Some(old) = self.gates.take() {
             self.retire(old)?;
         }
-        self.gates = Some(self.make_set(change, tree)?);
+        self.gates = Some(self.make_set(change, tree, None)?);
         Ok(())
     }
 
@@ -205,13 +241,15 @@ impl Showing for Layered {
             files.map(|path| WrittenFile { path: path.clone(), on_disk: set.upper.path_of(path) }).collect();
         let new_files: Vec<_> = upper.new_files(&set.tree).cloned().collect();
         if keep_new_files {
+            set.is_set_up = true;
             set.kept.extend(
                 new_files.iter().chain(upper.listing.folders.keys()).chain(&upper.listing.reserved).cloned(),
             );
         }
         // What is about to be cleared counts as written again if it comes back, even in the same state.
         now.retain(|path, _| upper.listing.ignored.contains_key(path) || set.kept.contains(path));
-        (set.seen, set.left) = (now, Some(upper));
+        set.seen = now;
+        set.left = Some(upper);
 
         let unsettled = || altered.iter().chain(&touched).cloned();
         if is_baseline || self.shared_build_output {
@@ -224,7 +262,7 @@ impl Showing for Layered {
         Ok((Written { files, altered: altered.into_iter().collect(), git_settings: Vec::new() }, new_files))
     }
 
-    fn edit(&mut self, checkpoint: &Change, tree: &Tree) -> Result<View> {
+    fn edit(&mut self, checkpoint: &Change, tree: &FileTree) -> Result<View> {
         // The repairer gets the baseline's build too.
         if let Some(old) = self.gates.take() {
             self.retire(old)?;
@@ -232,15 +270,16 @@ impl Showing for Layered {
         if let Some(old) = self.repairer.take() {
             self.scratch.folder().remove_all(&old.name)?;
         }
-        let set = self.make_set(checkpoint, tree.clone())?;
+        let set = self.make_set(checkpoint, tree.clone(), self.packages.clone())?;
         let view = self.view(&set);
         self.repairer = Some(set);
         view
     }
 
-    fn edited(&mut self, tree: &Tree) -> Result<(Folder, Vec<String>)> {
+    fn edited(&mut self, tree: &FileTree) -> Result<(Folder, Vec<String>)> {
         let set = self.repairer.as_ref().ok_or_else(|| self.not_set_out())?;
-        let (folder, upper) = (Folder::open(set.upper.path())?, Upper::read(&set.upper, tree)?);
+        let folder = Folder::open(set.upper.path())?;
+        let upper = Upper::read(&set.upper, tree)?;
         let is_work = |path: &&String| !folders_of(path).any(|folder| self.built_folders.contains(folder));
         let paths: Vec<_> =
             upper.covered.iter().chain(upper.new_files(tree).filter(is_work)).cloned().collect();
@@ -254,12 +293,30 @@ impl Showing for Layered {
 }
 
 impl Set {
+    /// The compiler output in the upper layer that other trees may use.
+    fn compiler_output(&self, outermost_ignored: &[String]) -> Result<Vec<String>> {
+        let Inventory { data, mut compiled } =
+            Inventory::take(&self.upper, outermost_ignored, self.tree.rules())?;
+        let of_generated_source: BTreeSet<_> = data.keys().filter_map(|path| bytecode_folder(path)).collect();
+        // Bytecode must not bring a folder with it, which Python would import as an empty package.
+        let is_in_every_tree = |folder: &str| {
+            self.tree.owns_below(folder) || matches!(self.tree.project.folder().find(folder), Ok(Some(_)))
+        };
+        compiled.retain(|path| {
+            let folder = split(path).0;
+            !path.ends_with(".pyc")
+                || (!of_generated_source.contains(folder) && is_in_every_tree(split(folder).0))
+        });
+        Ok(compiled)
+    }
+
     /// Makes the tree's layer show each covered file again, and gives those altered and those only touched.
     ///
     /// Uncovering the old file is not enough: its old time would pass off what was built from the
     /// command's version as current.
     fn mend(&mut self, upper: &Upper) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
-        let (mut altered, mut touched) = (BTreeSet::new(), BTreeSet::new());
+        let mut altered = BTreeSet::new();
+        let mut touched = BTreeSet::new();
         for path in &upper.covered {
             let Some(stat) = upper.listing.files.get(path) else {
                 altered.insert(path.clone());
@@ -292,11 +349,4 @@ impl Set {
         layer::restamp(&self.layer, &self.tree, altered.iter().map(String::as_str), &mut self.stamps)?;
         Ok((altered, touched))
     }
-}
-
-/// Whether the baseline's output for a file that `change` deletes could still be used, as `tsc`
-/// leaves `dist/old.js`. Cargo, Go and Python never use such output.
-fn may_leave_orphans(change: &Change) -> bool {
-    let is_safe = |path: &str| [".rs", ".go", ".py", ".md"].iter().any(|ending| path.ends_with(ending));
-    change.files().any(|(path, file)| file.after.is_none() && !is_safe(path))
 }

@@ -12,50 +12,50 @@ use mendgate_diff::Change;
 
 use crate::error::Result;
 use crate::folder::Folder;
-use crate::tree::{Gathering, Tree};
+use crate::tree::{ChangeBuilder, FileTree};
 use crate::{Form, Project, Rescued, StageOptions, TreeError, View, Written};
 use in_place::InPlace;
 use layered::Layered;
 
 /// Shows the baseline plus a change to one command at a time.
 #[derive(Debug)]
-pub struct Stage {
+pub struct TreeStage {
     project: Project,
-    form: Box<dyn Showing>,
+    backend: Box<dyn StageBackend>,
     /// The change that was last checked out.
     shown: Option<Change>,
     /// Set from a checkout until it is settled.
     running: bool,
     /// The checkpoint that a repairer was given, until it is captured.
-    editing: Option<(Change, Tree)>,
+    editing: Option<(Change, FileTree)>,
     /// New files that the baseline's own commands made.
     litter: BTreeSet<String>,
 }
 
 /// What the two forms of a stage do differently.
-trait Showing: std::fmt::Debug + Send + Sync {
+trait StageBackend: std::fmt::Debug + Send + Sync {
     /// Sets out the baseline plus `change`, which is `tree`.
-    fn show(&mut self, change: &Change, tree: Tree) -> Result<()>;
+    fn show(&mut self, change: &Change, tree: FileTree) -> Result<()>;
     /// Readies the tree that is set out for a command.
     fn start(&mut self) -> Result<View>;
     /// Undoes what the command did to the tree's own files, and gives the new files that it made too.
     fn settle(&mut self, keep_new_files: bool) -> Result<(Written, Vec<String>)>;
-    fn edit(&mut self, checkpoint: &Change, tree: &Tree) -> Result<View>;
+    fn edit(&mut self, checkpoint: &Change, tree: &FileTree) -> Result<View>;
     /// The folder that holds the repairer's work, and each path of the project that it may have changed.
-    fn edited(&mut self, tree: &Tree) -> Result<(Folder, Vec<String>)>;
+    fn edited(&mut self, tree: &FileTree) -> Result<(Folder, Vec<String>)>;
     fn close(&mut self) -> Result<Vec<Rescued>>;
 }
 
-impl Stage {
+impl TreeStage {
     /// A stage of the form that the project was opened for.
     pub fn new(project: &Project, options: &StageOptions) -> Result<Self> {
-        let form: Box<dyn Showing> = match project.form() {
+        let backend: Box<dyn StageBackend> = match project.form() {
             Form::Layered => Box::new(Layered::new(project, options)?),
             Form::InPlace => Box::new(InPlace::new(project, options)?),
         };
         Ok(Self {
             project: project.clone(),
-            form,
+            backend,
             shown: None,
             running: false,
             editing: None,
@@ -68,18 +68,18 @@ impl Stage {
         self.finish_command(false)?;
         let fresh = self.shown.as_ref() != Some(change);
         if fresh {
-            let tree = Tree::candidate(&self.project, change)?;
+            let tree = FileTree::candidate(&self.project, change)?;
             self.shown = None;
-            self.form.show(change, tree)?;
+            self.backend.show(change, tree)?;
         }
-        let view = View { fresh, ..self.form.start()? };
+        let view = View { fresh, ..self.backend.start()? };
         self.shown = Some(change.clone());
         self.running = true;
         Ok(view)
     }
 
-    /// Reports what the command did. Later commands see the tree's own files as they should be, and
-    /// of what it added only the ignored files.
+    /// Reports what the command did. This tree's later commands see its own files as they should be, and
+    /// of what was added only the ignored files. Other trees see only the compiler output among those.
     pub fn settle(&mut self, _view: View) -> Result<Written> {
         self.finish_command(false)
     }
@@ -93,7 +93,7 @@ impl Stage {
         if !self.running {
             return Ok(Written::default());
         }
-        let settled = self.form.settle(keep_new_files);
+        let settled = self.backend.settle(keep_new_files);
         // No command may run on a tree that was not mended: layers are dropped, and in place the next call tries again.
         self.running = settled.is_err() && self.project.form() == Form::InPlace;
         let (mut written, new_files) = settled.inspect_err(|_| self.shown = None)?;
@@ -108,9 +108,9 @@ impl Stage {
     /// Sets out the baseline plus `checkpoint` for a repairer.
     pub fn edit(&mut self, checkpoint: &Change) -> Result<View> {
         self.finish_command(false)?;
-        let tree = Tree::candidate(&self.project, checkpoint)?;
+        let tree = FileTree::candidate(&self.project, checkpoint)?;
         self.shown = None;
-        let view = self.form.edit(checkpoint, &tree)?;
+        let view = self.backend.edit(checkpoint, &tree)?;
         self.editing = Some((checkpoint.clone(), tree));
         Ok(view)
     }
@@ -123,8 +123,8 @@ impl Stage {
                 reason: "it was not set out by `edit`".into(),
             });
         };
-        let (folder, paths) = self.form.edited(&tree)?;
-        let mut edits = Gathering::default();
+        let (folder, paths) = self.backend.edited(&tree)?;
+        let mut edits = ChangeBuilder::default();
         for path in paths {
             edits.set(&path, tree.read(&path)?, folder.read_entry(&path)?)?;
         }
@@ -151,12 +151,12 @@ impl Stage {
         let settled =
             if self.project.form() == Form::InPlace { self.finish_command(false).map(drop) } else { Ok(()) };
         self.running = false;
-        let rescued = self.form.close()?;
+        let rescued = self.backend.close()?;
         settled.map(|()| rescued)
     }
 }
 
-impl Drop for Stage {
+impl Drop for TreeStage {
     fn drop(&mut self) {
         // What cannot be undone now stays in the journal, for the next run.
         let _ = self.shut();

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::error::{Doing, Result};
 use crate::folder::Folder;
-use crate::scan::{Ahead, Guide, Listing, Reach, scan};
-use crate::tree::Tree;
+use crate::scan::{Ahead, Extent, Guide, Listing, scan};
+use crate::tree::FileTree;
 use crate::write::remove_if_spent;
 
 /// Marks a folder that was removed and made again, and so hides all that lower layers have in it.
@@ -20,9 +20,9 @@ pub(super) struct Upper {
 }
 
 impl Upper {
-    pub fn read(upper: &Folder, tree: &Tree) -> Result<Self> {
+    pub fn read(upper: &Folder, tree: &FileTree) -> Result<Self> {
         upper.set_permissions("", upper.stat("")?.map_or(0, |stat| stat.permissions()) | 0o700)?;
-        let listing = scan(upper, &mut tree.clone(), Reach::Scratch, Ahead::new())?;
+        let listing = scan(upper, &mut tree.clone(), Extent::Scratch, Ahead::new())?;
         let mut opaque = Vec::new();
         for path in listing.folders.keys() {
             let mut value = [0; 1];
@@ -41,12 +41,12 @@ impl Upper {
     }
 
     /// The files that are neither the tree's nor ignored.
-    pub fn new_files<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = &'a String> {
+    pub fn new_files<'a>(&'a self, tree: &'a FileTree) -> impl Iterator<Item = &'a String> {
         self.listing.files.keys().filter(|path| !tree.owns(path))
     }
 
     /// Leaves only ignored files in the layer, and the new paths in `kept` that cover nothing.
-    pub fn clear(&self, upper: &Folder, tree: &Tree, kept: &BTreeSet<String>) -> Result<()> {
+    pub fn clear(&self, upper: &Folder, tree: &FileTree, kept: &BTreeSet<String>) -> Result<()> {
         let Listing { files, special, folders, reserved, .. } = &self.listing;
         for path in files.keys().chain(special).chain(reserved) {
             if !kept.contains(path) || tree.owns_below(path) {

@@ -1,7 +1,7 @@
 //! Writing a fix for good.
 
 use mendgate_diff::{Change, Entry, Mode};
-use mendgate_tree::{Applied, Baseline, Form, TreeError, apply, recover};
+use mendgate_tree::{Applied, BaselineSource, Drift, Form, TreeError, apply, recover};
 
 use crate::support::{Fixture, change, kill};
 
@@ -20,7 +20,7 @@ fn writes_exact_bytes_modes_and_links_with_fresh_times() {
     ]);
     fixture
         .sh("chmod 600 crlf; chmod 640 run; touch -d '1 hour ago' crlf run; touch -d '1 minute ago' ../then");
-    let project = fixture.open(Baseline::Disk, Form::Layered);
+    let project = fixture.open(BaselineSource::Disk, Form::Layered);
     let edits = [
         ("crlf", Some("b\r\n\0")),
         ("old/only", None),
@@ -35,7 +35,7 @@ fn writes_exact_bytes_modes_and_links_with_fresh_times() {
     let index = fixture.sh("cksum .git/index");
 
     assert_eq!(project.apply(&fix).unwrap(), Applied::Now);
-    assert_eq!(fixture.open(Baseline::Head, Form::Layered).working_change(), &fix);
+    assert_eq!(fixture.open(BaselineSource::Head, Form::Layered).working_change(), &fix);
     assert_eq!(
         fixture.sh("stat -c %a crlf run; find crlf run ! -newer ../then; ls -A | xargs"),
         "600\n750\n.git crlf dir file new run\n"
@@ -55,7 +55,7 @@ fn refuses_whole_if_the_tree_has_moved() {
         let fixture = Fixture::folder(&[("a.rs", "1"), ("b", "1")]);
         fixture.sh("touch -d '1 hour ago' b");
         let fix = change(
-            &fixture.open(Baseline::Disk, Form::Layered),
+            &fixture.open(BaselineSource::Disk, Form::Layered),
             &[("a.rs", Some("2")), ("b", Some("2")), ("d/new", Some("2"))],
         );
         fixture.sh(meanwhile);
@@ -127,7 +127,7 @@ fn child_fills_the_disk() {
     let fixture = Fixture::of_parent();
     fixture.sh("echo 1 > a.rs; echo 1 > b.rs");
     let before = fixture.contents();
-    let (project, mut stage) = fixture.stage(Baseline::Disk, Form::InPlace);
+    let (project, mut stage) = fixture.stage(BaselineSource::Disk, Form::InPlace);
     let fix = change(
         &project,
         &[("a.rs", Some("2")), ("b.rs", None), ("new/large.rs", Some(&"x".repeat(1 << 20)))],
@@ -138,4 +138,31 @@ fn child_fills_the_disk() {
     fixture.assert_holds(&before);
     assert_eq!(fixture.state(), [""; 0]);
     println!("ready");
+}
+
+#[test]
+fn drift_names_the_files_that_differ_from_the_proven_tree() {
+    let names = ["fixed", "trimmed", "edited", "deleted", "mode", "touched"];
+    let fixture =
+        Fixture::repository(&[&names.map(|name| (name, "1\n"))[..], &[(".gitignore", "*.log")]].concat());
+    let project = fixture.open(BaselineSource::Disk, Form::Layered);
+    let fix = change(&project, &[("fixed", Some("2\n"))]);
+    let judged = change(&project, &[("fixed", Some("2\n")), ("trimmed", Some("2\n"))]);
+    let identity = project.identity().unwrap();
+    let drift = |manifest| {
+        fixture.open(BaselineSource::Disk, Form::Layered).drift(&identity, manifest, &judged, &fix).unwrap()
+    };
+    let manifest = project.manifest().unwrap();
+
+    for harmless in ["true", "echo 2 > fixed; touch touched x.log", "echo 2 > trimmed; git commit -qam both"]
+    {
+        fixture.sh(harmless);
+        assert_eq!([drift(Some(manifest)), drift(None)], [Drift::None, Drift::None], "{harmless}");
+    }
+    fixture.sh("echo 3 > trimmed; echo 2 > edited; rm deleted; chmod +x mode; touch added");
+    let moved = ["added", "deleted", "edited", "mode", "trimmed"].map(String::from);
+    assert_eq!(drift(Some(manifest)), Drift::Files(moved.into()));
+    // The manifest of another tree is not believed, even one that matches the disk.
+    let other = fixture.open(BaselineSource::Disk, Form::Layered);
+    assert_eq!([drift(None), drift(Some(other.manifest().unwrap()))], [Drift::Unnamed, Drift::Unnamed]);
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use mendgate_diff::{Change, Entry, Mode};
-use mendgate_tree::{Baseline, Form};
+use mendgate_tree::{BaselineSource, Form};
 
 use crate::support::{FORMS, Fixture, change, kill, summary, wait_for_kill};
 
@@ -22,7 +22,7 @@ fn a_gate_sees_exactly_its_tree_and_the_users_stays_as_it_was() {
         fixture.sh("echo stashed > s; git stash -q; echo staged > s; git add s; echo unstaged > s
                     echo u > untracked; echo i > i.log; mkdir empty; chmod 750 pkg; chmod 600 file");
         let before = fixture.contents();
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         let edits =
             [("file", None), ("file/x", Some("")), ("dir/in", None), ("dir", Some("")), ("pkg/sub/m", None)];
         let mut candidate =
@@ -57,7 +57,7 @@ fn against_head_the_baseline_lacks_the_uncommitted_work() {
     for form in FORMS {
         let fixture = Fixture::repository(&[("a", "old\n"), ("was/gone", "")]);
         fixture.sh("echo new > a; rm -r was; mkdir -p pkg/__pycache__; touch pkg/m.py pkg/__pycache__/m.pyc");
-        let (project, mut stage) = fixture.stage(Baseline::Head, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Head, form);
         let look = format!("cat a; {LIST} | sed 's/ pkg.__pycache__[^ ]*//g'");
         for _ in 0..2 {
             assert_eq!(fixture.gate(&mut stage, &Change::default(), &look).0, "old\na:f was/gone:f was:d\n");
@@ -76,7 +76,7 @@ fn settle_reports_what_was_written_and_later_commands_see_the_tree_unaltered() {
         let fixture =
             Fixture::repository(&[&names.map(|name| (name, "1\n"))[..], &[(".gitignore", "*.log")]].concat());
         let before = fixture.contents();
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         let candidate = change(&project, &[("new", Some("1\n"))]);
         let look = format!(
             "{LIST} | sed 's/ out.log:f//; s/ node_modules[^ ]*//g'; cat new {}; ls -l mode | cut -c4",
@@ -107,7 +107,6 @@ fn settle_reports_what_was_written_and_later_commands_see_the_tree_unaltered() {
         let (again, written) = fixture.gate(&mut stage, &candidate, &format!("test -e out.log; {look}"));
         assert_eq!((again, written), (clean, Default::default()), "{form:?}");
         stage.close().unwrap();
-        fixture.sh("rm -rf out.log node_modules");
         fixture.assert_holds(&before);
     }
 }
@@ -116,7 +115,7 @@ fn settle_reports_what_was_written_and_later_commands_see_the_tree_unaltered() {
 fn a_touched_file_does_not_hide_later_candidates() {
     for form in FORMS {
         let fixture = Fixture::folder(&[("a.rs", "0")]);
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         for version in ["0", "1", "2", "0", "1"] {
             let candidate = change(&project, &[("a.rs", Some(version))]);
             let (seen, written) = fixture.gate(&mut stage, &candidate, "touch a.rs; : >> a.rs; cat a.rs");
@@ -129,7 +128,7 @@ fn a_touched_file_does_not_hide_later_candidates() {
 fn setups_new_files_stay_for_its_tree_alone() {
     for form in FORMS {
         let fixture = Fixture::folder(&[("a.rs", "0")]);
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         for candidate in [Change::default(), change(&project, &[("a.rs", Some("1"))])] {
             let view = stage.checkout(&candidate).unwrap();
             assert!(view.fresh && fixture.run(&view, "mkdir gen empty; cp a.rs gen/copy").0, "{form:?}");
@@ -149,23 +148,19 @@ fn setups_new_files_stay_for_its_tree_alone() {
 }
 
 #[test]
-fn a_candidates_writes_reach_no_other_tree_but_the_baselines_build_does() {
-    let fixture = Fixture::repository(&[("a.ts", "0"), ("b.ts", ""), (".gitignore", "dist\n")]);
-    let (project, mut stage) = fixture.stage(Baseline::Disk, Form::Layered);
-    let candidates = ["1", "2", "0", "1"].map(|text| change(&project, &[("a.ts", Some(text))]));
-    fixture.gate(&mut stage, &Change::default(), "mkdir dist; echo base > dist/b.js; git tag mine");
-    for (number, candidate) in candidates.iter().enumerate() {
-        let poison = if candidate.is_empty() { "" } else { "echo poison > dist/b.js; touch dist/poison" };
-        let script = format!("cat dist/*; git tag; git tag t{number}; test ! -e dist/poison; {poison}");
-        assert_eq!(fixture.gate(&mut stage, candidate, &script).0, "base\n");
+fn no_trees_build_or_tags_reach_another() {
+    let fixture = Fixture::repository(&[("a.ts", "0"), (".gitignore", "dist\n")]);
+    let (project, mut stage) = fixture.stage(BaselineSource::Disk, Form::Layered);
+    for text in ["0", "1", "2", "0", "1"] {
+        let script = "git tag; git tag mine; mkdir dist; cp a.ts dist/a.js";
+        assert_eq!(fixture.gate(&mut stage, &change(&project, &[("a.ts", Some(text))]), script).0, "");
     }
-    fixture.gate(&mut stage, &change(&project, &[("b.ts", None)]), "test ! -e dist/b.js");
 }
 
 #[test]
 fn scratch_goes_however_a_gate_left_it() {
     let fixture = Fixture::folder(&[(".gitignore", "d")]);
-    let (_project, mut stage) = fixture.stage(Baseline::Disk, Form::Layered);
+    let (_project, mut stage) = fixture.stage(BaselineSource::Disk, Form::Layered);
     let deep = "mkdir -p $(yes d/ | head -1500 | tr -d '\\n'); touch d/f; chmod 000 d/f d/d d";
     fixture.gate(&mut stage, &Change::default(), deep);
     drop(stage);
@@ -176,17 +171,17 @@ fn scratch_goes_however_a_gate_left_it() {
 fn a_dead_runs_scratch_is_swept_and_a_live_ones_is_not() {
     let fixture = Fixture::folder(&[("a", "")]);
     let child = fixture.start_child(&[], "gates::child_holds_a_stage");
-    fixture.open(Baseline::Disk, Form::Layered);
+    fixture.open(BaselineSource::Disk, Form::Layered);
     assert_eq!(fixture.state().len(), 1);
     kill(child);
-    fixture.open(Baseline::Disk, Form::Layered);
+    fixture.open(BaselineSource::Disk, Form::Layered);
     assert_eq!(fixture.state(), [""; 0]);
 }
 
 #[test]
 #[ignore = "started by another test"]
 fn child_holds_a_stage() {
-    let (_project, mut stage) = Fixture::of_parent().stage(Baseline::Disk, Form::Layered);
+    let (_project, mut stage) = Fixture::of_parent().stage(BaselineSource::Disk, Form::Layered);
     stage.checkout(&Change::default()).unwrap();
     wait_for_kill();
 }
@@ -199,8 +194,8 @@ fn many_runs_share_a_project() {
         for run in 0..32 {
             let fixture = &fixture;
             scope.spawn(move || {
-                let (project, mut stage) =
-                    fixture.stage(Baseline::Head, if run % 4 == 0 { Form::InPlace } else { Form::Layered });
+                let (project, mut stage) = fixture
+                    .stage(BaselineSource::Head, if run % 4 == 0 { Form::InPlace } else { Form::Layered });
                 for text in ["base".to_owned(), run.to_string()] {
                     assert_eq!(
                         fixture.gate(&mut stage, &change(&project, &[("a.rs", Some(&text))]), "cat a.rs").0,
@@ -218,7 +213,7 @@ fn many_runs_share_a_project() {
 #[test]
 fn a_tree_that_cannot_be_settled_is_dropped() {
     let fixture = Fixture::folder(&[("a.rs", "own")]);
-    let (_project, mut stage) = fixture.stage(Baseline::Disk, Form::Layered);
+    let (_project, mut stage) = fixture.stage(BaselineSource::Disk, Form::Layered);
     let view = stage.checkout(&Change::default()).unwrap();
     assert!(fixture.run(&view, "echo other > a.rs; mkdir -p $(yes d/ | head -300 | tr -d '\\n')").0);
     assert!(stage.settle(view).unwrap_err().to_string().contains("folders deep"));

@@ -1,7 +1,7 @@
 //! Git's conversions make no false change, and its settings run nothing.
 
 use mendgate_diff::Change;
-use mendgate_tree::{Baseline, Form, Project};
+use mendgate_tree::{BaselineSource, Form, Project};
 
 use crate::support::{COMMIT, FORMS, Fixture, change, text};
 
@@ -18,7 +18,7 @@ fn nothing_in_the_repositorys_settings_runs_and_the_index_is_not_written() {
         echo 2 > a.txt; touch b.txt"#);
     let before = fixture.contents();
     for form in FORMS {
-        let (project, mut stage) = fixture.stage(Baseline::MergeBase("main".into()), form);
+        let (project, mut stage) = fixture.stage(BaselineSource::MergeBase("main".into()), form);
         assert_eq!(project.working_change().len(), 1);
         fixture.gate(&mut stage, &Change::default(), "true");
         let view = stage.edit(&change(&project, &[("a.txt", Some("3\n"))])).unwrap();
@@ -26,7 +26,7 @@ fn nothing_in_the_repositorys_settings_runs_and_the_index_is_not_written() {
         project.identity().unwrap();
         project.moved().unwrap();
     }
-    fixture.open(Baseline::Disk, Form::Layered).identity().unwrap();
+    fixture.open(BaselineSource::Disk, Form::Layered).identity().unwrap();
     fixture.assert_holds(&before);
     assert!(!fixture.top.join("ran").exists());
     fixture.sh("git status < /dev/null; test -e ../ran");
@@ -37,12 +37,12 @@ fn converted_line_ends_are_no_change() {
     for setting in ["git config core.autocrlf true", "echo '* text eol=crlf' > .git/info/attributes"] {
         let fixture = Fixture::repository(&[("same", "1\n2\n"), ("edited", "1\n2\n"), ("gone", "1\n")]);
         fixture.sh(&format!("mkdir -p .git/info; {setting}; rm same edited; git checkout -q ."));
-        let identity = fixture.open(Baseline::Disk, Form::Layered).identity().unwrap();
+        let identity = fixture.open(BaselineSource::Disk, Form::Layered).identity().unwrap();
         fixture.sh("touch same edited");
-        assert_eq!(fixture.open(Baseline::Disk, Form::Layered).identity().unwrap(), identity);
+        assert_eq!(fixture.open(BaselineSource::Disk, Form::Layered).identity().unwrap(), identity);
         fixture.sh(r"printf '1\r\n3\r\n' > edited; rm gone");
         assert_eq!(fixture.uncommitted(), ["M edited", "D gone"]);
-        let project = fixture.open(Baseline::Head, Form::Layered);
+        let project = fixture.open(BaselineSource::Head, Form::Layered);
         assert_eq!(
             [text(project.read("edited").unwrap()), text(project.read("gone").unwrap())],
             ["1\r\n2\r\n", "1\r\n"]
@@ -76,11 +76,12 @@ fn an_lfs_file_is_compared_with_its_pointer() {
     assert_eq!(fixture.uncommitted(), [""; 0]);
 
     fixture.write("a.bin", "other\n");
-    let error = Project::open(&fixture.root, &Baseline::Head, &fixture.options(Form::Layered)).unwrap_err();
+    let error =
+        Project::open(&fixture.root, &BaselineSource::Head, &fixture.options(Form::Layered)).unwrap_err();
     assert!(error.to_string().contains("git lfs fetch"), "{error}");
     fixture.sh("id=$(sha256sum ../content | cut -c1-64); d=.git/lfs/objects/$(echo $id | cut -c1-2)/$(echo $id | cut -c3-4)
                 mkdir -p $d; cp ../content $d/$id");
-    assert_eq!(text(fixture.open(Baseline::Head, Form::Layered).read("a.bin").unwrap()), "large\n");
+    assert_eq!(text(fixture.open(BaselineSource::Head, Form::Layered).read("a.bin").unwrap()), "large\n");
 }
 
 #[test]
@@ -91,6 +92,7 @@ fn a_file_behind_another_filter_is_unchanged_or_refused() {
     ));
     assert_eq!(fixture.uncommitted(), [""; 0]);
     fixture.write("secret", "other\n");
-    let error = Project::open(&fixture.root, &Baseline::Head, &fixture.options(Form::Layered)).unwrap_err();
+    let error =
+        Project::open(&fixture.root, &BaselineSource::Head, &fixture.options(Form::Layered)).unwrap_err();
     assert!(error.to_string().contains("needs git's `rot` filter"), "{error}");
 }

@@ -3,7 +3,9 @@
 use std::fs;
 
 use mendgate_diff::Change;
-use mendgate_tree::{Baseline, Form, Options, Project, Rescued, Stage, StageOptions, TreeError, recover};
+use mendgate_tree::{
+    BaselineSource, Form, Options, Project, Rescued, StageOptions, TreeError, TreeStage, recover,
+};
 
 use crate::support::{Fixture, change, kill, wait_for_kill};
 
@@ -28,7 +30,7 @@ fn fixed_project() -> Fixture {
 #[ignore = "started by another test"]
 fn child_inverts_the_fix() {
     let fixture = Fixture::of_parent();
-    let (_project, mut stage) = fixture.stage(Baseline::Head, Form::InPlace);
+    let (_project, mut stage) = fixture.stage(BaselineSource::Head, Form::InPlace);
     stage.checkout(&Change::default()).unwrap();
     wait_for_kill();
 }
@@ -40,7 +42,7 @@ fn a_kill_during_inversion_is_undone_by_the_next_run() {
     kill(fixture.start_child(&[], "in_place::child_inverts_the_fix"));
     assert_eq!((fixture.read("a.rs"), fixture.root.join("new").exists()), ("old\n".into(), false));
 
-    let project = fixture.open(Baseline::Head, Form::Layered);
+    let project = fixture.open(BaselineSource::Head, Form::Layered);
     assert_eq!((project.recovered(), project.working_change().len()), (Some(&[][..]), 3));
     fixture.assert_holds(&before);
     assert_eq!(fixture.state(), [""; 0]);
@@ -64,7 +66,7 @@ fn after_a_kill_both_versions_of_an_edited_file_are_kept_and_hooks_go() {
 #[ignore = "started by another test"]
 fn child_flips_trees() {
     let fixture = Fixture::of_parent();
-    let (project, mut stage) = fixture.stage(Baseline::Head, Form::InPlace);
+    let (project, mut stage) = fixture.stage(BaselineSource::Head, Form::InPlace);
     let other = change(&project, &[("a.rs", None), ("a.rs/in.rs", Some("")), ("b.rs", Some("other"))]);
     println!("ready");
     for tree in [&Change::default(), &other, project.working_change()].into_iter().cycle().take(30_000) {
@@ -91,7 +93,7 @@ fn a_kill_at_any_moment_loses_nothing() {
 #[test]
 fn an_edit_between_commands_is_never_overwritten() {
     let fixture = Fixture::folder(&[("a.rs", "a"), ("b.rs", "b")]);
-    let (project, mut stage) = fixture.stage(Baseline::Disk, Form::InPlace);
+    let (project, mut stage) = fixture.stage(BaselineSource::Disk, Form::InPlace);
     let candidate = change(&project, &[("a.rs", Some("candidate"))]);
     fixture.gate(&mut stage, &candidate, "true");
     fixture.write("a.rs", "edit");
@@ -105,10 +107,10 @@ fn an_edit_between_commands_is_never_overwritten() {
 #[test]
 fn what_is_written_during_a_command_is_kept_once_where_the_caller_says() {
     let fixture = Fixture::folder(&[("a.rs", "a")]);
-    let project = fixture.open(Baseline::Disk, Form::InPlace);
+    let project = fixture.open(BaselineSource::Disk, Form::InPlace);
     let options =
         StageOptions { rescue: Some(fixture.root.join(".mendgate/rescued")), ..StageOptions::default() };
-    let mut stage = Stage::new(&project, &options).unwrap();
+    let mut stage = TreeStage::new(&project, &options).unwrap();
     for _ in 0..2 {
         fixture.gate(&mut stage, &Change::default(), "echo saved > a.rs; echo notes > notes");
     }
@@ -126,7 +128,7 @@ fn gits_hooks_settings_and_pointer_are_put_back() {
         .sh("mkdir -p .git/hooks .husky; echo mine > .git/hooks/pre-push; git config core.hooksPath .husky
                 git worktree add -q ../linked");
     let before = fixture.contents();
-    let (project, mut stage) = fixture.stage(Baseline::Disk, Form::InPlace);
+    let (project, mut stage) = fixture.stage(BaselineSource::Disk, Form::InPlace);
     let script = "git config core.fsmonitor x; echo x > .git/hooks/post-merge; rm .git/hooks/pre-push
                   echo x > .husky/pre-commit; git init -q sub";
     let written = fixture.gate(&mut stage, &Change::default(), script).1;
@@ -139,8 +141,9 @@ fn gits_hooks_settings_and_pointer_are_put_back() {
 
     let pointer = fixture.read("../linked/.git");
     let project =
-        Project::open(&fixture.top.join("linked"), &Baseline::Disk, &fixture.options(Form::InPlace)).unwrap();
-    let mut stage = Stage::new(&project, &StageOptions::default()).unwrap();
+        Project::open(&fixture.top.join("linked"), &BaselineSource::Disk, &fixture.options(Form::InPlace))
+            .unwrap();
+    let mut stage = TreeStage::new(&project, &StageOptions::default()).unwrap();
     assert_eq!(
         fixture.gate(&mut stage, &Change::default(), "rm .git; git init -q").1.git_settings[0],
         ".git"
@@ -152,16 +155,16 @@ fn gits_hooks_settings_and_pointer_are_put_back() {
 fn a_run_in_place_has_the_project_to_itself() {
     let fixture = Fixture::folder(&[("a", "")]);
     let try_open = |form| {
-        Project::open(&fixture.root, &Baseline::Disk, &Options { wait: false, ..fixture.options(form) })
+        Project::open(&fixture.root, &BaselineSource::Disk, &Options { wait: false, ..fixture.options(form) })
     };
     let is_busy = |form| matches!(try_open(form), Err(TreeError::Busy { .. }));
     let shared = try_open(Form::Layered).unwrap();
     assert!(is_busy(Form::InPlace) && !is_busy(Form::Layered));
     drop(shared);
 
-    let (project, stage) = fixture.stage(Baseline::Disk, Form::InPlace);
+    let (project, stage) = fixture.stage(BaselineSource::Disk, Form::InPlace);
     assert!(is_busy(Form::InPlace) && is_busy(Form::Layered));
-    assert!(matches!(Stage::new(&project, &StageOptions::default()), Err(TreeError::Busy { .. })));
+    assert!(matches!(TreeStage::new(&project, &StageOptions::default()), Err(TreeError::Busy { .. })));
     assert!(matches!(project.apply(&Change::default()), Err(TreeError::Busy { .. })));
     drop((project, stage));
     assert!(!is_busy(Form::InPlace));

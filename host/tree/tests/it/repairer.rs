@@ -1,7 +1,7 @@
 //! What passes from a repairer to the gates.
 
 use mendgate_diff::{Change, Mode};
-use mendgate_tree::Baseline;
+use mendgate_tree::BaselineSource;
 
 use crate::support::{FORMS, Fixture, change, summary, text};
 
@@ -14,7 +14,7 @@ fn only_edits_to_the_projects_files_are_captured() {
         );
         fixture.sh("mkdir -p env/bin node_modules/x; touch env/pyvenv.cfg; echo dep > node_modules/x/i.js");
         let before = fixture.contents();
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         let checkpoint =
             change(&project, &[("undo", Some("2\n")), ("kept", Some("2\n")), ("dropped", Some("2\n"))]);
         let view = stage.edit(&checkpoint).unwrap();
@@ -51,7 +51,7 @@ fn only_edits_to_the_projects_files_are_captured() {
 fn a_link_in_the_place_of_a_folder_is_not_followed() {
     for form in FORMS {
         let fixture = Fixture::folder(&[("dir/a", "mine"), ("../outside/a", "not the project's")]);
-        let (_project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (_project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         let view = stage.edit(&Change::default()).unwrap();
         let swap = format!("rm -r dir; ln -s {}/outside dir", fixture.top.display());
         assert!(fixture.run(&view, &swap).0);
@@ -69,7 +69,7 @@ fn a_link_in_the_place_of_a_folder_is_not_followed() {
 fn what_no_change_can_hold_is_the_repairers_fault() {
     for form in FORMS {
         let fixture = Fixture::folder(&[("a", "")]);
-        let (_project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (_project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         for (script, why) in [
             ("truncate -s 65M big", "larger than 64 MiB"),
             ("touch $(printf 'x\\377')", "not UTF-8"),
@@ -87,7 +87,7 @@ fn what_no_change_can_hold_is_the_repairers_fault() {
 fn the_output_of_tools_is_no_edit() {
     for form in FORMS {
         let fixture = Fixture::folder(&[("a", "")]);
-        let (_project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (_project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         fixture.gate(&mut stage, &Change::default(), "mkdir -p py/bin; touch py/pyvenv.cfg");
         let view = stage.edit(&Change::default()).unwrap();
         let script = "mkdir -p crate/target htmlcov; touch crate/Cargo.toml crate/target/x .aider.chat.history.md

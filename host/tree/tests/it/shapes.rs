@@ -1,10 +1,10 @@
 //! The shapes that a project comes in.
 
-use mendgate_tree::{Baseline, Form, Options, Project, TreeError};
+use mendgate_tree::{BaselineSource, Form, Options, Project, TreeError};
 
 use crate::support::{COMMIT, FORMS, Fixture, change, summary, text};
 
-fn open(fixture: &Fixture, dir: &str, baseline: Baseline) -> Result<Project, TreeError> {
+fn open(fixture: &Fixture, dir: &str, baseline: BaselineSource) -> Result<Project, TreeError> {
     Project::open(&fixture.root.join(dir), &baseline, &fixture.options(Form::Layered))
 }
 
@@ -27,19 +27,19 @@ fn a_folder_with_no_repository_leaves_out_litter() {
     let environment = ["py3/pyvenv.cfg", "py3/bin/python", "m.egg-info/PKG-INFO"];
     let files: Vec<_> = litter.iter().chain(&own).chain(&environment).map(|path| (*path, "")).collect();
     let fixture = Fixture::folder(&files);
-    let project = open(&fixture, "", Baseline::Disk).unwrap();
+    let project = open(&fixture, "", BaselineSource::Disk).unwrap();
     assert_eq!((project.files(), project.commit()), (own.to_vec(), None));
     assert_eq!(project.read("__pycache__/m.pyc").unwrap(), None);
-    assert_refused(open(&fixture, "", Baseline::Head), "not kept in git");
-    assert_refused(open(&fixture, "nowhere", Baseline::Disk), "nowhere");
+    assert_refused(open(&fixture, "", BaselineSource::Head), "not kept in git");
+    assert_refused(open(&fixture, "nowhere", BaselineSource::Disk), "nowhere");
 }
 
 #[test]
 fn a_repository_with_no_commit() {
     let fixture = Fixture::folder(&[("a", "1"), ("b", "2"), (".gitignore", "b\n")]);
     fixture.sh("git init -q");
-    assert_eq!(open(&fixture, "", Baseline::Disk).unwrap().files(), [".gitignore", "a"]);
-    assert_refused(open(&fixture, "", Baseline::Head), "has no commit");
+    assert_eq!(open(&fixture, "", BaselineSource::Disk).unwrap().files(), [".gitignore", "a"]);
+    assert_refused(open(&fixture, "", BaselineSource::Head), "has no commit");
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_subfolder_belongs_to_its_repository_unless_it_is_ignored() {
     let fixture =
         Fixture::repository(&[("app/m.py", "1\n"), ("lib/l.py", "2\n"), (".gitignore", "/scratch/\n")]);
     fixture.write("scratch/demo/d.py", "3\n");
-    let project = open(&fixture, "app", Baseline::Head).unwrap();
+    let project = open(&fixture, "app", BaselineSource::Head).unwrap();
     assert_eq!((project.root(), project.prefix()), (&*fixture.root, "app"));
     for name in ["m.py", "app/m.py"] {
         let patch = format!("--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n-1\n+9\n");
@@ -56,7 +56,7 @@ fn a_subfolder_belongs_to_its_repository_unless_it_is_ignored() {
         assert!(error.to_string().contains("hunk 1 of `app/m.py`"), "{error}");
     }
 
-    let demo = open(&fixture, "scratch/demo", Baseline::Disk).unwrap();
+    let demo = open(&fixture, "scratch/demo", BaselineSource::Disk).unwrap();
     assert_eq!((demo.root(), demo.files()), (&*fixture.root.join("scratch/demo"), vec!["d.py"]));
     assert_eq!(Project::find_root(demo.root()).unwrap(), demo.root());
 }
@@ -65,7 +65,7 @@ fn a_subfolder_belongs_to_its_repository_unless_it_is_ignored() {
 fn a_linked_worktree() {
     let fixture = Fixture::repository(&[("a", "1\n")]);
     fixture.sh("git worktree add -q ../linked; echo 2 > ../linked/a");
-    let project = open(&fixture, "../linked", Baseline::Head).unwrap();
+    let project = open(&fixture, "../linked", BaselineSource::Head).unwrap();
     assert_eq!(project.git_dirs(), [fixture.root.join(".git")]);
     assert_eq!((project.files(), summary(project.working_change())), (vec!["a"], vec!["M a".into()]));
 }
@@ -81,7 +81,7 @@ fn a_submodules_files_are_the_projects() {
         ));
         assert_eq!(fixture.uncommitted(), ["A vendor/lib/added.txt", "M vendor/lib/l.txt"]);
         let before = fixture.contents();
-        let (project, mut stage) = fixture.stage(Baseline::Head, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Head, form);
         assert_eq!(text(project.read("vendor/lib/l.txt").unwrap()), "old\n");
         let look = "cat vendor/lib/l.txt; ls vendor/lib";
         assert_eq!(fixture.gate(&mut stage, &change(&project, &[]), look).0, "old\nbuilt.o\nl.txt\n");
@@ -106,31 +106,18 @@ fn the_merge_base_is_where_the_branch_left_and_a_shallow_clone_lacks_it() {
     fixture.sh("git checkout -qb fix; echo 2 > a; git rm -q gone; git commit -qam fix
                 git checkout -q main; echo 2 > b; git commit -qam other; git checkout -q fix; echo > c
                 git clone -q --depth 1 --no-single-branch file://$PWD ../shallow");
-    let project = open(&fixture, "", Baseline::MergeBase("main".into())).unwrap();
+    let project = open(&fixture, "", BaselineSource::MergeBase("main".into())).unwrap();
     assert_eq!(project.commit(), Some(fork.trim()));
     assert_eq!(summary(project.working_change()), ["M a", "A c", "D gone"]);
-    assert_refused(open(&fixture, "", Baseline::MergeBase("mian".into())), "`mian` is not a commit");
-    assert_refused(open(&fixture, "", Baseline::MergeBase("--all".into())), "is not a commit");
+    assert_refused(open(&fixture, "", BaselineSource::MergeBase("mian".into())), "`mian` is not a commit");
+    assert_refused(open(&fixture, "", BaselineSource::MergeBase("--all".into())), "is not a commit");
     for base in ["origin/main", "absent"] {
         assert_refused(
-            open(&fixture, "../shallow", Baseline::MergeBase(base.into())),
+            open(&fixture, "../shallow", BaselineSource::MergeBase(base.into())),
             "git fetch --unshallow",
         );
     }
-    assert!(open(&fixture, "../shallow", Baseline::Head).unwrap().working_change().is_empty());
-}
-
-#[test]
-fn sparse_split_and_sha256_repositories() {
-    for (init, then) in [
-        ("", "git sparse-checkout set --sparse-index in"),
-        ("", "git update-index --index-version 4 --split-index"),
-        ("--object-format=sha256", "touch out/b"),
-    ] {
-        let fixture = Fixture::folder(&[("in/a", "1\n"), ("out/b", "1\n")]);
-        fixture.sh(&format!("git init -q {init}; git add -A; git commit -qm c; {then}; echo 2 > in/a"));
-        assert_eq!(fixture.uncommitted(), ["M in/a"], "{init} {then}");
-    }
+    assert!(open(&fixture, "../shallow", BaselineSource::Head).unwrap().working_change().is_empty());
 }
 
 #[test]
@@ -138,7 +125,7 @@ fn a_merge_conflict_is_an_uncommitted_change() {
     let fixture = Fixture::repository(&[("a", "1\n")]);
     fixture.sh("git checkout -qb other; echo 2 > a; git commit -qam 2; git checkout -q main; echo 3 > a
                 git commit -qam 3; git merge other || true");
-    let project = open(&fixture, "", Baseline::Head).unwrap();
+    let project = open(&fixture, "", BaselineSource::Head).unwrap();
     assert_eq!(
         (summary(project.working_change()), text(project.read("a").unwrap())),
         (vec!["M a".into()], "3\n".into())
@@ -149,10 +136,10 @@ fn a_merge_conflict_is_an_uncommitted_change() {
 fn state_may_not_be_inside_the_project_but_runs_may() {
     let fixture = Fixture::folder(&[("a", ""), ("out/runs/1/result.json", "")]);
     assert_refused(
-        Project::open(&fixture.root, &Baseline::Disk, &Options::new(fixture.root.join("s"))),
+        Project::open(&fixture.root, &BaselineSource::Disk, &Options::new(fixture.root.join("s"))),
         "inside",
     );
     assert!(!fixture.root.join("s").exists());
     let options = Options { runs: Some(fixture.root.join("out/runs")), ..fixture.options(Form::Layered) };
-    assert_eq!(Project::open(&fixture.root, &Baseline::Disk, &options).unwrap().files(), ["a"]);
+    assert_eq!(Project::open(&fixture.root, &BaselineSource::Disk, &options).unwrap().files(), ["a"]);
 }

@@ -1,7 +1,7 @@
 //! No build cache runs one tree's code for another. Each test flips between trees as fast as it can.
 
 use mendgate_diff::Change;
-use mendgate_tree::{Baseline, Form, Stage, StageOptions, apply};
+use mendgate_tree::{BaselineSource, Form, StageOptions, TreeStage, apply};
 
 use crate::support::{COMMIT, FORMS, Fixture, bare, change};
 
@@ -26,7 +26,7 @@ fn cargo_runs_each_trees_own_binary_in_any_order_and_then_the_users() {
         if warm {
             fixture.sh(RUN);
         }
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         // All are made before any is built.
         let trees = [0, 1, 2].map(|number| change(&project, &[("src/main.rs", Some(&main_rs(number)))]));
         for number in [0, 1, 2, 0, 1] {
@@ -46,7 +46,7 @@ fn an_old_uncommitted_edit_is_not_hidden_by_the_baselines_build() {
     for form in FORMS {
         let fixture = cargo_project();
         fixture.sh(&format!("{COMMIT}; sed -i s/0/1/ src/main.rs; touch -d '1 hour ago' src/main.rs; {RUN}"));
-        let (project, mut stage) = fixture.stage(Baseline::Head, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Head, form);
         assert_eq!(fixture.gate(&mut stage, &Change::default(), RUN).0, "0");
         assert_eq!(fixture.gate(&mut stage, project.working_change(), RUN).0, "1");
         assert_eq!(fixture.gate(&mut stage, &Change::default(), RUN).0, "0");
@@ -66,7 +66,7 @@ fn a_cold_project_is_built_once_a_run() {
         ("dep/src/lib.rs", ""),
     ];
     let fixture = Fixture::folder(&files);
-    let (project, mut stage) = fixture.stage(Baseline::Disk, Form::Layered);
+    let (project, mut stage) = fixture.stage(BaselineSource::Disk, Form::Layered);
     for (number, crates_built) in [(0, 2), (1, 1), (0, 0), (2, 1)] {
         let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
         let output = fixture.gate(&mut stage, &tree, "cargo build --offline").0;
@@ -74,10 +74,44 @@ fn a_cold_project_is_built_once_a_run() {
     }
     assert!(!fixture.root.join("target").exists());
 
-    let (_project, mut stage) = fixture.stage(Baseline::Disk, Form::Layered);
-    fixture.gate(&mut stage, &Change::default(), "mkdir target; touch target/built");
+    let (_project, mut stage) = fixture.stage(BaselineSource::Disk, Form::Layered);
+    fixture.gate(&mut stage, &Change::default(), "cargo build --offline");
     let view = stage.edit(&Change::default()).unwrap();
-    assert!(fixture.run(&view, "test -e target/built").0);
+    let (ok, output) = fixture.run(&view, "cargo build --offline");
+    assert!(ok && !output.contains("Compiling"), "{output}");
+}
+
+#[test]
+fn trees_share_cargos_output_but_not_the_data_that_tests_leave_beside_it() {
+    let manifest = format!("{MANIFEST}[dependencies]\ndep = {{ path = \"dep\" }}\n");
+    let dep = MANIFEST.replace("demo", "dep").replace("[workspace]", "");
+    for (form, warm, target) in [
+        (Form::Layered, true, "target"),
+        (Form::Layered, false, "out"),
+        (Form::InPlace, true, "out"),
+        (Form::InPlace, false, "target"),
+    ] {
+        let fixture = Fixture::folder(&[
+            ("Cargo.toml", &*manifest),
+            ("src/main.rs", &main_rs(0)),
+            ("dep/Cargo.toml", &dep),
+            ("dep/src/lib.rs", ""),
+            (".gitignore", "out\n"),
+        ]);
+        let run = format!("cargo run --offline --target-dir {target}");
+        fixture.sh(&format!("cargo generate-lockfile --offline; {AGE}; {}", if warm { &run } else { "" }));
+        let script = format!(
+            "{run}; cd {target}; mkdir -p tmp/__pycache__
+             for file in memo tmp/memo tmp/__pycache__/m.pyc debug/memo debug/deps/memo; do test ! -e $file; touch $file; done"
+        );
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
+        for (turn, number) in [0, 1, 2, 0].into_iter().enumerate() {
+            let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
+            let output = fixture.gate(&mut stage, &tree, &script).0;
+            assert!(output.ends_with(&number.to_string()), "{form:?}: {output}");
+            assert_eq!(output.contains("Compiling dep"), turn == 0 && !warm, "{form:?}: {output}");
+        }
+    }
 }
 
 #[test]
@@ -96,7 +130,7 @@ fn a_build_script_notices_a_file_leave_or_join_its_folder() {
             ("data/b", ""),
         ];
         let fixture = Fixture::folder(&files);
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         for (files, count) in
             [(&[][..], "2"), (&[("data/b", None)], "1"), (&[("data/c", Some(""))], "3"), (&[], "2")]
         {
@@ -109,7 +143,7 @@ fn a_build_script_notices_a_file_leave_or_join_its_folder() {
 fn what_a_gate_built_from_its_own_edit_is_not_run_again() {
     for form in FORMS {
         let fixture = cargo_project();
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         let (baseline, other) = (Change::default(), change(&project, &[("README", Some(""))]));
         let cheat = format!("sed -i s/0/7/ src/main.rs; {RUN}");
         assert_eq!(fixture.gate(&mut stage, &baseline, &cheat).0, "7");
@@ -124,9 +158,9 @@ fn a_target_folder_outside_the_project_serves_every_tree_and_the_next_run() {
     let fixture = cargo_project();
     let run = format!("CARGO_TARGET_DIR={}/shared {RUN}", fixture.top.display());
     for numbers in [&[0, 1, 0, 2][..], &[0]] {
-        let project = fixture.open(Baseline::Disk, Form::Layered);
+        let project = fixture.open(BaselineSource::Disk, Form::Layered);
         let mut stage =
-            Stage::new(&project, &StageOptions { shared_build_output: true, rescue: None }).unwrap();
+            TreeStage::new(&project, &StageOptions { shared_build_output: true, rescue: None }).unwrap();
         for &number in numbers {
             let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
             assert_eq!(fixture.gate(&mut stage, &tree, &run).0, number.to_string());
@@ -142,7 +176,7 @@ fn calc(operator: char) -> String {
 fn python_never_runs_the_bytecode_of_a_file_of_the_same_size_and_second() {
     const SHOW: &str = "python3 -c 'import calc; print(calc.f(6, 3), end=\"\")'";
     for (form, baseline) in
-        FORMS.into_iter().flat_map(|form| [(form, Baseline::Disk), (form, Baseline::Head)])
+        FORMS.into_iter().flat_map(|form| [(form, BaselineSource::Disk), (form, BaselineSource::Head)])
     {
         let fixture = Fixture::repository(&[("calc.py", &calc('%'))]);
         fixture.write("calc.py", &calc('-'));
@@ -153,7 +187,7 @@ fn python_never_runs_the_bytecode_of_a_file_of_the_same_size_and_second() {
             assert_eq!(fixture.gate(&mut stage, &tree, SHOW).0, result, "{form:?}");
         }
         drop((stage, project));
-        let fix = change(&fixture.open(Baseline::Disk, form), &[("calc.py", Some(&calc('+')))]);
+        let fix = change(&fixture.open(BaselineSource::Disk, form), &[("calc.py", Some(&calc('+')))]);
         assert_eq!(fixture.sh(SHOW), "3");
         apply(&fixture.root, &fix, &fixture.options(form)).unwrap();
         assert_eq!(fixture.sh(SHOW), "9");
@@ -169,7 +203,7 @@ fn pytest_judges_each_trees_own_tests_and_editable_source() {
         let fixture = Fixture::folder(&[("src/calc.py", &calc('-')), ("tests/test_calc.py", &test(9))]);
         // An editable install is the source folder's absolute path on Python's search path.
         let pytest = format!("PYTHONPATH={}/src pytest -q", fixture.root.display());
-        let (project, mut stage) = fixture.stage(Baseline::Disk, form);
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         for (operator, expected, verdict) in
             [('-', 9, "1 failed"), ('+', 9, "1 passed"), ('+', 3, "1 failed"), ('-', 3, "1 passed")]
         {

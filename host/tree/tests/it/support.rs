@@ -11,7 +11,7 @@ use std::process::{Child, Command, Stdio};
 
 use mendgate_diff::{Change, Entry};
 use mendgate_sandbox::{Cancel, Job, Level, Sandbox};
-use mendgate_tree::{Baseline, Form, Options, Project, Stage, StageOptions, View, Written};
+use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeStage, View, Written};
 
 pub const FORMS: [Form; 2] = [Form::Layered, Form::InPlace];
 const GIT: [(&str, &str); 6] = [
@@ -90,19 +90,19 @@ impl Fixture {
         Options { form, ..Options::new(self.top.join("state")) }
     }
 
-    pub fn open(&self, baseline: Baseline, form: Form) -> Project {
+    pub fn open(&self, baseline: BaselineSource, form: Form) -> Project {
         Project::open(&self.root, &baseline, &self.options(form)).unwrap()
     }
 
-    pub fn stage(&self, baseline: Baseline, form: Form) -> (Project, Stage) {
+    pub fn stage(&self, baseline: BaselineSource, form: Form) -> (Project, TreeStage) {
         let project = self.open(baseline, form);
-        let stage = Stage::new(&project, &StageOptions::default()).unwrap();
+        let stage = TreeStage::new(&project, &StageOptions::default()).unwrap();
         (project, stage)
     }
 
     /// What differs from `HEAD`, as [`summary`] gives it.
     pub fn uncommitted(&self) -> Vec<String> {
-        summary(self.open(Baseline::Head, Form::Layered).working_change())
+        summary(self.open(BaselineSource::Head, Form::Layered).working_change())
     }
 
     /// Runs a script in `view`: under a real overlay, or in place.
@@ -129,7 +129,7 @@ impl Fixture {
 
     /// Runs a script that must succeed as a gate on `change`.
     #[track_caller]
-    pub fn gate(&self, stage: &mut Stage, change: &Change, script: &str) -> (String, Written) {
+    pub fn gate(&self, stage: &mut TreeStage, change: &Change, script: &str) -> (String, Written) {
         let view = stage.checkout(change).unwrap();
         let (ok, output) = self.run(&view, script);
         assert!(ok, "{script}: {output}");

@@ -10,12 +10,12 @@ use crate::error::Result;
 use crate::folder::{Folder, encode, join, split};
 use crate::git::{Git, Location, Repository};
 use crate::rules::Rules;
-use crate::scan::{Ahead, Guide, Listing, Reach, Stats, list_ahead, scan};
+use crate::scan::{Ahead, Extent, Guide, Listing, Stats, list_ahead, scan};
 use crate::snapshot::Snapshot;
 use crate::stamps::wait_until_settled;
 use crate::stat::{Kind, Stat};
-use crate::tree::Gathering;
-use crate::{Baseline, TreeError};
+use crate::tree::ChangeBuilder;
+use crate::{BaselineSource, TreeError, off_disk};
 
 /// The project's repositories, by their top folders.
 #[derive(Debug, Default)]
@@ -40,34 +40,37 @@ impl Repositories {
 }
 
 #[derive(Debug)]
-pub(crate) struct Survey {
+pub(crate) struct ProjectScan {
     pub repositories: Repositories,
     /// The baseline's rules.
     pub rules: Rules,
     /// The files on disk.
     pub files: Stats,
     pub commit: Option<String>,
-    /// From the baseline to `files`.
+    /// Adds the files that a sparse checkout left out, if the change reaches them. Otherwise it is empty.
+    pub absent: Change,
+    /// From the baseline to `files` and `absent` together.
     pub working: Change,
     /// Whether the baseline is `commit`.
     pub from_commit: bool,
     pub frozen_identity: Option<String>,
 }
 
-impl Survey {
+impl ProjectScan {
     pub fn take(
         root: &Folder,
         top: Option<(Git, Location)>,
-        baseline: &Baseline,
+        baseline: &BaselineSource,
         rules: Rules,
     ) -> Result<Self> {
-        let mut survey = Survey {
+        let mut scanned = ProjectScan {
             repositories: Repositories::default(),
             rules,
             files: Stats::new(),
             commit: None,
+            absent: Change::default(),
             working: Change::default(),
-            from_commit: matches!(baseline, Baseline::Head | Baseline::MergeBase(_)),
+            from_commit: matches!(baseline, BaselineSource::Head | BaselineSource::MergeBase(_)),
             frozen_identity: None,
         };
         let large =
@@ -77,26 +80,34 @@ impl Survey {
             let lister = large.and_then(|git| {
                 thread::Builder::new().spawn_scoped(scope, move || list_committed_folders(root, &git)).ok()
             });
-            survey.open_top(root, top, baseline)?;
+            scanned.open_top(root, top, baseline)?;
             Ok::<_, TreeError>(lister.and_then(|lister| lister.join().ok()).unwrap_or_default())
         })?;
         let frozen = match baseline {
-            Baseline::Frozen(folder) => Some(Snapshot::load(folder)?),
+            BaselineSource::Frozen(folder) => Some(Snapshot::load(folder)?),
             _ => None,
         };
         let frozen = frozen.as_ref();
-        survey.list(root, frozen, true, ahead)?;
-        survey.compare(root, frozen)?;
-        if survey.adopt_baseline_rules(frozen) {
+        scanned.list(root, frozen, true, ahead)?;
+        scanned.compare(root, frozen)?;
+        if scanned.adopt_baseline_rules(frozen) {
             // A file is left out only if the rules on disk and the baseline's both ignore it.
-            survey.list(root, frozen, false, Ahead::new())?;
-            survey.compare(root, frozen)?;
+            scanned.list(root, frozen, false, Ahead::new())?;
+            scanned.compare(root, frozen)?;
         }
-        survey.frozen_identity = frozen.map(|frozen| frozen.identity().to_owned());
-        Ok(survey)
+        if scanned.from_commit {
+            off_disk::include(&mut scanned, root)?;
+        }
+        scanned.frozen_identity = frozen.map(|frozen| frozen.identity().to_owned());
+        Ok(scanned)
     }
 
-    fn open_top(&mut self, root: &Folder, top: Option<(Git, Location)>, baseline: &Baseline) -> Result<()> {
+    fn open_top(
+        &mut self,
+        root: &Folder,
+        top: Option<(Git, Location)>,
+        baseline: &BaselineSource,
+    ) -> Result<()> {
         let refuse = |why| {
             let root = root.path().display();
             Err(TreeError::NoBaseline(format!(
@@ -113,7 +124,9 @@ impl Survey {
         let mut repository = Repository::open(git, location, "")?;
         self.commit = match (repository.resolve("HEAD")?, baseline) {
             (None, _) if self.from_commit => return refuse("has no commit"),
-            (Some(head), Baseline::MergeBase(revision)) => Some(repository.merge_base(revision, &head)?),
+            (Some(head), BaselineSource::MergeBase(revision)) => {
+                Some(repository.merge_base(revision, &head)?)
+            }
             (head, _) => head,
         };
         if self.from_commit {
@@ -144,7 +157,12 @@ impl Survey {
         let mut repository = Repository::open(git, location, path)?;
         if self.from_commit {
             let pinned = outer.and_then(|outer| outer.base(path)).filter(|blob| blob.mode.is_none());
-            let commit = repository.resolve(pinned.map_or("HEAD", |blob| &blob.id))?;
+            // A submodule that the change adds has no files in the baseline. An untracked clone has its own `HEAD`.
+            let is_added = pinned.is_none()
+                && outer
+                    .is_some_and(|outer| outer.indexed(path).is_some_and(|entry| entry.blob.mode.is_none()));
+            let commit =
+                if is_added { None } else { repository.resolve(pinned.map_or("HEAD", |blob| &blob.id))? };
             if let (Some(pinned), None) = (pinned, &commit) {
                 return Err(TreeError::NoBaseline(format!(
                     "the submodule `{path}` lacks the baseline's commit {}; run `git fetch` in it",
@@ -164,9 +182,9 @@ impl Survey {
         reads_rules: bool,
         ahead: Ahead,
     ) -> Result<()> {
-        let mut guide = Learner { survey: self, frozen, reads_rules };
+        let mut guide = FirstWalk { scanned: self, frozen, reads_rules };
         let Listing { mut files, dependencies, outputs_of_tools, unreadable, .. } =
-            scan(root, &mut guide, Reach::Own, ahead)?;
+            scan(root, &mut guide, Extent::Own, ahead)?;
         if let Some(path) = unreadable.iter().find(|path| guide.owns_below(path)) {
             let reason = "it holds files of the project, but may not be read; change its permissions".into();
             return Err(TreeError::BadFolder { path: root.path_of(path), reason });
@@ -185,7 +203,7 @@ impl Survey {
     }
 
     fn compare(&mut self, root: &Folder, frozen: Option<&Snapshot>) -> Result<()> {
-        let mut working = Gathering::default();
+        let mut working = ChangeBuilder::default();
         if let Some(frozen) = frozen {
             for (path, stat) in frozen.stats().filter(|(path, stat)| self.files.get(*path) != Some(stat)) {
                 let now = self.files.get(path);
@@ -217,15 +235,19 @@ impl Survey {
         &self,
         root: &Folder,
         repository: &Repository,
-        working: &mut Gathering,
+        working: &mut ChangeBuilder,
     ) -> Result<()> {
-        let (trusts_mode, has_links) =
-            (repository.flag("core.filemode", true), repository.flag("core.symlinks", true));
+        let trusts_mode = repository.flag("core.filemode", true);
+        let has_links = repository.flag("core.symlinks", true);
+        let is_mode_staged = |committed, path: &str| {
+            repository.indexed(path).is_some_and(|entry| entry.blob.mode != Some(committed))
+        };
+        // Where git is told that the disk cannot hold links or modes, what is found there is no change.
         let mode_before =
             |committed: Mode, path: &str| match (committed, self.files.get(path).and_then(Stat::git_mode)) {
                 (Mode::Symlink, Some(found)) if !has_links => found,
                 (Mode::File | Mode::Executable, Some(found @ (Mode::File | Mode::Executable)))
-                    if !trusts_mode =>
+                    if !trusts_mode && !is_mode_staged(committed, path) =>
                 {
                     found
                 }
@@ -236,14 +258,11 @@ impl Survey {
             let Some(committed) = blob.mode else { continue };
             let unchanged = match self.files.get(path) {
                 Some(stat) => {
-                    repository.vouches(path, stat) == Some(blob)
+                    repository.unchanged_blob(path, stat) == Some(blob)
                         && (stat.git_mode() == blob.mode
                             || stat.git_mode() == Some(mode_before(committed, path)))
                 }
-                None => {
-                    repository.may_be_absent(path)
-                        || folders_of(path).chain([path]).any(|p| self.rules.is_reserved(p))
-                }
+                None => repository.may_be_absent(path) || self.rules.is_in_reserved(path),
             };
             if !unchanged {
                 suspects.push((path, blob));
@@ -264,7 +283,8 @@ impl Survey {
         Ok(())
     }
 
-    fn read(&self, root: &Folder, path: &str) -> Result<Option<Entry>> {
+    /// A file on disk, which must still be as it was listed.
+    pub fn read(&self, root: &Folder, path: &str) -> Result<Option<Entry>> {
         let Some(listed) = self.files.get(path) else { return Ok(None) };
         match root.read(path)? {
             Some((entry, stat)) if stat == *listed => Ok(Some(entry)),
@@ -283,7 +303,7 @@ impl Survey {
         if !self.from_commit && frozen.is_none() {
             return false;
         }
-        // A new one that ignores itself is not even in the change.
+        // A new `.gitignore` that ignores itself is not in the change, and must not hide files either.
         for folder in self.rules.folders_with_ignore_file() {
             let path = join(&folder, ".gitignore");
             let was_there = frozen.is_some_and(|frozen| frozen.had_hidden_rules(&folder));
@@ -311,7 +331,7 @@ fn list_committed_folders(root: &Folder, git: &Git) -> Ahead {
 
 /// The files to which this process's standard output and error are sent, as by `> out.txt`; and
 /// logs at the root that are still empty, as after `| tee run.log`.
-fn own_outputs(root: &Folder, files: &Stats) -> Vec<String> {
+pub(crate) fn own_outputs(root: &Folder, files: &Stats) -> Vec<String> {
     let streams = [rustix::fs::fstat(std::io::stdout()), rustix::fs::fstat(std::io::stderr())];
     let device = rustix::fs::fstat(root).map(|root| root.st_dev);
     let inodes: Vec<_> =
@@ -326,40 +346,40 @@ fn own_outputs(root: &Folder, files: &Stats) -> Vec<String> {
 }
 
 /// Guides a walk by what git tracks, learning of rules and repositories as it goes.
-struct Learner<'a> {
-    survey: &'a mut Survey,
+struct FirstWalk<'a> {
+    scanned: &'a mut ProjectScan,
     frozen: Option<&'a Snapshot>,
     reads_rules: bool,
 }
 
-impl Guide for Learner<'_> {
+impl Guide for FirstWalk<'_> {
     fn rules(&self) -> &Rules {
-        &self.survey.rules
+        &self.scanned.rules
     }
 
     fn owns(&self, path: &str) -> bool {
-        self.survey.repositories.of(path).is_some_and(|repository| repository.tracks(path))
+        self.scanned.repositories.of(path).is_some_and(|repository| repository.tracks(path))
             || self.frozen.is_some_and(|frozen| frozen.stat(path).is_some())
     }
 
     fn owns_below(&self, folder: &str) -> bool {
-        self.survey.repositories.of(folder).is_some_and(|repository| repository.tracks_below(folder))
+        self.scanned.repositories.of(folder).is_some_and(|repository| repository.tracks_below(folder))
             || self.frozen.is_some_and(|frozen| frozen.has_below(folder))
     }
 
     fn expected(&self) -> Box<dyn Iterator<Item = &str> + '_> {
-        Box::new(self.survey.repositories.all().flat_map(Repository::base_entries).map(|(path, _)| path))
+        Box::new(self.scanned.repositories.all().flat_map(Repository::base_entries).map(|(path, _)| path))
     }
 
     fn enter(&mut self, path: &str, folder: &Folder, entries: &[(String, Stat)]) -> Result<()> {
         let find =
             |wanted: &str| entries.iter().find(|(name, _)| name == wanted).map(|(_, stat)| stat.kind());
         if !path.is_empty() && find(".git").is_some() {
-            self.survey.open_nested(path, folder)?;
+            self.scanned.open_nested(path, folder)?;
         }
         if self.reads_rules && find(".gitignore") == Some(Kind::File) {
             let text = folder.read_entry(".gitignore")?;
-            self.survey.rules.set_ignore_file(path, text.as_ref().map(|entry| &*entry.bytes));
+            self.scanned.rules.set_ignore_file(path, text.as_ref().map(|entry| &*entry.bytes));
         }
 
         Ok(())
