@@ -3,7 +3,9 @@
 //! A tool belongs here only if it checks by itself whether its output is stale, and never uses output
 //! whose source is gone. `make` and `tsc` do not. Go's cache does, and lies outside the project.
 
-use crate::folder::{Folder, split};
+use std::ops::RangeInclusive;
+
+use crate::folder::{Folder, join, split};
 use crate::stat::{Kind, Stat};
 
 /// The folders in a cargo profile that only cargo, rustc and build scripts write.
@@ -40,6 +42,17 @@ impl Place {
             _ if name == "target" || has(".rustc_info.json") => Self::CargoTarget,
             _ => Self::Ordinary,
         }
+    }
+
+    /// If `name` in `parent` is the folder of cargo's build scripts, the span of time in which each last ran.
+    /// Cargo writes `invoked.timestamp` before it starts a script, and `root-output` once that has succeeded.
+    pub fn build_script_runs(self, parent: &Folder, name: &str) -> Vec<RangeInclusive<i64>> {
+        let is_build = self == Self::CargoProfile && name == "build";
+        let Some(build) = is_build.then(|| parent.find(name).ok()?).flatten() else { return Vec::new() };
+        let written = |script: &str, file| Some(build.stat(&join(script, file)).ok()??.modified);
+        let span =
+            |script: &str| Some(written(script, "invoked.timestamp")?..=written(script, "root-output")?);
+        build.list().unwrap_or_default().iter().filter_map(|(script, _)| span(script)).collect()
     }
 
     /// Whether the entry `name` in this place is compiler output, with all that is below it.

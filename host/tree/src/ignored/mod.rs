@@ -5,6 +5,8 @@ mod compiled;
 mod undo;
 mod writers;
 
+use std::ops::RangeInclusive;
+
 pub(crate) use undo::IgnoredFiles;
 
 use crate::error::Result;
@@ -20,6 +22,8 @@ pub(crate) struct Inventory {
     pub data: Stats,
     /// Files and whole folders.
     pub compiled: Vec<String>,
+    /// When each of cargo's build scripts last ran.
+    build_script_runs: Vec<RangeInclusive<i64>>,
 }
 
 impl Inventory {
@@ -34,6 +38,12 @@ impl Inventory {
             inventory.add(&folder, path.clone(), stat, place, rules)?;
         }
         Ok(inventory)
+    }
+
+    /// Whether a file of `data` that a command wrote is the output of a build script, such as generated source.
+    /// It must be shared with cargo's own output, which records that the script need not run again.
+    pub fn is_from_build_script(&self, stat: &Stat) -> bool {
+        stat.git_mode().is_some() && self.build_script_runs.iter().any(|run| run.contains(&stat.changed))
     }
 
     /// Adds `path`, which is in `parent`.
@@ -51,6 +61,7 @@ impl Inventory {
             return Ok(());
         }
         if place.holds_compiled(name, &stat) {
+            self.build_script_runs.extend(place.build_script_runs(parent, name));
             self.compiled.push(path);
             return Ok(());
         }

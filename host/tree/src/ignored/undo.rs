@@ -74,11 +74,12 @@ impl IgnoredFiles {
         Ok(Some(Self { folder, originals, writes, spared: BTreeSet::new() }))
     }
 
-    /// Records the difference between `before` and `after` as the work of one command.
+    /// Records the difference between `before` and `inventory` as the work of one command.
     /// `listing` is the project after it.
-    pub fn record(&mut self, before: &Stats, after: &Stats, listing: &Listing) -> Result<()> {
+    pub fn record(&mut self, before: &Stats, inventory: &Inventory, listing: &Listing) -> Result<()> {
         let packages: BTreeSet<_> = listing.dependencies.iter().cloned().collect();
         let outermost: BTreeSet<_> = listing.outermost_ignored.iter().map(String::as_str).collect();
+        let after = &inventory.data;
         let mut is_changed = false;
         for path in after.keys().chain(before.keys().filter(|path| !after.contains_key(*path))) {
             let before = before.get(path).copied();
@@ -88,6 +89,11 @@ impl IgnoredFiles {
             if before == after || is_same_folder || is_within(path, &self.spared) {
                 continue;
             }
+            is_changed = true;
+            if after.is_some_and(|stat| inventory.is_from_build_script(&stat)) {
+                self.writes.remove(path);
+                continue;
+            }
             let is_disposable = is_within(path, &packages) || is_tool_cache(path);
             let top = folders_of(path).find(|folder| outermost.contains(folder)).unwrap_or(path);
             // If someone else wrote it since our last command, theirs is now the version to keep.
@@ -95,7 +101,6 @@ impl IgnoredFiles {
             let before = earlier.map_or(before, |earlier| earlier.before);
             let reported_as = (!is_disposable).then(|| top.to_owned());
             self.writes.insert(path.clone(), Write { before, after, reported_as });
-            is_changed = true;
         }
         if is_changed { stored::save(&self.folder, WRITES, &self.writes) } else { Ok(()) }
     }

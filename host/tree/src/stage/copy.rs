@@ -87,7 +87,9 @@ impl RepairCopy {
 
     fn remove_ignored_data(&self) -> Result<()> {
         let listing = scan(&self.root, &mut self.tree.clone(), Extent::Scratch, Ahead::new())?;
-        let data = Inventory::take(&self.root, &listing.outermost_ignored, self.tree.rules())?.data;
+        let inventory = Inventory::take(&self.root, &listing.outermost_ignored, self.tree.rules())?;
+        let mut data = inventory.data.clone();
+        data.retain(|_, stat| !inventory.is_from_build_script(stat));
         for folder in data.keys().filter_map(|path| bytecode_folder(path)) {
             self.root.remove_all(&folder)?;
         }

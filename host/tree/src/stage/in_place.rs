@@ -82,10 +82,10 @@ impl InPlace {
     /// Records what was written in and below `outermost` since [`Self::watch_ignored`].
     fn record_ignored(&mut self, outermost: &[String], listing: &Listing) -> Result<()> {
         let (Some(ignored), Some(before)) = (&mut self.ignored, &self.data_before) else { return Ok(()) };
-        let mut after = Inventory::take(self.project.folder(), outermost, self.tree.rules())?.data;
+        let mut after = Inventory::take(self.project.folder(), outermost, self.tree.rules())?;
         // A new folder that is not ignored stays while it holds ignored files, and must go with them.
         let new_folders = listing.folders.iter().filter(|(path, _)| !self.before.folders.contains_key(*path));
-        after.extend(new_folders.map(|(path, stat)| (path.clone(), *stat)));
+        after.data.extend(new_folders.map(|(path, stat)| (path.clone(), *stat)));
         ignored.record(before, &after, listing)?;
         self.data_before = None;
         Ok(())

@@ -295,8 +295,11 @@ impl StageBackend for Layered {
 impl Set {
     /// The compiler output in the upper layer that other trees may use.
     fn compiler_output(&self, outermost_ignored: &[String]) -> Result<Vec<String>> {
-        let Inventory { data, mut compiled } =
-            Inventory::take(&self.upper, outermost_ignored, self.tree.rules())?;
+        let inventory = Inventory::take(&self.upper, outermost_ignored, self.tree.rules())?;
+        let data = &inventory.data;
+        let mut compiled = inventory.compiled.clone();
+        let generated = data.iter().filter(|(_, stat)| inventory.is_from_build_script(stat));
+        compiled.extend(generated.map(|(path, _)| path.clone()));
         let of_generated_source: BTreeSet<_> = data.keys().filter_map(|path| bytecode_folder(path)).collect();
         // Bytecode must not bring a folder with it, which Python would import as an empty package.
         let is_in_every_tree = |folder: &str| {

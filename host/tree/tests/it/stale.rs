@@ -115,6 +115,37 @@ fn trees_share_cargos_output_but_not_the_data_that_tests_leave_beside_it() {
 }
 
 #[test]
+fn ignored_source_that_a_build_script_generates_goes_with_cargos_output() {
+    let script = r#"fn main() {
+        println!("cargo:rerun-if-changed=number");
+        std::fs::create_dir_all("src/made").unwrap();
+        std::fs::copy("number", "src/made/number.rs").unwrap();
+    }"#;
+    let main = r#"fn main() { print!("{}", include!("made/number.rs")) }"#;
+    for form in FORMS {
+        let files = [
+            ("Cargo.toml", MANIFEST),
+            ("build.rs", script),
+            ("src/main.rs", main),
+            ("number", "0"),
+            (".gitignore", "made\nmemo\n"),
+        ];
+        let fixture = Fixture::folder(&files);
+        fixture.sh(&format!("cargo generate-lockfile --offline; {AGE}"));
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
+        let edited = format!("{main} // edited");
+        for (files, number) in
+            [(&[][..], "0"), (&[("src/main.rs", Some(&*edited))], "0"), (&[("number", Some("1"))], "1")]
+        {
+            let run = format!("test ! -e memo; {RUN}; touch memo");
+            assert_eq!(fixture.gate(&mut stage, &change(&project, files), &run).0, number, "{form:?}");
+        }
+        drop(stage);
+        assert_eq!(fixture.sh(RUN), "0", "{form:?}");
+    }
+}
+
+#[test]
 fn a_build_script_notices_a_file_leave_or_join_its_folder() {
     let script = r#"fn main() {
         println!("cargo:rerun-if-changed=data");
