@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mendgate_engine::{Change, Fault, Finding, Outcome, Record, RunState, Status, Store, audit, codes};
-use mendgate_tree::{Applied, Options, Project, TreeError};
+use mendgate_tree::{Applied, BaselineSource, Drift, Manifest, Options, Project, TreeError};
 
 use crate::exec::{state_dir, tree_fault};
 use crate::facts;
@@ -139,7 +139,7 @@ impl StoredRun {
             }
         };
         Some(Finding::note(
-            "tree-moved",
+            codes::TREE_MOVED,
             format!("{what}; run `mendgate verify` to prove the fix on this tree"),
         ))
     }

@@ -51,7 +51,7 @@ pub(super) fn apply(which: &Which, to_checkpoint: bool, context: &Context) -> Re
     } else {
         let what = if to_checkpoint { "the way back" } else { &result.fix_summary };
         let mut text = row(GREEN.bold(), if wrote { "applied" } else { "had it" }, what);
-        for moved in result.findings.iter().filter(|finding| finding.code == "tree-moved") {
+        for moved in result.findings.iter().filter(|finding| finding.code == codes::TREE_MOVED) {
             text.push_str(&row(YELLOW.bold(), "unproven", &format!("{moved} [{}]", moved.code)));
         }
         terminal::out(&(text + &row(terminal::BOLD, "next", &result.next)));
