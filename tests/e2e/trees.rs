@@ -51,6 +51,33 @@ fn a_cache_that_the_baseline_fills_hides_no_regression_at_any_level() {
 }
 
 #[test]
+fn good_output_left_in_ignored_files_passes_only_a_change_that_would_build_it() {
+    let build = "import os\n\nsource = open('source.py').read()\nif not os.path.exists('calc.py') or open('calc.py').read() != source:\n    open('calc.py', 'w').write(source)\n";
+    let mended = CALC.replace("a - b", "a + b");
+    let in_gate = format!("python3 build.py && {ADD_TEST}");
+    for arguments in [
+        &["verify", "--sandbox=full", "--setup", "python3 build.py", "--", ADD_TEST][..],
+        &["verify", "--sandbox=reduced", "--", &in_gate],
+    ] {
+        let files = [
+            ("source.py", CALC),
+            ("build.py", build),
+            ("test_calc.py", CALC_TESTS),
+            (".gitignore", "calc.py\n"),
+        ];
+        let project = Project::new(&files);
+        project.write("calc.py", &mended);
+        project.write("build.py", "import os\n");
+        project.run(arguments).is("rejected");
+
+        project.write("build.py", build);
+        project.write("source.py", &mended);
+        project.run(arguments).is("verified");
+        assert_eq!(project.read("calc.py"), mended);
+    }
+}
+
+#[test]
 fn apply_says_when_other_files_have_changed_since_the_proof() {
     let project = Project::calculator();
     let proven = project.run(&["fix", "--yes", "--repairer", MEND, "--", ADD_TEST]).is("verified");

@@ -12,6 +12,7 @@ use mendgate_sandbox::{Exit, SharedFolder};
 use mendgate_tools::is_lock_file;
 use mendgate_tree::{TreeStage, View};
 
+use super::stale_output::StaleOutput;
 use super::{Session, tree_fault, wasi};
 use crate::command_line::wasi_command;
 use crate::sync::lock;
@@ -22,6 +23,7 @@ pub(crate) struct SandboxGates {
     session: Arc<Session>,
     runtime: Runtime,
     last_setup: Mutex<SetUp>,
+    stale_output: Mutex<StaleOutput>,
 }
 
 /// How a tree's set-up went.
@@ -44,11 +46,16 @@ struct Call<'a> {
 
 impl SandboxGates {
     pub fn new(session: Arc<Session>, runtime: Runtime) -> Self {
-        Self { session, runtime, last_setup: Mutex::default() }
+        Self { session, runtime, last_setup: Mutex::default(), stale_output: Mutex::default() }
     }
 
     fn call(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
-        let Some(words) = wasi_command(&call.gate.run) else { return self.call_native(stage, view, call) };
+        if view.fresh {
+            lock(&self.stale_output).start_tree();
+        }
+        let Some(words) = wasi_command(&call.gate.run) else {
+            return self.call_without_stale_output(stage, view, call);
+        };
         let run = wasi::run_on_tree(
             &self.session,
             &self.runtime,
@@ -60,6 +67,28 @@ impl SandboxGates {
         );
         stage.settle(view).map_err(tree_fault)?;
         run
+    }
+
+    /// Runs a command, and if it passed where [stale output](super::stale_output) may be why, runs it again without.
+    fn call_without_stale_output(
+        &self,
+        stage: &mut TreeStage,
+        view: View,
+        call: Call<'_>,
+    ) -> Result<GateRun, Fault> {
+        let run = self.call_native(stage, view, call)?;
+        // A run of only some tests is expected to write less.
+        let is_comparable = run.is_green() && !run.narrowed && !call.change.is_empty();
+        let stale =
+            is_comparable.then(|| lock(&self.stale_output).take(&call.gate.run.to_string())).flatten();
+        let Some(stale) = stale else { return Ok(run) };
+        stage.remove_ignored(&stale).map_err(tree_fault)?;
+        let view = stage.checkout(call.change).map_err(tree_fault)?;
+        let mut again = self.call_native(stage, view, call)?;
+        again.altered.extend(run.altered);
+        again.altered.sort_unstable();
+        again.altered.dedup();
+        Ok(again)
     }
 
     fn call_native(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
@@ -105,6 +134,11 @@ impl SandboxGates {
         let written = if call.is_setup { stage.settle_setup(view) } else { stage.settle(view) };
         let finished = finished?;
         let written = written.map_err(tree_fault)?;
+        lock(&self.stale_output).note(
+            &call.gate.run.to_string(),
+            call.change.is_empty(),
+            &written.overwritten,
+        );
         let (exit_code, signal) = match finished.exit {
             Exit::Code(code) => (Some(code), None),
             Exit::Signal(signal) => (None, Some(signal)),

@@ -3,6 +3,7 @@
 mod agent_command;
 mod gates;
 mod session;
+mod stale_output;
 mod wasi;
 mod wasi_meter;
 

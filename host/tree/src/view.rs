@@ -38,6 +38,8 @@ pub struct Written {
     pub files: Vec<WrittenFile>,
     /// The tree's own files whose bytes or mode it changed, or that it deleted, by path.
     pub altered: Vec<String>,
+    /// Those of `files` that replace an ignored file of the user's, other than compiler output and the caches of tools.
+    pub overwritten: Vec<String>,
     /// In place, the git hooks and settings that it changed. They are already put back.
     pub git_settings: Vec<String>,
 }

@@ -105,6 +105,34 @@ impl IgnoredFiles {
         if is_changed { stored::save(&self.folder, WRITES, &self.writes) } else { Ok(()) }
     }
 
+    /// Whether this tree's commands replaced a saved file of the user's that is neither a package's nor a cache.
+    pub fn was_overwritten(&self, path: &str) -> bool {
+        self.originals.has_content(path)
+            && self.writes.get(path).is_some_and(|write| write.reported_as.is_some())
+    }
+
+    /// Removes those of `paths` that [`Self::undo`] can put back, and records that as a write.
+    pub fn remove(&mut self, root: &Folder, paths: &[String], rescue: &mut Rescue) -> Result<()> {
+        let in_use = open_for_writing(root.path());
+        let ours: BTreeSet<_> = self.still_ours(root)?.into_iter().map(|(path, _)| path.to_owned()).collect();
+        let mut removed = Vec::new();
+        for path in paths.iter().filter(|path| self.originals.has_content(path) && !in_use.contains(*path)) {
+            let before = self.originals.stat(path).copied();
+            let now = root.stat(path)?.filter(|stat| stat.kind() == Kind::File);
+            if now.is_none() || !(is_alike(now, before) || ours.contains(path)) {
+                continue;
+            }
+            if let Some(write) = self.writes.get(path) {
+                self.take_out(root, path, write, rescue)?;
+            }
+            self.writes.insert(path.clone(), Write { before, after: None, reported_as: Some(path.clone()) });
+            removed.push(path);
+        }
+        // Recorded first, so that the next run puts them back if this one is killed.
+        stored::save(&self.folder, WRITES, &self.writes)?;
+        removed.into_iter().try_for_each(|path| root.remove_file(path))
+    }
+
     /// Undoes the recorded writes. If a file that was not saved is among them, it undoes none and
     /// answers [`TreeError::NotUndone`]: half of an install put back would leave the packages broken.
     pub fn undo(&mut self, root: &Folder, rescue: &mut Rescue) -> Result<()> {

@@ -284,6 +284,10 @@ impl StageBackend for InPlace {
         {
             add_file(&mut written, path, Some(self.project.folder().path_of(path)));
         }
+        if let Some(ignored) = &self.ignored {
+            let paths = written.files.iter().map(|file| &file.path);
+            written.overwritten = paths.filter(|path| ignored.was_overwritten(path)).cloned().collect();
+        }
         let wanted = self.find_altered(&after, &mut written)?;
         let new_files = self.clear_new(&after, keep_new_files, &mut written)?;
         self.place(&wanted)?;
@@ -297,6 +301,11 @@ impl StageBackend for InPlace {
         }
         self.journal.set_command(None)?;
         Ok((written, new_files))
+    }
+
+    fn remove_ignored(&mut self, paths: &[String]) -> Result<()> {
+        let Some(ignored) = &mut self.ignored else { return Ok(()) };
+        ignored.remove(self.project.folder(), paths, &mut self.rescue)
     }
 
     fn edit(&mut self, _checkpoint: &Change, tree: &FileTree) -> Result<View> {

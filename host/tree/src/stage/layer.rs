@@ -114,13 +114,13 @@ fn holds_nothing_else(tree: &FileTree, folder: &str) -> bool {
 }
 
 #[cfg(target_os = "linux")]
-fn whiteout(folder: &Folder, name: &str) -> Result<()> {
+pub(super) fn whiteout(folder: &Folder, name: &str) -> Result<()> {
     use rustix::fs::{FileType, Mode};
     rustix::fs::mknodat(folder, name, FileType::CharacterDevice, Mode::empty(), 0)
         .doing("write", folder.path_of(name))
 }
 
 #[cfg(not(target_os = "linux"))]
-fn whiteout(folder: &Folder, name: &str) -> Result<()> {
+pub(super) fn whiteout(folder: &Folder, name: &str) -> Result<()> {
     Err(std::io::ErrorKind::Unsupported).doing("write", folder.path_of(name))
 }

@@ -18,6 +18,7 @@ use super::{StageBackend, layer, view_of};
 use crate::error::Result;
 use crate::folder::{Folder, split};
 use crate::ignored::{Inventory, bytecode_folder};
+use crate::rules::is_tool_cache;
 use crate::scan::{Guide, Stats};
 use crate::stamps::Stamps;
 use crate::stat::Kind;
@@ -237,8 +238,9 @@ impl StageBackend for Layered {
                 && (!set.tree.owns(path) || altered.contains(path) || touched.contains(path))
         };
         let files = now.keys().filter(|path| was_written(path) && !path.contains('\0'));
-        let files =
+        let files: Vec<_> =
             files.map(|path| WrittenFile { path: path.clone(), on_disk: set.upper.path_of(path) }).collect();
+        let overwritten = set.overwritten(&files, &upper)?;
         let new_files: Vec<_> = upper.new_files(&set.tree).cloned().collect();
         if keep_new_files {
             set.is_set_up = true;
@@ -259,7 +261,26 @@ impl StageBackend for Layered {
         if is_baseline {
             self.unsettled.extend(unsettled());
         }
-        Ok((Written { files, altered: altered.into_iter().collect(), git_settings: Vec::new() }, new_files))
+        Ok((
+            Written { files, overwritten, altered: altered.into_iter().collect(), git_settings: Vec::new() },
+            new_files,
+        ))
+    }
+
+    fn remove_ignored(&mut self, paths: &[String]) -> Result<()> {
+        let set = self.gates.as_ref().ok_or_else(|| self.not_set_out())?;
+        let is_clear = |path: &&String| {
+            !set.tree.owns_below(path)
+                && !folders_of(path).chain([path.as_str()]).any(|above| set.tree.owns(above))
+        };
+        for path in paths.iter().filter(is_clear) {
+            let (parent, name) = split(path);
+            set.upper.remove_all(path)?;
+            if set.layer.stat(path)?.is_none() {
+                layer::whiteout(&layer::make_folder(&set.layer, &set.tree, parent)?, name)?;
+            }
+        }
+        Ok(())
     }
 
     fn edit(&mut self, checkpoint: &Change, tree: &FileTree) -> Result<View> {
@@ -293,6 +314,24 @@ impl StageBackend for Layered {
 }
 
 impl Set {
+    /// Gives [`Written::overwritten`] for the `files` that a command wrote.
+    fn overwritten(&self, files: &[WrittenFile], upper: &Upper) -> Result<Vec<String>> {
+        let mut outermost = upper.listing.outermost_ignored.clone();
+        outermost.retain(|path| !upper.listing.dependencies.contains(path));
+        let inventory = Inventory::take(&self.upper, &outermost, self.tree.rules())?;
+        let is_data = |path: &str| {
+            !is_tool_cache(path)
+                && inventory.data.get(path).is_some_and(|stat| !inventory.is_from_build_script(stat))
+        };
+        let is_users = |path: &str| matches!(self.tree.project.folder().stat(path), Ok(Some(stat)) if stat.kind() == Kind::File);
+        Ok(files
+            .iter()
+            .map(|file| &file.path)
+            .filter(|path| is_data(path) && is_users(path))
+            .cloned()
+            .collect())
+    }
+
     /// The compiler output in the upper layer that other trees may use.
     fn compiler_output(&self, outermost_ignored: &[String]) -> Result<Vec<String>> {
         let inventory = Inventory::take(&self.upper, outermost_ignored, self.tree.rules())?;

@@ -40,6 +40,7 @@ trait StageBackend: std::fmt::Debug + Send + Sync {
     fn start(&mut self) -> Result<View>;
     /// Undoes what the command did to the tree's own files, and gives the new files that it made too.
     fn settle(&mut self, keep_new_files: bool) -> Result<(Written, Vec<String>)>;
+    fn remove_ignored(&mut self, paths: &[String]) -> Result<()>;
     fn edit(&mut self, checkpoint: &Change, tree: &FileTree) -> Result<View>;
     /// The folder that holds the repairer's work, and each path of the project that it may have changed.
     fn edited(&mut self, tree: &FileTree) -> Result<(Folder, Vec<String>)>;
@@ -103,6 +104,13 @@ impl TreeStage {
         written.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         written.altered.sort_unstable();
         Ok(written)
+    }
+
+    /// Takes files that were [overwritten](Written::overwritten) out of the tree that is checked out.
+    /// Other trees, and the user, keep them.
+    pub fn remove_ignored(&mut self, paths: &[String]) -> Result<()> {
+        self.finish_command(false)?;
+        self.backend.remove_ignored(paths)
     }
 
     /// Sets out the baseline plus `checkpoint` for a repairer.

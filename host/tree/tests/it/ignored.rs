@@ -47,6 +47,28 @@ fn each_tree_starts_from_the_users_ignored_files_and_so_does_the_user() {
 }
 
 #[test]
+fn files_that_were_overwritten_can_be_taken_out_of_one_tree() {
+    for form in FORMS {
+        let fixture = project();
+        let before = fixture.contents();
+        let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
+        let build = "echo 2 > data/same; echo 2 > data/mode; touch data/new node_modules/dep/i.js";
+        let overwritten = fixture.gate(&mut stage, &Change::default(), build).1.overwritten;
+        assert_eq!(overwritten, ["data/mode", "data/same"], "{form:?}");
+        fixture.gate(&mut stage, &version(&project, "1"), "echo 3 > data/same");
+        stage.remove_ignored(&overwritten).unwrap();
+        fixture.gate(
+            &mut stage,
+            &version(&project, "1"),
+            "test ! -e data/mode; test ! -e data/same; echo 4 > data/same",
+        );
+        assert_eq!(fixture.gate(&mut stage, &version(&project, "2"), "cat data/mode data/same").0, "1\n1\n");
+        stage.close().unwrap();
+        fixture.assert_holds(&before);
+    }
+}
+
+#[test]
 fn what_setup_installs_is_its_trees_own_and_only_lent_to_a_repairer() {
     for form in FORMS {
         let fixture = Fixture::folder(&[("a.rs", "0"), (".gitignore", "dist\n")]);

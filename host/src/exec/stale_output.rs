@@ -1,0 +1,36 @@
+//! Noticing when a candidate passes on old output that the user has in ignored files.
+//!
+//! Say `dist/` was built from good code, and the baseline's build overwrites it with broken code. A candidate
+//! that only switches the build off starts from the user's `dist/` again, and would seem to mend the tests.
+
+use std::collections::{BTreeSet, HashMap};
+
+/// Which of the user's ignored files commands have overwritten.
+#[derive(Default)]
+pub(super) struct StaleOutput {
+    /// By command, what it overwrote on the baseline.
+    on_baseline: HashMap<String, BTreeSet<String>>,
+    /// What is no longer the user's version in the tree that is set out.
+    in_tree: BTreeSet<String>,
+}
+
+impl StaleOutput {
+    pub fn start_tree(&mut self) {
+        self.in_tree.clear();
+    }
+
+    pub fn note(&mut self, command: &str, is_baseline: bool, overwritten: &[String]) {
+        self.in_tree.extend(overwritten.iter().cloned());
+        if is_baseline {
+            self.on_baseline.entry(command.to_owned()).or_default().extend(overwritten.iter().cloned());
+        }
+    }
+
+    /// The files to remove before `command` runs again, if it overwrote one on the baseline that it left as it
+    /// was here. All of its output is given, because an incremental build would not notice one file go.
+    pub fn take(&mut self, command: &str) -> Option<Vec<String>> {
+        let output = self.on_baseline.get(command).filter(|output| !output.is_subset(&self.in_tree))?;
+        self.in_tree.extend(output.iter().cloned());
+        Some(output.iter().cloned().collect())
+    }
+}
