@@ -8,11 +8,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Tree;
+use super::checks::CHECKS_VERSION;
 use crate::{Fault, RunState, Store, StoredChange, TestResult, Trigger, stored};
-
-/// Names the list of checks and what they ask for. Raise it with any change after which an earlier proof's record
-/// would not satisfy the list; such proofs then get the audit of their results alone.
-const CHECKS_VERSION: u32 = 1;
 
 /// What reading one candidate shows. It is made once an attempt.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

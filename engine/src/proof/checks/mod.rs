@@ -30,6 +30,10 @@ macro_rules! check {
     };
 }
 
+/// Names the list of checks and what they ask for. Raise it with any change after which an earlier proof's record
+/// would not satisfy the list; such proofs then get the audit of their results alone.
+pub(super) const CHECKS_VERSION: u32 = 1;
+
 /// What `verified` means.
 pub(crate) const PROOF: &[Check] = &[
     // 1. The target failed on the baseline.
