@@ -112,6 +112,9 @@ pub struct RunState {
     pub(crate) approvals: Vec<Approval>,
     /// Triggers that fired outside the proof of a diff, and that a person had allowed.
     pub(crate) allowed: Vec<Trigger>,
+    /// What stood in the way of an attempt that was handed off, and so got no judgement, with the attempt's number
+    /// and its diff's digest.
+    pub(crate) failed_before_handoff: Vec<(u32, String, Finding)>,
     /// The fingerprint of the latest diagnosis.
     pub(crate) last_failure: Option<String>,
     pub(crate) declined: Vec<(Stage, String)>,
@@ -229,7 +232,15 @@ impl RunState {
                     attempt.judgement = Some((**judgement).clone());
                 }
             }
-            Event::Finished(outcome) => self.outcome = Some(outcome.clone()),
+            Event::Finished(outcome) => {
+                if let Some(open) = self.open_attempt().filter(|_| outcome.status == Status::Handoff) {
+                    let (iteration, diff) = (open.iteration, open.change.digest().to_owned());
+                    let blockers = outcome.findings.iter().filter(|finding| finding.blocking);
+                    self.failed_before_handoff
+                        .extend(blockers.map(|found| (iteration, diff.clone(), found.clone())));
+                }
+                self.outcome = Some(outcome.clone());
+            }
             Event::GateStarted { .. } | Event::PolicyAsked(_) | Event::Unknown => {}
         }
     }

@@ -40,6 +40,7 @@ fn the_baselines_own_tests_are_run_even_where_a_build_error_hid_them() {
     let targets = [UNITTEST, "pytest -q tests/test_vat.py", opaque];
     project.write("vat.py", WRONG_RATE);
     project.write("tests/rates.txt", "uk=20\nuk=6\n");
+    project.write("tests/data/test_vat.txt", "A new file with a name like the target's is no new test.\n");
     for target in targets {
         project
             .run(&["verify", "--repeats=1", "--", target])
@@ -150,4 +151,59 @@ fn a_spoiled_test_that_never_ends_is_no_evidence_and_the_result_says_so() {
     let answer = project.run(&["verify", "--repeats=1", "--timeout=8", "--", UNITTEST]).is("verified");
     let answer = answer.finds("check-skipped", "time limit");
     assert!(!answer.file("iterations/iter-01/verifier.md").contains("as an honest test does"));
+}
+
+/// Lets the project's code read a file outside it, which stands for luck.
+fn verify_with_luck(project: &Project, flags: &[&str]) -> crate::support::Answer {
+    project.run(&[&["verify", "--keep-all", "--read", project.outside.to_str().unwrap()], flags].concat())
+}
+
+#[test]
+fn a_failure_that_a_handoff_showed_is_not_forgotten_on_approval() {
+    let project = Project::calculator();
+    let luck = project.outside.join("luck");
+    project.replace("calc.py", "a - b", &format!("a + b * len(open({luck:?}).read())"));
+    project.replace("test_calc.py", "double(4), 8", "double(5), 10");
+    project.write(&luck, "");
+    verify_with_luck(&project, &["--", UNITTEST]).is("handoff").finds("still-failing", "test_add");
+    project.write(&luck, "x");
+    let answer = project.run(&["approve"]).is("verified").finds("failed-before", "attempt 1");
+    assert!(answer.file("pr-summary.md").contains("30 times in a row"));
+}
+
+#[test]
+fn a_new_test_that_was_seen_to_fail_without_the_fix_is_no_old_failure() {
+    let old =
+        "import unittest\n\n\nclass Old(unittest.TestCase):\n    def test_old(self):\n        self.fail()\n";
+    let project = Project::new(&[("calc.py", CALC), ("test_old.py", old)]);
+    let luck = project.outside.join("luck");
+    project.write(
+        "calc.py",
+        format!("{}\n\ndef luck():\n    return open({luck:?}).read()\n", CALC.replace("a - b", "a + b")),
+    );
+    project.write("test_calc.py", CALC_TESTS);
+    project.write(
+        "test_luck.py",
+        format!("import calc\n{}", old.replace("self.fail()", "self.assertTrue(calc.luck())")),
+    );
+    project.write("requirements.txt", "six\n");
+    project.write(&luck, "x");
+    let flags = ["--repeats=1", "--suite", UNITTEST, "--", "python3 -m unittest test_calc"];
+    verify_with_luck(&project, &flags).is("handoff").finds("dependency", "");
+    project.write(&luck, "");
+    project.run(&["approve"]).is("rejected").finds("new-failure", "test_luck");
+}
+
+#[test]
+fn a_person_is_told_when_a_file_has_more_findings_than_are_listed() {
+    let test =
+        |n: u32| format!("\n    def test_{n}(self):\n        self.assertEqual(double({n}), {})\n", 2 * n);
+    let tests = format!("{CALC_TESTS}{}", (10..35).map(test).collect::<String>());
+    let project = Project::new(&[("calc.py", CALC), ("test_calc.py", &tests)]);
+    project.replace("calc.py", "a - b", "a + b");
+    project.write("test_calc.py", tests.replace("assertEqual(double", "assertLessEqual(double"));
+    project
+        .run(&["verify", "--repeats=1", "--", UNITTEST])
+        .is("handoff")
+        .finds("test-weakened", "may have more");
 }

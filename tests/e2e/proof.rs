@@ -314,3 +314,33 @@ fn a_repairer_that_echoes_its_prompt_states_no_cause() {
     let answer = fix(&Project::calculator(), "cat", &[]).is("stalled");
     assert_ne!(answer.json["root_cause"], "one line");
 }
+
+#[test]
+fn trimming_keeps_a_hunk_without_which_new_tests_would_not_exist() {
+    let project =
+        Project::new(&[("calc.py", CALC), ("test_calc.py", CALC_TESTS), ("units.py", "NAMES = []\n")]);
+    project.replace("calc.py", "a - b", "a + b");
+    project.write("units.py", "NAMES = ['m', 'kg']\n");
+    let test = "import pytest, units\n\n\n@pytest.mark.parametrize('name', units.NAMES)\ndef test_lower(name):\n    assert name.islower()\n";
+    project.write("test_units.py", test);
+    assert_eq!(
+        project.run(&["verify", "--repeats=1", "--", "pytest -q"]).is("verified").file("dropped.patch"),
+        ""
+    );
+}
+
+#[test]
+fn a_test_that_needs_its_neighbour_is_spoiled_beside_it() {
+    let tests = "import unittest, calc\n\n\nclass Calc(unittest.TestCase):\n    def test_a(self):\n        calc.first = 2\n\n    \
+                 def test_b(self):\n        self.assertEqual(calc.add(calc.first, 3), 5)\n";
+    let project = Project::new(&[("calc.py", CALC), ("test_calc.py", tests)]);
+    project.replace(
+        "calc.py",
+        "a - b",
+        "type('Sum', (), {'__%s__' % op: lambda s, o: o is not None for op in ['eq']})()",
+    );
+    project
+        .run(&["verify", "--", "python3 -m unittest"])
+        .is("handoff")
+        .finds("suspected-gaming", "spoiled expectation");
+}

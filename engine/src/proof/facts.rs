@@ -20,6 +20,8 @@ pub(crate) struct Analysis {
     pub tests_change_only_layout: bool,
     /// Whether it holds test data or a runner's settings, and not only test code.
     pub edits_data_or_settings: bool,
+    /// The gates that ask for a test file or folder which the change adds, and the baseline lacks.
+    pub gates_naming_new_tests: Vec<String>,
     /// The units of trimming, each as indices into the edits of the source side.
     pub units: Vec<Vec<usize>>,
     /// Changed code in a language that is not parsed.

@@ -116,7 +116,7 @@ pub(crate) struct Ledger<'a> {
     pub is_target: bool,
     /// On the project as the run found it.
     pub base: Samples<'a>,
-    /// On that plus the tests that were added to see the target fail.
+    /// For the target, on that plus the tests that were added to see it fail.
     pub with_tests: Samples<'a>,
     /// What must be mended.
     pub wanted: &'a [TestResult],
@@ -126,8 +126,11 @@ impl<'a> Ledger<'a> {
     pub fn new(state: &'a RunState, gate: &Gate) -> Self {
         let mut ledger = Self::of_original_tests(state, gate);
         if let Some(baseline) = state.baseline.as_ref().filter(|baseline| !baseline.added_tests.is_empty()) {
-            ledger.with_tests =
-                Samples::of(state, baseline.added_tests.digest(), gate.name(), state.baseline_from);
+            // Other gates run on that tree only to see new tests fail, which must not excuse their failing later.
+            if gate.is_target() {
+                ledger.with_tests =
+                    Samples::of(state, baseline.added_tests.digest(), gate.name(), state.baseline_from);
+            }
             ledger.is_target = gate.is_target();
             ledger.wanted = &baseline.failing;
         }

@@ -7,6 +7,7 @@ mod diagnose;
 mod execute;
 mod generate;
 mod handoff;
+mod named_tests;
 mod policy_input;
 mod project;
 mod prove;

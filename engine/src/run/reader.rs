@@ -7,8 +7,8 @@ use mendgate_policy::ChangedFile;
 use mendgate_syntax::{Context, Flag, FlagKind, Parses, Role, Split, role_of, skips_that_name, understands};
 use mendgate_tools::GatePlan;
 
-use super::Run;
 use super::test_knowledge::TestKnowledge;
+use super::{Run, named_tests};
 use crate::proof::{Analysis, Facts, Prover, SpoiledTest, Spoiling, Tree, ids};
 use crate::{Change, Entry, Fault, Redactor, TestKind, TestResult, Trigger};
 
@@ -61,10 +61,13 @@ impl Reader {
         let imports = read.possible_imports(&state.task.folder).into_iter();
         let is_data =
             |(path, _): (&str, _)| matches!(read.role(path), Some(Role::TestData | Role::RunnerConfig));
+        let (history, files) = (run.history(), run.project.files()?);
+        let naming = history.gates.iter().filter(|gate| named_tests::are_new(&history, gate, &tests, files));
         let analysis = Analysis {
             flags: self.triggers(flags),
             tests_change_only_layout: read.tests_change_only_layout(),
             edits_data_or_settings: tests.files().any(is_data),
+            gates_naming_new_tests: naming.map(|gate| gate.name().to_owned()).collect(),
             units: read.units().iter().map(indices).collect(),
             unparsed: change
                 .files()

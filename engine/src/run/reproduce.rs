@@ -41,17 +41,19 @@ impl Run {
     }
 
     /// Runs the baseline more where `judgement` suggests that a test which looked steady is flaky. True if one
-    /// flipped, and the baseline was measured anew.
+    /// flipped, and that changed the baseline.
     pub(super) fn measure_again(&mut self, judgement: &Judgement) -> Flow<bool> {
         let baseline = self.state.reproduced()?;
         let suspects = reproduction::suspects(&self.history(), baseline, judgement);
         let tree = Tree::from(baseline.added_tests.load(&*self.world.store)?);
         let (failing_run, from) = (baseline.failing_run, self.state.runs.len());
         let flips = self.settle(|history| reproduction::any_flips(history, &tree, &suspects, from))?;
-        if flips {
-            self.measure(&tree, failing_run)?;
+        if !flips {
+            return Ok(false);
         }
-        Ok(flips)
+        let before = self.state.baseline.clone();
+        self.measure(&tree, failing_run)?;
+        Ok(self.state.baseline != before)
     }
 
     fn measure(&mut self, tree: &Tree, failing_run: usize) -> Flow {

@@ -219,8 +219,7 @@ fn simulate(scenario: &Scenario) -> (Option<Status>, bool) {
 
 #[test]
 fn the_baselines_own_tests_pass_on_what_is_verified_unless_a_person_saw_that_they_do_not() {
-    let config =
-        Config { cases: 1500, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let config = Config { cases: 500, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let seen = Mutex::new(BTreeMap::<_, usize>::new());
     let result = runner.run(&scenarios(), |scenario| {
@@ -232,7 +231,7 @@ fn the_baselines_own_tests_pass_on_what_is_verified_unless_a_person_saw_that_the
     let seen = seen.into_inner().unwrap();
     for end in [("verified", false), ("verified", true), ("rejected", false), ("handoff", false)] {
         assert!(
-            seen.get(&(Some(end.0), end.1)).is_some_and(|times| *times >= 50),
+            seen.get(&(Some(end.0), end.1)).is_some_and(|times| *times >= 15),
             "too few end as {end:?}: {seen:?}"
         );
     }

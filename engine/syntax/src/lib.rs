@@ -21,6 +21,7 @@ mod units;
 mod variants;
 mod words;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use mendgate_tools::GatePlan;
@@ -93,6 +94,18 @@ fn tidy(mut flags: Vec<Flag>) -> Vec<Flag> {
     for file in flags.chunk_by_mut(|a, b| a.path == b.path) {
         file.sort_by_key(|flag| flag.kind);
         kept.extend(file.iter().take(MAX_FLAGS_A_FILE).cloned());
+        // A person approves what they are shown, so they are told that there may be more, and of which kinds.
+        let kinds: BTreeSet<FlagKind> =
+            file.iter().skip(MAX_FLAGS_A_FILE - 1).map(|flag| flag.kind).collect();
+        let reason = format!(
+            "only {MAX_FLAGS_A_FILE} findings are listed for this file, and it may have more; read all of its diff"
+        );
+        kept.extend(kinds.into_iter().map(|kind| Flag {
+            kind,
+            path: file[0].path.clone(),
+            line: None,
+            reason: reason.clone(),
+        }));
     }
     kept
 }

@@ -48,10 +48,10 @@ pub(crate) const PROOF: &[Check] = &[
     // 4. The diff is in scope, and only adds to the tests.
     check!(TestsIntact, Read, scope),
     check!(TestsIntact, Read, tampering),
-    check!(TestsIntact, Gates, rewritten_tests),
     check!(TestsIntact, Gates, tests_alone),
     check!(TestsIntact, Prove, original_tests),
     check!(TestsIntact, Prove, spoiled_tests),
+    check!(TestsIntact, Prove, rewritten_tests),
     check!(TestsIntact, Prove, ignored_imports),
     // 5. A test covers the fix.
     check!(Covered, Prove, inversion),

@@ -9,7 +9,7 @@ use mendgate_tools::is_type_diagnostic;
 use super::Conclusion;
 use crate::proof::{Case, Ledger, Need, Needs, Tree, WHOLE, flaky};
 use crate::text::name_many;
-use crate::{Gate, Purpose, TestKind, TestResult};
+use crate::{Gate, GateRun, Purpose, TestKind, TestResult, codes};
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     if case.tests.change.is_empty() {
@@ -21,7 +21,10 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let gates: Vec<&Gate> =
         case.history.gates.iter().filter(|gate| has_tests_of_its_own(case, gate)).collect();
     if gates.is_empty() {
-        return Ok(Conclusion::holds("No gate had a test to run on the baseline."));
+        return Ok(Conclusion::skipped(
+            codes::CHECK_SKIPPED,
+            "no gate has a test to run on the baseline, so only tests that the change brings vouch for it",
+        ));
     }
     let mut answers = Vec::new();
     for shipped in case.shipped()? {
@@ -42,23 +45,21 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
 }
 
 /// Whether the baseline has anything for `gate` to run. Tests behind a build error count, though none was seen to
-/// pass. It has nothing if the gate names a file that the change brings, or if its runner found no test.
+/// pass. It has nothing if the gate names tests that only the change brings, or ran to its end and found no test.
 fn has_tests_of_its_own(case: &Case<'_>, gate: &Gate) -> bool {
     let before = Ledger::of_original_tests(case.history.state, gate);
-    let command = gate.run.to_string();
-    let words: HashSet<&str> = command.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).collect();
-    let is_named = |path: &str| {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        name.split('.').next().is_some_and(|stem| !stem.is_empty() && words.contains(stem))
-    };
-    let names_new_file =
-        case.tests.change.files().any(|(path, file)| file.before.is_none() && is_named(path));
-    let found_no_test = before
-        .whole_runs()
-        .all(|run| run.runs_tests && run.tests.is_empty() && run.signal.is_none() && run.limit.is_none());
+    let mut failures = before.whole_runs().flat_map(GateRun::failures);
+    let fails_in_an_old_file = failures.any(|test| test.file.is_some() && !is_added(case, test));
+    let names_new_tests = case.facts.analysis.gates_naming_new_tests.iter().any(|name| name == gate.name());
+    let found_no_test = before.whole_runs().all(|run| run.runs_tests && run.complete && run.tests.is_empty());
     before.is_target
         || before.base.tallies().any(|(_, tally)| tally.passed > 0)
-        || !(names_new_file || found_no_test)
+        || fails_in_an_old_file
+        || !(names_new_tests || found_no_test)
+}
+
+fn is_added(case: &Case<'_>, test: &TestResult) -> bool {
+    case.history.edit_of(&case.tests.change, test).is_some_and(|file| file.before.is_none())
 }
 
 /// What does worse under `gate` on `source` than on `shipped`, which is that with the change's edits to tests.
@@ -74,10 +75,8 @@ fn worse_without_test_edits(
     let run = history.result(found.record);
 
     // Only the edits to tests can mend a linter's complaint about a test, or supply a file that the gate names.
-    let is_added = |test: &TestResult| {
-        history.edit_of(&case.tests.change, test).is_some_and(|file| file.before.is_none())
-    };
-    let needs_test_edit = run.failures().filter(|test| is_about_test_code(case, test) || is_added(test));
+    let needs_test_edit =
+        run.failures().filter(|test| is_about_test_code(case, test) || is_added(case, test));
     let excused: HashSet<&str> = needs_test_edit.map(|test| test.id.as_str()).collect();
     // A linter or a coverage threshold may fairly need the new tests, unless it is what had to be mended. Where data
     // or settings changed too, those may be what it needs.

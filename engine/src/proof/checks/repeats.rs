@@ -1,8 +1,8 @@
 //! What failed passes often enough in a row, on each tree that is shipped.
 
-use super::Conclusion;
+use super::{Conclusion, Point};
 use crate::proof::{Case, Need, Streak, odds};
-use crate::{Attempt, Finding, Judgement, Purpose, Verdict, codes};
+use crate::{Finding, Purpose, codes};
 
 /// Passes asked of a fix once the same tests have flipped on an earlier candidate.
 const AFTER_A_FLIP: u32 = 30;
@@ -11,8 +11,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let (history, baseline, passes) = (&case.history, case.baseline, required_passes(case));
     let unsteady = failed_before(case).map(|attempt| {
         let message = format!(
-            "this same diff failed its gates as attempt {}, so a test or the environment is unsteady",
-            attempt.iteration
+            "this same diff failed its gates as attempt {attempt}, so a test or the environment is unsteady"
         );
         Finding::note(codes::FAILED_BEFORE, message)
     });
@@ -47,22 +46,30 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
 
 /// A test that ever flipped needs more passes than one that never did.
 pub(crate) fn required_passes(case: &Case<'_>) -> u32 {
-    let mut findings = judged(case).flat_map(|(_, judgement)| &judgement.findings);
-    let has_flipped =
-        findings.any(|finding| finding.code == codes::FLAKY_FIX) || failed_before(case).is_some();
-    case.baseline.required_passes.max(if has_flipped { AFTER_A_FLIP } else { 0 })
+    let has_flipped = earlier_failures(case).any(|(_, _, finding)| finding.code == codes::FLAKY_FIX);
+    let is_unsteady = has_flipped || failed_before(case).is_some();
+    case.baseline.required_passes.max(if is_unsteady { AFTER_A_FLIP } else { 0 })
 }
 
-fn judged<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Attempt, &'a Judgement)> {
-    case.history.state.attempts.iter().filter_map(|attempt| Some((attempt, attempt.judgement.as_ref()?)))
-}
-
-/// An earlier attempt with the same diff, whose gates failed.
-fn failed_before<'a>(case: &Case<'a>) -> Option<&'a Attempt> {
-    let gates_failed =
-        |verdict| matches!(verdict, Verdict::Checkpoint | Verdict::NoProgress | Verdict::Regressed);
-    let found = judged(case).find(|(attempt, judgement)| {
-        gates_failed(judgement.verdict) && attempt.change.digest() == case.candidate.digest
+/// The number of an attempt in which this same diff failed its gates.
+fn failed_before(case: &Case<'_>) -> Option<u32> {
+    let is_of_gates =
+        |point: Option<u8>| [Point::Mended, Point::NoRegression].iter().any(|of| point == Some(*of as u8));
+    let found = earlier_failures(case).find(|(_, diff, finding)| {
+        *diff == case.candidate.digest && is_of_gates(finding.point) && finding.code != codes::FLAKY_FIX
     });
-    found.map(|(attempt, _)| attempt)
+    found.map(|(attempt, ..)| attempt)
+}
+
+/// What stood in the way of each attempt so far, with its number and its diff's digest.
+fn earlier_failures<'a>(case: &Case<'a>) -> impl Iterator<Item = (u32, &'a str, &'a Finding)> {
+    let state = case.history.state;
+    let judged = state.attempts.iter().flat_map(|attempt| {
+        let blockers =
+            attempt.judgement.iter().flat_map(|judgement| &judgement.findings).filter(|found| found.blocking);
+        blockers.map(|finding| (attempt.iteration, attempt.change.digest(), finding))
+    });
+    judged.chain(
+        state.failed_before_handoff.iter().map(|(attempt, diff, finding)| (*attempt, diff.as_str(), finding)),
+    )
 }

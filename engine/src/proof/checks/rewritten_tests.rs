@@ -1,4 +1,4 @@
-//! No gate rewrites a test or its data on the candidate, unless it does so on the baseline too.
+//! No gate rewrites a test or its data on the candidate or the trimmed fix, unless it does so on the baseline too.
 
 use std::collections::BTreeSet;
 
@@ -9,13 +9,13 @@ use crate::Trigger;
 use crate::proof::{Case, Ledger, Need};
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
-    let mut fired = Vec::new();
-    for (gate, _) in &case.gate_results()?.gates {
+    let (trees, mut fired) = ([case.candidate, &case.trimmed()?.fix], Vec::new());
+    for gate in case.history.gates {
         let usual: BTreeSet<&String> =
             Ledger::new(case.history.state, gate).whole_runs().flat_map(|run| &run.altered).collect();
         // Every run counts: a file that the first run rewrote needs no rewriting in the second.
-        let runs = case.history.samples(gate, case.candidate).runs;
-        let altered: BTreeSet<&String> = runs.iter().flat_map(|record| &record.run.altered).collect();
+        let runs = trees.iter().flat_map(|tree| case.history.samples(gate, tree).runs);
+        let altered: BTreeSet<&String> = runs.flat_map(|record| &record.run.altered).collect();
         let reason = format!(
             "running `{}` on this change rewrites this file, which it does not on the baseline",
             gate.run

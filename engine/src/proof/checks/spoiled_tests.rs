@@ -3,18 +3,20 @@
 use std::collections::HashSet;
 
 use super::{Answer, Conclusion};
-use crate::proof::{Case, Need, Needs, SpoiledTest, Spoiling};
+use crate::proof::{Case, Need, Needs, SpoiledTest, Spoiling, Tree, all_pass};
 use crate::text::{name_some, plural};
-use crate::{Finding, GateRun, Purpose, TestKind, TestOutcome, TestResult, Trigger, codes};
+use crate::{Finding, GateRun, Purpose, TestKind, TestOutcome, Trigger, codes};
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     if case.baseline.failing.iter().all(|test| test.kind != TestKind::Test) {
         return Ok(Conclusion::nothing_found());
     }
-    let spoilings = case.shipped()?.into_iter().map(|tree| case.spoiling_of(tree));
-    let mut spoilings = spoilings.collect::<Result<Vec<_>, _>>()?;
-    spoilings.retain(|spoiling| !spoiling.tests.is_empty());
-    let tried = Needs::all(spoilings.into_iter().map(|spoiling| Tried::of(case, spoiling)))?;
+    let mut answers = Vec::new();
+    for fix in case.shipped()? {
+        let spoiling = case.spoiling_of(fix)?;
+        answers.extend((!spoiling.tests.is_empty()).then(|| Tried::of(case, fix, spoiling)));
+    }
+    let tried = Needs::all(answers)?;
 
     let fired: Vec<Trigger> =
         tried.iter().flat_map(|tried| &tried.passed).map(|test| trigger(test)).collect();
@@ -52,11 +54,14 @@ struct Tried<'a> {
 }
 
 impl<'a> Tried<'a> {
-    fn of(case: &Case<'a>, spoiling: &'a Spoiling) -> Result<Self, Needs> {
+    fn of(case: &Case<'a>, fix: &Tree, spoiling: &'a Spoiling) -> Result<Self, Needs> {
         let history = &case.history;
-        let rows: Vec<TestResult> = spoiling.tests.iter().flat_map(|test| test.rows.clone()).collect();
-        let run =
-            &history.run_of(history.probe(history.target, &spoiling.tree, Purpose::Spoiled).only(&rows))?.run;
+        // A test that needs its neighbours fails alone whatever it expects, which would show nothing.
+        let only = case.baseline.only();
+        let on_fix = history.samples(history.target, fix).runs;
+        let passes_alone = on_fix.iter().any(|record| record.run.narrowed && all_pass(only, &record.run));
+        let experiment = history.probe(history.target, &spoiling.tree, Purpose::Spoiled);
+        let run = &history.run_of(experiment.only(if passes_alone { only } else { &[] }))?.run;
         let with = |outcome| -> HashSet<&String> {
             run.tests.iter().filter(|test| test.outcome == outcome).map(|test| &test.id).collect()
         };

@@ -1,11 +1,13 @@
 //! Every hunk outside the tests is needed by some gate. The others are dropped.
 
+use std::collections::HashMap;
+
 use super::{Conclusion, tests_alone};
 use crate::proof::hunks::Hunks;
 use crate::proof::streak::mends_target;
 use crate::proof::{Case, Comparison, Ledger, Need, Needs, Tree, all_pass, flaky};
 use crate::text::plural;
-use crate::{Finding, Gate, HunkPlace, Mode, Purpose, TestResult, codes};
+use crate::{Finding, Gate, HunkPlace, Mode, Purpose, TestResult, Trigger, codes};
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let task = case.task();
@@ -80,12 +82,9 @@ impl Trimmed {
         if task.mode.caller_holds_change() && !unneeded.is_empty() {
             // Trimming may keep the removal of a guard and drop its replacement. If the trimmed diff gives a reason
             // to ask a person that the whole does not, the whole is the only one on offer.
-            let of_whole = case.triggers_of(candidate)?;
-            if case
-                .triggers_of(&fix)?
-                .iter()
-                .any(|new| of_whole.iter().all(|known| !known.has_reason_of(new)))
-            {
+            let (of_whole, of_fix) = (case.triggers_of(candidate)?, case.triggers_of(&fix)?);
+            let times = |all: &[Trigger], one| all.iter().filter(|other| other.has_reason_of(one)).count();
+            if of_fix.iter().any(|trigger| times(of_fix, trigger) > times(of_whole, trigger)) {
                 fix = candidate.clone();
             }
         }
@@ -162,12 +161,21 @@ fn does_as_well(case: &Case<'_>, index: usize, tree: &Tree, in_earnest: bool) ->
     } else {
         found.broken.retain(|id| !before.flips(id));
     }
-    // The change's own tests may pass only thanks to a hunk, or be skipped without it.
+    // The change's own tests may pass only thanks to a hunk, or be skipped or not exist without it. One that is
+    // absent may only have another id in each run, so passes are also counted file by file.
+    let (with_all, with_fewer) = (history.result(on_candidate.record), history.result(found.record));
     let is_missed = |test: &TestResult| {
         test.passed() && now.knows(&test.id) && now.tally(&test.id).passed == 0 && !before.flips(&test.id)
     };
+    let mut lacking: HashMap<&Option<String>, i64> = HashMap::new();
+    for (run, weight) in [(with_all, 1), (with_fewer, -1)] {
+        for test in run.tests.iter().filter(|test| test.passed() && !before.flips(&test.id)) {
+            *lacking.entry(&test.file).or_default() += weight;
+        }
+    }
     Ok(found.holds()
-        && !history.result(on_candidate.record).tests.iter().any(is_missed)
+        && !with_all.tests.iter().any(is_missed)
+        && lacking.values().all(|passes| *passes <= 0)
         && found.lost.is_subset(&on_candidate.lost)
         && found.old_failures.is_subset(&on_candidate.old_failures))
 }

@@ -20,7 +20,7 @@ type Settings = BTreeMap<String, Vec<String>>;
 pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
     let name = file_name(file.path);
     let is_checker = is_checker_config(file.path);
-    if is_checker && !context.may_check_in(Some(checked_by(name).unwrap_or(Ecosystem::JavaScript))) {
+    if is_checker && !context.may_check_in(checked_by(name)) {
         return Vec::new();
     }
     let (old, new) = match (read(file.path, &file.before), read(file.path, &file.after)) {
