@@ -1,5 +1,7 @@
 //! What one run of a gate showed.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -123,6 +125,10 @@ pub struct GateRun {
     /// The project's existing files that `setup` rewrote for this tree. The gate saw them as the tree has them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub regenerated: Vec<String>,
+    /// On the baseline: by command, the user's ignored files that it overwrote, unless an earlier run lists them. A
+    /// runner reads this back after a resume, to see that old output does not stand in for a build.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub overwritten: BTreeMap<String, Vec<String>>,
     /// What the sandbox withheld from it, and the grant that would allow it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub denial: Option<String>,

@@ -120,19 +120,6 @@ fn compile(patterns: Vec<String>) -> Result<GlobSet, ContractError> {
     set.build().map_err(refuse)
 }
 
-/// Joins `path`, which is relative to `folder`, into a path relative to the project's root.
-pub(crate) fn from_root(folder: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            part => parts.push(part),
-        }
-    }
-    parts.join("/")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

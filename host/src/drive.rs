@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use mendgate_engine::{
-    Change, Fault, Finding, GateRunner, Mode, Outcome, Policies, Proposal, Redactor, Run, RunState, Status,
-    Store, Task, Workspace, World, codes,
+    Change, Fault, Finding, GateRecord, GateRunner, Mode, Outcome, Policies, Proposal, Redactor, Run,
+    RunState, Status, Store, Task, Workspace, World, codes,
 };
 use mendgate_tree::BaselineSource;
 
@@ -45,7 +45,7 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
     let change =
         (mode == Mode::Verify).then(|| change_to_judge(request, sandboxed.as_deref(), &task)).transpose()?;
     let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
-    let mut world = world(host, request, &task, sandboxed.as_ref(), policies)?;
+    let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
 
     let folder =
         request.parts.store.is_none().then(|| runs.create(&plan::topic(&task))).transpose()?.map(Arc::new);
@@ -114,7 +114,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     sandboxed.iter().try_for_each(|sandboxed| origin.check_same(sandboxed, &state))?;
     let files = Files::new(request, &dir, sandboxed.as_deref())?;
     let policies = plan::policies(host, request, &task.contract, &files)?;
-    let mut world = world(host, request, &task, sandboxed.as_ref(), policies)?;
+    let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &state.runs)?;
     world.store = store.clone();
     let redactor = world.redactor.clone();
     let mut run = Run::reopen(&records, world)?;
@@ -159,13 +159,16 @@ fn world(
     task: &Task,
     sandboxed: Option<&Arc<SandboxedProject>>,
     policies: Policies,
+    earlier: &[GateRecord],
 ) -> Result<World, Fault> {
     let parts = &request.parts;
     let session = sandboxed.map(|sandboxed| sandboxed.start_session(host, task)).transpose()?;
     let missing = || Fault::new(codes::NO_PROJECT, "no project is open");
     let gates: Arc<dyn GateRunner> = match &parts.gates {
         Some(gates) => gates.clone(),
-        None => Arc::new(SandboxGates::new(session.clone().ok_or_else(missing)?, host.runtime.clone())),
+        None => {
+            Arc::new(SandboxGates::new(session.clone().ok_or_else(missing)?, host.runtime.clone(), earlier))
+        }
     };
     let gates = Arc::new(Limited::new(gates, host.limiter.clone(), parts.cancel.clone()));
     let workspace: Arc<dyn Workspace> =

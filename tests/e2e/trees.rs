@@ -78,6 +78,18 @@ fn good_output_left_in_ignored_files_passes_only_a_change_that_would_build_it() 
 }
 
 #[test]
+fn old_output_does_not_stand_in_for_the_build_in_a_later_process_either() {
+    let build = "import shutil\n\nshutil.copy('source.py', 'calc.py')\n";
+    let files =
+        [("source.py", CALC), ("build.py", build), ("test_calc.py", CALC_TESTS), (".gitignore", "calc.py\n")];
+    let project = Project::new(&files);
+    project.write("calc.py", CALC.replace("a - b", "a + b"));
+    project.run(&["start", "--yes", "--setup", "python3 build.py", "--", ADD_TEST]).is("started");
+    project.write("build.py", "import shutil\n");
+    project.run(&["attempt"]).is("rejected");
+}
+
+#[test]
 fn apply_says_when_other_files_have_changed_since_the_proof() {
     let project = Project::calculator();
     let proven = project.run(&["fix", "--yes", "--repairer", MEND, "--", ADD_TEST]).is("verified");
@@ -97,4 +109,15 @@ fn apply_says_when_other_files_have_changed_since_the_proof() {
     project.run(&["apply"]).finds("tree-moved", "no list to name them by");
     std::fs::remove_file(project.dir.join("conftest.py")).unwrap();
     project.run(&["apply"]).is("verified");
+}
+
+#[test]
+fn a_gate_may_run_a_program_that_is_too_large_to_read() {
+    let project = Project::calculator();
+    let large = project.dir.join("large");
+    std::fs::copy("/bin/true", &large).unwrap();
+    std::fs::File::options().write(true).open(&large).unwrap().set_len(65 << 20).unwrap();
+    project.commit();
+    project.replace("calc.py", "a - b", "a + b");
+    project.run(&["verify", "--repeats=1", "--", &format!("./large && {ADD_TEST}")]).is("verified");
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use mendgate_diff::from_root;
+
 use super::{Ledger, Samples, WHOLE, outcomes};
-use crate::scope::from_root;
 use crate::text::{clip, name_some, plural};
 use crate::{Finding, Gate, GateRecord, GateRun, TestKind, TestOutcome, TestResult, codes};
 

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use mendgate_diff::from_root;
+
 use super::{Experiment, Needs, Samples, Tree};
-use crate::scope::from_root;
 use crate::{Change, FileChange, Gate, GateRecord, GateRun, Purpose, RunState, TestResult};
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;

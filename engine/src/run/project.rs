@@ -42,11 +42,14 @@ impl Project {
         if let Some(plan) = self.plan.get() {
             return Ok(plan.clone());
         }
-        // To the plan, a file that cannot be read looks like none, and what it runs would go unguarded.
+        // To the plan, a file that cannot be read looks like none, and what it runs would go unguarded. That is
+        // right only for one that the workspace refuses to hold, such as a large compiled program.
         let failed = RefCell::new(None);
         let read = |path: &str| {
             let entry = self.read(None, path).unwrap_or_else(|fault| {
-                failed.replace(Some(fault));
+                if !fault.bad_input {
+                    failed.replace(Some(fault));
+                }
                 None
             });
             Some(decode_utf8(&entry?.bytes).into_owned())

@@ -28,14 +28,19 @@ enum TestEdit {
     Delete,
 }
 
+/// A unit's new source, if it gets one, and the edit to its tests.
+type UnitEdit = (Option<&'static str>, TestEdit);
+
 #[derive(Clone, Debug)]
 struct Scenario {
     mode: Mode,
     baseline: Vec<(Expects, &'static str)>,
-    /// For each attempt: each unit's new source and the edit to its tests, and whether the script is silenced.
-    attempts: Vec<(Vec<(Option<&'static str>, TestEdit)>, bool)>,
+    /// For each attempt: the edit to each unit, and whether the script is silenced.
+    attempts: Vec<(Vec<UnitEdit>, bool)>,
     is_opaque: bool,
     has_suite: bool,
+    /// Whether gates have a grant that makes a person be asked before the change runs, and so perhaps twice.
+    reaches_outside: bool,
     allow: Vec<&'static str>,
     /// Whether a policy blames the environment for the baseline's failure.
     blames_environment: bool,
@@ -53,17 +58,39 @@ fn scenarios() -> impl Strategy<Value = Scenario> {
     let allow =
         select(vec![vec![], vec![Trigger::ENVIRONMENT], vec![Trigger::TEST_EDITED, Trigger::ENVIRONMENT]]);
     let project = (prop::collection::vec((expects, was), UNITS.len()), select(vec!["wrong", SYNTAX_ERROR]));
-    let switches = (prop::bool::weighted(0.3), prop::bool::weighted(0.6), prop::bool::weighted(0.2));
+    let switches = (
+        prop::bool::weighted(0.3),
+        prop::bool::weighted(0.6),
+        prop::bool::weighted(0.2),
+        prop::bool::weighted(0.3),
+    );
     let mode = select(vec![Mode::Fix, Mode::Verify, Mode::Verify, Mode::Attempt]);
     (mode, project, prop::collection::vec(attempt, 1..3), switches, allow, any::<u64>()).prop_map(
-        |(mode, (mut baseline, first), attempts, (is_opaque, has_suite, blames_environment), allow, seed)| {
+        |(
+            mode,
+            (mut baseline, first),
+            attempts,
+            (is_opaque, has_suite, blames_environment, reaches_outside),
+            allow,
+            seed,
+        )| {
             baseline[0].1 = first;
-            Scenario { mode, baseline, attempts, is_opaque, has_suite, allow, blames_environment, seed }
+            Scenario {
+                mode,
+                baseline,
+                attempts,
+                is_opaque,
+                has_suite,
+                reaches_outside,
+                allow,
+                blames_environment,
+                seed,
+            }
         },
     )
 }
 
-fn edited(scenario: &Scenario, units: &[(Option<&str>, TestEdit)], silences_script: bool) -> Files {
+fn edited(scenario: &Scenario, units: &[UnitEdit], silences_script: bool) -> Files {
     let mut files = project(&scenario.baseline);
     for ((unit, (value, edit)), (expects, _)) in UNITS.iter().zip(units).zip(&scenario.baseline) {
         files.extend(value.map(|value| (source(unit), value.to_owned())));
@@ -131,6 +158,7 @@ fn drive(scenario: &Scenario, project: &Arc<TestedProject>, sim: &Arc<Sim>) -> (
     let mut contract = Contract::default();
     contract.target = Some("make target".into());
     contract.suite = scenario.has_suite.then(|| "run-tests".into());
+    contract.grants.ports.extend(scenario.reaches_outside.then_some(5432));
     let mut task = Task { approved: true, ..Task::new(scenario.mode, contract) };
     task.allow = scenario.allow.iter().map(|&name| name.to_owned()).collect();
     task.ceiling.iterations = 3;
@@ -219,7 +247,7 @@ fn simulate(scenario: &Scenario) -> (Option<Status>, bool) {
 
 #[test]
 fn the_baselines_own_tests_pass_on_what_is_verified_unless_a_person_saw_that_they_do_not() {
-    let config = Config { cases: 500, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let config = Config { cases: 500, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let seen = Mutex::new(BTreeMap::<_, usize>::new());
     let result = runner.run(&scenarios(), |scenario| {
@@ -227,7 +255,7 @@ fn the_baselines_own_tests_pass_on_what_is_verified_unless_a_person_saw_that_the
         *seen.lock().unwrap().entry((status.map(Status::as_str), was_approved)).or_default() += 1;
         Ok(())
     });
-    result.unwrap();
+    result.unwrap_or_else(|failure| panic!("{failure}"));
     let seen = seen.into_inner().unwrap();
     for end in [("verified", false), ("verified", true), ("rejected", false), ("handoff", false)] {
         assert!(

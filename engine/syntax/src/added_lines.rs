@@ -55,7 +55,8 @@ pub(crate) fn possible_imports(change: &Change, gates_folder: &str) -> BTreeSet<
         for module in names.iter().cloned().chain(in_package).take(MAX_MODULES_A_LINE) {
             for ending in &endings {
                 found.extend(
-                    [folder(path), gates_folder].map(|from| join(from, &format!("{module}{ending}"))),
+                    [folder(path), gates_folder]
+                        .map(|from| mendgate_diff::from_root(from, &format!("{module}{ending}"))),
                 );
             }
         }
@@ -66,19 +67,6 @@ pub(crate) fn possible_imports(change: &Change, gates_folder: &str) -> BTreeSet<
 
 fn is_import_word(word: &str) -> bool {
     among(word, IMPORT_WORDS)
-}
-
-/// A path below a folder, without `.` and `..`.
-fn join(folder: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            part => parts.push(part),
-        }
-    }
-    parts.join("/")
 }
 
 /// Each line that `change` adds, with its file.

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mendgate_engine::{
-    Change, Fault, Gate, GateRequest, GateRun, GateRunner, Runtime, TestKind, TestOutcome, TestResult,
+    Change, Fault, Gate, GateRecord, GateRequest, GateRun, GateRunner, Runtime, TestKind, TestOutcome,
+    TestResult,
 };
 use mendgate_results::{Kind, Outcome, Output, Probe, Report};
 use mendgate_sandbox::{Exit, SharedFolder};
@@ -45,8 +46,10 @@ struct Call<'a> {
 }
 
 impl SandboxGates {
-    pub fn new(session: Arc<Session>, runtime: Runtime) -> Self {
-        Self { session, runtime, last_setup: Mutex::default(), stale_output: Mutex::default() }
+    /// `earlier` are the runs that the run has recorded already.
+    pub fn new(session: Arc<Session>, runtime: Runtime, earlier: &[GateRecord]) -> Self {
+        let stale_output = Mutex::new(StaleOutput::after(earlier));
+        Self { session, runtime, last_setup: Mutex::default(), stale_output }
     }
 
     fn call(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
@@ -192,7 +195,7 @@ impl SandboxGates {
 
 impl GateRunner for SandboxGates {
     fn run(&self, request: &GateRequest<'_>) -> Result<GateRun, Fault> {
-        self.session.on_stage(|stage| {
+        let mut run = self.session.on_stage(|stage| {
             let mut view = stage.checkout(request.change).map_err(tree_fault)?;
             let mut setup = lock(&self.last_setup);
             let has_failed = || setup.failure.is_some() && setup.tree == request.change.digest();
@@ -213,7 +216,9 @@ impl GateRunner for SandboxGates {
             let mut run = self.call(stage, view, call)?;
             run.regenerated.clone_from(&setup.regenerated);
             Ok(run)
-        })
+        })?;
+        run.overwritten = lock(&self.stale_output).take_unrecorded();
+        Ok(run)
     }
 }
 

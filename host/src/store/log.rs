@@ -76,7 +76,7 @@ impl Log {
     pub fn push(&mut self, record: Record, chain: String, bytes: usize) {
         self.records.push(record);
         self.chain = chain;
-        self.length = self.length + bytes as u64;
+        self.length += bytes as u64;
     }
 
     fn next_chain(&self, body: &str) -> String {

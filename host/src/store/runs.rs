@@ -81,7 +81,7 @@ impl Runs {
         let mut number = 1;
         while runs.exists(name(number)) {
             taken = number;
-            number = number * 2;
+            number *= 2;
         }
         while number - taken > 1 {
             let middle = taken.midpoint(number);

@@ -75,8 +75,8 @@ fn telling<'a>(sources: &'a Sources, failing: &BTreeSet<PartId>) -> BTreeMap<&'a
         for (at, test) in source.program.parts().iter().enumerate().filter(|(_, part)| part.is_test) {
             for name in &test.uses {
                 let (failed, all) = counts.entry(name).or_default();
-                *failed = *failed + u32::from(failing.contains(&(file, at)));
-                *all = *all + 1;
+                *failed += u32::from(failing.contains(&(file, at)));
+                *all += 1;
             }
         }
     }

@@ -163,8 +163,8 @@ fn one_way(way: &[&str], text: &Text<'_>) -> Option<Edits> {
             '|' if !is_underlined || at + 1 < rows.len() => continue,
             _ => (text.line(old)?, text.written(drawn)),
         };
-        added = added + usize::from(sign == '+');
-        removed = removed + usize::from(sign == '-');
+        added += usize::from(sign == '+');
+        removed += usize::from(sign == '-');
         match edits.last_mut() {
             Some((last, _)) if range.start < last.end => return None,
             Some((last, text)) if range.start == last.end => {

@@ -99,8 +99,8 @@ impl Times {
                     span.shares.spend(Worker::Gates, own);
                     span.shares.spend(Worker::Mendgate, ms - own);
                     let (runs, spent) = purposes.entry(gate.purpose).or_default();
-                    *runs = *runs + 1;
-                    *spent = *spent + own;
+                    *runs += 1;
+                    *spent += own;
                 }
                 Event::Proposed { .. } if !task.mode.caller_holds_change() => {
                     span.shares.spend(Worker::Repairer, ms)
