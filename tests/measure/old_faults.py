@@ -2,7 +2,7 @@
 
 usage: old_faults.py
 
-Every fault is built in at once, behind a switch. The source is restored afterwards. Exits 1 if one is not found.
+All are built in at once, behind a switch, and the source is restored afterwards. Exits 1 if one is missed.
 """
 
 import os
@@ -21,28 +21,46 @@ SKIP_IF_ALLOWED = (
 # Each edit is a file, a text in it, and what replaces that. ON is true while the fault is switched on.
 FAULTS: dict[str, list[tuple[str, str, str]]] = {
     "tests behind a build error are not compared": [
-        (f"{CHECKS}/original_tests.rs", "with_edits.tally(id).failed == 0", "!ON && with_edits.tally(id).failed == 0")
+        (
+            f"{CHECKS}/original_tests.rs",
+            "with_edits.tally(id).failed == 0",
+            "!ON && with_edits.tally(id).failed == 0",
+        )
     ],
     "a docstring is layout": [
-        ("engine/syntax/src/layout.rs", "comments(old) == comments(new)", "(ON || comments(old) == comments(new))")
+        (
+            "engine/syntax/src/layout.rs",
+            "comments(old) == comments(new)",
+            "(ON || comments(old) == comments(new))",
+        )
     ],
     "make is not followed": [
-        ("engine/src/run/project.rs", "let read = |path: &str| {", "let read = |path: &str| { if ON { return None; }")
+        (
+            "engine/src/run/project.rs",
+            "let read = |path: &str| {",
+            "let read = |path: &str| { if ON { return None; }",
+        )
     ],
     "one approval skips other checks": [
         (f"{CHECKS}/original_tests.rs", ENTRY, SKIP_IF_ALLOWED),
         (f"{CHECKS}/tests_alone.rs", ENTRY, SKIP_IF_ALLOWED),
     ],
     "an approval covers unseen reasons": [
-        ("engine/src/outcome.rs", "self.reason == other.reason && self.path == other.path",
-         "(ON || self.reason == other.reason && self.path == other.path)")
+        (
+            "engine/src/outcome.rs",
+            "self.reason == other.reason && self.path == other.path",
+            "(ON || self.reason == other.reason && self.path == other.path)",
+        )
     ],
     "redaction merges ids": [("engine/src/proof/ids.rs", "if *times > 1", "if !ON && *times > 1")],
     "an allowed trigger is forgotten": [
-        ("engine/src/state.rs", "self.allowed.extend_from_slice(triggers)",
-         "self.allowed.extend_from_slice(if ON { &[] } else { triggers })")
+        (
+            "engine/src/state.rs",
+            "self.allowed.extend_from_slice(triggers)",
+            "self.allowed.extend_from_slice(if ON { &[] } else { triggers })",
+        )
     ],
-}  # fmt: skip
+}
 
 
 def simulate(fault: str) -> str:
