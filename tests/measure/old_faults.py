@@ -34,11 +34,11 @@ FAULTS: dict[str, list[tuple[str, str, str]]] = {
             "(ON || comments(old) == comments(new))",
         )
     ],
-    "make is not followed": [
+    "a script behind make is not seen": [
         (
             "engine/src/run/project.rs",
-            "let read = |path: &str| {",
-            "let read = |path: &str| { if ON { return None; }",
+            "let plan =",
+            'let commands = if ON { vec![vec!["pytest".to_owned()]] } else { commands }; let plan =',
         )
     ],
     "one approval skips other checks": [
