@@ -24,10 +24,7 @@ pub(crate) struct History<'a> {
 impl<'a> History<'a> {
     /// The runs of `gate` on `tree` that still count.
     pub fn samples(&self, gate: &Gate, tree: &Tree) -> Samples<'a> {
-        self.samples_by_digest(gate, &tree.digest)
-    }
-
-    pub fn samples_by_digest(&self, gate: &Gate, tree: &str) -> Samples<'a> {
+        let tree = tree.digest.as_str();
         let failing_tree = self.state.baseline.as_ref().map(|baseline| baseline.added_tests.digest());
         let is_baseline = tree == Tree::baseline().digest || failing_tree.is_none_or(|digest| digest == tree);
         let from = if is_baseline { self.state.baseline_from } else { self.runs_from };

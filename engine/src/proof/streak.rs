@@ -11,8 +11,8 @@ const ALONE_TRIES: u32 = 3;
 /// Where the repeats stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Streak {
-    /// This many passes, which is enough.
-    Enough(u32),
+    /// They have passed often enough.
+    Enough,
     /// The run with this id failed.
     Broken(usize),
     /// Another run is needed.
@@ -73,12 +73,12 @@ impl Streak {
             }
         }
         match narrow_failures.first() {
-            None if whole_passes + narrow_passes >= required => Self::Enough(whole_passes + narrow_passes),
+            None if whole_passes + narrow_passes >= required => Self::Enough,
             None => Self::More { narrowed: true },
             Some(&id) if narrow_passes > 0 => Self::Broken(id),
             Some(_) if narrow_failures.len() < ALONE_TRIES as usize => Self::More { narrowed: true },
             // Bad luck could look the same, so the whole target has to pass twice as often.
-            Some(_) if whole_passes >= 2 * required => Self::Enough(whole_passes),
+            Some(_) if whole_passes >= 2 * required => Self::Enough,
             Some(_) => Self::More { narrowed: false },
         }
     }

@@ -12,9 +12,14 @@ impl Run {
         loop {
             match question(&self.history()) {
                 Ok(answer) => return Ok(answer),
-                Err(Needs(batch)) => batch.into_iter().try_for_each(|one| self.execute(one).map(drop))?,
+                Err(Needs(batch)) => self.execute_batch(batch)?,
             }
         }
+    }
+
+    /// Records their results in the order given.
+    pub(super) fn execute_batch(&mut self, batch: Vec<Experiment>) -> Flow {
+        batch.into_iter().try_for_each(|experiment| self.execute(experiment).map(drop))
     }
 
     /// Gives the id of its record.

@@ -68,7 +68,7 @@ impl Run {
         match need {
             Need::Experiments(batch) => {
                 facts.moved = None;
-                batch.into_iter().try_for_each(|experiment| self.execute(experiment).map(drop))?;
+                self.execute_batch(batch)?;
             }
             Need::Source(tree) => facts.set_source(&tree, reader.split(&tree.change).source.into()),
             Need::Spoiling(tree) => {

@@ -17,7 +17,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     });
     for tree in case.shipped()? {
         match Streak::new(&baseline.failing, &history.samples(history.target, tree), passes) {
-            Streak::Enough(_) => {}
+            Streak::Enough => {}
             Streak::More { narrowed } => {
                 let only = if narrowed { baseline.only() } else { &[] };
                 return Err(history.experiment(history.target, tree, Purpose::Repeat).only(only).into());
