@@ -153,10 +153,11 @@ mod real {
                 "[package]\nname = 'demo'\nedition = '2024'\n[dependencies]\nbitflags = '2'\n",
             );
             write(world.project.join("src/main.rs"), "fn main() { print!(\"ran\") }");
-            // This crate depends on bitflags, so building it has put that one in the cache.
+            // This crate depends on bitflags, so building it has put that one in the cache. Only one version is
+            // taken: cargo would leave a second one packed, and such a home cannot serve read-only.
             world.prepare(&format!(
-                "mkdir ~/.cargo; cd {}; cp --parents registry/cache/*/bitflags-2* registry/index/*/config.json \
-                 registry/index/*/.cache/bi/tf/bitflags ~/.cargo",
+                "mkdir ~/.cargo; cd {}; set -- registry/cache/*/bitflags-2*; \
+                 cp --parents \"$1\" registry/index/*/config.json registry/index/*/.cache/bi/tf/bitflags ~/.cargo",
                 real_home.display()
             ));
             assert!(world.sh("cargo run --offline").passed().ends_with("ran"));
