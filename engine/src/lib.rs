@@ -31,8 +31,8 @@ mod text;
 mod world;
 
 pub use contract::{
-    Budget, Command, Contract, ContractError, Gate, Grants, Limits, PolicyChoices, PolicySpec, ProofSettings,
-    RepairerSettings, Tier,
+    Budget, Command, Contract, ContractError, Gate, Grants, HostGrant, Limits, PolicyChoices, PolicySpec,
+    ProofSettings, RepairerSettings, Tier,
 };
 pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
 pub use judgement::{Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};

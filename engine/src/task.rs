@@ -106,6 +106,7 @@ impl Task {
     /// Checks that the task can be run.
     pub fn validate(&self) -> Result<(), ContractError> {
         self.contract.validate()?;
+        self.contract.check_hosts_are_the_repairers()?;
         self.scope()?;
         if self.contract.target.is_none() {
             return Err(ContractError::new(

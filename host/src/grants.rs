@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Contract, Fault, Grants, Mode, Redactor, Task, codes};
+use mendgate_engine::{Contract, Fault, Grants, HostGrant, Mode, Redactor, Task, codes};
 use mendgate_sandbox::Network;
 
 /// Endings of the names of variables that hold settings. Masking those would only garble the output.
@@ -120,6 +120,8 @@ fn check_under(asked: &Grants, ceiling: &Grants, dir: &Path) -> Result<(), Fault
     beyond.sockets.retain(|path| !is_under(path, &ceiling.sockets));
     beyond.env.retain(|name| !ceiling.env.contains(name));
     beyond.ports.retain(|port| !ceiling.ports.contains(port) && !allows_network(ceiling));
+    let is_listed = |host: HostGrant| host.is_within(&ceiling.listed_hosts());
+    beyond.hosts.retain(|host| !HostGrant::parse(host).is_some_and(is_listed) && !allows_network(ceiling));
     beyond.network = beyond.network.filter(|_| !allows_network(ceiling));
     match beyond.describe().as_slice() {
         [] => Ok(()),

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::HostGrant;
 use super::shorthand::{List, is_default, list};
 
 /// What a command may reach beyond the project, the toolchains and a private loopback.
@@ -30,6 +31,10 @@ pub struct Grants {
     #[serde(deserialize_with = "list", skip_serializing_if = "is_default")]
     #[schemars(with = "List<String>")]
     pub sockets: Vec<String>,
+    /// Hosts, as `NAME` or `NAME:PORT`, to reach in place of the host's whole network. For the repairer alone.
+    #[serde(deserialize_with = "list", skip_serializing_if = "is_default")]
+    #[schemars(with = "List<String>")]
+    pub hosts: Vec<String>,
     /// Whether it has the host's whole network. If absent, only the repairer and the reviewer do.
     #[serde(skip_serializing_if = "is_default")]
     pub network: Option<bool>,
@@ -50,19 +55,30 @@ impl Grants {
         add(&mut self.env, &other.env);
         add(&mut self.ports, &other.ports);
         add(&mut self.sockets, &other.sockets);
+        add(&mut self.hosts, &other.hosts);
         self.network = self.network.max(other.network);
+    }
+
+    /// The entries of `hosts`, without any that is malformed and so grants nothing.
+    pub fn listed_hosts(&self) -> Vec<HostGrant> {
+        self.hosts.iter().filter_map(|written| HostGrant::parse(written)).collect()
     }
 
     /// Whether a command with these grants can leave a mark that no revert undoes.
     pub fn reaches_outside(&self) -> bool {
-        !(self.write.is_empty() && self.ports.is_empty() && self.sockets.is_empty())
+        !(self.write.is_empty() && self.ports.is_empty() && self.sockets.is_empty() && self.hosts.is_empty())
             || self.network == Some(true)
     }
 
     /// Each grant in words, such as `read /opt/data`. Empty if nothing is granted beyond the default.
     pub fn describe(&self) -> Vec<String> {
-        let named =
-            [("read", &self.read), ("write", &self.write), ("env", &self.env), ("socket", &self.sockets)];
+        let named = [
+            ("read", &self.read),
+            ("write", &self.write),
+            ("env", &self.env),
+            ("socket", &self.sockets),
+            ("host", &self.hosts),
+        ];
         let named = named
             .into_iter()
             .flat_map(|(kind, items)| items.iter().map(move |item| format!("{kind} {item}")));

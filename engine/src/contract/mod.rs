@@ -2,6 +2,7 @@
 
 mod gate;
 mod grants;
+mod host_grant;
 mod parse;
 mod policy;
 mod shorthand;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use gate::{Command, Gate, Tier};
 pub use grants::{Grants, Limits};
+pub use host_grant::HostGrant;
 pub use parse::ContractError;
 pub use policy::{PolicyChoices, PolicySpec};
 use shorthand::{is_default, list, or_default, prose};

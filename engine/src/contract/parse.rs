@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::{Contract, VERSION};
+use super::{Contract, HostGrant, VERSION};
 use crate::scope::Scope;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -191,7 +191,33 @@ impl Contract {
                 "export the value, and grant the name alone",
             );
         }
+        if let Some(host) = self.all_grants().hosts.iter().find(|host| HostGrant::parse(host).is_none()) {
+            // What comes before an `@` may be a password.
+            let host = host.rsplit('@').next().unwrap_or_default();
+            return refuse(
+                &format!("the host {host:?} is not plainly `NAME` or `NAME:PORT`"),
+                "name each host by itself, with no scheme, user, path or wildcard",
+            );
+        }
+        if self.repairer.grants.network == Some(true) && !self.repairer.grants.hosts.is_empty() {
+            return refuse(
+                "the repairer has both a list of hosts and the host's whole network",
+                "keep one of them",
+            );
+        }
         Scope::new(self, "", &[]).map(drop)
+    }
+
+    /// Refuses `hosts` anywhere but in the repairer's grants. It is no part of [`validate`](Self::validate),
+    /// since a ceiling is read as a contract's `grants`.
+    pub(crate) fn check_hosts_are_the_repairers(&self) -> Result<(), ContractError> {
+        let others = Self { repairer: Default::default(), ..self.clone() };
+        others.all_grants().hosts.first().map_or(Ok(()), |host| {
+            Err(ContractError::new(
+                format!("a gate or the reviewer is granted the host `{host}`, and only the repairer can be"),
+                "move `hosts` under `repairer.grants`",
+            ))
+        })
     }
 }
 
@@ -247,6 +273,8 @@ mod tests {
             ("protected_scope: ['a[']", "`a[`"),
             ("mutable_scope: ['/etc']", "absolute"),
             ("quality_gates: ['']", "empty"),
+            ("repairer: {grants: {hosts: '*.example'}}", "not plainly `NAME`"),
+            ("repairer: {grants: {hosts: a.example, network: true}}", "both a list of hosts"),
             ("grants: {env: [TOKEN=hunter2]}", "`TOKEN` is not"),
         ] {
             assert!(error(text).contains(cause), "{text}: {}", error(text));

@@ -53,6 +53,12 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Cont
     replace(&mut ours.endpoint, &theirs.endpoint);
     replace(&mut ours.prompt, &theirs.prompt);
     replace(&mut ours.timeout, &theirs.timeout);
+    // A caller's choice of a whole network, or of none, replaces the project's list, and the reverse.
+    if theirs.grants.network.is_some() {
+        ours.grants.hosts.clear();
+    } else if !theirs.grants.hosts.is_empty() {
+        ours.grants.network = None;
+    }
     ours.grants.extend(&theirs.grants);
     ours.grants.network = theirs.grants.network.or(ours.grants.network);
     theirs.command.iter().for_each(|command| grant_script(command, &mut ours.grants, dir));

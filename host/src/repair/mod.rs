@@ -47,7 +47,7 @@ impl RepairContext<'_> {
 
     /// A repairer or reviewer has the host's network, to reach its model, unless the contract or the operator says not.
     fn has_network(&self, grants: &Grants) -> bool {
-        grants.network.unwrap_or_else(|| self.ceilings.iter().all(allows_network))
+        grants.hosts.is_empty() && grants.network.unwrap_or_else(|| self.ceilings.iter().all(allows_network))
     }
 }
 
