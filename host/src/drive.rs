@@ -112,12 +112,15 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     task.contract.grant(&more.grants, &more.repairer.grants);
     plan::check_stored(host, &task, &dir)?;
     sandboxed.iter().try_for_each(|sandboxed| origin.check_same(sandboxed, &state))?;
-    let files = Files::new(request, &dir, sandboxed.as_deref())?;
+    let files = Files::new(request, &dir, sandboxed.as_deref())?.recorded(&state.policies);
     let policies = plan::policies(host, request, &task.contract, &files)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &state.runs)?;
     world.store = store.clone();
     let redactor = world.redactor.clone();
     let mut run = Run::reopen(&records, world)?;
+    if let Some(folder) = &folder {
+        report::check_pages(folder, &state, &redactor, request.action)?;
+    }
     run.note_host(origin.moved_to(sandboxed.as_deref()).to_json());
 
     let judged = state

@@ -73,7 +73,7 @@ impl GrantedPaths {
     }
 }
 
-fn expand(written: &str, dir: &Path) -> PathBuf {
+pub(crate) fn expand(written: &str, dir: &Path) -> PathBuf {
     match (Path::new(written).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => dir.join(written).components().collect(),

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{Change, Event, Fault, Grants, Mode, Record, RunState, Task, codes};
+use mendgate_files::Folder;
 use mendgate_tree::BaselineSource;
 use serde::{Deserialize, Serialize};
 
 use crate::exec::{SandboxedProject, tree_fault};
 use crate::level::{SandboxLevel, check_level};
-use crate::paths::{HOME, existing_folder};
+use crate::paths::{HOME, bad_folder};
 use crate::rules::Rules;
 use crate::store::Frozen;
 
@@ -153,7 +154,8 @@ pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> 
     if !task.folder.is_empty() && mendgate_diff::check_path(&task.folder).is_err() {
         return Err(Fault::new(codes::DAMAGED_RUN, "the run's folder is not inside a project"));
     }
-    existing_folder(&root.join(&task.folder))
+    let found = Folder::open(&root).and_then(|root| root.folder(&task.folder));
+    found.map(|folder| folder.path().to_owned()).map_err(|error| bad_folder(&root.join(&task.folder), &error))
 }
 
 #[cfg(test)]

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mendgate_engine::{Contract, Fault, Policies, Runtime, codes};
+use mendgate_files::read_trusted;
 use mendgate_runtime::DiskCache;
 
 use crate::limiter::Limiter;
-use crate::paths::read_file;
 use crate::rules::Rules;
 
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl Resources {
         contract.policies = rules.policies.clone();
         contract.triggers = rules.triggers.clone();
         let mut read = |path: &str| {
-            read_file(path.as_ref(), mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string())
+            read_trusted(path.as_ref(), mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string())
         };
         let imposed = (contract != Contract::default())
             .then(|| Policies::load_imposed(&runtime, &contract, &mut read))

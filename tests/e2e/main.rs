@@ -15,6 +15,7 @@ mod grants;
 mod ids;
 mod library;
 mod model;
+mod paths;
 mod policy_kit;
 mod projects;
 mod proof;

@@ -1,10 +1,10 @@
 //! Puts the reporters into the scratch folder, and names them in the command's environment.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
+use mendgate_files::Folder;
 use mendgate_tools::{Step, shell_text};
 
 use crate::paths::file_name;
@@ -119,13 +119,17 @@ impl Injection<'_> {
     }
 
     fn write_files(&mut self, only: &[TestResult]) -> io::Result<()> {
-        let folder = self.request.scratch;
+        let folder = Folder::open(self.request.scratch)?;
         for (name, text) in &self.reporters {
-            fs::write(folder.join(name), text)?;
+            folder.write(name, text)?;
         }
         if !self.stand_ins.is_empty() && (self.request.env)("PATH").is_some() {
             for (name, script) in &self.stand_ins {
-                write_program(&folder.join("bin"), name, &format!("#!/bin/sh\nexec sh {script} \"$@\"\n"))?;
+                write_program(
+                    &folder.make_folder("bin")?,
+                    name,
+                    &format!("#!/bin/sh\nexec sh {script} \"$@\"\n"),
+                )?;
             }
             self.prepend("PATH", format!("{}/bin", self.scratch));
         }
@@ -135,16 +139,13 @@ impl Injection<'_> {
             ("only".to_owned(), only.iter().map(|test| test.id.as_str()).collect()),
             ("additions".to_owned(), serde_json::json!(self.additions)),
         ]);
-        fs::write(folder.join("settings.json"), serde_json::to_string(&self.settings)?)?;
+        folder.write("settings.json", serde_json::to_string(&self.settings)?)?;
 
         let hide = |(name, added): (&String, &String)| {
             format!("hide {name} {} '{}'; ", shell_quote(added), separator(name))
         };
         let hiding: String = self.additions.iter().map(hide).collect();
-        fs::write(
-            folder.join("settings.sh"),
-            format!("hide_additions() {{ {hiding}}}\n{}", self.shell_variables),
-        )
+        folder.write("settings.sh", format!("hide_additions() {{ {hiding}}}\n{}", self.shell_variables))
     }
 
     fn into_launch(mut self) -> Launch {
@@ -201,13 +202,11 @@ fn quotable(scratch: &Path) -> io::Result<&str> {
     })
 }
 
-fn write_program(folder: &Path, name: &str, text: &str) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    let path = folder.join(name);
-    fs::write(&path, text)?;
+fn write_program(folder: &Folder, name: &str, text: &str) -> io::Result<()> {
+    let mut file = folder.create(name)?;
     #[cfg(unix)]
-    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-    Ok(())
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    file.write_all(text.as_bytes())
 }
 
 fn shell_quote(text: &str) -> String {

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use mendgate_tools::Tool;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::records::open_untrusted;
 use crate::run::Run;
 use crate::{Counts, Outcome, TestResult};
 
@@ -38,7 +37,7 @@ pub(crate) fn read_written(written: &[(String, PathBuf)]) -> Option<Run> {
         written.iter().filter(|(name, _)| name.to_ascii_lowercase().ends_with(".xml")).collect();
     reports.sort();
     let (mut all, mut total_bytes) = (Run::new(Tool::Junit), 0);
-    for file in reports.into_iter().filter_map(|(_, path)| open_untrusted(path).ok()) {
+    for file in reports.into_iter().filter_map(|(_, path)| mendgate_files::open_regular(path).ok()) {
         let mut bytes = Vec::new();
         let Ok(mut file) = mendgate_diff::decode_stream(file) else { continue };
         if file.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes).is_err() || !is_junit(&bytes) {

@@ -1,6 +1,6 @@
 //! `mendgate classify`: the classifier alone, on a saved log.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -13,7 +13,7 @@ use super::flags::policy_specs;
 use super::terminal::{self, BOLD, DIM, row};
 use super::{Context, unreadable};
 use crate::exec::to_gate_run;
-use crate::paths::read_file;
+use crate::plan::{CONTRACT_NAMES, opened_by};
 
 /// What kind of failure a log shows.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -32,10 +32,10 @@ struct Counts {
 }
 
 pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault> {
-    let mut contract =
-        if flags.classifier.is_empty() { contract_on_disk(&context.dir)? } else { Contract::default() };
-    contract.policies.classifier.extend(policy_specs(&flags.classifier));
-    let policies = classifiers(&context.runtime()?, &contract, &context.dir)?;
+    let mut settings = Contract::default();
+    settings.policies.classifier = policy_specs(&flags.classifier);
+    let contract = if flags.classifier.is_empty() { contract_on_disk(context)? } else { Contract::default() };
+    let policies = classifiers(&context.runtime()?, &contract, &settings, context)?;
     let found = classify(&policies, context.open(&flags.log, "log")?, &flags.log, flags.exit_code)?;
     if context.json {
         terminal::json(&found);
@@ -63,21 +63,30 @@ pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault
     Ok(ExitCode::SUCCESS)
 }
 
-/// The `loop.yaml` in `dir` as it is now, or an empty contract.
-pub(super) fn contract_on_disk(dir: &Path) -> Result<Contract, Fault> {
-    let Some(name) = crate::plan::CONTRACT_NAMES.into_iter().find(|name| dir.join(name).exists()) else {
-        return Ok(Contract::default());
-    };
-    let bytes = read_file(&dir.join(name), 1 << 20)
-        .map_err(|error| unreadable(Path::new(name), "contract", &error))?;
-    Ok(Contract::from_yaml(name, &bytes)?)
+/// The working folder's `loop.yaml` as it is now, or an empty contract.
+pub(super) fn contract_on_disk(context: &Context) -> Result<Contract, Fault> {
+    for name in CONTRACT_NAMES {
+        match context.boundary().read(name, 1 << 20) {
+            Ok(bytes) => return Ok(Contract::from_yaml(name, &bytes)?),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(unreadable(Path::new(name), "contract", &error)),
+        }
+    }
+    Ok(Contract::default())
 }
 
-pub(super) fn classifiers(runtime: &Runtime, contract: &Contract, dir: &Path) -> Result<Policies, Fault> {
-    let mut read = |path: &str| {
-        read_file(&dir.join(path), mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string())
-    };
-    Ok(Policies::load_classifiers(runtime, contract, &mut read)?)
+/// The classifiers that a person's `settings` name, or else the project's.
+pub(super) fn classifiers(
+    runtime: &Runtime,
+    project: &Contract,
+    settings: &Contract,
+    context: &Context,
+) -> Result<Policies, Fault> {
+    let named = if settings.policies.classifier.is_empty() { project } else { settings };
+    let boundary = opened_by(settings, context.boundary().clone(), &context.dir);
+    let mut read =
+        |path: &str| boundary.read(path, mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string());
+    Ok(Policies::load_classifiers(runtime, named, &mut read)?)
 }
 
 pub(super) fn classify(

@@ -146,15 +146,12 @@ pub(super) fn write_reports(
         store: run.map_or(&no_store as _, StoredRun::store),
         redactor: &crate::grants::redactor(&state.task),
     };
+    let granted = state.task.contract.all_grants().write;
+    let boundary =
+        crate::paths::boundary(dir).distrusting(granted.iter().map(|path| crate::grants::expand(path, dir)));
     let write = |path: &PathBuf, text: String, append: bool| {
-        let path = dir.join(path);
-        let open = || {
-            std::fs::OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(&path)
-        };
-        let written = path
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| open()?.write_all(text.as_bytes()));
+        let written =
+            boundary.create_given(path, append).and_then(|mut file| file.write_all(text.as_bytes()));
         written.map_err(|error| {
             Fault::new(
                 codes::REPORT,

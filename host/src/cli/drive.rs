@@ -89,9 +89,11 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
     let host = Host::with_rules(flags.sandbox.rules()?)?;
     request.sandbox = flags.sandbox.level();
     request.runs_dir = context.runs_dir.clone();
+    let mut has_shown_plan = false;
     let (mut result, stored) = loop {
         let approval = Request { action: Action::Approve, ..request.clone() };
-        let result = run_shown(&host, request, flags.events);
+        let result = run_shown(&host, request, flags.events, has_shown_plan);
+        has_shown_plan = true;
         let stored = result.run_dir.as_ref().and_then(|dir| StoredRun::open(dir).ok());
         if context.json
             || flags.events
@@ -114,8 +116,8 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
     Ok(closing::tell(&result, stored.as_ref(), context.json, flags.events))
 }
 
-fn run_shown(host: &Host, mut request: Request, events: bool) -> RunResult {
-    let progress = Arc::new(Progress::new());
+fn run_shown(host: &Host, mut request: Request, events: bool, has_shown_plan: bool) -> RunResult {
+    let progress = Arc::new(Progress::new(has_shown_plan));
     let cancel = cancel_on_signal();
     request.parts.cancel = cancel.clone();
     request.parts.listeners.push(progress.clone());

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use mendgate_engine::{Fault, codes};
+use mendgate_files::{Boundary, Folder};
 use serde_json::json;
 
 use super::args::Init;
@@ -53,7 +54,7 @@ pub(super) fn run(flags: &Init, context: &Context) -> Result<ExitCode, Fault> {
             json!({"mcpServers": {"mendgate": {"command": "mendgate", "args": ["mcp", "--yes"]}}})
         ));
     } else {
-        let path = write_contract(&context.dir)?;
+        let path = write_contract(&context.dir, &contract(context.boundary()))?;
         match context.json {
             true => terminal::json(&json!({"schema": 1, "path": path})),
             false => {
@@ -64,10 +65,9 @@ pub(super) fn run(flags: &Init, context: &Context) -> Result<ExitCode, Fault> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_contract(dir: &Path) -> Result<std::path::PathBuf, Fault> {
+fn write_contract(dir: &Path, text: &str) -> Result<std::path::PathBuf, Fault> {
     let path = dir.join("loop.yaml");
-    let written =
-        std::fs::File::create_new(&path).and_then(|mut file| file.write_all(contract(dir).as_bytes()));
+    let written = Folder::open(dir).and_then(|dir| dir.create_new("loop.yaml")?.write_all(text.as_bytes()));
     match written {
         Ok(()) => Ok(path),
         Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Err(Fault::invalid(
@@ -78,13 +78,11 @@ fn write_contract(dir: &Path) -> Result<std::path::PathBuf, Fault> {
     }
 }
 
-fn contract(dir: &Path) -> String {
-    let read = |name: &str| {
-        Some(mendgate_diff::decode_text(&crate::paths::read_file(&dir.join(name), 1 << 20).ok()?).to_string())
-    };
+fn contract(project: &Boundary) -> String {
+    let read = |name: &str| Some(mendgate_diff::decode_text(&project.read(name, 1 << 20).ok()?).to_string());
     let list = |folder: &str| {
-        let entries = dir.join(folder).read_dir().into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        let names = project.folder_given(Path::new(folder)).and_then(|folder| folder.names());
+        names.into_iter().flatten().filter_map(|name| name.into_string().ok()).collect()
     };
     let suite = match mendgate_results::detect_suite(&[], &read, &list) {
         Some(command) => format!("suite: {}", json!(command)),

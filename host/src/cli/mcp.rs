@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use mendgate_engine::{Contract, Event, Fault, Mode, Policies, Record, RunState, Status, codes};
+use mendgate_engine::{Event, Fault, Mode, Policies, Record, RunState, Status, codes};
 use rmcp::handler::server::wrapper::{Json, Parameters};
 use rmcp::model::{Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
@@ -80,16 +80,14 @@ struct Server {
 
 pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
     let host = Host::with_rules(flags.sandbox.rules()?)?;
-    let contract = contract_on_disk(&context.dir)?;
+    let contract = contract_on_disk(context)?;
     let mut base = Request::new(Action::Attempt, &context.dir);
     base.settings = flags.contract.settings();
     base.sandbox = flags.sandbox.level();
     base.runs_dir = context.runs_dir.clone();
     base.approved = flags.yes;
     base.distrusts_grants = true;
-    let named: &Contract =
-        if base.settings.policies.classifier.is_empty() { &contract } else { &base.settings };
-    let classifiers = classifiers(host.runtime(), named, &context.dir)?;
+    let classifiers = classifiers(host.runtime(), &contract, &base.settings, context)?;
     base.contract = Some(contract);
     let server = Server { host, base: Arc::new(base), classifiers, turn: Arc::default() };
 

@@ -18,11 +18,14 @@ mod terminal;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use args::{Cli, Command, Format};
 use clap::{CommandFactory, Parser};
 use mendgate_engine::{Cancel, Fault, Runtime, codes};
+use mendgate_files::Boundary;
 
+use crate::paths::{bad_folder, boundary, existing_folder, with_advice};
 use crate::store::Runs;
 use crate::{Host, RunResult};
 
@@ -31,6 +34,8 @@ pub(crate) struct Context {
     pub dir: PathBuf,
     pub json: bool,
     runs_dir: Option<PathBuf>,
+    /// Found when it is first needed, since that asks git.
+    boundary: OnceLock<Boundary>,
 }
 
 impl Context {
@@ -43,6 +48,10 @@ impl Context {
         self.runs().list()
     }
 
+    fn boundary(&self) -> &Boundary {
+        self.boundary.get_or_init(|| boundary(&self.dir))
+    }
+
     fn runs(&self) -> Runs {
         Runs::find(&self.dir, self.runs_dir.as_deref())
     }
@@ -52,30 +61,27 @@ impl Context {
         if path == Path::new("-") {
             return Ok(Box::new(std::io::stdin()));
         }
-        Ok(Box::new(
-            std::fs::File::open(self.dir.join(path)).map_err(|error| unreadable(path, what, &error))?,
-        ))
+        Ok(Box::new(self.boundary().open_given(path).map_err(|error| unreadable(path, what, &error))?))
     }
 
     fn read(&self, path: &Path, what: &str, most: usize) -> Result<Vec<u8>, Fault> {
-        let mut bytes = Vec::new();
-        self.open(path, what)?
-            .take(most as u64 + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|error| unreadable(path, what, &error))?;
-        if bytes.len() > most {
-            Err(unreadable(path, what, &format!("it is larger than {} MiB", most >> 20)))
-        } else {
-            Ok(bytes)
-        }
+        mendgate_files::read_stream(self.open(path, what)?, most)
+            .map_err(|error| unreadable(path, what, &error))
     }
 }
 
-fn unreadable(path: &Path, what: &str, why: &dyn std::fmt::Display) -> Fault {
-    Fault::invalid(
-        codes::BAD_FILE,
-        format!("cannot read the {what} {}: {why}\nhint: check the path", path.display()),
-    )
+fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Fault {
+    let why = with_advice(error, "\nhint: check the path");
+    Fault::invalid(codes::BAD_FILE, format!("cannot read the {what} {}: {why}", path.display()))
+}
+
+/// Refuses a `-C` that leaves the repository in which it was typed by one of that repository's links.
+fn check_way_to(dir: &Path) -> Result<(), Fault> {
+    let here = dir.ancestors().any(Path::is_symlink).then(|| boundary(Path::new(".")));
+    match here.filter(|here| here.root().join(".git").exists()).map(|here| here.resolve(dir)) {
+        Some(Err(error)) => Err(bad_folder(dir, &error)),
+        _ => Ok(()),
+    }
 }
 
 /// Runs the command line of this process.
@@ -87,7 +93,7 @@ pub fn main() -> ExitCode {
     let json = cli.json;
     let events = has_flag("--events");
     let dir = cli.dir.clone();
-    let reports = cli.command.reports().cloned();
+    let reports = cli.command.reports().filter(|_| check_way_to(&dir).is_ok()).cloned();
     run(cli).unwrap_or_else(|fault| {
         let result = fault.into();
         // CI expects the report files whatever went wrong. A failure to write them is ignored, so that it
@@ -98,7 +104,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { dir, json, runs_dir, command }: Cli) -> Result<ExitCode, Fault> {
-    let context = &Context { dir: crate::paths::existing_folder(&dir)?, json, runs_dir };
+    check_way_to(&dir)?;
+    let context = &Context { dir: existing_folder(&dir)?, json, runs_dir, boundary: OnceLock::new() };
     match command {
         Command::Fix(fix) => drive::fix(*fix, None, context),
         Command::Generate(generate) => drive::fix(generate.fix, Some(&generate.spec), context),

@@ -25,15 +25,17 @@ enum Update {
 pub(super) struct Progress {
     /// On a terminal, the thread that keeps the last line ticking.
     live: Mutex<Option<(Sender<Update>, std::thread::JoinHandle<()>)>>,
+    /// Whether the plan is on the screen already, because this process asked for its approval.
+    has_shown_plan: bool,
 }
 
 impl Progress {
-    pub fn new() -> Self {
+    pub fn new(has_shown_plan: bool) -> Self {
         let spawn = || {
             let (send, updates) = mpsc::channel();
             Some((send, std::thread::Builder::new().spawn(move || draw(&updates)).ok()?))
         };
-        Self { live: Mutex::new(terminal::is_live().then(spawn).flatten()) }
+        Self { live: Mutex::new(terminal::is_live().then(spawn).flatten()), has_shown_plan }
     }
 
     /// Clears the ticking line, so that other text can follow.
@@ -86,7 +88,7 @@ fn draw(updates: &mpsc::Receiver<Update>) {
 impl Listener for Progress {
     fn hear(&self, record: &Record, state: &RunState) {
         let lines = match &record.event {
-            Event::Planned { .. } => {
+            Event::Planned { .. } | Event::Resumed { by_attempt: false, .. } if !self.has_shown_plan => {
                 let rows: String = match Origin::of(&state.task) {
                     Ok(origin) => {
                         plan_rows(state, &origin).iter().map(|(label, text)| row(DIM, label, text)).collect()

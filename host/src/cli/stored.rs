@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use mendgate_engine::{Fault, Status, audit, codes};
+use mendgate_files::Folder;
 use serde_json::json;
 
 use super::args::{AuditPart, Clean, Which};
@@ -12,7 +13,7 @@ use super::terminal::{self, GREEN, RED, YELLOW, row};
 use super::{Context, closing};
 use crate::origin::Origin;
 use crate::report::plain;
-use crate::store::{Frozen, RunFolder};
+use crate::store::{Frozen, MAX_FILE_BYTES, RunFolder};
 use crate::{RunResult, StoredRun};
 
 const APPLIED: &str =
@@ -93,8 +94,9 @@ pub(super) fn audit(part: AuditPart, which: &Which, context: &Context) -> Result
 
 /// A run's result, without reading its events where `result.json` is newer.
 fn result_of(path: &Path) -> RunResult {
-    let modified = |name: &str| std::fs::metadata(path.join(name)).and_then(|file| file.modified()).ok();
-    let saved = || serde_json::from_slice(&std::fs::read(path.join("result.json")).ok()?).ok();
+    let run = Folder::open(path).ok();
+    let modified = |name: &str| run.as_ref()?.file(name).ok()?.metadata().ok()?.modified().ok();
+    let saved = || serde_json::from_slice(&run.as_ref()?.read("result.json", MAX_FILE_BYTES).ok()?).ok();
     let saved = (modified("result.json") >= modified("events.jsonl")).then(saved).flatten();
     saved.unwrap_or_else(|| StoredRun::open(path).map_or_else(RunResult::from, |run| run.result()))
 }

@@ -1,13 +1,10 @@
 //! Running a repairer's or a reviewer's command on a tree, and collecting what it leaves.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::ambient_authority;
-use cap_std::fs::{Dir, OpenOptions};
 use mendgate_engine::{Change, Fault, codes};
+use mendgate_files::Folder;
 use mendgate_sandbox::{Finished, SharedFolder, Stream};
 use mendgate_tree::TreeError;
 use tempfile::TempDir;
@@ -43,7 +40,7 @@ pub(crate) struct AgentOutput {
 
 /// A folder that both the host and a command can read and write.
 pub(crate) struct Exchange {
-    dir: Dir,
+    dir: Folder,
     shared: SharedFolder,
     inside: PathBuf,
     _scratch: TempDir,
@@ -66,28 +63,14 @@ impl Exchange {
 
     /// What the command wrote to `name`, if that is a regular file of at most 4 MiB.
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
-        read_untrusted(&self.dir, name, TAIL_BYTES).ok()
+        self.dir.read(name, TAIL_BYTES).ok()
     }
-}
-
-/// Reads a file that a sandboxed command could have made a link, a pipe or huge.
-pub(crate) fn read_untrusted(dir: &Dir, path: impl AsRef<Path>, most: usize) -> io::Result<Vec<u8>> {
-    let file =
-        dir.open_with(path, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() || metadata.len() > most as u64 {
-        return Err(io::Error::other(format!("it is not a regular file of at most {} MiB", most >> 20)));
-    }
-    let mut bytes = Vec::new();
-    file.take(most as u64).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 impl Session {
     pub fn exchange(&self) -> Result<Exchange, Fault> {
         let scratch = self.temp_dir()?;
-        let dir = Dir::open_ambient_dir(scratch.path(), ambient_authority())
-            .map_err(|error| self.scratch_fault(&error))?;
+        let dir = Folder::open(scratch.path()).map_err(|error| self.scratch_fault(&error))?;
         let shared =
             SharedFolder { host: scratch.path().to_owned(), inside: "/run/mendgate".into(), writable: true };
         Ok(Exchange {

@@ -10,7 +10,7 @@ mod wasi_meter;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange, read_untrusted};
+pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange};
 pub(crate) use gates::{SandboxGates, to_gate_run};
 use mendgate_engine::{Entry, Fault, Task, Workspace, codes};
 use mendgate_sandbox::{Level, Sandbox};

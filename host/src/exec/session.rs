@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mendgate_engine::{Fault, Limits, Task, codes};
+use mendgate_files::Folder;
 use mendgate_sandbox::{Finished, Job, SandboxError, Scratch, Stream, View};
 use mendgate_tree::{StageOptions, TreeStage};
 use tempfile::TempDir;
@@ -95,9 +96,8 @@ impl Session {
 
     /// Where this run's gates keep build caches warm.
     pub(super) fn cache(&self) -> Result<PathBuf, Fault> {
-        let cache = self.scratch.path().join("cache");
-        std::fs::create_dir_all(&cache).map_err(|error| self.scratch_fault(&error))?;
-        Ok(cache)
+        let cache = Folder::open(self.scratch.path()).and_then(|scratch| scratch.make_folder("cache"));
+        cache.map(|cache| cache.path().to_owned()).map_err(|error| self.scratch_fault(&error))
     }
 
     pub(super) fn job(

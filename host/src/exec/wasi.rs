@@ -4,9 +4,8 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use cap_std::ambient_authority;
-use cap_std::fs::Dir;
 use mendgate_engine::{Change, Entry, Fault, FileMode, Gate, GateRun, Limits, Runtime, codes};
+use mendgate_files::Boundary;
 use mendgate_results::Probe;
 use mendgate_runtime::{CommandEnd, Folder, MAX_WASM_BYTES, Stream};
 use mendgate_sandbox::{Cancel, Grants};
@@ -14,6 +13,7 @@ use mendgate_tree::View;
 
 use super::wasi_meter::Meter;
 use super::{Session, to_gate_run, tree_fault};
+use crate::paths::{from_root, with_advice};
 
 /// Enough for minutes of computing; the timeout is the usual limit.
 const DEFAULT_FUEL: u64 = 1 << 42;
@@ -108,7 +108,11 @@ pub(super) fn run_on_tree(
     let module = find_module(session, view, &words[0]).map_err(|error| {
         Fault::invalid(
             codes::BAD_GATE,
-            format!("cannot read the gate `{}`: {error}; build it, or check the path", words[0]),
+            format!(
+                "cannot read the gate `{}`: {}",
+                words[0],
+                with_advice(&error, "; build it, or check the path")
+            ),
         )
     })?;
     let request = mendgate_results::Request {
@@ -139,23 +143,28 @@ pub(super) fn run_on_tree(
 /// The baseline's module, or else one that is ignored or outside the project, such as one that `setup` built.
 fn find_module(session: &Session, view: &View, path: &str) -> io::Result<Vec<u8>> {
     let project = session.sandboxed.project();
-    let Some(inside) = crate::paths::from_root(project.root(), project.prefix(), path) else {
-        return crate::paths::read_file(&view.cwd.join(path), MAX_WASM_BYTES);
+    let Some(inside) = from_root(project.root(), project.prefix(), path) else {
+        // The plan admitted this path. A run from elsewhere could name any file, and the compiler would quote it.
+        let boundary = Boundary::new(project.root(), &project.root().join(project.prefix()));
+        let bytes = boundary.granting([path]).read(path, MAX_WASM_BYTES)?;
+        return if bytes.starts_with(b"\0asm") {
+            Ok(bytes)
+        } else {
+            Err(io::Error::other("it is not WebAssembly"))
+        };
     };
     if let Some(entry) = project.read(&inside).map_err(io::Error::other)? {
         return Ok(entry.bytes.to_vec());
     }
     let layers = view.layers.iter().flat_map(|layers| [&layers.upper].into_iter().chain(&layers.lowers));
-    let read = |layer: &std::path::PathBuf| {
-        super::read_untrusted(&Dir::open_ambient_dir(layer, ambient_authority())?, &inside, MAX_WASM_BYTES)
-    };
+    let read = |layer: &std::path::PathBuf| Boundary::new(layer, layer).read(&inside, MAX_WASM_BYTES);
     layers.map(read).find(Result::is_ok).unwrap_or_else(|| read(&view.root))
 }
 
 /// Writes the working folder's files, as `change` leaves them, into `to`. Links are left out.
 fn copy_tree(session: &Session, change: &Change, to: &Path) -> Result<(), Fault> {
     let project = session.sandboxed.project();
-    let to = Dir::open_ambient_dir(to, ambient_authority()).map_err(|error| session.scratch_fault(&error))?;
+    let to = mendgate_files::Folder::open(to).map_err(|error| session.scratch_fault(&error))?;
     let write = |path: &str, entry: Option<Entry>| {
         let (Ok(path), Some(entry)) = (
             Path::new(path).strip_prefix(project.prefix()),
@@ -163,11 +172,7 @@ fn copy_tree(session: &Session, change: &Change, to: &Path) -> Result<(), Fault>
         ) else {
             return Ok(());
         };
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        folder
-            .map_or(Ok(()), |folder| to.create_dir_all(folder))
-            .and_then(|()| to.write(path, &entry.bytes))
-            .map_err(|error| session.scratch_fault(&error))
+        to.write(path, &entry.bytes).map_err(|error| session.scratch_fault(&error))
     };
     for path in project
         .files()

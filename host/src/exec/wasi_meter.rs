@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use mendgate_runtime::Folder;
 use mendgate_sandbox::{Limit, Limits};
+// Trusted path: a copy that the host made, walked for sizes with no link followed.
 use walkdir::WalkDir;
 
 const BETWEEN_SAMPLES: Duration = Duration::from_millis(40);

@@ -3,21 +3,52 @@
 use std::io;
 use std::path::Path;
 
-use mendgate_diff::decode_text;
-use mendgate_engine::{Contract, Fault, FileMode, Workspace, codes};
+use mendgate_diff::{decode_text, folders_of};
+use mendgate_engine::{Contract, Fault, FileMode, PolicyInfo, Workspace, codes};
+use mendgate_files::Boundary;
 
+use crate::command_line::wasi_command;
 use crate::exec::SandboxedProject;
+use crate::grants::expand;
 use crate::level::SandboxLevel;
-use crate::paths::{from_root, read_file};
+use crate::paths::{from_root, with_advice};
 use crate::request::Request;
 
 pub(crate) const CONTRACT_NAMES: [&str; 2] = ["loop.yaml", "loop.yml"];
 const TEXT_BYTES: usize = 1 << 20;
+const MAX_LINKS: usize = 40;
+
+/// `boundary`, opened to what a person's `settings` name and grant. The project's own grants do not count, since
+/// these files are read before anyone has approved them.
+pub(crate) fn opened_by(settings: &Contract, boundary: Boundary, dir: &Path) -> Boundary {
+    let mut policies = settings.policies.clone();
+    let given = policies.files_mut().map(|spec| spec.source.clone()).chain(settings.repairer.prompt.clone());
+    granted_by(settings, boundary, dir).giving(given)
+}
+
+fn granted_by(contract: &Contract, boundary: Boundary, dir: &Path) -> Boundary {
+    let grants = contract.all_grants();
+    boundary.granting(grants.read.iter().chain(&grants.write).map(|path| expand(path, dir)))
+}
+
+/// The files of a contract's WASI gates.
+pub(super) fn modules(contract: &Contract) -> Vec<String> {
+    let gates = contract.gates();
+    gates
+        .iter()
+        .chain(&contract.setup)
+        .filter_map(|gate| wasi_command(&gate.run)?.into_iter().next())
+        .collect()
+}
 
 pub(crate) struct Files<'a> {
     dir: &'a Path,
     sandboxed: Option<&'a SandboxedProject>,
     workspace: &'a dyn Workspace,
+    /// `None` if no folder is open, and so no file on disk counts.
+    boundary: Option<Boundary>,
+    /// The policies that a stored run began with.
+    recorded: &'a [PolicyInfo],
 }
 
 impl<'a> Files<'a> {
@@ -27,11 +58,19 @@ impl<'a> Files<'a> {
         sandboxed: Option<&'a SandboxedProject>,
     ) -> Result<Self, Fault> {
         let workspace = request.parts.workspace.as_deref().or(sandboxed.map(|sandboxed| sandboxed as _));
+        let boundary = sandboxed.map(|sandboxed| Boundary::new(sandboxed.project().root(), dir));
         Ok(Self {
+            boundary: boundary.map(|boundary| opened_by(&request.settings, boundary, dir)),
+            recorded: &[],
             dir,
             sandboxed,
             workspace: workspace.ok_or_else(|| Fault::new(codes::NO_PROJECT, "no project is open"))?,
         })
+    }
+
+    /// The same, for going on with a run that began with `policies`.
+    pub fn recorded(self, policies: &'a [PolicyInfo]) -> Self {
+        Self { recorded: policies, ..self }
     }
 
     pub fn dir(&self) -> &Path {
@@ -106,45 +145,91 @@ impl<'a> Files<'a> {
         let bytes = bytes.map_err(|error| {
             Fault::invalid(
                 codes::BAD_CONTRACT,
-                format!("cannot read {what} `{path}`: {error}; check the path"),
+                format!("cannot read {what} `{path}`: {}", with_advice(&error, "; check the path")),
             )
         })?;
         Ok(decode_text(&bytes).replace("\r\n", "\n"))
     }
 
     pub fn policy(&self, path: &str) -> Result<Vec<u8>, String> {
-        self.read(path, mendgate_runtime::MAX_WASM_BYTES, true).map_err(|error| error.to_string())
+        let most = mendgate_runtime::MAX_WASM_BYTES;
+        let Some(boundary) = self.boundary.as_ref().filter(|_| self.is_recorded_outside(path)) else {
+            return self.read(path, most, true).map_err(|error| error.to_string());
+        };
+        // A record from elsewhere cannot show that a person gave this path. But whoever wrote down the file's
+        // digest knew its bytes, and so learns nothing. Every failure reads the same, for the same reason.
+        let is_same = |bytes: &Vec<u8>| {
+            let digest = mendgate_runtime::digest(bytes);
+            self.recorded.iter().any(|policy| policy.name == path && policy.digest == digest)
+        };
+        let bytes = boundary.clone().granting([path]).read(path, most).ok().filter(is_same);
+        bytes.ok_or_else(|| {
+            "it is not the one that the run began with; restore it, or start a new run".to_owned()
+        })
     }
 
-    /// The baseline's version, or else one on disk that is ignored or outside the project. A file that the
-    /// change under judgement adds counts only with `or_new`.
-    fn read(&self, path: &str, most: usize, or_new: bool) -> io::Result<Vec<u8>> {
-        if let Some(inside) = self.in_project(path) {
-            let is_changed = self
-                .sandboxed
-                .is_some_and(|sandboxed| sandboxed.project().working_change().get(&inside).is_some());
-            match self.workspace.read(&inside).map_err(io::Error::other)? {
-                Some(entry) if entry.mode != FileMode::Symlink => return Ok(entry.bytes.to_vec()),
-                Some(entry) => {
-                    let target = Path::new(path).with_file_name(&*String::from_utf8_lossy(&entry.bytes));
-                    let linked = self
-                        .in_project(&target.to_string_lossy())
-                        .and_then(|inside| self.workspace.read(&inside).ok()?);
-                    let linked = linked
-                        .filter(|entry| entry.mode != FileMode::Symlink)
-                        .map(|entry| entry.bytes.to_vec());
-                    return linked.ok_or_else(|| {
-                        io::Error::other("it is a link that does not lead to a file of the project")
-                    });
-                }
-                None if is_changed && !or_new => return Err(io::ErrorKind::NotFound.into()),
-                None => {}
+    fn is_recorded_outside(&self, path: &str) -> bool {
+        self.in_project(path).is_none() && self.recorded.iter().any(|policy| policy.name == path)
+    }
+
+    /// Refuses a WASI gate whose module is outside the project, unless a person gave it or a grant covers it.
+    /// The project's grants count here, since a module is read only once the plan is approved.
+    pub fn check_modules(&self, contract: &Contract, request: &Request) -> Result<(), Fault> {
+        let Some(boundary) = &self.boundary else { return Ok(()) };
+        let boundary = granted_by(contract, boundary.clone(), self.dir);
+        let mut given = request.settings.clone();
+        // The MCP server's caller names the target, and is no person.
+        given.target = given.target.filter(|_| !request.distrusts_grants);
+        let given = modules(&given);
+        for module in modules(contract) {
+            if self.in_project(&module).is_none() && !given.contains(&module) {
+                boundary.admit(Path::new(&module)).map_err(|error| {
+                    Fault::invalid(codes::BAD_GATE, format!("cannot read the gate `{module}`: {error}"))
+                })?;
             }
         }
-        match self.sandboxed {
-            Some(_) => read_file(&self.dir.join(path), most),
+        Ok(())
+    }
+
+    /// The baseline's version, or else one on disk that is ignored or that the boundary admits. A file that the
+    /// change under judgement adds counts only with `or_new`.
+    fn read(&self, path: &str, most: usize, or_new: bool) -> io::Result<Vec<u8>> {
+        let on_disk = |path: &Path| match &self.boundary {
+            Some(boundary) => boundary.read(path, most),
             None => Err(io::ErrorKind::NotFound.into()),
+        };
+        let Some(named) = self.in_project(path) else { return on_disk(Path::new(path)) };
+        let leads_nowhere = || io::Error::other("it is a link that does not lead to a file of the project");
+        let inside = self.past_links(&named).ok_or_else(leads_nowhere)?;
+        let is_new = self
+            .sandboxed
+            .is_some_and(|sandboxed| sandboxed.project().working_change().get(&inside).is_some());
+        let read = match self.workspace.read(&inside).map_err(io::Error::other)? {
+            Some(entry) => mendgate_files::read_stream(&entry.bytes[..], most),
+            None if is_new && !or_new => Err(io::ErrorKind::NotFound.into()),
+            None => on_disk(&self.root().unwrap_or(self.dir).join(&inside)),
+        };
+        // A loop.yaml that is a broken link must not pass for none at all.
+        read.map_err(|error| {
+            if error.kind() == io::ErrorKind::NotFound && inside != named { leads_nowhere() } else { error }
+        })
+    }
+
+    /// Where a path from the root leads by the baseline's links; `None` if that is out of the project. The links on
+    /// disk are the candidate's.
+    fn past_links(&self, path: &str) -> Option<String> {
+        let mut path = path.to_owned();
+        for _ in 0..MAX_LINKS {
+            let link = folders_of(&path).chain([path.as_str()]).find_map(|part| {
+                let entry = self.workspace.read(part).ok()??;
+                (entry.mode == FileMode::Symlink).then_some((part.len(), entry))
+            });
+            let Some((end, entry)) = link else { return Some(path) };
+            let folder = folders_of(&path[..end]).next_back().unwrap_or_default();
+            let target = format!("{}{}", String::from_utf8_lossy(&entry.bytes), &path[end..]);
+            path = from_root(self.root().unwrap_or(Path::new("/")), folder, &target)?;
         }
+        None
     }
 
     fn in_project(&self, path: &str) -> Option<String> {

@@ -5,12 +5,12 @@ mod settings;
 
 use std::path::Path;
 
-#[cfg(feature = "cli")]
-pub(crate) use files::CONTRACT_NAMES;
 pub(crate) use files::Files;
+#[cfg(feature = "cli")]
+pub(crate) use files::{CONTRACT_NAMES, opened_by};
 use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task, codes};
 
-use crate::command_line::{script, wasi_command};
+use crate::command_line::script;
 use crate::grants::{self, check_ceiling};
 use crate::level::SandboxLevel;
 use crate::origin::grant_ceilings;
@@ -35,6 +35,7 @@ pub(crate) fn task(
         || project.reviewer.as_ref().is_some_and(|gate| gate.grants.network != Some(false));
     let mut contract = settings::merge(project, &request.settings, files.dir());
     contract.validate()?;
+    files.check_modules(&contract, request)?;
     let mut suite_gaps = Vec::new();
     if contract.suite.is_none() {
         let target = contract.target.as_ref().map(|gate| gate.run.argv()).unwrap_or_default();
@@ -135,15 +136,12 @@ pub(crate) fn policies(
 /// The files in the project that steer a run with this contract, by their paths from `root`.
 pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
     let mut policies = contract.policies.clone();
-    let gates = contract.gates();
-    let modules =
-        gates.iter().chain(&contract.setup).filter_map(|gate| wasi_command(&gate.run)?.into_iter().next());
     let scripts = contract.reviewer.iter().filter_map(|gate| script(&gate.run));
     let paths = policies
         .files_mut()
         .map(|spec| spec.source.clone())
         .chain(contract.repairer.prompt.clone())
-        .chain(modules)
+        .chain(files::modules(contract))
         .chain(scripts);
     paths.filter_map(|path| from_root(root, folder, &path)).collect()
 }

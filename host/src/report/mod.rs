@@ -1,5 +1,6 @@
 //! What people read of a run. Everything here is made from its events.
 
+mod check;
 mod gates_log;
 mod generate;
 mod handoff;
@@ -16,6 +17,7 @@ mod summary;
 mod text;
 mod verifier;
 
+pub(crate) use check::check_pages;
 use mendgate_engine::{Change, Fault, Mode, Record, Redactor, RunState, Status, Store, codes};
 pub(crate) use text::plain;
 #[cfg(feature = "cli")]

@@ -27,10 +27,8 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
     state.gates().iter().for_each(|gate| row(gate.name(), command(gate)));
     row(
         "repairer",
-        state
-            .repairer
-            .as_ref()
-            .map(|repairer| format!("{repairer}{}", granted(&contract.repairer.grants)))
+        repairer(state)
+            .map(|said| format!("{said}{}", granted(&contract.repairer.grants)))
             .unwrap_or_default(),
     );
     let has_network = origin.grant_ceiling.iter().all(allows_network);
@@ -91,6 +89,22 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
     );
     task.notes.iter().for_each(|note| row("note", note.clone()));
     rows
+}
+
+/// The repairer's description of itself. In a record from elsewhere that is free text, while it is the contract
+/// that runs, so whatever the contract names and the description leaves out comes first.
+fn repairer(state: &RunState) -> Option<String> {
+    if state.task.mode.caller_holds_change() {
+        return state.repairer.clone();
+    }
+    let (named, said) = (&state.task.contract.repairer, state.repairer.as_deref().unwrap_or_default());
+    let names =
+        named.command.iter().map(ToString::to_string).chain(named.agent.clone()).chain(named.model.clone());
+    // The rest of a URL may hold a password.
+    let host = named.endpoint.as_ref().and_then(|url| url.split('/').nth(2)?.rsplit('@').next());
+    let names = names.map(|name| format!("`{name}`")).chain(host.map(str::to_owned));
+    let parts: Vec<String> = names.filter(|name| !said.contains(name)).chain([said.to_owned()]).collect();
+    Some(parts.join(", "))
 }
 
 pub(super) fn page(state: &RunState) -> Result<String, Fault> {

@@ -1,23 +1,21 @@
-//! One run's folder. Every access goes through its handle, so no link inside can lead out of it.
+//! One run's folder. Every access goes through its handle, so no link in it is followed and no pipe is waited on.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 
-use cap_std::ambient_authority;
-use cap_std::fs::{Dir, OpenOptions};
 use mendgate_engine::{Event, Fault, Record, Store, codes};
+use mendgate_files::Folder;
 
-use super::io_fault;
 use super::log::{EVENTS, Log};
+use super::{MAX_FILE_BYTES, io_fault};
 use crate::sync::lock;
 
 const BLOBS: &str = "blobs";
 
 #[derive(Debug)]
 pub(crate) struct RunFolder {
-    dir: Dir,
-    path: PathBuf,
+    dir: Folder,
     written: Mutex<Written>,
 }
 
@@ -30,8 +28,8 @@ struct Written {
 }
 
 impl RunFolder {
-    pub(super) fn create(dir: Dir, path: PathBuf) -> Result<Self, Fault> {
-        let folder = Self { dir, path, written: Mutex::default() };
+    pub(super) fn create(dir: Folder) -> Result<Self, Fault> {
+        let folder = Self { dir, written: Mutex::default() };
         folder.write(".gitignore", b"*\n")?;
         folder.take_over()
     }
@@ -54,9 +52,7 @@ impl RunFolder {
     }
 
     fn unread(path: &Path) -> Result<Self, Fault> {
-        let found = path
-            .canonicalize()
-            .and_then(|path| Ok((Dir::open_ambient_dir(&path, ambient_authority())?, path)));
+        let found = path.canonicalize().and_then(|path| Folder::open(&path));
         let no_run = || {
             Fault::invalid(
                 codes::NO_RUN,
@@ -66,26 +62,22 @@ impl RunFolder {
                 ),
             )
         };
-        let (dir, path) = found.ok().filter(|(dir, _)| dir.is_file(EVENTS)).ok_or_else(no_run)?;
-        Ok(Self { dir, path, written: Mutex::default() })
+        let dir = found.ok().filter(|dir| dir.exists(EVENTS)).ok_or_else(no_run)?;
+        Ok(Self { dir, written: Mutex::default() })
     }
 
     fn read_log(&self) -> Result<Log, Fault> {
-        Ok(Log::parse(&self.dir.read(EVENTS).map_err(|error| self.fault("read", EVENTS, &error))?))
+        Ok(Log::parse(&self.read(EVENTS).map_err(|error| self.fault("read", EVENTS, &error))?))
     }
 
     fn take_over(self) -> Result<Self, Fault> {
-        let file = self
-            .dir
-            .open_with(EVENTS, OpenOptions::new().create(true).append(true))
-            .map_err(|error| self.fault("open", EVENTS, &error))?;
-        let file = file.into_std();
+        let file = self.dir.append(EVENTS).map_err(|error| self.fault("open", EVENTS, &error))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(std::fs::TryLockError::WouldBlock) => {
                 return Err(Fault::new(
                     codes::RUN_BUSY,
-                    format!("another process is driving {}; wait for it to end", self.path.display()),
+                    format!("another process is driving {}; wait for it to end", self.path().display()),
                 ));
             }
             Err(std::fs::TryLockError::Error(error)) => return Err(self.fault("lock", EVENTS, &error)),
@@ -97,12 +89,13 @@ impl RunFolder {
 
     /// Whether a process is driving the run in `path` now.
     pub fn is_driven(path: &Path) -> bool {
-        std::fs::File::open(path.join(EVENTS))
+        Folder::open(path)
+            .and_then(|run| run.file(EVENTS))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(std::fs::TryLockError::WouldBlock)))
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.dir.path()
     }
 
     pub fn records(&self) -> Vec<Record> {
@@ -114,21 +107,18 @@ impl RunFolder {
     }
 
     pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {
-        self.dir.read(name)
+        self.dir.read(name, MAX_FILE_BYTES)
+    }
+
+    /// The names in one of its folders; `""` is the run's own.
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        let names = self.dir.folder(folder).and_then(|folder| folder.names()).into_iter().flatten();
+        names.filter_map(|name| name.into_string().ok()).collect()
     }
 
     /// Replaces a file whole, or not at all.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Fault> {
-        let partial = format!("{name}.partial");
-        let write = || {
-            name.rsplit_once('/').map_or(Ok(()), |(folder, _)| self.dir.create_dir_all(folder))?;
-            self.dir.write(&partial, bytes)?;
-            self.dir.rename(&partial, &self.dir, name)
-        };
-        write().map_err(|error| {
-            self.remove(&partial);
-            self.fault("write", name, &error)
-        })
+        self.dir.replace(name, bytes).map_err(|error| self.fault("write", name, &error))
     }
 
     /// Removes a file that no longer applies, if it is there.
@@ -137,7 +127,7 @@ impl RunFolder {
     }
 
     fn fault(&self, action: &str, name: &str, error: &io::Error) -> Fault {
-        io_fault(action, &self.path.join(name), error)
+        io_fault(action, &self.path().join(name), error)
     }
 }
 
@@ -163,7 +153,7 @@ impl Store for RunFolder {
             let mut file = file.as_ref().ok_or_else(|| io::Error::other("the run was opened for reading"))?;
             let (line, chain) = log.line_for(record)?;
             if is_costly(&record.event) {
-                unsynced_blobs.drain(..).try_for_each(|name| self.dir.open(name)?.sync_data())?;
+                unsynced_blobs.drain(..).try_for_each(|name| self.dir.file(name)?.sync_data())?;
             }
             // A kill or a full disk may have left half a line.
             if file.metadata()?.len() != log.length {
@@ -181,7 +171,12 @@ impl Store for RunFolder {
 
     fn put(&self, digest: &str, bytes: &[u8]) -> Result<(), Fault> {
         let name = blob(digest)?;
-        if !self.dir.metadata(&name).is_ok_and(|there| there.len() == bytes.len() as u64) {
+        if !self
+            .dir
+            .file(&name)
+            .and_then(|file| file.metadata())
+            .is_ok_and(|there| there.len() == bytes.len() as u64)
+        {
             self.write(&name, bytes)?;
             lock(&self.written).unsynced_blobs.push(name);
         }
@@ -190,6 +185,6 @@ impl Store for RunFolder {
 
     fn get(&self, digest: &str) -> Result<Vec<u8>, Fault> {
         let name = blob(digest)?;
-        self.dir.read(&name).map_err(|error| self.fault("read", &name, &error))
+        self.read(&name).map_err(|error| self.fault("read", &name, &error))
     }
 }

@@ -4,9 +4,10 @@
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{Fault, Task, codes, digest};
+use mendgate_files::Folder;
 use mendgate_tree::BaselineSource;
 
-use super::io_fault;
+use super::{MAX_FILE_BYTES, io_fault};
 use crate::exec::{SandboxedProject, state_dir, tree_fault};
 
 const FROZEN: &str = "frozen";
@@ -24,8 +25,8 @@ impl Frozen {
             .to_owned();
         let folder = sandboxed.state().join(FROZEN).join(&name);
         let write = || {
-            std::fs::create_dir_all(&folder)
-                .and_then(|()| std::fs::write(folder.join(TASK), serde_json::to_vec(task)?))
+            Folder::open(sandboxed.state())?
+                .write(format!("{FROZEN}/{name}/{TASK}"), serde_json::to_vec(task)?)
         };
         write().map_err(|error| io_fault("write", &folder, &error))?;
         sandboxed.project().freeze(&folder.join(BASELINE)).map_err(tree_fault)?;
@@ -44,7 +45,7 @@ impl Frozen {
                 ),
             )
         };
-        let mut frozen: Task = std::fs::read(folder.join(TASK))
+        let mut frozen: Task = mendgate_files::read_trusted(&folder.join(TASK), MAX_FILE_BYTES)
             .ok()
             .and_then(|bytes| serde_json::from_slice(&bytes).ok())
             .ok_or_else(gone)?;
@@ -60,7 +61,12 @@ impl Frozen {
 
     #[cfg(feature = "cli")]
     pub fn remove(name: &str, dir: &Path) {
-        drop(Self::folder(name, dir).map(std::fs::remove_dir_all));
+        let folder = Self::folder(name, dir).ok();
+        drop(
+            folder
+                .and_then(|folder| Folder::open(folder.parent()?).ok())
+                .map(|frozen| frozen.remove_dir_all(name)),
+        );
     }
 
     fn folder(name: &str, dir: &Path) -> Result<PathBuf, Fault> {

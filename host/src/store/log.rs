@@ -2,16 +2,16 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
 
 use mendgate_engine::{Record, digest};
+use mendgate_files::Folder;
 
 pub(super) const EVENTS: &str = "events.jsonl";
 const CHAIN: &str = ",\"chain\":\"";
 
 /// Opens a file that begins as a run's log does. Other programs write an `events.jsonl` too, and `clean` deletes runs.
-pub(super) fn open_if_ours(path: &Path) -> Option<File> {
-    let (mut file, mut start) = (File::open(path).ok()?, [0; 96]);
+pub(super) fn open_if_ours(run: &Folder) -> Option<File> {
+    let (mut file, mut start) = (run.file(EVENTS).ok()?, [0; 96]);
     file.read_exact(&mut start).ok()?;
     let start = String::from_utf8_lossy(&start);
     [r#"{"schema":"#, r#","seq":0,"elapsed_ms":"#, r#","event":"planned","task":"#]

@@ -15,6 +15,9 @@ pub(crate) const FIX_PATCH: &str = "fix.patch";
 /// The name of the list of the baseline's files, by which `apply` tells what has changed since.
 pub(crate) const BASELINE_FILES: &str = "baseline.json";
 
+/// The most that is read of one file of a run.
+pub(crate) const MAX_FILE_BYTES: usize = 1 << 30;
+
 /// Names the file and the next step in a system error.
 fn io_fault(action: &str, path: &std::path::Path, error: &std::io::Error) -> mendgate_engine::Fault {
     let next = match error.kind() {

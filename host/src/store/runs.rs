@@ -3,16 +3,16 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cap_std::ambient_authority;
-use cap_std::fs::Dir;
 use mendgate_engine::{Fault, codes};
+use mendgate_files::Folder;
 
 use super::log::{EVENTS, open_if_ours};
 use super::{RunFolder, io_fault};
-use crate::paths::HOME;
+use crate::paths::{HOME, bad_folder, boundary};
 
 /// Holds the name of the run that `start` began last.
 const STARTED: &str = ".started";
+const MAX_NAME_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Runs {
@@ -26,12 +26,15 @@ pub(crate) struct Runs {
 impl Runs {
     /// Where a run that begins in `dir` is stored.
     pub fn new(dir: &Path, given: Option<&Path>) -> Self {
-        let anchor = given.map_or_else(|| dir.to_owned(), |given| dir.join(given));
-        Self {
-            anchor: anchor.canonicalize().unwrap_or(anchor),
-            is_given: given.is_some(),
-            dir: dir.to_owned(),
-        }
+        // A given path that cannot be resolved is kept as it is, and refused when it is opened.
+        let anchor = match given {
+            Some(given) => {
+                boundary(dir).resolve_to_write(given).or_else(|_| std::path::absolute(dir.join(given)))
+            }
+            None => dir.canonicalize(),
+        };
+        let anchor = anchor.unwrap_or_else(|_| dir.join(given.unwrap_or(Path::new(""))));
+        Self { anchor, is_given: given.is_some(), dir: dir.to_owned() }
     }
 
     /// The nearest runs at or above `dir`, within its repository.
@@ -55,21 +58,27 @@ impl Runs {
     }
 
     /// The handle of [`Self::path`], which is made if need be. In a project, a link cannot lead it elsewhere.
-    pub fn handle(&self) -> Result<Dir, Fault> {
+    pub fn handle(&self) -> Result<Folder, Fault> {
         let open = || {
             if self.is_given {
-                std::fs::create_dir_all(&self.anchor)?;
-                return Dir::open_ambient_dir(&self.anchor, ambient_authority());
+                return boundary(&self.dir).make_folder_given(&self.anchor);
             }
-            let project = Dir::open_ambient_dir(&self.anchor, ambient_authority())?;
-            project.create_dir_all(Path::new(HOME).join("runs"))?;
-            let home = project.open_dir(HOME)?;
+            let home = Folder::open(&self.anchor)?.make_folder(HOME)?;
             if !home.exists(".gitignore") {
                 home.write(".gitignore", "*\n")?;
             }
-            home.open_dir("runs")
+            home.make_folder("runs")
         };
         open().map_err(|error| io_fault("make", &self.path(), &error))
+    }
+
+    /// As [`Self::handle`], but nothing is made.
+    fn existing(&self) -> io::Result<Folder> {
+        if self.is_given {
+            let boundary = boundary(&self.dir);
+            return boundary.folder_given(&boundary.resolve_to_write(&self.anchor)?);
+        }
+        Folder::open(&self.anchor)?.folder(Path::new(HOME).join("runs"))
     }
 
     pub fn create(&self, topic: &str) -> Result<RunFolder, Fault> {
@@ -89,8 +98,8 @@ impl Runs {
         }
         loop {
             let path = self.path().join(name(number));
-            match runs.create_dir(name(number)).and_then(|()| runs.open_dir(name(number))) {
-                Ok(dir) => return RunFolder::create(dir, path),
+            match runs.new_folder(name(number)) {
+                Ok(dir) => return RunFolder::create(dir),
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
                 Err(error) => return Err(io_fault("make", &path, &error)),
             }
@@ -99,14 +108,12 @@ impl Runs {
 
     /// Every run's folder, the one with the oldest last event first.
     pub fn list(&self) -> Vec<PathBuf> {
-        let folders = std::fs::read_dir(self.path())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let dated =
-            |path: PathBuf| Some((open_if_ours(&path.join(EVENTS))?.metadata().ok()?.modified().ok()?, path));
-        let mut runs: Vec<_> = folders.filter_map(|entry| dated(entry.path())).collect();
+        let Ok(holder) = self.existing() else { return Vec::new() };
+        let folders = holder.names().into_iter().flatten().filter_map(|name| holder.folder(name).ok());
+        let dated = |run: Folder| {
+            Some((open_if_ours(&run)?.metadata().ok()?.modified().ok()?, run.path().to_owned()))
+        };
+        let mut runs: Vec<_> = folders.filter_map(dated).collect();
         runs.sort();
         runs.into_iter().map(|(_, path)| path).collect()
     }
@@ -115,7 +122,9 @@ impl Runs {
     pub fn choose(&self, named: Option<&Path>, started: bool) -> Result<PathBuf, Fault> {
         if let Some(named) = named {
             let by_name = self.path().join(named);
-            return Ok(if by_name.is_dir() { by_name } else { self.dir.join(named) });
+            let path = if by_name.is_dir() { &by_name } else { named };
+            let found = boundary(&self.dir).distrusting([&self.anchor]).resolve_to_write(path);
+            return found.map_err(|error| bad_folder(path, &error));
         }
         let (found, begin) = if started { (self.started(), "start") } else { (self.list().pop(), "fix") };
         found.ok_or_else(|| {
@@ -131,14 +140,16 @@ impl Runs {
 
     /// The run that `start` began last, if it is still there.
     pub fn started(&self) -> Option<PathBuf> {
-        let name = std::fs::read_to_string(self.path().join(STARTED)).ok()?;
-        Some(self.path().join(Path::new(name.trim()).file_name()?)).filter(|path| path.join(EVENTS).is_file())
+        let runs = self.existing().ok()?;
+        let name = String::from_utf8(runs.read(STARTED, MAX_NAME_BYTES).ok()?).ok()?;
+        let run = runs.folder(Path::new(name.trim()).file_name()?).ok()?;
+        run.file(EVENTS).is_ok().then(|| run.path().to_owned())
     }
 
     pub fn mark_open(&self, run: &Path) -> Result<(), Fault> {
         let name = run.file_name().unwrap_or_default().as_encoded_bytes();
         self.handle()?
-            .write(STARTED, name)
+            .replace(STARTED, name)
             .map_err(|error| io_fault("write", &self.path().join(STARTED), &error))
     }
 }
@@ -146,7 +157,7 @@ impl Runs {
 #[cfg(unix)]
 fn same_owner(a: &Path, b: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    let owner = |path: &Path| std::fs::metadata(path).map(|metadata| metadata.uid()).ok();
+    let owner = |path: &Path| path.metadata().map(|metadata| metadata.uid()).ok();
     owner(&a.join(HOME)) == owner(b)
 }
 

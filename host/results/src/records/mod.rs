@@ -3,9 +3,10 @@
 
 mod events;
 
-use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
+
+use mendgate_files::Folder as Scratch;
 
 use crate::output::OutputBuffer;
 use crate::paths::Root;
@@ -31,10 +32,12 @@ pub(crate) struct Records<'a> {
 
 /// Reads every record, and gives one run a tool.
 pub(crate) fn read(scratch: &Path, root: &Root, sections: Sections, output: &mut OutputBuffer) -> Vec<Run> {
-    let entries = fs::read_dir(scratch).into_iter().flatten().flatten().take(MAX_FILES);
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let Ok(scratch) = Scratch::open(scratch) else { return Vec::new() };
+    let names = scratch.names().into_iter().flatten().take(MAX_FILES);
+    let mut names: Vec<String> = names.filter_map(|name| name.into_string().ok()).collect();
     names.sort();
-    let folder = Folder { path: scratch, bytes_left: MAX_TOTAL_BYTES, is_damaged: names.len() == MAX_FILES };
+    let folder =
+        Folder { scratch: &scratch, bytes_left: MAX_TOTAL_BYTES, is_damaged: names.len() == MAX_FILES };
     let mut records = Records { folder, root, sections, output, runs: Runs::default() };
     for name in &names {
         // A record's name is `KIND.RANDOM`. The reporters themselves have shorter endings.
@@ -55,20 +58,11 @@ pub(crate) fn read(scratch: &Path, root: &Root, sections: Sections, output: &mut
 
 /// Whether a package's script failed before its last command.
 pub(crate) fn script_broke_off(scratch: &Path) -> bool {
-    scratch.join("broke-off").symlink_metadata().is_ok()
-}
-
-/// Opens a regular file, without following a link or waiting on a pipe.
-pub(crate) fn open_untrusted(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NOFOLLOW | libc::O_NONBLOCK);
-    let file = options.read(true).open(path)?;
-    if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidData.into()) }
+    Scratch::open(scratch).is_ok_and(|scratch| scratch.exists("broke-off"))
 }
 
 pub(crate) struct Folder<'a> {
-    path: &'a Path,
+    scratch: &'a Scratch,
     bytes_left: u64,
     /// Whether something that looked like a record could not be read in full.
     pub is_damaged: bool,
@@ -78,7 +72,7 @@ impl Folder<'_> {
     /// Passes on each line of a file; a very long one, in pieces. A missing file has no lines.
     pub fn lines(&mut self, name: &str, mut take: impl FnMut(&str)) {
         let mut read = || -> io::Result<()> {
-            let file = open_untrusted(&self.path.join(name))?;
+            let file = self.scratch.file(name)?;
             let size = file.metadata()?.len();
             self.bytes_left = self.bytes_left.checked_sub(size).ok_or(io::ErrorKind::FileTooLarge)?;
             let (mut file, mut line) = (BufReader::new(file.take(size)), Vec::new());

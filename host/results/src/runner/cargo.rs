@@ -1,7 +1,6 @@
 //! `cargo test`. The recorder that it injects serves nextest too.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::Path;
 
 use mendgate_tools::Tool;
@@ -105,6 +104,7 @@ fn runner_variables() -> [String; 3] {
 
 /// Whether the project runs its test binaries through a program of its own, which ours would displace.
 fn has_own_runner(injection: &Injection<'_>) -> bool {
+    const MAX_CONFIG_BYTES: usize = 1 << 20;
     let Injection { request, steps, .. } = injection;
     let names = [".cargo/config.toml", ".cargo/config"];
     let folders =
@@ -112,7 +112,9 @@ fn has_own_runner(injection: &Injection<'_>) -> bool {
     let inside = folders.flat_map(|folder| names.map(|name| (request.read)(&join(folder, name))));
     let above = request.cwd.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
     let home = (request.env)("CARGO_HOME").map(|home| Path::new(&home).join("config.toml"));
-    let outside = above.chain(home).map(|path| fs::read_to_string(path).ok());
+    let outside = above
+        .chain(home)
+        .map(|path| String::from_utf8(mendgate_files::read_trusted(&path, MAX_CONFIG_BYTES).ok()?).ok());
     runner_variables().iter().any(|name| (request.env)(name).is_some())
         || inside.chain(outside).flatten().any(|text| sets_host_runner(&text))
 }

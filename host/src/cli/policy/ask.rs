@@ -60,7 +60,7 @@ impl PolicyFile {
             );
         }
         let path = context.dir.join(&typed);
-        let bytes = folder::read(&path, MAX_WASM_BYTES)?;
+        let bytes = folder::read(context.boundary(), &path, MAX_WASM_BYTES)?;
         Self::new(path, &typed, bytes)
     }
 
@@ -69,7 +69,7 @@ impl PolicyFile {
         let file = Self::read(typed, context)?;
         let path = context.dir.join(typed);
         if path.join(MANIFEST).exists() {
-            Folder::open(&path)?.check_fresh(&file.bytes)?;
+            Folder::open(context.boundary(), &path)?.check_fresh(&file.bytes)?;
         }
         Ok(file)
     }

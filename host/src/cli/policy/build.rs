@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use mendgate_runtime::{Fault, Limits, MAX_WASM_BYTES, to_component};
 
 use super::ask::{PolicyFile, explained};
@@ -21,14 +21,15 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Inspected> {
-    let folder = Folder::open(&context.dir.join(&arguments.folder))?;
+    let folder = Folder::open(context.boundary(), &context.dir.join(&arguments.folder))?;
     folder.write_bindings()?;
     // The sources' digest is taken before the build, so that an edit made during it marks the result as
     // stale.
     let stamp = folder.stamp()?;
     let scratch = tempfile::tempdir()?;
     let compiled = toolchain::compile(&folder, arguments.target.as_deref(), scratch.path())?;
-    let compiled = folder::read(&compiled, MAX_WASM_BYTES)?;
+    let compiled = mendgate_files::read_trusted(&compiled, MAX_WASM_BYTES)
+        .with_context(|| format!("cannot read {}", compiled.display()))?;
     let bytes = [&to_component(&compiled).map_err(explained)?, &stamp[..]].concat();
     let file = PolicyFile::new(folder.path.join(BUILT), &arguments.folder.join(BUILT), bytes)?;
 
@@ -36,7 +37,7 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Inspected>
     match file.load(&context.runtime()?, folder.manifest.role, "{}", Limits::default()) {
         // It is loaded with no settings here, so a complaint about those is no fault of the build.
         Err(error) if !matches!(error.fault, Fault::Settings(_)) => return Err(explained(error)),
-        _ => folder::write(&file.path, &file.bytes)?,
+        _ => folder::write(context.boundary(), &file.path, &file.bytes)?,
     }
     Ok(file.into())
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
+use mendgate_files::Boundary;
 use mendgate_runtime::{Role, Sources, types};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -67,8 +68,8 @@ impl Case {
         }
     }
 
-    pub(super) fn read(path: &Path, role: Role) -> Result<Self> {
-        let text = folder::read_json(path, MAX_CASE_BYTES)?;
+    pub(super) fn read(boundary: &Boundary, path: &Path, role: Role) -> Result<Self> {
+        let text = folder::read_json(boundary, path, MAX_CASE_BYTES)?;
         Self::parse(&text, role).with_context(|| format!("{} is not a case for a {role}", path.display()))
     }
 

@@ -1,10 +1,10 @@
 //! A policy's folder: what it says about itself, and whether its `policy.wasm` came from its sources.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
+use mendgate_files::Boundary;
 use mendgate_policies::kit::{self, Kit};
 use mendgate_runtime::{Role, digest};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ pub(super) const BUILT: &str = "policy.wasm";
 pub(super) const CASES: &str = "cases";
 pub(super) const SCHEMA: u32 = 1;
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
+const MAX_SOURCE_BYTES: usize = 64 << 20;
 
 /// The header of a WebAssembly custom section of 81 bytes: the name's length, 16 bytes of name, and then the
 /// digest of the sources in hexadecimal.
@@ -55,28 +56,29 @@ pub(super) struct Manifest {
 pub(super) struct Folder {
     pub path: PathBuf,
     pub manifest: Manifest,
+    pub boundary: Boundary,
 }
 
 impl Folder {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(super) fn open(boundary: &Boundary, path: &Path) -> Result<Self> {
         let file = path.join(MANIFEST);
         ensure!(
             file.exists(),
             "{} is not a policy's folder: it has no {MANIFEST}\nhint: `mendgate policy new ROLE NAME` makes one",
             path.display()
         );
-        let text = read_json(&file, MAX_MANIFEST_BYTES)?;
+        let text = read_json(boundary, &file, MAX_MANIFEST_BYTES)?;
         let manifest =
             serde_json::from_str(&text).with_context(|| format!("cannot use {}", file.display()))?;
-        Ok(Self { path: std::path::absolute(path)?, manifest })
+        Ok(Self { path: std::path::absolute(path)?, manifest, boundary: boundary.clone() })
     }
 
     /// Brings the SDK up to this release's. Files that are right keep their times, so cargo has nothing to redo.
     pub(super) fn write_bindings(&self) -> Result<()> {
         for (name, text) in self.manifest.lang.kit().bindings {
             let path = self.path.join(name);
-            if !fs::read(&path).is_ok_and(|found| found == text.as_bytes()) {
-                write(&path, text.as_bytes())?;
+            if !read(&self.boundary, &path, MAX_SOURCE_BYTES).is_ok_and(|found| found == text.as_bytes()) {
+                write(&self.boundary, &path, text.as_bytes())?;
             }
         }
         Ok(())
@@ -86,24 +88,12 @@ impl Folder {
     pub(super) fn stamp(&self) -> Result<Vec<u8>> {
         let mut digests = Vec::new();
         let extension = Path::new(self.manifest.lang.kit().source_path).extension().unwrap_or_default();
-        let mut folders = vec![self.path.clone()];
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(&folder).with_context(|| format!("cannot list {}", folder.display()))? {
-                let entry = entry?;
-                let path = entry.path();
-                let name = entry.file_name().to_string_lossy().into_owned();
-                if name.starts_with('.') || NOT_SOURCES.contains(&name.as_str()) {
-                    continue;
-                }
-                if entry.file_type()?.is_dir() {
-                    folders.push(path);
-                } else if path.extension() == Some(extension) && path.is_file() {
-                    let mut code =
-                        fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-                    // Git may change line ends on checkout.
-                    code.retain(|&byte| byte != b'\r');
-                    digests.push(digest(&code));
-                }
+        for path in files(&self.boundary, &self.path, &NOT_SOURCES)? {
+            if path.extension() == Some(extension) && path.is_file() {
+                let mut code = read(&self.boundary, &path, MAX_SOURCE_BYTES)?;
+                // Git may change line ends on checkout.
+                code.retain(|&byte| byte != b'\r');
+                digests.push(digest(&code));
             }
         }
         digests.sort();
@@ -123,24 +113,36 @@ impl Folder {
     }
 }
 
+/// All beneath `folder` that is no folder, is not hidden and has none of the `skipped` names. Links to folders are
+/// not followed.
+pub(super) fn files(boundary: &Boundary, folder: &Path, skipped: &[&str]) -> Result<Vec<PathBuf>> {
+    let (mut found, mut ahead) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(path) = ahead.pop() {
+        let unlisted = || format!("cannot list {}", path.display());
+        let folder = boundary.folder_given(&path).with_context(unlisted)?;
+        for name in folder.names().with_context(unlisted)? {
+            if !name.as_encoded_bytes().starts_with(b".") && !skipped.iter().any(|skipped| name == *skipped) {
+                let list = if folder.folder(&name).is_ok() { &mut ahead } else { &mut found };
+                list.push(path.join(name));
+            }
+        }
+    }
+    Ok(found)
+}
+
 /// A file's bytes, if it has at most `limit`.
-pub(super) fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() <= limit, "{} is larger than the limit of {} MiB", path.display(), limit >> 20);
-    Ok(bytes)
+pub(super) fn read(boundary: &Boundary, path: &Path, limit: usize) -> Result<Vec<u8>> {
+    boundary.read_given(path, limit).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The text of a JSON file of ours, in any encoding that editors save, unless its `schema` is a later one.
-pub(super) fn read_json(path: &Path, limit: usize) -> Result<String> {
+pub(super) fn read_json(boundary: &Boundary, path: &Path, limit: usize) -> Result<String> {
     #[derive(Deserialize)]
     struct Versioned {
         schema: u32,
     }
 
-    let bytes = read(path, limit)?;
+    let bytes = read(boundary, path, limit)?;
     let text = mendgate_diff::decode_text(&bytes);
     // Text that is not valid is refused: replacing a byte would change what a case asks or expects.
     if let Err(error) = str::from_utf8(&bytes)
@@ -161,15 +163,10 @@ pub(super) fn read_json(path: &Path, limit: usize) -> Result<String> {
 }
 
 /// Replaces a file whole or not at all, making its folder if need be.
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(super) fn write(boundary: &Boundary, path: &Path, bytes: &[u8]) -> Result<()> {
     let replace = || -> io::Result<()> {
-        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        fs::create_dir_all(folder)?;
-        // Made like any other file, not private as a temporary one is.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+        boundary.make_folder_given(folder)?.replace(name, bytes)
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }

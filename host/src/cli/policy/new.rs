@@ -33,8 +33,9 @@ pub(super) struct Started {
 pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Started> {
     let &Arguments { role, ref name, lang } = arguments;
     let path = context.dir.join(name);
-    let is_free =
-        path.symlink_metadata().is_err() || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let boundary = context.boundary();
+    let names = || boundary.folder_given(&path)?.names();
+    let is_free = path.symlink_metadata().is_err() || names().is_ok_and(|mut names| names.next().is_none());
     ensure!(is_free, "{} already exists\nhint: choose another name; nothing was written", name.display());
 
     let for_role = |texts: ByRole| match role {
@@ -42,7 +43,7 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Started> {
         Role::Budget => texts.budget,
         Role::Handoff => texts.handoff,
     };
-    let write = |name: &str, text: &str| folder::write(&path.join(name), text.as_bytes());
+    let write = |name: &str, text: &str| folder::write(boundary, &path.join(name), text.as_bytes());
     let kit = lang.kit();
     let manifest = Manifest { schema: SCHEMA, role, lang };
     write(MANIFEST, &(serde_json::to_string_pretty(&manifest)? + "\n"))?;
@@ -51,7 +52,7 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Started> {
     for (name, text) in kit.project {
         write(name, &text.replace("NAME", &package_name(&path)))?;
     }
-    Folder { path, manifest }.write_bindings()?;
+    Folder { path, manifest, boundary: boundary.clone() }.write_bindings()?;
     Ok(Started { folder: name.clone(), role, lang, source: kit.source_path })
 }
 

@@ -31,10 +31,11 @@ pub(super) fn find_runs(named: &[PathBuf], context: &Context) -> Result<Vec<Path
         );
         return Ok(stored);
     }
-    let find = |name: &PathBuf| {
-        stored.iter().find(|run| run.ends_with(name)).cloned().unwrap_or_else(|| context.dir.join(name))
+    let find = |name: &PathBuf| match stored.iter().find(|run| run.ends_with(name)) {
+        Some(run) => Ok(run.clone()),
+        None => Ok(context.boundary().resolve(name)?),
     };
-    Ok(named.iter().map(find).collect())
+    named.iter().map(find).collect()
 }
 
 impl Recording {

@@ -200,8 +200,8 @@ impl Replayer<'_> {
         let path = cases.join(format!("{}.json", decision.id.replace(':', "-")));
         let name = shown(path.strip_prefix(&self.context.dir).unwrap_or(&path));
         if !path.exists() {
-            folder::write(&path, text.as_bytes())?;
-        } else if folder::read(&path, MAX_CASE_BYTES)? != text.as_bytes() {
+            folder::write(self.context.boundary(), &path, text.as_bytes())?;
+        } else if folder::read(self.context.boundary(), &path, MAX_CASE_BYTES)? != text.as_bytes() {
             bail!(
                 "{name} already exists, and differs\nhint: rename or remove it to save this question again"
             );

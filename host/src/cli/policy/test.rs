@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::ask::{LimitFlags, PolicyFile, ask, explained, shown};
 use super::case::{Case, differences};
-use super::folder::CASES;
+use super::folder::{self, CASES};
 use super::{Context, Report};
 
 #[derive(Debug, clap::Args)]
@@ -56,15 +56,14 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Tested> {
         .cases
         .as_ref()
         .map_or_else(|| file.path.with_file_name(CASES), |path| context.dir.join(path));
-    let mut paths = Vec::new();
-    find_cases(&root, &mut paths)?;
+    let mut paths = find_cases(&root, context)?;
     ensure!(!paths.is_empty(), "there are no cases in {}\nhint: a case is a `.json` file", root.display());
     paths.sort();
 
     let mut by_settings: HashMap<String, Result<Policy, PolicyError>> = HashMap::new();
     let mut cases = Vec::new();
     for path in paths {
-        let case = Case::read(&path, role)?;
+        let case = Case::read(context.boundary(), &path, role)?;
         let load = |settings: &String| file.load(&runtime, role, settings, arguments.limits.limits());
         let call = match (by_settings.entry(case.settings_json()).or_insert_with_key(load), &case.input) {
             (Ok(policy), Some(input)) => ask(policy, input, &case.sources())?,
@@ -93,24 +92,13 @@ fn unasked(answer: Result<Value, PolicyError>) -> Call<Value> {
 }
 
 /// `root` itself, or each `.json` file under it that is not hidden. Links to folders are not followed.
-fn find_cases(root: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+fn find_cases(root: &Path, context: &Context) -> Result<Vec<PathBuf>> {
     if !root.is_dir() {
-        found.extend(root.exists().then(|| root.to_owned()));
-        return Ok(());
+        return Ok(Vec::from_iter(root.exists().then(|| root.to_owned())));
     }
-    for entry in root.read_dir()? {
-        let entry = entry?;
-        let path = entry.path();
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
-            continue;
-        }
-        if entry.file_type()?.is_dir() {
-            find_cases(&path, found)?;
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            found.push(path);
-        }
-    }
-    Ok(())
+    let mut found = folder::files(context.boundary(), root, &[])?;
+    found.retain(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")));
+    Ok(found)
 }
 
 fn judge(case: &Case, answer: &Result<Value, PolicyError>) -> Vec<String> {

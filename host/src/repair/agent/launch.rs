@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use cap_std::fs::Dir;
 use mendgate_engine::{Bench, Fault, RepairRequest, codes};
+use mendgate_files::Folder;
 
 use super::Agent;
 use super::access::{Secret, in_presets};
@@ -115,13 +115,7 @@ impl Launch {
         Ok(())
     }
 
-    pub fn write_files(&self, home: &Dir) -> io::Result<()> {
-        for (path, text) in &self.files {
-            if let Some(folder) = Path::new(path).parent().filter(|folder| *folder != "") {
-                home.create_dir_all(folder)?;
-            }
-            home.write(path, text)?;
-        }
-        Ok(())
+    pub fn write_files(&self, home: &Folder) -> io::Result<()> {
+        self.files.iter().try_for_each(|(path, text)| home.write(path, text))
     }
 }

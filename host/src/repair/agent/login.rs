@@ -1,18 +1,16 @@
 //! Lending a subscription's login to an agent. The agent gets a copy in a home of its own. A refresh ends the
 //! old tokens, so while it runs, new ones are carried both ways between the copy and the user's file.
 
+// Trusted path: the login file is the user's own.
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use cap_std::fs::{Dir, OpenOptions};
+use mendgate_files::{Folder, read_trusted};
 use serde::Deserialize;
 use serde_json::{Value, json};
-
-use crate::exec::read_untrusted;
-use crate::paths::read_file;
 
 const MAX_BYTES: usize = 1 << 20;
 const POLL: Duration = Duration::from_millis(100);
@@ -56,7 +54,7 @@ pub(super) struct Login {
 
 impl Login {
     fn read(&self) -> io::Result<Value> {
-        Ok(serde_json::from_str(&mendgate_diff::decode_text(&read_file(&self.path, MAX_BYTES)?))?)
+        Ok(serde_json::from_str(&mendgate_diff::decode_text(&read_trusted(&self.path, MAX_BYTES)?))?)
     }
 
     /// What the agent gets of the user's file.
@@ -74,10 +72,10 @@ impl Login {
     }
 
     /// Puts a copy into `home`.
-    pub fn lend<'a>(&'a self, home: &'a Dir) -> io::Result<SharedLogin<'a>> {
+    pub fn lend<'a>(&'a self, home: &'a Folder) -> io::Result<SharedLogin<'a>> {
         let mut shared =
             SharedLogin { login: self, home, agreed: Value::Null, secrets: Vec::new(), failure: None };
-        home.create_dir_all(&self.format.folder)?;
+        home.make_folder(&self.format.folder)?;
         shared.pull(&self.read()?)?;
         Ok(shared)
     }
@@ -85,7 +83,7 @@ impl Login {
 
 pub(super) struct SharedLogin<'a> {
     login: &'a Login,
-    home: &'a Dir,
+    home: &'a Folder,
     /// What the copy and the user's file last had in common.
     agreed: Value,
     /// Every token that the agent has held.
@@ -128,7 +126,7 @@ impl SharedLogin<'_> {
 
     /// Reads the agent's copy, which the agent could have made a pipe, a link or huge.
     fn copy(&self) -> io::Result<Value> {
-        Ok(serde_json::from_slice(&read_untrusted(self.home, self.login.format.in_home(), MAX_BYTES)?)?)
+        Ok(serde_json::from_slice(&self.home.read(self.login.format.in_home(), MAX_BYTES)?)?)
     }
 
     /// The fields that the agent has refreshed in its copy. If a token is gone or empty, the agent logged out
@@ -153,13 +151,7 @@ impl SharedLogin<'_> {
             return Ok(());
         };
         collect_secrets(&share, &mut self.secrets);
-        // The agent owns this folder: a new file and a rename follow no link and open no pipe of its making.
-        let path = self.login.format.in_home();
-        let draft = format!("{}.mendgate", self.login.format.in_home());
-        let _ = self.home.remove_file(&draft);
-        let mut file = self.home.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
-        file.write_all(share.to_string().as_bytes())?;
-        self.home.rename(&draft, self.home, &path)?;
+        self.home.replace(self.login.format.in_home(), share.to_string())?;
         self.agreed = share;
         Ok(())
     }
@@ -242,20 +234,20 @@ mod tests {
     }
 
     /// A user's login, and the homes of two agents.
-    fn scene() -> (tempfile::TempDir, Login, [Dir; 2]) {
+    fn scene() -> (tempfile::TempDir, Login, [Folder; 2]) {
         let scratch = tempfile::tempdir().unwrap();
         let path = scratch.path().join("auth.json");
         fs::write(&path, json!({"oauth": tokens("first")["oauth"], "other": "kept"}).to_string()).unwrap();
         let format = "{folder: .agent, file: auth.json, part: oauth, refreshed: [/oauth/token, /oauth/expires, /oauth/ends]}";
         let homes = ["a", "b"].map(|name| {
             fs::create_dir(scratch.path().join(name)).unwrap();
-            Dir::open_ambient_dir(scratch.path().join(name), cap_std::ambient_authority()).unwrap()
+            Folder::open(&scratch.path().join(name)).unwrap()
         });
         (scratch, Login { path, format: serde_saphyr::from_str(format).unwrap() }, homes)
     }
 
-    fn copy(home: &Dir) -> Value {
-        serde_json::from_slice(&home.read(COPY).unwrap()).unwrap()
+    fn copy(home: &Folder) -> Value {
+        serde_json::from_slice(&home.read(COPY, MAX_BYTES).unwrap()).unwrap()
     }
 
     #[test]

@@ -10,9 +10,9 @@ mod preset;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cap_std::fs::Dir;
 use globset::GlobSet;
 use mendgate_engine::{Bench, Change, Fault, Proposal, Redactor, RepairRequest, Repairer, codes};
+use mendgate_files::Folder;
 
 use self::access::{Access, Secret};
 use self::endpoint::{Endpoint, check_model_name, fault_code, is_worth_judging, own_variables};
@@ -97,7 +97,7 @@ impl Agent {
             )
         };
         let scratch = self.session.temp_dir()?;
-        let home = Dir::open_ambient_dir(scratch.path(), cap_std::ambient_authority()).map_err(cannot)?;
+        let home = Folder::open(scratch.path()).map_err(cannot)?;
         let places = Places {
             home: scratch.path().display().to_string(),
             prompt_file: exchange.path(PROMPT),

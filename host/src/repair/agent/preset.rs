@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use mendgate_engine::{Fault, codes};
+use mendgate_files::{Folder, read_trusted};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::login::LoginFile;
 use super::output::OutputFormat;
-use crate::paths::read_file;
 
 const VERSION: u64 = 1;
 const MAX_BYTES: usize = 1 << 20;
@@ -103,7 +103,7 @@ impl Preset {
                 let hint = "mend or remove the file; docs/agents.md describes presets";
                 Fault::invalid(codes::BAD_PRESET, format!("{}: {cause}\nhint: {hint}", file.display()))
             };
-            match read_file(&file, MAX_BYTES) {
+            match read_trusted(&file, MAX_BYTES) {
                 Ok(bytes) => {
                     let preset = Self::parse(&mendgate_diff::decode_text(&bytes)).map_err(broken)?;
                     return Ok(Self { file: Some(file), ..preset });
@@ -218,9 +218,9 @@ fn user_folder() -> Option<PathBuf> {
 }
 
 fn unknown(name: &str, folder: Option<&Path>) -> Fault {
-    let files = folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let files = folder.and_then(|folder| Folder::open(folder).ok()?.names().ok()).into_iter().flatten();
     let own = files.filter_map(|file| {
-        let file = file.file_name().into_string().ok()?;
+        let file = file.into_string().ok()?;
         file.strip_suffix(".yaml").or(file.strip_suffix(".yml")).map(str::to_owned)
     });
     let mut names: Vec<String> = BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(own).collect();

@@ -1,0 +1,81 @@
+//! Whether the pages that a person read before approving are those of the record that will run.
+
+use std::io;
+
+use mendgate_engine::{Fault, Redactor, RunState, codes, digest};
+
+use super::{RESULT, write_all};
+use crate::request::Action;
+use crate::result::RunResult;
+use crate::store::RunFolder;
+
+const PLAN: &str = "plan.md";
+const ITERATIONS: &str = "iterations";
+const PAGE_ENDINGS: [&str; 5] = [".md", ".html", ".yaml", ".patch", ".log"];
+
+/// Makes the pages of a waiting run again from its record, and fails if one that was there said something else.
+/// The next try then goes on, so a page that another release worded differently costs one more reading.
+pub(crate) fn check_pages(
+    folder: &RunFolder,
+    state: &RunState,
+    redactor: &Redactor,
+    action: Action,
+) -> Result<(), Fault> {
+    let Some(outcome) = state.outcome.as_ref().filter(|_| state.to_approve().is_ok()) else { return Ok(()) };
+    let names = match action {
+        Action::Approve => pages(folder),
+        // It may run the plan's commands too. The other pages are behind if the run was killed as it ended.
+        Action::Resume => vec![PLAN.to_owned()],
+        _ => return Ok(()),
+    };
+    let found: Vec<_> = names.into_iter().map(|name| (content(folder, &name), name)).collect();
+    let result = as_worded(folder, RunResult::new(outcome, state, folder, Some(folder.path())));
+    write_all(folder, state, &result, redactor)?;
+    let mut changed: Vec<String> = found
+        .into_iter()
+        .filter(|(before, name)| *before != Err(io::ErrorKind::NotFound) && *before != content(folder, name))
+        .map(|(_, name)| name)
+        .collect();
+    if changed.is_empty() {
+        return Ok(());
+    }
+    changed.sort();
+    Err(Fault::invalid(
+        codes::DAMAGED_RUN,
+        format!(
+            "nothing was run, because these pages in {} did not match the run's record: {}\n\
+             hint: they have been made again from the record; read them, then repeat the command",
+            folder.path().display(),
+            changed.join(", ")
+        ),
+    ))
+}
+
+fn pages(folder: &RunFolder) -> Vec<String> {
+    let beneath =
+        |holder: String| folder.names(&holder).into_iter().map(move |name| format!("{holder}/{name}"));
+    let of_attempts = beneath(ITERATIONS.to_owned()).flat_map(beneath);
+    let is_page = |name: &String| PAGE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    folder.names("").into_iter().chain(of_attempts).filter(is_page).collect()
+}
+
+/// A digest of a page's text, whatever encoding and line ends it was saved with.
+fn content(folder: &RunFolder, name: &str) -> Result<String, io::ErrorKind> {
+    let bytes = folder.read(name).map_err(|error| error.kind())?;
+    Ok(digest(mendgate_diff::decode_text(&bytes).replace("\r\n", "\n").as_bytes()))
+}
+
+/// `result` with the two things that pages show and events do not hold: the advice, which releases word
+/// differently, and notes on rescued files. Both are shown as inert text, of which a record may hold any anyway.
+fn as_worded(folder: &RunFolder, mut result: RunResult) -> RunResult {
+    let saved = folder.read(RESULT).ok();
+    let saved =
+        saved.and_then(|json| serde_json::from_str::<RunResult>(&mendgate_diff::decode_text(&json)).ok());
+    if let Some(saved) = saved.filter(|saved| saved.status == result.status) {
+        result.next = saved.next;
+        let rescued =
+            saved.findings.into_iter().filter(|note| note.code == codes::RESCUED_FILE && !note.blocking);
+        result.findings.extend(rescued);
+    }
+    result
+}
