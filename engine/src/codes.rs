@@ -99,6 +99,10 @@ codes! {
         TREE_MOVED = "tree-moved";
         /// A file that someone edited during the run was kept aside. The message says where.
         RESCUED_FILE = "rescued-file";
+        /// A run in place has not given the user's files back. The message says how to restore them.
+        NOT_RESTORED = "not-restored";
+        /// `HEAD` moved during a run in place, so a commit may hold files that are not the user's.
+        HEAD_MOVED = "head-moved";
     }
     "Stored runs" {
         /// The run is still at work.

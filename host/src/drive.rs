@@ -19,16 +19,25 @@ use crate::request::{Action, Request, Source};
 use crate::resources::Resources;
 use crate::result::RunResult;
 use crate::store::{BASELINE_FILES, Frozen, RunFolder, Runs};
-use crate::{grants, repair, report};
+use crate::{grants, repair, report, restore};
 
 pub(crate) fn drive(host: &Resources, mut request: Request) -> Result<RunResult, Fault> {
     if request.parts.workspace.is_none() || request.parts.gates.is_none() {
         request.dir = existing_folder(&request.dir)?;
     }
-    match request.action {
-        Action::Begin(mode) => begin(host, &request, mode),
-        _ => go_on(host, &request),
-    }
+    let is_on_disk = request.parts.workspace.is_none() && request.parts.store.is_none();
+    let runs = is_on_disk.then(|| Runs::find(&request.dir, request.runs_dir.as_deref()));
+    let (result, rescued) = match request.action {
+        Action::Begin(mode) => (begin(host, &request, mode), None),
+        _ => {
+            let rescued = runs.as_ref().map(|runs| restore::recover(runs, false));
+            (go_on(host, &request), rescued)
+        }
+    };
+    let mut result = result.unwrap_or_else(RunResult::from);
+    result.findings.extend(rescued.into_iter().flatten());
+    result.warn(runs.iter().flat_map(restore::warnings));
+    Ok(result)
 }
 
 fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, Fault> {
@@ -50,12 +59,13 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
     let folder =
         request.parts.store.is_none().then(|| runs.create(&plan::topic(&task))).transpose()?.map(Arc::new);
     if let (Mode::Attempt, Some(sandboxed)) = (mode, &sandboxed) {
-        origin.frozen = Some(Frozen::create(sandboxed, &task)?);
+        origin.frozen = Some(Frozen::create(sandboxed, &task, folder.as_deref())?);
     }
     task.host = origin.to_json();
     if let Some(folder) = &folder {
         world.store = folder.clone();
         if let Some(sandboxed) = &sandboxed {
+            sandboxed.project().set_run_folder(folder.path()).map_err(tree_fault)?;
             let manifest = sandboxed.project().manifest().map_err(tree_fault)?;
             folder.write(BASELINE_FILES, &serde_json::to_vec(manifest).unwrap_or_default())?;
         }
@@ -88,6 +98,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
         (None, store) => store.clone().ok_or_else(|| Fault::new(codes::STORE, "the run has no store"))?,
     };
     let run_dir = folder.as_ref().map(|folder| folder.path());
+    restore::require(run_dir.and_then(restore::warning_after_end))?;
     if let Some(outcome) = state.outcome.as_ref().filter(|outcome| {
         outcome.status == Status::Verified
             && request.action == Action::Resume
@@ -104,6 +115,9 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     let baseline = if opens_project { origin.baseline(&dir, &records)? } else { BaselineSource::Disk };
     let holder: Option<PathBuf> = run_dir.and_then(Path::parent).map(Path::to_owned);
     let sandboxed = SandboxedProject::open(host, request, &dir, &baseline, holder.as_deref())?;
+    if let Some((sandboxed, run_dir)) = sandboxed.as_ref().zip(run_dir) {
+        sandboxed.project().set_run_folder(run_dir).map_err(tree_fault)?;
+    }
     let mut task = state.task.clone();
     let mut more = request.settings.clone();
     more.repairer.agent = task.contract.repairer.agent.clone();
@@ -248,6 +262,8 @@ fn finish(
             .extend(notes.into_iter().flatten().map(|note| Finding::note(codes::RESCUED_FILE, note))),
         Err(fault) => result.fail(fault),
     }
+    result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::moved_heads));
+    result.warn(folder.and_then(|folder| restore::warning_after_end(folder.path())));
     // An invalid request changed nothing in the run, so the reports on disk are still right.
     if let Some(folder) = folder.filter(|_| outcome.status != Status::Invalid)
         && let Err(fault) = report::write_all(folder, state, &result, redactor)

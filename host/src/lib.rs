@@ -38,6 +38,7 @@ mod exec;
 mod store;
 
 mod origin;
+mod restore;
 
 mod facts;
 mod repair;

@@ -133,6 +133,18 @@ impl RunResult {
         }
     }
 
+    /// Adds `not-restored` findings, which come before any other next step.
+    pub(crate) fn warn(&mut self, warnings: impl IntoIterator<Item = Finding>) {
+        for warning in warnings {
+            if self.findings.iter().all(|finding| finding.message != warning.message) {
+                self.next = "See to your tree first, as the `not-restored` finding says.".to_owned();
+                // The first finding that blocks says why the run ended.
+                let place = usize::from(self.findings.first().is_some_and(|first| first.blocking));
+                self.findings.insert(place, warning);
+            }
+        }
+    }
+
     /// Turns this into a failure of something that came after the run, such as writing its reports.
     pub(crate) fn fail(&mut self, fault: Fault) {
         self.findings.insert(0, Finding::blocker(&fault.code, fault.message));

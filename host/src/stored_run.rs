@@ -6,10 +6,10 @@ use mendgate_engine::{Change, Fault, Finding, Outcome, Record, RunState, Status,
 use mendgate_tree::{Applied, BaselineSource, Drift, Manifest, Options, Project, TreeError};
 
 use crate::exec::{state_dir, tree_fault};
-use crate::facts;
 use crate::origin::{Origin, working_folder};
 use crate::result::RunResult;
 use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder};
+use crate::{facts, restore};
 
 /// The most files that a `tree-moved` finding names.
 const NAMED_FILES: usize = 20;
@@ -59,7 +59,9 @@ impl StoredRun {
             (Some(damage), _) => Fault::new(codes::DAMAGED_RUN, damage).into(),
             (None, outcome) => outcome.clone().unwrap_or_else(|| Outcome::from(unfinished())),
         };
-        RunResult::new(&outcome, &self.state, &self.folder, Some(self.folder.path()))
+        let mut result = RunResult::new(&outcome, &self.state, &self.folder, Some(self.folder.path()));
+        result.warn(restore::warning(self.folder.path()));
+        result
     }
 
     /// Checks the verdict against the evidence again, and lists what is wrong. Empty means verified and sound.
@@ -192,8 +194,15 @@ impl StoredRun {
 
     fn write(&self, dir: &Path, change: &Change) -> Result<Result<bool, TreeError>, Fault> {
         let root = root_of(dir, &self.state)?;
-        Ok(mendgate_tree::apply(&root, change, &Options::new(state_dir(&root)?))
-            .map(|applied| applied == Applied::Now))
+        let options = Options::new(state_dir(&root)?);
+        // This waits for a run in place, whose command may have written the folder that was read.
+        mendgate_tree::recover(&root, &options).map_err(tree_fault)?;
+        if !RunFolder::open(self.folder.path())?.records().starts_with(&self.records()) {
+            let message = "the run's events have changed since they were read; nothing was applied";
+            return Err(Fault::new(codes::DAMAGED_RUN, message));
+        }
+        restore::require(restore::warning(self.folder.path()))?;
+        Ok(mendgate_tree::apply(&root, change, &options).map(|applied| applied == Applied::Now))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::access::Access;
 use crate::environment::{Folders, GIT_SETTINGS};
 use crate::host::Host;
 use crate::outcome::Failing;
-use crate::scratch::Scratch;
+use crate::scratch::{SYSTEM_TMP, Scratch};
 use crate::{Job, Level, Network, SandboxError};
 
 /// A socket's path holds 107 bytes, and test runners add about 60 to TMPDIR.
@@ -23,7 +23,7 @@ pub(crate) struct PrivateFolders {
 impl PrivateFolders {
     pub fn create(job: &Job, level: Level, host: &Host, access: &Access) -> Result<Self, SandboxError> {
         let scratch = Scratch::new_in(&job.state)?;
-        let system_tmp = Path::new("/tmp");
+        let system_tmp = Path::new(SYSTEM_TMP);
         let wants_short =
             job.state.as_os_str().len() > LONGEST_TMP_PARENT && !system_tmp.starts_with(job.view.root());
         let short = wants_short.then(|| Scratch::new_in(system_tmp).ok()).flatten();

@@ -19,6 +19,8 @@ use crate::host::Host;
 use crate::outcome::Failing;
 
 const PREFIX: &str = "mendgate.";
+/// Holds a job's `TMPDIR` where the state folder's path is too long for that.
+pub(crate) const SYSTEM_TMP: &str = "/tmp";
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
 /// A private folder that is removed on drop, or by the next one made beside it if this process is killed.
@@ -32,6 +34,21 @@ pub struct Scratch {
 impl Scratch {
     /// Makes one in `parent`, and removes those there that dead hosts of this user left.
     pub fn new_in(parent: &Path) -> Result<Self, SandboxError> {
+        Self::sweep_in(parent);
+        let path = parent.join(unique_name());
+        DirBuilder::new().mode(0o700).create(&path).failing_to("create", &path)?;
+        let lock = File::open(&path).failing_to("open", &path)?;
+        // Where locks are not supported, the process id in the name still protects the folder.
+        let _ = lock.try_lock();
+        Ok(Self { path, _lock: lock })
+    }
+
+    /// Removes those that dead hosts of this user left, in the state folder and as their jobs' `TMPDIR`.
+    pub fn sweep(state: &Path) {
+        [state, Path::new(SYSTEM_TMP)].into_iter().for_each(Self::sweep_in);
+    }
+
+    fn sweep_in(parent: &Path) {
         for left in abandoned(parent) {
             let ours =
                 left.symlink_metadata().is_ok_and(|meta| meta.is_dir() && meta.uid() == geteuid().as_raw());
@@ -40,12 +57,6 @@ impl Scratch {
                 let _ = remove_tree(&left);
             }
         }
-        let path = parent.join(unique_name());
-        DirBuilder::new().mode(0o700).create(&path).failing_to("create", &path)?;
-        let lock = File::open(&path).failing_to("open", &path)?;
-        // Where locks are not supported, the process id in the name still protects the folder.
-        let _ = lock.try_lock();
-        Ok(Self { path, _lock: lock })
     }
 
     /// The folder.

@@ -37,6 +37,7 @@ pub(super) fn tell(result: &RunResult, run: Option<&StoredRun>, json: bool, even
         errors.for_each(|finding| {
             terminal::err(&format!("{}: {}\n", paint(RED.bold(), "error"), plain(&finding.message)))
         });
+        terminal::err(&super::stored::notes(&result.findings));
     } else if !json && !events {
         terminal::out(&summary(result, run));
     }

@@ -17,7 +17,7 @@ use serde::Deserialize;
 
 use super::args::Mcp;
 use super::classify::{Classified, classifiers, classify, contract_on_disk};
-use super::{Context, drive};
+use super::{Context, drive, signals};
 use crate::request::Action;
 use crate::store::Runs;
 use crate::{Host, Request, RunResult, Source, StoredRun};
@@ -95,11 +95,14 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
         |error: &dyn std::fmt::Display| Fault::new(codes::MCP, format!("the MCP connection failed: {error}"));
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
-    runtime.block_on(async {
+    let served = runtime.block_on(async {
         let running = server.serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;
         running.waiting().await.map_err(|error| failed(&error))
-    })?;
-    Ok(ExitCode::SUCCESS)
+    });
+    // Shutting the runtime down cancels a run whose client has gone, and that run must restore the tree before we end.
+    runtime.shutdown_background();
+    mendgate_tree::finish_writing();
+    served.map(|_| ExitCode::SUCCESS)
 }
 
 #[tool_router]
@@ -210,6 +213,7 @@ impl Server {
             }
         });
         let cancel = request.parts.cancel.clone();
+        signals::cancel_before_ending(cancel.clone());
         let mut run = std::pin::pin!(self.host.run(request));
         let mut done = 0.0;
         loop {

@@ -2,6 +2,7 @@
 
 mod args;
 mod classify;
+mod clean;
 mod closing;
 mod doctor;
 mod drive;
@@ -12,6 +13,7 @@ mod init;
 mod mcp;
 mod policy;
 mod progress;
+mod signals;
 mod stored;
 mod terminal;
 
@@ -22,8 +24,9 @@ use std::sync::OnceLock;
 
 use args::{Cli, Command, Format};
 use clap::{CommandFactory, Parser};
-use mendgate_engine::{Cancel, Fault, Runtime, codes};
+use mendgate_engine::{Fault, Runtime, codes};
 use mendgate_files::Boundary;
+use signals::cancel_on_signal;
 
 use crate::paths::{bad_folder, boundary, existing_folder, with_advice};
 use crate::store::Runs;
@@ -90,6 +93,7 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return bad_flags(&error),
     };
+    signals::install();
     let json = cli.json;
     let events = has_flag("--events");
     let dir = cli.dir.clone();
@@ -118,7 +122,7 @@ fn run(Cli { dir, json, runs_dir, command }: Cli) -> Result<ExitCode, Fault> {
         Command::Show { run, reports } => stored::show(&run, &reports, context),
         Command::Audit { part, run } => stored::audit(part, &run, context),
         Command::Runs => Ok(stored::list(context)),
-        Command::Clean(clean) => stored::clean(&clean, context),
+        Command::Clean(clean) => clean::run(&clean, context),
         Command::Gate(gate) => gate::run(*gate, context),
         Command::Classify(classify) => classify::run(&classify, context),
         Command::Policy(command) => {
@@ -169,17 +173,4 @@ fn print_schema(format: Format) -> ExitCode {
     };
     terminal::raw(&format!("{:#}\n", schema.as_value()));
     ExitCode::SUCCESS
-}
-
-/// A flag that Ctrl-C or SIGTERM sets, so that commands are ended and the tree is put back. A second one exits at once.
-fn cancel_on_signal() -> Cancel {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    let cancel = Cancel::default();
-    let flag: std::sync::Arc<std::sync::atomic::AtomicBool> = cancel.clone().into();
-    for signal in [SIGINT, SIGTERM] {
-        // Without the handler the signal just kills us, which a run survives too.
-        drop(signal_hook::flag::register_conditional_default(signal, flag.clone()));
-        drop(signal_hook::flag::register(signal, flag.clone()));
-    }
-    cancel
 }

@@ -3,18 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mendgate_engine::{Fault, Status, audit, codes};
+use mendgate_engine::{Fault, Finding, audit, codes};
 use mendgate_files::Folder;
 use serde_json::json;
 
-use super::args::{AuditPart, Clean, Which};
+use super::args::{AuditPart, Which};
 use super::flags::ReportFlags;
 use super::terminal::{self, GREEN, RED, YELLOW, row};
 use super::{Context, closing};
-use crate::origin::Origin;
-use crate::report::plain;
-use crate::store::{Frozen, MAX_FILE_BYTES, RunFolder};
-use crate::{RunResult, StoredRun};
+use crate::report::{self, plain};
+use crate::store::{MAX_FILE_BYTES, RunFolder};
+use crate::{RunResult, StoredRun, grants, restore};
 
 const APPLIED: &str =
     "The fix is in your tree, uncommitted. pr-summary.md in the run's folder is ready to paste.";
@@ -22,6 +21,15 @@ const APPLIED_UNPROVEN: &str = "The fix is in your tree, uncommitted, but it was
 
 fn open(which: &Which, started: bool, context: &Context) -> Result<StoredRun, Fault> {
     StoredRun::open(context.runs().choose(which.run.as_deref(), started)?)
+}
+
+/// The lines for those of `findings` that say where the user's own files are.
+pub(super) fn notes(findings: &[Finding]) -> String {
+    let about_files = |finding: &&Finding| {
+        !finding.blocking && [codes::NOT_RESTORED, codes::RESCUED_FILE].contains(&finding.code.as_str())
+    };
+    let line = |finding: &Finding| row(YELLOW.bold(), "note", &format!("{finding} [{}]", finding.code));
+    findings.iter().filter(about_files).map(line).collect()
 }
 
 /// Writes the fix of `run`, and makes `result` say so. Gives `false` if the project had it already.
@@ -37,8 +45,13 @@ pub(super) fn apply_fix(run: &StoredRun, result: &mut RunResult, dir: &Path) -> 
 }
 
 pub(super) fn apply(which: &Which, to_checkpoint: bool, context: &Context) -> Result<ExitCode, Fault> {
+    let rescued = restore::recover(&context.runs(), true);
+    // Told at once, since the rest may fail.
+    terminal::err(&notes(&rescued));
+    restore::require(restore::warnings(&context.runs()).pop())?;
     let run = open(which, to_checkpoint, context)?;
     let mut result = run.result();
+    result.findings.extend(rescued);
     let wrote = if to_checkpoint {
         result.next =
             "Your tree is at the checkpoint; the attempt is kept under iterations/ in the run's folder."
@@ -63,7 +76,15 @@ pub(super) fn apply(which: &Which, to_checkpoint: bool, context: &Context) -> Re
 /// Showing succeeds whatever the run's status is.
 pub(super) fn show(which: &Which, reports: &ReportFlags, context: &Context) -> Result<ExitCode, Fault> {
     let run = open(which, false, context)?;
-    let result = run.result();
+    let mut result = run.result();
+    // A killed run wrote no report, and one that says the tree is not restored must not outlast that.
+    let is_unrestored =
+        |result: &RunResult| result.findings.iter().any(|found| found.code == codes::NOT_RESTORED);
+    let path = run.folder.path();
+    if (is_unrestored(&result) || is_unrestored(&result_of(path))) && !RunFolder::is_driven(path) {
+        drop(report::write_all(&run.folder, run.state(), &result, &grants::redactor(&run.state().task)));
+    }
+    result.warn(restore::warnings(&context.runs()));
     closing::write_reports(reports, &result, Some(&run), &context.dir)?;
     closing::tell(&result, Some(&run), context.json, false);
     Ok(ExitCode::SUCCESS)
@@ -77,8 +98,10 @@ pub(super) fn audit(part: AuditPart, which: &Which, context: &Context) -> Result
         (Ok(run), AuditPart::Check) => [run.damage(), audit::check(run.state(), run.store())].concat(),
         (Ok(run), AuditPart::Result) => run.audit(),
     };
+    let warnings = restore::warnings(&context.runs());
     if context.json {
-        terminal::json(&json!({"schema": 1, "ok": problems.is_empty(), "findings": problems}));
+        let findings = [&problems[..], &warnings[..]].concat();
+        terminal::json(&json!({"schema": 1, "ok": problems.is_empty(), "findings": findings}));
     } else if problems.is_empty() {
         terminal::out(&row(GREEN.bold(), "ok", "the record bears it out"));
     } else {
@@ -89,11 +112,14 @@ pub(super) fn audit(part: AuditPart, which: &Which, context: &Context) -> Result
                 .collect::<String>(),
         );
     }
+    if !context.json {
+        terminal::out(&notes(&warnings));
+    }
     Ok(if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// A run's result, without reading its events where `result.json` is newer.
-fn result_of(path: &Path) -> RunResult {
+pub(super) fn result_of(path: &Path) -> RunResult {
     let run = Folder::open(path).ok();
     let modified = |name: &str| run.as_ref()?.file(name).ok()?.metadata().ok()?.modified().ok();
     let saved = || serde_json::from_slice(&run.as_ref()?.read("result.json", MAX_FILE_BYTES).ok()?).ok();
@@ -101,21 +127,26 @@ fn result_of(path: &Path) -> RunResult {
     saved.unwrap_or_else(|| StoredRun::open(path).map_or_else(RunResult::from, |run| run.result()))
 }
 
-fn name(path: &Path) -> String {
+pub(super) fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub(super) fn list(context: &Context) -> ExitCode {
     let runs: Vec<(PathBuf, RunResult)> =
-        context.stored_runs().into_iter().rev().map(|path| (path.clone(), result_of(&path))).collect();
+        context.runs().with_strays().into_iter().rev().map(|path| (path.clone(), result_of(&path))).collect();
     let status = |result: &RunResult| match result.findings.first().map(|finding| finding.code.as_str()) {
         Some(code @ (codes::RUNNING | codes::INTERRUPTED)) => code.to_owned(),
         _ => result.status.as_str().to_owned(),
     };
+    let warnings = restore::warnings(&context.runs());
     if context.json {
         let entry = |(path, result): &(PathBuf, RunResult)| json!({"name": name(path), "run_dir": path, "status": result.status, "root_cause": result.root_cause});
-        terminal::json(&json!({"schema": 1, "runs": runs.iter().map(entry).collect::<Vec<_>>()}));
-    } else if runs.is_empty() {
+        terminal::json(
+            &json!({"schema": 1, "runs": runs.iter().map(entry).collect::<Vec<_>>(), "findings": warnings}),
+        );
+        return ExitCode::SUCCESS;
+    }
+    if runs.is_empty() {
         terminal::out("No runs yet. `mendgate fix -- COMMAND` begins one.\n");
     } else {
         let widest = runs.iter().map(|(path, _)| name(path).len()).max().unwrap_or(0);
@@ -131,41 +162,6 @@ pub(super) fn list(context: &Context) -> ExitCode {
         };
         terminal::out(&runs.iter().map(line).collect::<String>());
     }
+    terminal::out(&notes(&warnings));
     ExitCode::SUCCESS
-}
-
-pub(super) fn clean(flags: &Clean, context: &Context) -> Result<ExitCode, Fault> {
-    let runs = context.runs();
-    let mut old = runs.list();
-    if let Some(named) = &flags.run {
-        let chosen = RunFolder::open(&runs.choose(Some(named), false)?)?;
-        old.retain(|path| path.canonicalize().is_ok_and(|path| path == chosen.path()));
-    } else if !flags.all {
-        let started = runs.started();
-        old.truncate(old.len().saturating_sub(flags.keep));
-        old.retain(|path| match result_of(path).status {
-            Status::Handoff | Status::AwaitingApproval => false,
-            Status::Started | Status::Rejected => started.as_ref() != Some(path),
-            _ => true,
-        });
-    }
-    old.retain(|path| !RunFolder::is_driven(path));
-    for path in &old {
-        if let Some(frozen) =
-            StoredRun::open(path).ok().and_then(|run| Origin::of(&run.state().task).ok()?.frozen)
-        {
-            Frozen::remove(&frozen, &context.dir);
-        }
-        runs.handle()?.remove_dir_all(name(path)).map_err(|error| {
-            Fault::new(codes::STORE, format!("cannot delete {}: {error}", path.display()))
-        })?;
-    }
-    let kept = runs.list().len();
-    match context.json {
-        true => terminal::json(
-            &json!({"schema": 1, "deleted": old.iter().map(|path| name(path)).collect::<Vec<_>>(), "kept": kept}),
-        ),
-        false => terminal::out(&format!("Deleted {}, kept {kept}.\n", old.len())),
-    }
-    Ok(ExitCode::SUCCESS)
 }

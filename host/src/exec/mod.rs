@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 
 pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange};
 pub(crate) use gates::{SandboxGates, to_gate_run};
-use mendgate_engine::{Entry, Fault, Task, Workspace, codes};
+use mendgate_engine::{Entry, Fault, Finding, Task, Workspace, codes};
 use mendgate_sandbox::{Level, Sandbox};
 use mendgate_tree::{BaselineSource, Form, Options, Project, Rescued, TreeError, TreeStage};
 pub(crate) use session::{Session, denial, sandbox_fault};
@@ -83,9 +83,12 @@ impl SandboxedProject {
                 Err(TreeError::Busy { .. }) if request.parts.cancel.is_cancelled() => {
                     return Err(Fault::cancelled());
                 }
-                Err(TreeError::Busy { .. }) => {
+                Err(TreeError::Busy { root }) => {
                     told.call_once(|| request.tell_wait("another run is using this project"));
                     std::thread::sleep(POLL);
+                    while Project::is_busy(&root, &options) && !request.parts.cancel.is_cancelled() {
+                        std::thread::sleep(POLL);
+                    }
                 }
                 opened => break opened.map_err(tree_fault)?,
             }
@@ -132,6 +135,22 @@ impl SandboxedProject {
         let in_place = (self.level() != SandboxLevel::Full)
             .then(|| "compiler output that gates write to ignored files stays in the project".to_owned());
         self.sandbox.unenforced().into_iter().chain(in_place).collect()
+    }
+
+    /// A finding for each repository in which someone committed or switched while the run worked in place.
+    pub fn moved_heads(&self) -> Vec<Finding> {
+        // Git may have been stopped by the signal that ended the run, which says nothing about `HEAD`.
+        let moved = self.project.moved_heads().unwrap_or_default();
+        let finding = |(folder, was): (&str, Option<&str>)| {
+            let place = if folder.is_empty() { String::new() } else { format!(" of {folder}") };
+            let look = was.map_or_else(|| "git log -p".to_owned(), |was| format!("git diff {was} HEAD"));
+            let message = format!(
+                "HEAD{place} moved while the run worked in place, so a commit may hold a candidate, or lack your \
+                 own change; check it with `{look}`"
+            );
+            Finding::note(codes::HEAD_MOVED, message)
+        };
+        moved.into_iter().map(finding).collect()
     }
 
     /// Restores the user's tree. Gives a note for each file that was written meanwhile, and of which both

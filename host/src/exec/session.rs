@@ -74,9 +74,10 @@ impl Session {
         &self,
         work: impl FnOnce(&mut TreeStage) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        lock(&self.sandboxed.stage)
-            .as_mut()
-            .map_or_else(|| Err(Fault::new(codes::PROJECT, "the project is closed")), work)
+        let mut stage = lock(&self.sandboxed.stage);
+        let stage = stage.as_mut().ok_or_else(|| Fault::new(codes::PROJECT, "the project is closed"))?;
+        // A second failure comes up again when the stage is closed.
+        work(stage).inspect_err(|_| drop(stage.abandon()))
     }
 
     /// A private folder outside the project, gone when it is dropped or the run ends, however it ends.

@@ -7,26 +7,37 @@ use mendgate_engine::{Fault, Task, codes, digest};
 use mendgate_files::Folder;
 use mendgate_tree::BaselineSource;
 
-use super::{MAX_FILE_BYTES, io_fault};
+use super::{MAX_FILE_BYTES, RunFolder, io_fault};
 use crate::exec::{SandboxedProject, state_dir, tree_fault};
 
 const FROZEN: &str = "frozen";
 const BASELINE: &str = "baseline";
 const TASK: &str = "task.json";
+/// The project's root and the run's folder, so that a baseline can be freed once its run is gone.
+const OWNER: &str = "owner.json";
 
 pub(crate) struct Frozen;
 
 impl Frozen {
     /// Freezes the project's baseline and `task`, and gives the name to find them by.
-    pub fn create(sandboxed: &SandboxedProject, task: &Task) -> Result<String, Fault> {
+    pub fn create(
+        sandboxed: &SandboxedProject,
+        task: &Task,
+        run: Option<&RunFolder>,
+    ) -> Result<String, Fault> {
         let root = sandboxed.project().root().display();
         let name = digest(format!("{root} {} {}", jiff::Timestamp::now(), std::process::id()).as_bytes())
             [..24]
             .to_owned();
         let folder = sandboxed.state().join(FROZEN).join(&name);
         let write = || {
-            Folder::open(sandboxed.state())?
-                .write(format!("{FROZEN}/{name}/{TASK}"), serde_json::to_vec(task)?)
+            let folder = Folder::open(sandboxed.state())?.make_folder(format!("{FROZEN}/{name}"))?;
+            if let Some(Ok(owner)) =
+                run.map(|run| serde_json::to_vec(&(sandboxed.project().root(), run.path())))
+            {
+                folder.write(OWNER, owner)?;
+            }
+            folder.write(TASK, serde_json::to_vec(task)?)
         };
         write().map_err(|error| io_fault("write", &folder, &error))?;
         sandboxed.project().freeze(&folder.join(BASELINE)).map_err(tree_fault)?;
@@ -67,6 +78,20 @@ impl Frozen {
                 .and_then(|folder| Folder::open(folder.parent()?).ok())
                 .map(|frozen| frozen.remove_dir_all(name)),
         );
+    }
+
+    /// Removes the baselines of the project at `root` whose run folders are gone.
+    #[cfg(feature = "cli")]
+    pub fn remove_orphans(state: &Path, root: &Path) {
+        let Ok(frozen) = Folder::open(&state.join(FROZEN)) else { return };
+        for name in frozen.names().into_iter().flatten() {
+            let owner = frozen.read(Path::new(&name).join(OWNER), MAX_FILE_BYTES).unwrap_or_default();
+            if serde_json::from_slice::<(PathBuf, PathBuf)>(&owner)
+                .is_ok_and(|(project, run)| project == root && matches!(run.try_exists(), Ok(false)))
+            {
+                drop(frozen.remove_dir_all(name));
+            }
+        }
     }
 
     fn folder(name: &str, dir: &Path) -> Result<PathBuf, Fault> {

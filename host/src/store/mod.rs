@@ -3,6 +3,7 @@
 mod folder;
 mod frozen;
 mod log;
+mod owner;
 mod runs;
 
 pub(crate) use folder::RunFolder;

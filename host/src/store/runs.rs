@@ -2,11 +2,14 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use mendgate_engine::{Fault, codes};
+use mendgate_engine::{Fault, codes, digest};
 use mendgate_files::Folder;
+use mendgate_tree::Project;
 
 use super::log::{EVENTS, open_if_ours};
+use super::owner::{Owner, owner};
 use super::{RunFolder, io_fault};
 use crate::paths::{HOME, bad_folder, boundary};
 
@@ -21,6 +24,7 @@ pub(crate) struct Runs {
     is_given: bool,
     /// What relative paths start from.
     dir: PathBuf,
+    root: OnceLock<Option<PathBuf>>,
 }
 
 impl Runs {
@@ -34,7 +38,7 @@ impl Runs {
             None => dir.canonicalize(),
         };
         let anchor = anchor.unwrap_or_else(|_| dir.join(given.unwrap_or(Path::new(""))));
-        Self { anchor, is_given: given.is_some(), dir: dir.to_owned() }
+        Self { anchor, is_given: given.is_some(), dir: dir.to_owned(), root: OnceLock::new() }
     }
 
     /// The nearest runs at or above `dir`, within its repository.
@@ -106,14 +110,62 @@ impl Runs {
         }
     }
 
-    /// Every run's folder, the one with the oldest last event first.
+    /// The root of the project whose runs these are.
+    pub fn root(&self) -> Option<PathBuf> {
+        self.root
+            .get_or_init(|| Project::find_root(if self.is_given { &self.dir } else { &self.anchor }).ok())
+            .clone()
+    }
+
+    fn owner_of(&self, run: &Path) -> Owner {
+        match self.is_given {
+            true => self.root().map_or(Owner::Unknown, |root| owner(run, &root)),
+            false => Owner::This,
+        }
+    }
+
+    /// Whether `run` is this project's. A folder that was given may hold the runs of several.
+    pub fn owns(&self, run: &Path) -> bool {
+        self.owner_of(run) == Owner::This
+    }
+
+    /// This project's runs, the one with the oldest last event first.
     pub fn list(&self) -> Vec<PathBuf> {
-        let Ok(holder) = self.existing() else { return Vec::new() };
-        let folders = holder.names().into_iter().flatten().filter_map(|name| holder.folder(name).ok());
+        self.of_any_project().into_iter().filter(|run| self.owns(run)).collect()
+    }
+
+    /// As [`Self::list`], with the runs of projects that are not on this machine, which no other would list.
+    #[cfg(feature = "cli")]
+    pub fn with_strays(&self) -> Vec<PathBuf> {
+        self.of_any_project().into_iter().filter(|run| self.owner_of(run) != Owner::Another).collect()
+    }
+
+    /// The folders of this project's runs that were killed before their first event.
+    #[cfg(feature = "cli")]
+    pub fn without_events(&self) -> Vec<PathBuf> {
+        let size = |path: PathBuf| path.symlink_metadata().ok().map(|file| file.len());
+        let is_bare =
+            |run: &PathBuf| size(run.join(EVENTS)) == Some(0) && size(run.join(".gitignore")) == Some(2);
+        self.folders().into_iter().filter(|run| !self.is_given && is_bare(run)).collect()
+    }
+
+    /// Every folder here, whether it holds a run or not.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.open_folders().map(|run| run.path().to_owned()).collect()
+    }
+
+    fn open_folders(&self) -> impl Iterator<Item = Folder> {
+        self.existing().into_iter().flat_map(|holder| {
+            holder.names().into_iter().flatten().filter_map(move |name| holder.folder(name).ok())
+        })
+    }
+
+    /// Every run's folder, the one with the oldest last event first.
+    pub fn of_any_project(&self) -> Vec<PathBuf> {
         let dated = |run: Folder| {
             Some((open_if_ours(&run)?.metadata().ok()?.modified().ok()?, run.path().to_owned()))
         };
-        let mut runs: Vec<_> = folders.filter_map(dated).collect();
+        let mut runs: Vec<_> = self.open_folders().filter_map(dated).collect();
         runs.sort();
         runs.into_iter().map(|(_, path)| path).collect()
     }
@@ -131,7 +183,7 @@ impl Runs {
             Fault::invalid(
                 codes::NO_RUN,
                 format!(
-                    "there is no such run in {}; begin one with `mendgate {begin} -- COMMAND`",
+                    "there is no such run of this project in {}; begin one with `mendgate {begin} -- COMMAND`",
                     self.path().display()
                 ),
             )
@@ -141,16 +193,27 @@ impl Runs {
     /// The run that `start` began last, if it is still there.
     pub fn started(&self) -> Option<PathBuf> {
         let runs = self.existing().ok()?;
-        let name = String::from_utf8(runs.read(STARTED, MAX_NAME_BYTES).ok()?).ok()?;
+        let name =
+            runs.read(self.started_file(), MAX_NAME_BYTES).or_else(|_| runs.read(STARTED, MAX_NAME_BYTES));
+        let name = String::from_utf8(name.ok()?).ok()?;
         let run = runs.folder(Path::new(name.trim()).file_name()?).ok()?;
-        run.file(EVENTS).is_ok().then(|| run.path().to_owned())
+        (run.file(EVENTS).is_ok() && self.owns(run.path())).then(|| run.path().to_owned())
+    }
+
+    /// Each project that shares a folder has its own. One inside the project is named alike wherever that lies.
+    fn started_file(&self) -> String {
+        match self.is_given.then(|| self.root()).flatten().filter(|root| !self.anchor.starts_with(root)) {
+            Some(root) => format!("{STARTED}-{}", &digest(root.as_os_str().as_encoded_bytes())[..16]),
+            None => STARTED.to_owned(),
+        }
     }
 
     pub fn mark_open(&self, run: &Path) -> Result<(), Fault> {
         let name = run.file_name().unwrap_or_default().as_encoded_bytes();
+        let file = self.started_file();
         self.handle()?
-            .replace(STARTED, name)
-            .map_err(|error| io_fault("write", &self.path().join(STARTED), &error))
+            .replace(&file, name)
+            .map_err(|error| io_fault("write", &self.path().join(&file), &error))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::snapshot::{About, Snapshot};
 use crate::stamps::Stamps;
 use crate::state::State;
 use crate::tree::check;
-use crate::write::{Wanted, folders_inside_out};
+use crate::write::{Wanted, folders_inside_out, remove_drafts};
 use crate::{Applied, Form, Options, Rescued, TreeError};
 
 /// Writes `change` into the project at `root`, all or nothing. It waits for an in-place project that
@@ -59,6 +59,8 @@ pub(crate) fn locked(root: &Folder, state: &State, change: &Change, stamps: &mut
     if !moved.is_empty() {
         return Err(TreeError::Moved { paths: moved });
     }
+    // A killed `apply` whose journal went with the state folder leaves these.
+    remove_drafts(root, wanted.keys())?;
     if wanted.is_empty() {
         return Ok(Applied::Already);
     }

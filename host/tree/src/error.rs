@@ -83,6 +83,16 @@ pub enum TreeError {
         /// The file, from the project's root.
         path: String,
     },
+    /// In place, a command changed or removed the run's own events or the user's saved work.
+    #[error(
+        "a command changed the run's own {}; keep it away from that folder (`git clean -e .mendgate`), or store \
+         runs outside the project with `--runs-dir`",
+        some_of(paths)
+    )]
+    RunChanged {
+        /// The files, from the project's root. They are put back.
+        paths: Vec<String>,
+    },
     /// A frozen baseline, a journal or git's index cannot be used.
     #[error("{} is unusable: {reason}", path.display())]
     Damaged {

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use mendgate_diff::Entry;
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,8 @@ struct Watched {
 type Files = BTreeMap<String, (Stat, Vec<u8>)>;
 
 impl GitSettings {
-    pub fn save(repositories: &Repositories) -> Result<Self> {
+    /// `included` are the files that the settings include. Those outside the project and git's folders are left out.
+    pub fn save(repositories: &Repositories, included: &BTreeSet<PathBuf>) -> Result<Self> {
         let mut watched = Vec::new();
         let mut git_dirs = BTreeSet::new();
         for repository in repositories.all() {
@@ -53,10 +54,14 @@ impl GitSettings {
                 .map(|path| path.trim_end_matches('/'))
                 .filter(|path| mendgate_diff::check_path(path).is_ok());
             let pointer = (at.git_dir != at.top.join(".git")).then_some(".git");
-            watched.push(Watched::save(&at.top, pointer.into_iter().chain(hooks))?);
+            let included = names_in(&at.top, included);
+            let names = pointer.into_iter().chain(hooks).chain(included.iter().map(String::as_str));
+            watched.push(Watched::save(&at.top, names)?);
         }
         for dir in git_dirs {
-            watched.push(Watched::save(dir, IN_GIT_DIR.into_iter())?);
+            let included = names_in(dir, included);
+            watched
+                .push(Watched::save(dir, IN_GIT_DIR.into_iter().chain(included.iter().map(String::as_str)))?);
         }
         Ok(Self(watched))
     }
@@ -125,6 +130,15 @@ impl Watched {
                 reason: "a command moved or replaced it; look at it before you run git".into(),
             })
     }
+}
+
+/// Those of `files` that lie in `folder`, as paths from it.
+fn names_in(folder: &Path, files: &BTreeSet<PathBuf>) -> Vec<String> {
+    let inside = files.iter().filter(|file| !file.is_dir()).filter_map(|file| file.strip_prefix(folder).ok());
+    inside
+        .filter(|path| path.components().all(|part| matches!(part, Component::Normal(_))))
+        .map(|path| encode(path.as_os_str().as_bytes().to_vec()))
+        .collect()
 }
 
 fn entry((stat, bytes): &(Stat, Vec<u8>)) -> Option<Entry> {

@@ -16,12 +16,14 @@ use crate::folder::{Folder, decode, encode};
 use crate::git_settings::GitSettings;
 use crate::ignored::IgnoredFiles;
 use crate::rescue::Rescue;
+use crate::run_guard::RunGuard;
 use crate::snapshot::{Snapshot, digest};
 use crate::stamps::{Stamps, wait_for_next_second};
 use crate::stat::{Kind, Stat};
 use crate::state::State;
 use crate::write::{Wanted, check_room, check_room_for, remove_drafts, remove_if_spent, write_all};
-use crate::{Rescued, TreeError, stored};
+use crate::writing::Writing;
+use crate::{Rescued, TreeError, saved_work, stored};
 
 const LOG: &str = "log.json";
 
@@ -32,6 +34,7 @@ pub(crate) struct Journal {
     log: Log,
     /// Paths whose last write may not be on disk yet.
     unsynced: BTreeSet<String>,
+    _writing: Writing,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -46,6 +49,13 @@ struct Log {
     /// Set while a command runs in the project.
     command: Option<GitSettings>,
     rescue: Option<String>,
+    /// The folder of the run that is writing, if it has one.
+    #[serde(default)]
+    run: Option<String>,
+}
+
+fn path_from(text: Option<&str>) -> Option<PathBuf> {
+    text.map(|path| PathBuf::from(&*decode(path)))
 }
 
 impl Journal {
@@ -63,12 +73,26 @@ impl Journal {
         }
         let originals = save(&folder).inspect_err(|_| drop(state.folder.remove_all(&name)))?;
         let rescue = rescue.map(|path| encode(path.as_os_str().as_bytes().to_vec()));
-        Ok(Self { folder, originals, log: Log { rescue, ..Log::default() }, unsynced: BTreeSet::new() })
+        let log = Log { rescue, ..Log::default() };
+        Ok(Self { folder, originals, log, unsynced: BTreeSet::new(), _writing: Writing::begin() })
     }
 
     pub fn rescue(&self, state: &State) -> Rescue {
-        let chosen = self.log.rescue.as_deref().map(|path| PathBuf::from(&*decode(path)));
-        Rescue::new(chosen.unwrap_or_else(|| state.folder.path_of(&state.name("rescued"))))
+        Rescue::new(state, path_from(self.log.rescue.as_deref()), path_from(self.log.run.as_deref()))
+    }
+
+    pub fn set_run(&mut self, run: &Path) -> Result<()> {
+        self.log.run = Some(encode(run.as_os_str().as_bytes().to_vec()));
+        self.save()
+    }
+
+    /// Ends the journal of a project that is restored, and takes the saved work out of the run's folder.
+    pub fn end_restored(&self, state: &State, rescue: &Rescue) -> Result<()> {
+        if let Some(run) = path_from(self.log.run.as_deref()) {
+            // What cannot be removed now is removed by whoever finds the files as they were.
+            let _ = saved_work::clear(&run, rescue.has_conflict());
+        }
+        self.end(state)
     }
 
     /// The journal's own folder, which is removed when it ends.
@@ -247,8 +271,14 @@ impl Journal {
 }
 
 /// Names what a path holds.
-fn version(entry: Option<&Entry>) -> String {
+pub(crate) fn version(entry: Option<&Entry>) -> String {
     entry.map_or_else(String::new, |entry| format!("{} {}", entry.mode.as_git(), digest(&entry.bytes)))
+}
+
+/// `Some` if the project has a journal that is not undone, with the folder of its run if it has one.
+pub(crate) fn pending(state: &State) -> Result<Option<Option<PathBuf>>> {
+    let Some(folder) = state.folder.find(&state.name("journal"))? else { return Ok(None) };
+    Ok(stored::load::<Log>(&folder, LOG)?.map(|log| path_from(log.run.as_deref())))
 }
 
 /// Undoes the journal of a killed run, if there is one. The caller holds the project's lock.
@@ -270,8 +300,10 @@ pub(crate) fn recover_alone(root: &Folder, state: &State) -> Result<Option<Vec<R
         folder,
         log,
         unsynced: BTreeSet::new(),
+        _writing: Writing::begin(),
     };
     let mut rescue = journal.rescue(state);
+    let runs = RunGuard::restore(root, &journal.folder, std::iter::empty(), &mut rescue);
     journal.recover_command(root, &mut rescue)?;
     if let Some(mut ignored) = IgnoredFiles::load(&journal.folder)? {
         // The project's own files must come back even if these cannot.
@@ -282,6 +314,8 @@ pub(crate) fn recover_alone(root: &Folder, state: &State) -> Result<Option<Vec<R
         wait_for_next_second();
     }
     journal.undo(root, &mut Stamps::default(), &mut rescue)?;
-    journal.end(state)?;
+    // The project's own files come back even if the stored runs cannot.
+    runs?;
+    journal.end_restored(state, &rescue)?;
     Ok(Some(rescue.rescued))
 }

@@ -14,6 +14,7 @@
 //! ```
 
 mod apply;
+mod clean;
 mod error;
 mod folder;
 mod git;
@@ -27,6 +28,8 @@ mod project;
 mod project_scan;
 mod rescue;
 mod rules;
+mod run_guard;
+mod saved_work;
 mod scan;
 mod snapshot;
 mod stage;
@@ -37,11 +40,15 @@ mod stored;
 mod tree;
 mod view;
 mod write;
+mod writing;
 
 pub use apply::{apply, recover};
+pub use clean::clean;
 pub use error::TreeError;
 pub use manifest::{Drift, Manifest};
 pub use options::{BaselineSource, Form, Options, StageOptions};
 pub use project::Project;
+pub use saved_work::{SavedWork, Unrestored};
 pub use stage::TreeStage;
 pub use view::{Applied, Layers, Rescued, View, Written, WrittenFile};
+pub use writing::finish_writing;

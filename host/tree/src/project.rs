@@ -39,6 +39,9 @@ struct Opened {
     /// The files as they were found, once a stage in place has saved them.
     originals: OnceLock<Arc<Snapshot>>,
     manifest: OnceLock<Manifest>,
+    /// In place, the commit that each repository had checked out, by its folder.
+    heads: BTreeMap<String, Option<String>>,
+    run_folder: OnceLock<PathBuf>,
     writes: Mutex<Writes>,
     _lock: Lock,
 }
@@ -75,6 +78,8 @@ impl Project {
         Ok(Self(Arc::new(Opened {
             prefix: from_root(&dir).unwrap_or_default(),
             git_dirs: git_dirs_outside(&scanned, &path),
+            heads: if options.form == Form::InPlace { heads(&scanned)? } else { BTreeMap::new() },
+            run_folder: OnceLock::new(),
             form: options.form,
             root,
             state,
@@ -90,6 +95,31 @@ impl Project {
     /// The root that `open` would choose, with nothing locked or read.
     pub fn find_root(dir: &Path) -> Result<PathBuf> {
         Ok(find(&existing(dir)?)?.0)
+    }
+
+    /// Whether `open` would have to wait for the project at `root`. It starts no program, so it can be polled.
+    pub fn is_busy(root: &Path, options: &Options) -> bool {
+        let lock =
+            State::open(&options.state, root).and_then(|state| state.lock_project(root, options.form, false));
+        matches!(lock, Err(TreeError::Busy { .. }))
+    }
+
+    /// Names the run's folder, before the first command. A stage in place saves the user's work there.
+    pub fn set_run_folder(&self, folder: &Path) -> Result<()> {
+        let folder = resolved(folder)?;
+        self.0.run_folder.get_or_init(|| folder);
+        Ok(())
+    }
+
+    pub(crate) fn run_folder(&self) -> Option<&Path> {
+        self.0.run_folder.get().map(PathBuf::as_path)
+    }
+
+    /// In place, each repository whose `HEAD` has moved since `open`: its folder, and the commit that it was at.
+    pub fn moved_heads(&self) -> Result<Vec<(&str, Option<&str>)>> {
+        let now = if self.0.heads.is_empty() { BTreeMap::new() } else { heads(self.scanned())? };
+        let moved = self.0.heads.iter().filter(|(folder, was)| now.get(*folder) != Some(was));
+        Ok(moved.map(|(folder, was)| (folder.as_str(), was.as_deref())).collect())
     }
 
     /// The root, absolute and free of links.
@@ -140,13 +170,21 @@ impl Project {
 
     /// The files on disk that are not as the commit that is checked out has them.
     pub fn uncommitted(&self) -> Result<Vec<String>> {
+        Ok(self.uncommitted_change()?.files().map(|(path, _)| path.to_owned()).collect())
+    }
+
+    /// From the commit that is checked out to the files on disk.
+    pub(crate) fn uncommitted_change(&self) -> Result<Change> {
+        if self.scanned().from_commit && self.0.heads.get("") == Some(&self.scanned().commit) {
+            return Ok(self.working_change().clone());
+        }
         let scanned = ProjectScan::take(
             self.folder(),
             find(self.root())?.1,
             &BaselineSource::Head,
             self.scanned().rules.clone(),
         )?;
-        Ok(scanned.working.files().map(|(path, _)| path.to_owned()).collect())
+        Ok(scanned.working)
     }
 
     /// The change that a patch makes to the baseline. Its paths may start at the root or in the
@@ -349,6 +387,14 @@ fn find(dir: &Path) -> Result<(PathBuf, Option<(Git, Location)>)> {
         return Ok((dir.to_owned(), None));
     }
     Ok((location.top.clone(), Some((git, location))))
+}
+
+fn heads(scanned: &ProjectScan) -> Result<BTreeMap<String, Option<String>>> {
+    scanned
+        .repositories
+        .all()
+        .map(|repository| Ok((repository.folder.clone(), repository.resolve("HEAD")?)))
+        .collect()
 }
 
 fn git_dirs_outside(scanned: &ProjectScan, root: &Path) -> Vec<PathBuf> {

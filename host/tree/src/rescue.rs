@@ -1,10 +1,12 @@
 //! Keeping the version of a file that is about to lose its place.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs::DirBuilder;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mendgate_diff::Entry;
 
@@ -13,11 +15,22 @@ use crate::error::{Doing, Result};
 use crate::folder::{Folder, join, split};
 use crate::snapshot::digest;
 use crate::stat::Kind;
+use crate::state::State;
+
+/// In the state folder, for what was written while a command ran. It has a folder for each run.
+pub(crate) const RESCUED: &str = "rescued";
+/// In the state folder, for the user's own versions that could not go back.
+pub(crate) const ORIGINALS: &str = "originals";
+/// Holds the path of the run that a folder of copies belongs to.
+const OWNER: &str = "run";
 
 /// Copies go to `N/PATH` in one folder, with the lowest `N` that is free.
 #[derive(Debug)]
 pub(crate) struct Rescue {
     folder: PathBuf,
+    /// Takes the place of `folder` for a conflict.
+    originals: PathBuf,
+    run: Option<PathBuf>,
     /// The copy made of each path and content, so that a file written alike by every command is kept once.
     copies: HashMap<(String, String), PathBuf>,
     listed_ignored: HashSet<String>,
@@ -25,8 +38,25 @@ pub(crate) struct Rescue {
 }
 
 impl Rescue {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder, copies: HashMap::new(), listed_ignored: HashSet::new(), rescued: Vec::new() }
+    /// Copies go to the `chosen` folder, or else to the state folder, where they last as long as `run` does.
+    pub fn new(state: &State, chosen: Option<PathBuf>, run: Option<PathBuf>) -> Self {
+        let run = run.filter(|_| chosen.is_none());
+        let in_state = |kind| state.folder.path_of(&state.name(kind));
+        let mut folder = chosen.clone().unwrap_or_else(|| in_state(RESCUED));
+        folder.extend(run.iter().map(|run| format!("run-{}", &digest(run.as_os_str().as_bytes())[..12])));
+        Self {
+            folder,
+            originals: chosen.unwrap_or_else(|| in_state(ORIGINALS)),
+            run,
+            copies: HashMap::new(),
+            listed_ignored: HashSet::new(),
+            rescued: Vec::new(),
+        }
+    }
+
+    /// Whether one of the user's own versions could not go back.
+    pub fn has_conflict(&self) -> bool {
+        self.rescued.iter().any(|file| file.conflict)
     }
 
     /// Keeps `entry` as a version of `path`, and gives the copy.
@@ -35,7 +65,7 @@ impl Rescue {
         if let Some(copy) = self.copies.get(&key) {
             return Ok(copy.clone());
         }
-        let (folder, name) = self.place_for(path)?;
+        let (folder, name) = self.place_for(path, conflict)?;
         folder.write(name, entry, None)?;
         self.copies.insert(key, folder.path_of(name));
         Ok(self.note(path, folder.path_of(name), conflict))
@@ -51,7 +81,7 @@ impl Rescue {
             return root.read_entry(path)?.map(|entry| self.keep(path, &entry, false)).transpose();
         }
         let Some(mut source) = root.open_file(path)? else { return Ok(None) };
-        let (folder, name) = self.place_for(path)?;
+        let (folder, name) = self.place_for(path, false)?;
         io::copy(&mut source, &mut folder.create(name, 0o600)?).doing("write", folder.path_of(name))?;
         Ok(Some(self.note(path, folder.path_of(name), false)))
     }
@@ -71,7 +101,7 @@ impl Rescue {
     /// Moves a `.git` that a command made to where git will not find it.
     pub fn disarm(&mut self, root: &Folder, path: &str) -> Result<()> {
         let aside = format!("{path}.rescued");
-        let (folder, name) = self.place_for(&aside)?;
+        let (folder, name) = self.place_for(&aside, false)?;
         let copy = match root.rename(path, &folder, name) {
             Ok(()) => folder.path_of(name),
             // Another file system. In the project, `.mendgate` is out of every change's reach.
@@ -91,9 +121,15 @@ impl Rescue {
         copy
     }
 
-    fn place_for<'a>(&self, path: &'a str) -> Result<(Folder, &'a str)> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).doing("make", &self.folder)?;
-        let top = Folder::open(&self.folder)?;
+    fn place_for<'a>(&self, path: &'a str, conflict: bool) -> Result<(Folder, &'a str)> {
+        let top = if conflict { &self.originals } else { &self.folder };
+        DirBuilder::new().recursive(true).mode(0o700).create(top).doing("make", top)?;
+        let top = Folder::open(top)?;
+        if let Some(run) = self.run.as_ref().filter(|_| !conflict)
+            && top.stat(OWNER)?.is_none()
+        {
+            top.write(OWNER, &Entry::file(run.as_os_str().as_bytes()), None)?;
+        }
         let (parent, name) = split(path);
         // Under the name `.git`, git would take a copy for a repository and obey its settings.
         let parent: Vec<_> =
@@ -112,4 +148,10 @@ impl Rescue {
             number += 1;
         }
     }
+}
+
+/// The run that the folder `name` in [`RESCUED`] belongs to.
+pub(crate) fn run_of(rescued: &Folder, name: &str) -> Option<PathBuf> {
+    let owner = rescued.read_entry(&join(name, OWNER)).ok().flatten().filter(|_| name.starts_with("run-"))?;
+    Some(Path::new(OsStr::from_bytes(&owner.bytes)).to_owned()).filter(|run| run.is_absolute())
 }

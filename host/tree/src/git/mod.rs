@@ -2,6 +2,7 @@
 //! work tree's content or writes the index, so none has cause to run a filter or a hook.
 
 mod convert;
+mod includes;
 mod index;
 mod repository;
 

@@ -53,6 +53,10 @@ impl Repository {
         self.config.get(name).map(String::as_str)
     }
 
+    pub(super) fn has_setting_in(&self, start: &str) -> bool {
+        self.config.keys().any(|name| name.starts_with(start))
+    }
+
     pub fn flag(&self, name: &str, default: bool) -> bool {
         let is_off =
             |value: &str| ["false", "no", "off", "0", ""].iter().any(|off| off.eq_ignore_ascii_case(value));

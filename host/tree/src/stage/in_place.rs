@@ -1,18 +1,22 @@
 //! The stage in place: each tree is written into the project itself, under a journal.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use mendgate_diff::Change;
 
 use super::copy::RepairCopy;
 use super::{StageBackend, view_of};
 use crate::error::Result;
-use crate::folder::Folder;
+use crate::folder::{Folder, encode, join};
+use crate::git::Repository;
 use crate::git_settings::GitSettings;
 use crate::ignored::{IgnoredFiles, Inventory};
 use crate::journal::Journal;
 use crate::rescue::Rescue;
+use crate::run_guard::{HOME, RunGuard, holders_among};
+use crate::saved_work::WorkSaver;
 use crate::scan::{Ahead, Extent, Guide, Listing, Stats, scan};
 use crate::stamps::wait_until_settled;
 use crate::stat::Kind;
@@ -26,6 +30,10 @@ pub(super) struct InPlace {
     project: Project,
     journal: Journal,
     rescue: Rescue,
+    /// Begun before the first write, if the run has a folder.
+    saver: Option<WorkSaver>,
+    /// The files that git's settings include.
+    included: BTreeSet<PathBuf>,
     shared_build_output: bool,
     /// What the project holds now.
     tree: FileTree,
@@ -52,6 +60,8 @@ impl InPlace {
             project: project.clone(),
             rescue: journal.rescue(project.state()),
             journal,
+            saver: None,
+            included: project.scanned().repositories.all().flat_map(Repository::included_files).collect(),
             shared_build_output: options.shared_build_output,
             tree: FileTree::found(project),
             before: Listing::default(),
@@ -60,6 +70,40 @@ impl InPlace {
             copy: None,
             closed: false,
         })
+    }
+
+    /// Saves the user's work in the run's folder, unless that is done.
+    fn save_work(&mut self) -> Result<()> {
+        if let Some(run) = self.project.run_folder().filter(|_| self.saver.is_none()) {
+            self.journal.set_run(run)?;
+            self.rescue = self.journal.rescue(self.project.state());
+            self.saver = Some(WorkSaver::begin(&self.project, run)?);
+        }
+        Ok(())
+    }
+
+    /// Writes `wanted`, which turns the project into `tree`, with the way back saved first.
+    fn place_tree(&mut self, wanted: &Wanted, tree: &FileTree) -> Result<()> {
+        let Some(saver) = self.saver.as_mut().filter(|_| !wanted.is_empty()) else {
+            return self.place(wanted);
+        };
+        saver.before_writing(&self.project, &tree.over)?;
+        self.place(wanted)?;
+        self.journal.sync(self.project.folder())?;
+        self.saver.as_ref().map_or(Ok(()), |saver| saver.after_writing(&tree.over))
+    }
+
+    /// Saves the stored runs that the next command can reach.
+    fn guard_runs(&self) -> Result<()> {
+        let inside = |path: &Path| {
+            Some(encode(path.strip_prefix(self.project.root()).ok()?.as_os_str().as_bytes().to_vec()))
+        };
+        let (prefix, run) = (self.project.prefix(), self.project.run_folder());
+        let homes: Vec<_> =
+            mendgate_diff::folders_of(prefix).chain(["", prefix]).map(|at| join(at, HOME)).collect();
+        let holders = holders_among(&homes).chain(holders_among(&self.before.reserved));
+        let holders = holders.chain(run.and_then(Path::parent).and_then(inside)).collect();
+        RunGuard::arm(self.project.folder(), self.journal.folder(), holders, run.and_then(inside))
     }
 
     fn list(&mut self) -> Result<Listing> {
@@ -140,7 +184,12 @@ impl InPlace {
         let undone = self.journal.undo(self.project.folder(), &mut stamps, &mut self.rescue);
         self.project.writes().stamps = stamps;
         self.tree = FileTree::found(&self.project);
-        self.remember(undone?.iter())
+        self.remember(undone?.iter())?;
+        if let Some(saver) = self.saver.as_ref().filter(|_| !self.rescue.has_conflict()) {
+            // A run folder that cannot be written must not keep the journal from ending.
+            let _ = saver.after_writing(&self.tree.over);
+        }
+        Ok(())
     }
 
     /// The project after a command, once the permissions of its folders are put back.
@@ -238,13 +287,14 @@ fn add_file(written: &mut Written, path: &str, on_disk: Option<PathBuf>) {
 
 impl StageBackend for InPlace {
     fn show(&mut self, _change: &Change, tree: FileTree) -> Result<()> {
+        self.save_work()?;
         self.undo_ignored()?;
         let removed = self.journal.remove_setup_files(self.project.folder(), &mut self.rescue)?;
         self.remember(removed.iter())?;
         let step = self.tree.over.reversed().then(&tree.over);
         let wanted: Wanted = step.files().map(|(path, file)| (path.to_owned(), file.after.clone())).collect();
         self.check_ours(wanted.keys())?;
-        if let Err(error) = self.place(&wanted) {
+        if let Err(error) = self.place_tree(&wanted, &tree) {
             // The project now holds parts of two trees, so no command may run until the user's is back.
             return self.undo().and(Err(error));
         }
@@ -267,17 +317,24 @@ impl StageBackend for InPlace {
         self.check_ours(moved.iter())?;
         wait_until_settled(self.before.files.values().chain(self.before.ignored.values()));
         self.watch_ignored(&self.before.outermost_ignored.clone())?;
-        self.journal.set_command(Some(GitSettings::save(&self.project.scanned().repositories)?))?;
+        let settings = GitSettings::save(&self.project.scanned().repositories, &self.included)?;
+        self.guard_runs()?;
+        self.journal.set_command(Some(settings))?;
         Ok(view_of(self.project.folder(), &self.project))
     }
 
     fn settle(&mut self, keep_new_files: bool) -> Result<(Written, Vec<String>)> {
         let mut written = Written::default();
-        if let Some(settings) = self.journal.command() {
-            settings.check_folders()?;
-            written.git_settings = settings.restore(self.project.root(), &mut self.rescue)?;
-        }
-        let after = self.list_after()?;
+        let settings = self.journal.command().map(|settings| {
+            settings.check_folders().and_then(|()| settings.restore(self.project.root(), &mut self.rescue))
+        });
+        let after = self.list_after();
+        // The stored runs go back whatever else has failed, since the run's next event is written among them.
+        let new_holders = after.iter().flat_map(|after| holders_among(&after.reserved));
+        let own_files =
+            RunGuard::restore(self.project.folder(), self.journal.folder(), new_holders, &mut self.rescue);
+        written.git_settings = settings.transpose()?.unwrap_or_default();
+        let (after, own_files) = (after?, own_files?);
         self.record_ignored(&after.outermost_ignored, &after)?;
         for (path, _) in
             after.ignored.iter().filter(|(path, stat)| self.before.ignored.get(*path) != Some(stat))
@@ -300,7 +357,11 @@ impl StageBackend for InPlace {
             root.set_permissions(path, before.permissions())?;
         }
         self.journal.set_command(None)?;
-        Ok((written, new_files))
+        if own_files.is_empty() {
+            Ok((written, new_files))
+        } else {
+            Err(TreeError::RunChanged { paths: own_files })
+        }
     }
 
     fn remove_ignored(&mut self, paths: &[String]) -> Result<()> {
@@ -309,6 +370,7 @@ impl StageBackend for InPlace {
     }
 
     fn edit(&mut self, _checkpoint: &Change, tree: &FileTree) -> Result<View> {
+        self.save_work()?;
         // A repairer can take minutes, so the user gets their own files back meanwhile.
         self.undo_ignored()?;
         self.undo()?;
@@ -355,7 +417,7 @@ impl StageBackend for InPlace {
         ignored?;
         // A command that could not be settled is left for the next run to look into.
         if self.journal.command().is_none() {
-            self.journal.end(self.project.state())?;
+            self.journal.end_restored(self.project.state(), &self.rescue)?;
         }
         Ok(std::mem::take(&mut self.rescue.rescued))
     }

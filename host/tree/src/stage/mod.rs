@@ -90,6 +90,12 @@ impl TreeStage {
         self.finish_command(true)
     }
 
+    /// Settles a checkout that its caller gave up on, if there is one. In place, that must come before the run's
+    /// folder is written again, or the write would be taken for the command's.
+    pub fn abandon(&mut self) -> Result<()> {
+        self.finish_command(false).map(drop)
+    }
+
     fn finish_command(&mut self, keep_new_files: bool) -> Result<Written> {
         if !self.running {
             return Ok(Written::default());

@@ -169,3 +169,39 @@ fn a_run_in_place_has_the_project_to_itself() {
     drop((project, stage));
     assert!(!is_busy(Form::InPlace));
 }
+
+#[test]
+fn the_files_that_gits_settings_include_are_put_back() {
+    let fixture = Fixture::repository(&[("a", ""), (".gitignore", "*.inc\n")]);
+    fixture.sh("git config include.path empty.inc; : > .git/empty.inc
+                git config --add include.path absent/later.inc
+                git config --add include.path link.inc; ln -s ../linked.inc .git/link.inc
+                git config includeIf.onbranch:release.path release.inc
+                git config -f .git/release.inc include.path nested.inc; mkdir .git/absent");
+    let before = fixture.contents();
+    let (project, mut stage) = fixture.stage(BaselineSource::Disk, Form::InPlace);
+    let files =
+        [".git/absent/later.inc", ".git/empty.inc", ".git/nested.inc", ".git/release.inc", "linked.inc"];
+    let script = format!("for file in {}; do git config -f $file alias.st '!true'; done", files.join(" "));
+    assert_eq!(fixture.gate(&mut stage, &Change::default(), &script).1.git_settings, files);
+    drop((stage, project));
+    fixture.assert_holds(&before);
+}
+
+#[test]
+fn the_saved_patch_leads_back_from_each_tree() {
+    let fixture = fixed_project();
+    fixture.sh("mkdir -p .mendgate/runs/run");
+    let (project, mut stage) = fixture.stage(BaselineSource::Head, Form::InPlace);
+    project.set_run_folder(&fixture.root.join(".mendgate/runs/run")).unwrap();
+    let other = change(&project, &[("a.rs", None), ("b.rs", Some("other")), ("c.rs", Some("new\n"))]);
+    let back = "rm -rf ../copy; cp -a . ../copy; cd ../copy; git apply .mendgate/runs/run/restore.patch
+                cat a.rs b.rs new/helper.rs; test ! -e c.rs; test ! -e was/gone.rs";
+    for tree in [&Change::default(), &other, &Change::default()] {
+        assert_eq!(fixture.gate(&mut stage, tree, back).0, "fix\nb\nhelper\n");
+    }
+    let listed = fixture.gate(&mut stage, project.working_change(), "ls .mendgate/runs/run").0;
+    assert_eq!(listed, "uncommitted.patch\nunrestored\n");
+    stage.close().unwrap();
+    assert_eq!(fixture.sh("ls .mendgate/runs/run"), "");
+}
