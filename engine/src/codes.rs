@@ -141,6 +141,10 @@ codes! {
         BAD_FLAGS = "bad-flags";
         /// `loop.yaml`, a setting or a policy that it names is not valid.
         BAD_CONTRACT = "bad-contract";
+        /// A rules file, or a policy that it names, cannot be read or is not valid.
+        BAD_RULES = "bad-rules";
+        /// A stored run was begun with less proof than this host's rules require.
+        LEAST_PROOF = "least-proof";
         /// A file that a flag names cannot be read.
         BAD_FILE = "bad-file";
         /// The working folder cannot be used.

@@ -30,6 +30,8 @@ mod task;
 mod text;
 mod world;
 
+#[doc(hidden)]
+pub use contract::yaml;
 pub use contract::{
     Budget, Command, Contract, ContractError, Gate, Grants, HostGrant, Limits, PolicyChoices, PolicySpec,
     ProofSettings, RepairerSettings, Tier,

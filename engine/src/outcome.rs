@@ -145,6 +145,9 @@ pub struct Trigger {
     /// The line in that file.
     #[serde(default)]
     pub line: Option<u32>,
+    /// Whether a policy that the operator imposes raised it. Such a trigger cannot be allowed in advance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imposed: bool,
 }
 
 impl Trigger {
@@ -160,7 +163,7 @@ impl Trigger {
     pub const POLICY_FAILURE: &str = "policy-failure";
 
     pub(crate) fn new(name: &str, reason: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), reason: reason.into(), path: None, line: None }
+        Self { name: name.to_owned(), reason: reason.into(), path: None, line: None, imposed: false }
     }
 
     pub(crate) fn at(self, path: Option<String>, line: Option<u32>) -> Self {

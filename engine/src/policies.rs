@@ -1,5 +1,6 @@
 //! Loading the policies that a contract names.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mendgate_policy as wit;
@@ -59,6 +60,24 @@ impl Decider for Policy {
 pub(crate) struct Loaded {
     pub info: PolicyInfo,
     pub decider: Arc<dyn Decider>,
+    /// Whether it is the operator's, and not the project's.
+    pub imposed: bool,
+    /// Facts that it is told in place of the task's of the same name.
+    context: BTreeMap<String, String>,
+}
+
+impl Loaded {
+    pub fn new(info: PolicyInfo, decider: Arc<dyn Decider>) -> Self {
+        Self { info, decider, imposed: false, context: BTreeMap::new() }
+    }
+
+    /// The run's facts as this policy is told them.
+    pub fn view_of(&self, run: &wit::Run) -> wit::Run {
+        let of_task = run.context.iter().map(|fact| (fact.key.clone(), fact.value.clone()));
+        let all: BTreeMap<String, String> = of_task.chain(self.context.clone()).collect();
+        let context = all.into_iter().map(|(key, value)| wit::Fact { key, value }).collect();
+        wit::Run { context, ..run.clone() }
+    }
 }
 
 /// Compiled policies with their settings. Cloning is cheap, and clones can serve many runs at once.
@@ -128,7 +147,17 @@ impl Policies {
         Ok(all)
     }
 
-    /// Adds a host's own policies: its budgets and triggers always count, and its classifiers are asked first.
+    /// The same policies, which are told `context` whatever a task's own context says.
+    #[must_use]
+    pub fn with_context(mut self, context: &BTreeMap<String, String>) -> Self {
+        for policy in self.classifiers.iter_mut().chain(&mut self.budgets).chain(&mut self.handoffs) {
+            policy.context.clone_from(context);
+        }
+        self
+    }
+
+    /// Adds a host's own policies: its budgets always count, its triggers cannot be allowed in advance, and its
+    /// classifiers are asked first.
     pub fn impose(&mut self, imposed: &Self) {
         let roles = [
             (&mut self.classifiers, &imposed.classifiers),
@@ -136,8 +165,11 @@ impl Policies {
             (&mut self.handoffs, &imposed.handoffs),
         ];
         for (ours, theirs) in roles {
-            ours.retain(|policy| theirs.iter().all(|same| same.info != policy.info));
-            ours.splice(0..0, theirs.iter().cloned());
+            let stands_for = |new: &Loaded, old: &Loaded| {
+                new.info == old.info && (!old.imposed || new.context == old.context)
+            };
+            ours.retain(|old| !theirs.iter().any(|new| stands_for(new, old)));
+            ours.splice(0..0, theirs.iter().map(|policy| Loaded { imposed: true, ..policy.clone() }));
         }
     }
 
@@ -213,7 +245,7 @@ fn load_role(
             digest: policy.digest().to_owned(),
             settings,
         };
-        loaded.push(Loaded { info, decider: Arc::new(policy) });
+        loaded.push(Loaded::new(info, Arc::new(policy)));
     }
     Ok(loaded)
 }

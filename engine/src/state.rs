@@ -347,7 +347,7 @@ impl RunState {
     /// Whether a person allowed `trigger`: by its name in advance, or on being shown its reason for this diff.
     pub(crate) fn allows(&self, trigger: &Trigger) -> bool {
         Trigger::can_be_allowed(&trigger.name)
-            && (self.task.allows_in_advance(&trigger.name)
+            && (self.task.waives(trigger)
                 || self.standing_approvals().any(|approval| approval.trigger.has_reason_of(trigger)))
     }
 

@@ -75,7 +75,7 @@ pub struct Task {
     pub approved: bool,
     /// Whether the plan needs approval even in `verify`, because the project asks for grants.
     pub widens_grants: bool,
-    /// Triggers that a person allowed in advance.
+    /// Triggers that a person allowed in advance. It does not reach those of imposed policies.
     pub allow: Vec<String>,
     /// More files that steer the run and so may never change, relative to the project's root.
     pub steering_files: Vec<String>,
@@ -139,6 +139,11 @@ impl Task {
 
     pub(crate) fn allows_in_advance(&self, trigger: &str) -> bool {
         self.allow.iter().any(|name| name == trigger)
+    }
+
+    /// Whether `trigger` needs no person, since one allowed its name in advance.
+    pub(crate) fn waives(&self, trigger: &Trigger) -> bool {
+        !trigger.imposed && self.allows_in_advance(&trigger.name)
     }
 
     pub(crate) fn needs_approval(&self) -> bool {

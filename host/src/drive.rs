@@ -51,8 +51,9 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
     let files = Files::new(request, &request.dir, sandboxed.as_deref())?;
     let mut task = plan::task(host, request, mode, &files)?;
     let policies = plan::policies(host, request, &task.contract, &files)?;
-    let change =
-        (mode == Mode::Verify).then(|| change_to_judge(request, sandboxed.as_deref(), &task)).transpose()?;
+    let change = (mode == Mode::Verify)
+        .then(|| change_to_judge(host, request, sandboxed.as_deref(), &task))
+        .transpose()?;
     let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
 
@@ -61,6 +62,7 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
     if let (Mode::Attempt, Some(sandboxed)) = (mode, &sandboxed) {
         origin.frozen = Some(Frozen::create(sandboxed, &task, folder.as_deref())?);
     }
+    origin.reserved = plan::reserved(&request.settings);
     task.host = origin.to_json();
     if let Some(folder) = &folder {
         world.store = folder.clone();
@@ -74,6 +76,7 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
         }
     }
     let store = world.store.clone();
+    host.rules.save_policies(&*store)?;
     let redactor = world.redactor.clone();
     let mut run = Run::new(task, world)?;
     let outcome = match change {
@@ -92,11 +95,14 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     };
     let records = folder.as_ref().map_or_else(|| request.parts.records.clone(), |folder| folder.records());
     let state = RunState::fold(&records)?;
-    let origin = Origin::of(&state.task)?;
+    let mut origin = Origin::of(&state.task)?;
     let store: Arc<dyn Store> = match (&folder, &request.parts.store) {
         (Some(folder), _) => folder.clone(),
         (None, store) => store.clone().ok_or_else(|| Fault::new(codes::STORE, "the run has no store"))?,
     };
+    let host = &host.for_stored_run(std::mem::take(&mut origin.rules), &*store)?;
+    origin.rules = host.rules.to_keep();
+    plan::check_proven_under(host, &state)?;
     let run_dir = folder.as_ref().map(|folder| folder.path());
     restore::require(run_dir.and_then(restore::warning_after_end))?;
     if let Some(outcome) = state.outcome.as_ref().filter(|outcome| {
@@ -120,14 +126,17 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     }
     let mut task = state.task.clone();
     let mut more = request.settings.clone();
+    origin.reserved.extend(&plan::reserved(&more));
     more.repairer.agent = task.contract.repairer.agent.clone();
     more.repairer.model = task.contract.repairer.model.clone();
     repair::keep_keys_from_gates(&mut more)?;
     task.contract.grant(&more.grants, &more.repairer.grants);
-    plan::check_stored(host, &task, &dir)?;
+    plan::check_reserved(&task.contract, &origin.reserved, &dir)?;
     sandboxed.iter().try_for_each(|sandboxed| origin.check_same(sandboxed, &state))?;
     let files = Files::new(request, &dir, sandboxed.as_deref())?.recorded(&state.policies);
-    let policies = plan::policies(host, request, &task.contract, &files)?;
+    plan::check_stored(host, &task, &files)?;
+    let mut policies = plan::policies(host, request, &task.contract, &files)?;
+    plan::restore_defaults(host, &mut policies, &state)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &state.runs)?;
     world.store = store.clone();
     let redactor = world.redactor.clone();
@@ -135,6 +144,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     if let Some(folder) = &folder {
         report::check_pages(folder, &state, &redactor, request.action)?;
     }
+    host.rules.save_policies(&*store)?;
     run.note_host(origin.moved_to(sandboxed.as_deref()).to_json());
 
     let judged = state
@@ -152,13 +162,13 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
             let tree = sandboxed
                 .as_deref()
                 .filter(|_| is_due && task.mode == Mode::Attempt && !state.attempts.is_empty());
-            match tree.map(|sandboxed| change_to_judge(request, Some(sandboxed), &task)).transpose()? {
+            match tree.map(|sandboxed| change_to_judge(host, request, Some(sandboxed), &task)).transpose()? {
                 Some(change) if change.digest() != judged => run.judge_instead(change),
                 _ => outcome,
             }
         }
         Action::Attempt | Action::AttemptIfChanged => {
-            let change = change_to_judge(request, sandboxed.as_deref(), &task)?;
+            let change = change_to_judge(host, request, sandboxed.as_deref(), &task)?;
             match state.outcome.as_ref().filter(|outcome| outcome.status != Status::Error) {
                 Some(outcome) if request.action == Action::AttemptIfChanged && judged == change.digest() => {
                     outcome.clone()
@@ -208,6 +218,7 @@ fn world(
 }
 
 fn change_to_judge(
+    host: &Resources,
     request: &Request,
     sandboxed: Option<&SandboxedProject>,
     task: &Task,
@@ -230,7 +241,9 @@ fn change_to_judge(
         Source::WorkingTree | Source::Since(_) => {
             let mut change = project()?.working_change().clone();
             // A new file that the person named with a flag, such as a policy, is a setting and no part of the change.
-            for path in plan::named_files(&request.settings, &task.folder, project()?.root()) {
+            let root = project()?.root();
+            let named = plan::named_files(&request.settings, &task.folder, root);
+            for path in named.into_iter().chain(plan::rules_files(host, root)) {
                 if change.get(&path).is_some_and(|file| file.before.is_none()) {
                     change.set(path, None, None);
                 }

@@ -80,7 +80,7 @@ pub(crate) fn expand(written: &str, dir: &Path) -> PathBuf {
     }
 }
 
-fn real_path(written: &str, dir: &Path) -> PathBuf {
+pub(crate) fn real_path(written: &str, dir: &Path) -> PathBuf {
     let path = expand(written, dir);
     let real = |above: &Path| {
         Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?).components().collect())

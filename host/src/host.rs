@@ -25,7 +25,13 @@ impl Host {
 
     /// A host that imposes `rules`. It blocks while any policies that they name are compiled.
     pub fn with_rules(rules: Rules) -> Result<Self, Fault> {
-        Ok(Self(Arc::new(Resources::new(rules)?)))
+        Self::with_all_rules([rules])
+    }
+
+    /// A host under which each of `all` holds, such as [`Rules::of_this_machine`] and then its own. Where only one
+    /// can have its way, as with `cache_dir` or a key of `context`, the earliest does.
+    pub fn with_all_rules(all: impl IntoIterator<Item = Rules>) -> Result<Self, Fault> {
+        Ok(Self(Arc::new(Resources::new(all.into_iter().collect())?)))
     }
 
     /// Does what `request` asks on a thread of its own, so any executor can await it. Dropping the future

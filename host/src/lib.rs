@@ -63,5 +63,5 @@ pub use mendgate_engine as engine;
 pub use mendgate_engine::{Cancel, Contract, Fault, Finding, Grants, Status};
 pub use request::{Parts, Request, Source};
 pub use result::RunResult;
-pub use rules::Rules;
+pub use rules::{LeastProof, Rules};
 pub use stored_run::StoredRun;

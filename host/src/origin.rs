@@ -9,9 +9,9 @@ use mendgate_tree::BaselineSource;
 use serde::{Deserialize, Serialize};
 
 use crate::exec::{SandboxedProject, tree_fault};
-use crate::level::{SandboxLevel, check_level};
+use crate::level::SandboxLevel;
 use crate::paths::{HOME, bad_folder};
-use crate::rules::Rules;
+use crate::rules::{Given, InForce, Kept, Rules};
 use crate::store::Frozen;
 
 const UNCOMMITTED_FILES: usize = 20;
@@ -37,14 +37,20 @@ pub(crate) struct Origin {
     /// The weakest level at which a command of the run ran.
     pub sandbox: Option<SandboxLevel>,
     pub unenforced: Vec<String>,
-    /// The operator's terms when the run began. They still bind it when it is resumed under other rules.
-    pub least_sandbox: Option<SandboxLevel>,
-    pub grant_ceiling: Option<Grants>,
+    /// Every set of rules that the run has been under. They bind it whoever goes on with it.
+    pub rules: Vec<Kept>,
+    /// What a caller gave to the repairer alone.
+    pub reserved: Grants,
+    /// The terms that release 0.1.0 stored in place of `rules`. [`Origin::of`] moves them there.
+    #[serde(skip_serializing)]
+    least_sandbox: Option<SandboxLevel>,
+    #[serde(skip_serializing)]
+    grant_ceiling: Option<Grants>,
 }
 
 impl Origin {
     pub fn new(
-        rules: &Rules,
+        rules: &InForce,
         sandboxed: Option<&SandboxedProject>,
         baseline: &BaselineSource,
     ) -> Result<Self, Fault> {
@@ -66,8 +72,7 @@ impl Origin {
                 .and_then(|sandboxed| sandboxed.project().commit())
                 .filter(|_| *baseline != BaselineSource::Disk)
                 .map(str::to_owned),
-            least_sandbox: rules.least_sandbox,
-            grant_ceiling: rules.grants.clone(),
+            rules: rules.to_keep(),
             ..Self::default()
         };
         Ok(origin.moved_to(sandboxed))
@@ -87,12 +92,17 @@ impl Origin {
     /// The origin stored in `task`, or an empty one if none was stored. One that cannot be read is an error:
     /// going on without it would skip the check of the baseline's identity, and lift the operator's terms.
     pub fn of(task: &Task) -> Result<Self, Fault> {
-        Option::<Self>::deserialize(&task.host).map(Option::unwrap_or_default).map_err(|error| {
+        let stored = Option::<Self>::deserialize(&task.host).map_err(|error| {
             let message = format!(
-                "the run's record of its baseline and sandbox cannot be read ({error}); start a new run"
+                "the run's record of its baseline and rules cannot be read ({error}); start a new run"
             );
             Fault::new(codes::DAMAGED_RUN, message)
-        })
+        })?;
+        let mut origin = stored.unwrap_or_default();
+        let released =
+            Rules::of_sandbox(Given::Record, origin.grant_ceiling.take(), origin.least_sandbox.take());
+        origin.rules.extend(released.map(Kept::from));
+        Ok(origin)
     }
 
     pub fn to_json(&self) -> serde_json::Value {
@@ -108,9 +118,8 @@ impl Origin {
         }
     }
 
-    /// Checks that `sandboxed` is as the run found it, and as strong as the run must have.
+    /// Checks that `sandboxed` is as the run found it.
     pub fn check_same(&self, sandboxed: &SandboxedProject, state: &RunState) -> Result<(), Fault> {
-        check_level(sandboxed.level(), self.least_sandbox)?;
         let project = sandboxed.project();
         let same_baseline =
             self.identity.is_none() || self.identity == Some(project.identity().map_err(tree_fault)?);
@@ -142,11 +151,6 @@ impl Origin {
     }
 }
 
-/// The ceilings on grants that bind a task: the one in `rules`, and the one that it was begun under.
-pub(crate) fn grant_ceilings(rules: &Rules, task: &Task) -> Result<Vec<Grants>, Fault> {
-    Ok(rules.grants.clone().into_iter().chain(Origin::of(task)?.grant_ceiling).collect())
-}
-
 /// The folder in which a stored run's commands ran, in the project that holds `dir`.
 pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> {
     let stored_here = dir.ancestors().find(|above| above.join(HOME).is_dir()).unwrap_or(dir);
@@ -176,6 +180,14 @@ mod tests {
         for stored in [json!({"grant_ceiling": {}, "sandbox": 7}), json!({"identity": []}), json!("text")] {
             assert_eq!(origin_from(stored).unwrap_err().code, "damaged-run");
         }
+    }
+
+    #[test]
+    fn the_terms_of_a_released_run_become_its_rules_and_stay() {
+        let origin = origin_from(json!({"grant_ceiling": {"ports": [1]}, "least_sandbox": "full"})).unwrap();
+        let [kept] = &origin_from(origin.to_json()).unwrap().rules[..] else { panic!("{origin:?}") };
+        assert_eq!(kept.rules.grants.as_ref().unwrap().ports, [1]);
+        assert_eq!(kept.rules.least_sandbox, Some(SandboxLevel::Full));
     }
 
     #[test]

@@ -78,7 +78,7 @@ pub struct Request {
     pub contract: Option<Contract>,
     /// Whether a person approved the plan in advance.
     pub approved: bool,
-    /// Triggers that a person allowed in advance.
+    /// Triggers that a person allowed in advance. It does not reach those that the host's rules impose.
     pub allow: Vec<String>,
     /// The change to judge.
     pub source: Source,

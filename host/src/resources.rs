@@ -3,40 +3,40 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mendgate_engine::{Contract, Fault, Policies, Runtime, codes};
-use mendgate_files::read_trusted;
+use mendgate_engine::{Fault, Runtime, Store, codes};
 use mendgate_runtime::DiskCache;
 
 use crate::limiter::Limiter;
-use crate::rules::Rules;
+use crate::rules::{InForce, Kept, Rules};
 
 #[derive(Debug)]
 pub(crate) struct Resources {
-    pub rules: Rules,
+    pub rules: InForce,
     pub runtime: Runtime,
-    /// The policies that the rules name, compiled. Every run asks them as well as its own.
-    pub imposed: Option<Policies>,
     pub limiter: Arc<Limiter>,
 }
 
 impl Resources {
-    pub fn new(rules: Rules) -> Result<Self, Fault> {
-        let cache =
-            rules.cache_dir.clone().or_else(default_cache_dir).map(|dir| Arc::new(DiskCache::open(dir)) as _);
-        let runtime = Runtime::new(cache).map_err(|error| Fault::new(codes::RUNTIME, error))?;
-        let mut contract = Contract::default();
-        contract.policies = rules.policies.clone();
-        contract.triggers = rules.triggers.clone();
-        let mut read = |path: &str| {
-            read_trusted(path.as_ref(), mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string())
-        };
-        let imposed = (contract != Contract::default())
-            .then(|| Policies::load_imposed(&runtime, &contract, &mut read))
-            .transpose()?;
-        let gates =
-            rules.parallel_gates.or_else(|| std::thread::available_parallelism().ok().map(usize::from));
-        Ok(Self { limiter: Arc::new(Limiter::new(gates.unwrap_or(1))), rules, runtime, imposed })
+    pub fn new(all: Vec<Rules>) -> Result<Self, Fault> {
+        let runtime = runtime(&all)?;
+        let fewest = all.iter().filter_map(|rules| rules.parallel_gates).min();
+        let gates = fewest.or_else(|| std::thread::available_parallelism().ok().map(usize::from));
+        let limiter = Arc::new(Limiter::new(gates.unwrap_or(1)));
+        Ok(Self { rules: InForce::new(&runtime, all)?, runtime, limiter })
     }
+
+    /// The same resources for one stored run, which is bound by its own rules as well as this host's.
+    pub fn for_stored_run(&self, stored: Vec<Kept>, store: &dyn Store) -> Result<Self, Fault> {
+        let rules = self.rules.after(&self.runtime, stored, store)?;
+        Ok(Self { rules, runtime: self.runtime.clone(), limiter: self.limiter.clone() })
+    }
+}
+
+/// A policy runtime whose cache is where the first of `all` to name a folder says.
+pub(crate) fn runtime(all: &[Rules]) -> Result<Runtime, Fault> {
+    let folder = all.iter().find_map(|rules| rules.cache_dir.clone()).or_else(default_cache_dir);
+    let cache = folder.map(|dir| Arc::new(DiskCache::open(dir)) as _);
+    Runtime::new(cache).map_err(|error| Fault::new(codes::RUNTIME, error))
 }
 
 fn default_cache_dir() -> Option<PathBuf> {

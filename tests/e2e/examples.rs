@@ -82,7 +82,7 @@ fn schema(format: &str) -> PathBuf {
 #[test]
 fn the_schemas_are_current_and_describe_what_is_printed() {
     let project = Project::calculator();
-    for format in ["event", "result", "contract", "request"] {
+    for format in ["event", "result", "contract", "request", "rules"] {
         let is_current = project.output(&["schema", format]).stdout == std::fs::read(schema(format)).unwrap();
         assert!(is_current, "run: cargo run -- schema {format} > docs/schemas/{format}.json");
     }

@@ -23,6 +23,7 @@ mod projects;
 mod proof;
 mod releases;
 mod reports;
+mod rules;
 mod search;
 mod statuses;
 mod stored;

@@ -34,11 +34,11 @@ pub(super) fn audit(
         }
     }
     // Such a proof may rest on an approval of a trigger's name, whatever its reasons.
-    let is_allowed = |name: &String| {
-        state.task.allows_in_advance(name)
-            || state.standing_approvals().any(|approval| approval.trigger.name == *name)
+    let is_allowed = |trigger: &Trigger| {
+        state.task.waives(trigger)
+            || state.standing_approvals().any(|approval| approval.trigger.name == trigger.name)
     };
-    let unapproved = proof.allowed.iter().filter(|trigger| !is_allowed(&trigger.name));
+    let unapproved = proof.allowed.iter().filter(|trigger| !is_allowed(trigger));
     problems.extend(unapproved.map(|trigger| problem(format!("no person allowed `{}`", trigger.name))));
     problems
 }

@@ -17,6 +17,12 @@ pub use parse::ContractError;
 pub use policy::{PolicyChoices, PolicySpec};
 use shorthand::{is_default, list, or_default, prose};
 
+/// How `loop.yaml` is read, so that the host reads its rules file in the same way. It may change in any release.
+pub mod yaml {
+    pub use super::parse::{read, suggest};
+    pub use super::shorthand::{List, Written, is_default, list, or_default};
+}
+
 /// The newest version of `loop.yaml` that this release reads.
 pub(crate) const VERSION: u32 = 1;
 
@@ -152,6 +158,11 @@ pub struct ProofSettings {
     /// Do not trim.
     #[serde(skip_serializing_if = "is_default")]
     pub keep_all: bool,
+}
+
+impl ProofSettings {
+    /// What `repeats` is if absent.
+    pub const DEFAULT_REPEATS: u32 = 5;
 }
 
 /// Who proposes diffs: at most one of `command`, `agent` and `model`, else the built-in search.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::{Contract, HostGrant, VERSION};
 use crate::scope::Scope;
@@ -34,6 +35,10 @@ impl ContractError {
             hint: hint.into(),
             source_line: None,
         }
+    }
+
+    fn in_file(self, file: &str) -> Self {
+        Self { file: file.to_owned(), ..self }
     }
 
     fn from_yaml(error: &serde_saphyr::Error, text: &str) -> Self {
@@ -88,7 +93,8 @@ impl fmt::Display for ContractError {
 
 impl std::error::Error for ContractError {}
 
-fn suggest(written: &str, known: &[impl AsRef<str>]) -> String {
+/// A hint for a key that is not among `known`.
+pub fn suggest(written: &str, known: &[impl AsRef<str>]) -> String {
     let plain: String = written.chars().take(80).collect::<String>().to_lowercase().replace(['-', ' '], "_");
     let likeness = |key: &str| strsim::jaro_winkler(&plain, key);
     let keys = || known.iter().map(AsRef::as_ref);
@@ -98,37 +104,40 @@ fn suggest(written: &str, known: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// Reads a file of settings whose format has the versions from 1 to `newest`. An empty one gives the default.
+pub fn read<T: DeserializeOwned + Default>(
+    file: &str,
+    bytes: &[u8],
+    newest: u32,
+) -> Result<T, ContractError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+
+    if bytes.len() > MAX_BYTES {
+        let error = ContractError::new("the file is larger than 1 MiB", "check that this is the right file");
+        return Err(error.in_file(file));
+    }
+    // Text copied from a web page has no-break spaces, which to YAML are letters.
+    let text = mendgate_diff::decode_text(bytes).replace('\u{a0}', " ");
+    // A newer file has keys that we do not know; its version is the better explanation.
+    if let Ok(Versioned { version }) = serde_saphyr::from_str(&text)
+        && !(1..=newest).contains(&version)
+    {
+        let message = format!("the file has version {version}, and this release reads version {newest}");
+        return Err(ContractError::new(message, "upgrade mendgate").in_file(file));
+    }
+    serde_saphyr::from_str::<Option<T>>(&text)
+        .map(Option::unwrap_or_default)
+        .map_err(|error| ContractError::from_yaml(&error, &text).in_file(file))
+}
+
 impl Contract {
     /// Reads a `loop.yaml` of at most 1 MiB, in UTF-8 or UTF-16. `file` names it in errors.
     pub fn from_yaml(file: &str, bytes: &[u8]) -> Result<Self, ContractError> {
-        Self::read(bytes).map_err(|error| ContractError { file: file.to_owned(), ..error })
-    }
-
-    fn read(bytes: &[u8]) -> Result<Self, ContractError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-
-        if bytes.len() > MAX_BYTES {
-            return Err(ContractError::new(
-                "the file is larger than 1 MiB",
-                "check that this is the right file",
-            ));
-        }
-        // Text copied from a web page has no-break spaces, which to YAML are letters.
-        let text = mendgate_diff::decode_text(bytes).replace('\u{a0}', " ");
-        // A newer file has keys that we do not know; its version is the better explanation.
-        if let Ok(Versioned { version }) = serde_saphyr::from_str(&text)
-            && !(1..=VERSION).contains(&version)
-        {
-            let message = format!("the file has version {version}, and this release reads version {VERSION}");
-            return Err(ContractError::new(message, "upgrade mendgate"));
-        }
-        let contract: Option<Self> =
-            serde_saphyr::from_str(&text).map_err(|error| ContractError::from_yaml(&error, &text))?;
-        let contract = contract.unwrap_or_default();
-        contract.validate()?;
+        let contract: Self = read(file, bytes, VERSION)?;
+        contract.validate().map_err(|error| error.in_file(file))?;
         Ok(contract)
     }
 

@@ -13,25 +13,24 @@ use serde_json::Value;
 #[derive(JsonSchema)]
 #[serde(untagged)]
 #[schemars(inline)]
-#[expect(dead_code, reason = "only its schema is used")]
-pub(super) enum List<T> {
+#[doc(hidden)]
+pub enum List<T> {
     Many(Vec<T>),
     One(T),
 }
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+/// Whether a key can be left out when writing.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 /// Reads a key that was left empty as its default.
-pub(super) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    from: D,
-) -> Result<T, D::Error> {
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 
 /// Reads a list, one item, or nothing. Untagged enums would lose the position of an error.
-pub(super) fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<T>, D::Error> {
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<T>, D::Error> {
     struct Items<T>(PhantomData<T>);
 
     impl<'de, T: Deserialize<'de>> Visitor<'de> for Items<T> {
@@ -83,7 +82,8 @@ pub(super) fn prose<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D
 }
 
 /// What was written where a word, a list of words or a map may stand.
-pub(super) enum Written<T> {
+#[doc(hidden)]
+pub enum Written<T> {
     Word(String),
     Words(Vec<String>),
     Map(T),

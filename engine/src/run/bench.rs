@@ -48,7 +48,7 @@ impl<'a> RunBench<'a> {
                 true => run.triggers_for_change(Step::Repair, &Reader::new(run)?, &tree.change)?,
                 false => Vec::new(),
             };
-            match fired.into_iter().find(|trigger| !run.state.task.allows_in_advance(&trigger.name)) {
+            match fired.into_iter().find(|trigger| !run.state.task.waives(trigger)) {
                 Some(trigger) => {
                     Ok(refused(format!("not tried, since it fires `{}`: {}", trigger.name, trigger.reason)))
                 }

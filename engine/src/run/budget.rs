@@ -16,10 +16,11 @@ impl Run {
         self.world.cancel.check()?;
         let mut left_ms = time_under_ceiling(&self.state, self.stopwatch.elapsed_ms(), step)?;
         let facts = policy_input::run(&self.state, &self.world.redactor);
-        let request = request(&self.state, facts, self.stopwatch.elapsed_ms(), step);
+        let mut request = request(&self.state, facts.clone(), self.stopwatch.elapsed_ms(), step);
         let mut stop: Option<Outcome> = None;
         let mut dollars: Vec<f64> = Vec::new();
         for policy in self.world.policies.budgets.clone() {
+            request.run = policy.view_of(&facts);
             let answer = policy.decider.decide(&request, &Sources::new());
             let summary = |decision: &wit::BudgetDecision| {
                 format!("{:?}: {}", decision.action, decision.reason).to_lowercase()

@@ -18,8 +18,9 @@ const NAMES: usize = 500;
 pub fn classify(policies: &Policies, command: &str, run: &GateRun) -> Result<Diagnosis, Fault> {
     let output = Redactor::default().redact(&run.output);
     let facts = wit::Run { mode: "classify".to_owned(), ..wit::Run::default() };
-    let (failure, sources) = question(facts, command, run, &output);
+    let (mut failure, sources) = question(facts.clone(), command, run, &output);
     for policy in &policies.classifiers {
+        failure.run = policy.view_of(&facts);
         let answer = policy.decider.classify(&failure, &sources).answer;
         if let Some(diagnosis) = answer.map_err(|error| Fault::new(crate::Trigger::POLICY_FAILURE, error))? {
             return Ok(accept(diagnosis));
@@ -106,7 +107,8 @@ impl Run {
         let command = history.gate_of(id).run.to_string();
         let output = self.state.output(id, &*self.world.store)?;
         let facts = policy_input::run(&self.state, redactor);
-        let (mut failure, sources) = question(facts, &redactor.redact(&command), history.result(id), &output);
+        let (mut failure, sources) =
+            question(facts.clone(), &redactor.redact(&command), history.result(id), &output);
         if let Some(baseline) = self.state.baseline.as_ref().filter(|baseline| baseline.failing_run == id) {
             failure.runs = baseline.runs;
             failure.failed_runs = baseline.failed_runs;
@@ -116,6 +118,7 @@ impl Run {
             .push(fact("project-entries", project_entries(self.project.files()?, &self.state.task.folder)));
         let mut diagnosis = unknown();
         for policy in self.world.policies.classifiers.clone() {
+            failure.run = policy.view_of(&facts);
             let answer = policy.decider.classify(&failure, &sources);
             let summary = |said: &Option<wit::Diagnosis>| match said {
                 Some(said) => format!(

@@ -19,6 +19,20 @@ impl Run {
         self.require_approval(fired)
     }
 
+    /// Asks about the commands of a run that is past its plan, since an imposed policy may have joined it later.
+    pub(super) fn hand_off_plan_again(&mut self) -> Flow {
+        if !self.world.policies.handoffs.iter().any(|policy| policy.imposed) {
+            return Ok(());
+        }
+        let request = policy_input::plan(&self.state, &self.world.redactor);
+        let mut fired = self.ask_handoffs(Step::Plan, request, &Sources::new())?;
+        // The commands never change, so an approval of them holds whichever diff it was given with.
+        let was_approved =
+            |trigger: &Trigger| self.state.approvals.iter().any(|given| given.trigger.has_reason_of(trigger));
+        fired.retain(|trigger| trigger.imposed && !was_approved(trigger));
+        self.require_approval(fired)
+    }
+
     pub(super) fn hand_off_reply(&mut self, attempt: &Attempt) -> Flow {
         let said = attempt.reply.escalation.clone();
         let escalation = said.map(|said| wit::Escalation { kind: said.kind, message: said.message });
@@ -85,14 +99,15 @@ impl Run {
         request: wit::HandoffRequest,
         sources: &Sources,
     ) -> Flow<Vec<Trigger>> {
-        let request = wit::HandoffRequest {
-            run: policy_input::run(&self.state, &self.world.redactor),
+        let facts = policy_input::run(&self.state, &self.world.redactor);
+        let mut request = wit::HandoffRequest {
             step: step.as_str().to_owned(),
             attempts: policy_input::attempts(&self.state),
             ..request
         };
         let mut fired = Vec::new();
         for policy in self.world.policies.handoffs.clone() {
+            request.run = policy.view_of(&facts);
             let answer = policy.decider.review(&request, sources);
             let summary = |triggers: &Vec<wit::Trigger>| match triggers.as_slice() {
                 [] => "no trigger".to_owned(),
@@ -103,11 +118,10 @@ impl Run {
                     .join("; "),
             };
             let triggers = self.note_answer(&policy, step, &request, sources, answer, summary)?;
-            fired.extend(
-                triggers
-                    .into_iter()
-                    .map(|said| Trigger::new(&said.name, clip(&said.reason, 2000)).at(said.path, said.line)),
-            );
+            fired.extend(triggers.into_iter().map(|said| Trigger {
+                imposed: policy.imposed,
+                ..Trigger::new(&said.name, clip(&said.reason, 2000)).at(said.path, said.line)
+            }));
         }
         Ok(fired)
     }

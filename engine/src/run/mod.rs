@@ -239,6 +239,8 @@ impl Run {
             pass_audit(audit::plan(&self.state))?;
             let request = policy_input::plan(&self.state, &self.world.redactor);
             self.hand_off(Step::Plan, request)?;
+        } else {
+            self.hand_off_plan_again()?;
         }
         match self.state.plan_approved {
             true => Ok(()),

@@ -359,6 +359,8 @@ pub(super) enum Format {
     Result,
     /// loop.yaml
     Contract,
+    /// An operator's rules file
+    Rules,
     /// The file that MENDGATE_REQUEST names
     Request,
 }

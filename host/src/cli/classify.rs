@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
-use mendgate_engine::{Contract, Diagnosis, Fault, Policies, Runtime};
+use mendgate_engine::{Contract, Diagnosis, Fault, Policies};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ use super::args::Classify;
 use super::flags::policy_specs;
 use super::terminal::{self, BOLD, DIM, row};
 use super::{Context, unreadable};
+use crate::Host;
 use crate::exec::to_gate_run;
 use crate::plan::{CONTRACT_NAMES, opened_by};
 
@@ -35,7 +36,7 @@ pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault
     let mut settings = Contract::default();
     settings.policies.classifier = policy_specs(&flags.classifier);
     let contract = if flags.classifier.is_empty() { contract_on_disk(context)? } else { Contract::default() };
-    let policies = classifiers(&context.runtime()?, &contract, &settings, context)?;
+    let policies = classifiers(&context.host(None)?, &contract, &settings, context)?;
     let found = classify(&policies, context.open(&flags.log, "log")?, &flags.log, flags.exit_code)?;
     if context.json {
         terminal::json(&found);
@@ -75,9 +76,9 @@ pub(super) fn contract_on_disk(context: &Context) -> Result<Contract, Fault> {
     Ok(Contract::default())
 }
 
-/// The classifiers that a person's `settings` name, or else the project's.
+/// The classifiers that the rules impose, and then those that a person's `settings` name, or else the project's.
 pub(super) fn classifiers(
-    runtime: &Runtime,
+    host: &Host,
     project: &Contract,
     settings: &Contract,
     context: &Context,
@@ -86,7 +87,9 @@ pub(super) fn classifiers(
     let boundary = opened_by(settings, context.boundary().clone(), &context.dir);
     let mut read =
         |path: &str| boundary.read(path, mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string());
-    Ok(Policies::load_classifiers(runtime, named, &mut read)?)
+    let mut policies = Policies::load_classifiers(host.runtime(), named, &mut read)?;
+    host.0.rules.impose_on(&mut policies);
+    Ok(policies)
 }
 
 pub(super) fn classify(

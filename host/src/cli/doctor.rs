@@ -11,6 +11,7 @@ use super::terminal::{self, BOLD, DIM, GREEN, RED, row};
 
 /// Exits 1 only if no sandbox level works.
 pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
+    let rules = super::rules::in_words(context)?;
     let state = crate::exec::state_dir(&context.dir)?;
     let checks = mendgate_sandbox::doctor(&state);
     let best = Sandbox::best(&state).ok();
@@ -18,7 +19,9 @@ pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
     let unenforced = best.as_ref().map(Sandbox::unenforced).unwrap_or_default();
     if context.json {
         let checks: Vec<_> = checks.iter().map(|check| json!({"name": check.name, "ok": check.ok, "detail": check.detail, "advice": check.advice})).collect();
-        terminal::json(&json!({"schema": 1, "sandbox": level, "unenforced": unenforced, "checks": checks}));
+        terminal::json(
+            &json!({"schema": 1, "sandbox": level, "unenforced": unenforced, "checks": checks, "rules": rules}),
+        );
     } else {
         let mut text = String::new();
         for check in &checks {
@@ -35,6 +38,8 @@ pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
             )
         ));
         text.extend(unenforced.iter().map(|what| row(DIM, "unenforced", what)));
+        text.extend(rules.is_empty().then(|| row(BOLD, "rules", "none")));
+        text.extend(rules.iter().map(|words| row(BOLD, "rules", words)));
         terminal::out(&text);
     }
     Ok(if best.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

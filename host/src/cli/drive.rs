@@ -86,7 +86,7 @@ pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Faul
 }
 
 fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<ExitCode, Fault> {
-    let host = Host::with_rules(flags.sandbox.rules()?)?;
+    let host = context.host(Some(&flags.sandbox))?;
     request.sandbox = flags.sandbox.level();
     request.runs_dir = context.runs_dir.clone();
     let mut has_shown_plan = false;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use mendgate_engine::{Budget, Contract, Fault, Gate, Grants, Limits, PolicySpec, RepairerSettings};
 
+use crate::rules::Given;
 use crate::{Rules, SandboxLevel};
 
 #[derive(Debug, Args)]
@@ -291,7 +292,7 @@ impl SandboxFlags {
         if self.no_sandbox { Some(SandboxLevel::None) } else { self.sandbox.map(Into::into) }
     }
 
-    pub fn rules(&self) -> Result<Rules, Fault> {
+    pub fn rules(&self) -> Result<Option<Rules>, Fault> {
         let read = |text: &String| match text.trim() {
             "none" => Ok(Grants::default()),
             text => Contract::from_yaml(
@@ -301,7 +302,7 @@ impl SandboxFlags {
             .map(|contract| contract.grants),
         };
         let grants = self.grant_ceiling.as_ref().map(read).transpose()?;
-        Ok(Rules { grants, least_sandbox: self.require_sandbox.map(Into::into), ..Rules::default() })
+        Ok(Rules::of_sandbox(Given::Flags, grants, self.require_sandbox.map(Into::into)))
     }
 }
 

@@ -14,9 +14,10 @@ use super::terminal::{self, YELLOW, paint};
 use super::{Context, cancel_on_signal};
 use crate::command_line::wasi_command;
 use crate::exec::{WasiGate, limits, sandbox_fault, tree_fault};
-use crate::grants::{GrantedPaths, check_ceiling};
+use crate::grants::GrantedPaths;
 use crate::level::{SandboxLevel, check_level};
 use crate::report;
+use crate::rules::{InForce, Role};
 
 /// How much of the end of the output is searched for something that the sandbox withheld.
 const TAIL_BYTES: usize = 64 << 10;
@@ -48,13 +49,13 @@ impl Relay {
 }
 
 pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
-    let rules = flags.sandbox.rules()?;
+    let rules = InForce::without_policies(context.all_rules(Some(&flags.sandbox))?);
     let grants = flags.grants.grants();
     let command = Command::from_words(flags.command);
-    check_ceiling(&grants, rules.grants.as_slice(), &context.dir)?;
+    rules.check_grants(Role::Gate, &grants, &context.dir)?;
     let root = Project::find_root(&context.dir).map_err(tree_fault)?;
     let grants = GrantedPaths::new(&grants, &context.dir, &root)?.resolve(&grants, false);
-    let asked = flags.limits.limits();
+    let asked = flags.limits.limits().capped_by(&rules.limits);
     let timeout = flags.timeout.map(Duration::from_secs);
     let cancel = Cancel::from(std::sync::Arc::from(cancel_on_signal()));
     let mut relay = Relay { tail: Vec::new(), all_to_stderr: context.json, cancel: cancel.clone() };

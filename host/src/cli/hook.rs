@@ -13,7 +13,7 @@ use super::{Context, cancel_on_signal, terminal};
 use crate::report::plain;
 use crate::request::Action;
 use crate::store::{RunFolder, Runs};
-use crate::{Host, Request, RunResult, StoredRun};
+use crate::{Request, RunResult, StoredRun};
 
 /// How often each session was sent back, by the digest of its id.
 const COUNTS: &str = "hook.json";
@@ -38,12 +38,18 @@ pub(super) fn run(flags: &Hook, context: &Context) -> ExitCode {
     else {
         return ExitCode::SUCCESS;
     };
-    let answer = answer(flags, &dir, &run, input["session_id"].as_str().unwrap_or_default());
+    let answer = answer(flags, context, &dir, &run, input["session_id"].as_str().unwrap_or_default());
     answer.unwrap_or_else(|fault| Some(let_go(&fault.into()))).iter().for_each(terminal::json);
     ExitCode::SUCCESS
 }
 
-fn answer(flags: &Hook, dir: &Path, run: &Path, session: &str) -> Result<Option<Value>, Fault> {
+fn answer(
+    flags: &Hook,
+    context: &Context,
+    dir: &Path,
+    run: &Path,
+    session: &str,
+) -> Result<Option<Value>, Fault> {
     if !matches!(
         StoredRun::open(run)?.state().status(),
         Some(Status::Started | Status::Rejected | Status::Error) | None
@@ -56,7 +62,7 @@ fn answer(flags: &Hook, dir: &Path, run: &Path, session: &str) -> Result<Option<
         ..Request::new(Action::AttemptIfChanged, dir)
     };
     request.parts.cancel = cancel_on_signal();
-    let result = Host::with_rules(flags.sandbox.rules()?)?.run_blocking(request);
+    let result = context.host(Some(&flags.sandbox))?.run_blocking(request);
     if !matches!(result.status, Status::Started | Status::Rejected) {
         return Ok(Some(let_go(&result)));
     }

@@ -38,20 +38,26 @@ const CHECKERS: [(&str, &str, &str); 8] = [
 ];
 
 pub(super) fn run(flags: &Init, context: &Context) -> Result<ExitCode, Fault> {
+    let rules: Vec<String> =
+        context.rules_files.iter().map(|path| format!("--rules={}", path.display())).collect();
+    let rules = rules.iter().map(String::as_str);
     if flags.hook {
-        let hook = json!({"type": "command", "command": "mendgate hook", "timeout": 3600});
+        let command = shlex::try_join(["mendgate", "hook"].into_iter().chain(rules))
+            .map_err(|error| Fault::new(codes::INIT, error))?;
+        let hook = json!({"type": "command", "command": command, "timeout": 3600});
         terminal::err("Merge this into .claude/settings.json:\n");
         terminal::raw(&format!(
             "{:#}\n",
             json!({"hooks": {"Stop": [{"hooks": [hook]}]}, "permissions": {"deny": DENIED}})
         ));
     } else if flags.mcp {
+        let args: Vec<&str> = ["mcp", "--yes"].into_iter().chain(rules).collect();
         terminal::err(
             "Merge this into .mcp.json. `mendgate init --hook` prints the rules that deny an agent `approve`.\n",
         );
         terminal::raw(&format!(
             "{:#}\n",
-            json!({"mcpServers": {"mendgate": {"command": "mendgate", "args": ["mcp", "--yes"]}}})
+            json!({"mcpServers": {"mendgate": {"command": "mendgate", "args": args}}})
         ));
     } else {
         let path = write_contract(&context.dir, &contract(context.boundary()))?;

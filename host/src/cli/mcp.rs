@@ -79,7 +79,7 @@ struct Server {
 }
 
 pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
-    let host = Host::with_rules(flags.sandbox.rules()?)?;
+    let host = context.host(Some(&flags.sandbox))?;
     let contract = contract_on_disk(context)?;
     let mut base = Request::new(Action::Attempt, &context.dir);
     base.settings = flags.contract.settings();
@@ -87,7 +87,7 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
     base.runs_dir = context.runs_dir.clone();
     base.approved = flags.yes;
     base.distrusts_grants = true;
-    let classifiers = classifiers(host.runtime(), &contract, &base.settings, context)?;
+    let classifiers = classifiers(&host, &contract, &base.settings, context)?;
     base.contract = Some(contract);
     let server = Server { host, base: Arc::new(base), classifiers, turn: Arc::default() };
 

@@ -13,6 +13,7 @@ mod init;
 mod mcp;
 mod policy;
 mod progress;
+mod rules;
 mod signals;
 mod stored;
 mod terminal;
@@ -23,14 +24,15 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use args::{Cli, Command, Format};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
+use flags::SandboxFlags;
 use mendgate_engine::{Fault, Runtime, codes};
 use mendgate_files::Boundary;
 use signals::cancel_on_signal;
 
 use crate::paths::{bad_folder, boundary, existing_folder, with_advice};
 use crate::store::Runs;
-use crate::{Host, RunResult};
+use crate::{Host, Rules, RunResult};
 
 /// What every command is told.
 pub(crate) struct Context {
@@ -39,11 +41,25 @@ pub(crate) struct Context {
     runs_dir: Option<PathBuf>,
     /// Found when it is first needed, since that asks git.
     boundary: OnceLock<Boundary>,
+    /// The files that `--rules` names.
+    rules_files: Vec<PathBuf>,
+    /// What all the rules files say, or why one cannot be used.
+    rules: Result<Vec<Rules>, Fault>,
 }
 
 impl Context {
     pub fn runtime(&self) -> Result<Runtime, Fault> {
-        Ok(Host::new()?.runtime().clone())
+        crate::resources::runtime(&self.rules.clone()?)
+    }
+
+    fn host(&self, flags: Option<&SandboxFlags>) -> Result<Host, Fault> {
+        Host::with_all_rules(self.all_rules(flags)?)
+    }
+
+    /// The rules of the files, and then the ceilings in `flags`.
+    fn all_rules(&self, flags: Option<&SandboxFlags>) -> Result<Vec<Rules>, Fault> {
+        let of_flags = flags.map(SandboxFlags::rules).transpose()?.flatten();
+        Ok(self.rules.clone()?.into_iter().chain(of_flags).collect())
     }
 
     /// The folders of the stored runs, oldest first.
@@ -89,8 +105,11 @@ fn check_way_to(dir: &Path) -> Result<(), Fault> {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let parsed = rules::with_flag(Cli::command())
+        .try_get_matches()
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, rules::named(&matches))));
+    let (cli, rules_files) = match parsed {
+        Ok(parsed) => parsed,
         Err(error) => return bad_flags(&error),
     };
     signals::install();
@@ -98,7 +117,7 @@ pub fn main() -> ExitCode {
     let events = has_flag("--events");
     let dir = cli.dir.clone();
     let reports = cli.command.reports().filter(|_| check_way_to(&dir).is_ok()).cloned();
-    run(cli).unwrap_or_else(|fault| {
+    run(cli, &rules_files).unwrap_or_else(|fault| {
         let result = fault.into();
         // CI expects the report files whatever went wrong. A failure to write them is ignored, so that it
         // does not hide the first fault.
@@ -107,9 +126,22 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn run(Cli { dir, json, runs_dir, command }: Cli) -> Result<ExitCode, Fault> {
+fn run(Cli { dir, json, runs_dir, command }: Cli, rules_files: &[PathBuf]) -> Result<ExitCode, Fault> {
     check_way_to(&dir)?;
-    let context = &Context { dir: existing_folder(&dir)?, json, runs_dir, boundary: OnceLock::new() };
+    let dir = existing_folder(&dir)?;
+    let rules_files: Vec<PathBuf> = rules_files.iter().map(|path| dir.join(path)).collect();
+    let context = &Context {
+        rules: rules::read(&rules_files, &dir),
+        rules_files,
+        dir,
+        json,
+        runs_dir,
+        boundary: OnceLock::new(),
+    };
+    // The hook tells of a fault in its own way, and the other two help to mend a rules file.
+    if !matches!(command, Command::Hook(_) | Command::Schema { .. } | Command::Completions { .. }) {
+        context.rules.as_ref().map_err(Fault::clone)?;
+    }
     match command {
         Command::Fix(fix) => drive::fix(*fix, None, context),
         Command::Generate(generate) => drive::fix(generate.fix, Some(&generate.spec), context),
@@ -135,7 +167,7 @@ fn run(Cli { dir, json, runs_dir, command }: Cli) -> Result<ExitCode, Fault> {
         Command::Schema { format } => Ok(print_schema(format)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "mendgate", &mut script);
+            clap_complete::generate(shell, &mut rules::with_flag(Cli::command()), "mendgate", &mut script);
             terminal::raw(&String::from_utf8_lossy(&script));
             Ok(ExitCode::SUCCESS)
         }
@@ -169,6 +201,7 @@ fn print_schema(format: Format) -> ExitCode {
         Format::Event => schemars::schema_for!(mendgate_engine::Record),
         Format::Result => schemars::schema_for!(RunResult),
         Format::Contract => schemars::schema_for!(mendgate_engine::Contract),
+        Format::Rules => schemars::schema_for!(Rules),
         Format::Request => schemars::schema_for!(mendgate_engine::RepairRequest),
     };
     terminal::raw(&format!("{:#}\n", schema.as_value()));

@@ -1,6 +1,8 @@
 //! Turns a request, the project's `loop.yaml` and the host's rules into a task.
 
 mod files;
+mod imposed;
+mod reserved;
 mod settings;
 
 use std::path::Path;
@@ -8,12 +10,13 @@ use std::path::Path;
 pub(crate) use files::Files;
 #[cfg(feature = "cli")]
 pub(crate) use files::{CONTRACT_NAMES, opened_by};
-use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task, codes};
+pub(crate) use imposed::{check_proven_under, check_stored, restore_defaults, rules_files};
+use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task};
+pub(crate) use reserved::{check_reserved, reserved};
 
 use crate::command_line::script;
-use crate::grants::{self, check_ceiling};
+use crate::grants;
 use crate::level::SandboxLevel;
-use crate::origin::grant_ceilings;
 use crate::paths::from_root;
 use crate::repair;
 use crate::request::Request;
@@ -38,10 +41,7 @@ pub(crate) fn task(
     files.check_modules(&contract, request)?;
     let mut suite_gaps = Vec::new();
     if contract.suite.is_none() {
-        let target = contract.target.as_ref().map(|gate| gate.run.argv()).unwrap_or_default();
-        contract.suite =
-            mendgate_results::detect_suite(&target, &|path| files.text(path), &|folder| files.names(folder))
-                .map(Gate::from);
+        contract.suite = detected_suite(&contract, files);
         notes.push(match &contract.suite {
             Some(suite) => format!("The suite was detected: `{}`. `--suite` names another.", suite.run),
             None => {
@@ -58,9 +58,6 @@ pub(crate) fn task(
     if mode == Mode::Generate && contract.target.is_none() {
         contract.target = contract.suite.clone();
     }
-    if !mode.caller_holds_change() && request.parts.repairer.is_none() {
-        notes.extend(repair::keep_keys_from_gates(&mut contract)?);
-    }
 
     for (path, patterns) in files.protections_above()? {
         notes.push(format!("Of {path}, only `protected_scope` applies in this folder."));
@@ -73,8 +70,18 @@ pub(crate) fn task(
     task.widens_grants = widens_grants;
     task.allow = request.allow.clone();
     task.spec = request.spec.clone();
-    task.ceiling = host.rules.ceiling.clone();
-    task.context = request.context.clone().into_iter().chain(host.rules.context.clone()).collect();
+    task.ceiling = host.rules.ceiling().unwrap_or_default();
+    task.context = request.context.clone().into_iter().chain(host.rules.context()).collect();
+    notes.extend(imposed::raise(host, &mut task, files));
+    if !mode.caller_holds_change() && request.parts.repairer.is_none() {
+        notes.extend(repair::keep_keys_from_gates(&mut task.contract)?);
+    }
+    let taken = reserved::keep_from_others(&mut task.contract, &reserved(&request.settings), files.dir());
+    notes.extend(taken.map(|taken| {
+        format!(
+            "No gate, set-up command or reviewer gets {taken}, which leads to what is the repairer's alone."
+        )
+    }));
     task.prompt_template = task
         .contract
         .repairer
@@ -84,6 +91,7 @@ pub(crate) fn task(
         .transpose()?;
     task.steering_files =
         files.root().map(|root| named_files(&task.contract, &task.folder, root)).unwrap_or_default();
+    task.steering_files.extend(files.root().into_iter().flat_map(|root| rules_files(host, root)));
     let in_place = files.level().is_some_and(|level| level != SandboxLevel::Full);
     task.gates_share_state = in_place
         || task.contract.gates().iter().chain(&task.contract.setup).any(|gate| gate.grants.reaches_outside());
@@ -96,23 +104,14 @@ pub(crate) fn task(
     task.notes = notes;
     task.suite_gaps = suite_gaps;
     task.validate()?;
-    check_stored(host, &task, files.dir())?;
+    imposed::check_ceilings(host, &task, files.dir())?;
     Ok(task)
 }
 
-/// Checks a task, which may have come from another machine, against this host's rules.
-pub(crate) fn check_stored(host: &Resources, task: &Task, dir: &Path) -> Result<(), Fault> {
-    let ours = &host.rules.ceiling;
-    let theirs = &task.ceiling;
-    let dearer = ours.cost_usd.is_some_and(|most| theirs.cost_usd.is_none_or(|asked| asked > most));
-    if theirs.iterations > ours.iterations || theirs.minutes > ours.minutes || dearer {
-        return Err(Fault::invalid(
-            codes::CEILING,
-            "the run was begun under a higher ceiling than this host allows; start a new one",
-        ));
-    }
-    let asked = grants::in_use(&task.contract, task.mode);
-    check_ceiling(&asked, &grant_ceilings(&host.rules, task)?, dir)
+fn detected_suite(contract: &Contract, files: &Files<'_>) -> Option<Gate> {
+    let target = contract.target.as_ref().map(|gate| gate.run.argv()).unwrap_or_default();
+    mendgate_results::detect_suite(&target, &|path| files.text(path), &|folder| files.names(folder))
+        .map(Gate::from)
 }
 
 pub(crate) fn policies(
@@ -129,7 +128,7 @@ pub(crate) fn policies(
         Ok(bytes)
     };
     let mut policies = Policies::load(&host.runtime, contract, &mut read)?;
-    host.imposed.iter().for_each(|imposed| policies.impose(imposed));
+    host.rules.impose_on(&mut policies);
     Ok(policies)
 }
 

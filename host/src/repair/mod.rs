@@ -14,8 +14,8 @@ use mendgate_engine::{Cancel, Contract, Fault, Grants, Repairer, Reviewer, Task,
 
 use crate::exec::Session;
 use crate::grants::allows_network;
-use crate::origin::grant_ceilings;
 use crate::resources::Resources;
+use crate::rules::Role;
 
 /// A repairer, and the secrets that it holds beyond the contract's grants.
 pub(crate) struct Chosen {
@@ -57,7 +57,7 @@ pub(crate) fn choose(
     session: Option<&Arc<Session>>,
     cancel: Cancel,
 ) -> Result<Chosen, Fault> {
-    let context = RepairContext { task, ceilings: grant_ceilings(&host.rules, task)?, session, cancel };
+    let context = RepairContext { task, ceilings: host.rules.ceilings(Role::Repairer), session, cancel };
     let named = &task.contract.repairer;
     match (&named.command, &named.agent, &named.model) {
         (Some(command), ..) => command::choose(command, &context),
@@ -78,13 +78,14 @@ pub(crate) fn reviewer(
     task: &Task,
     session: Option<&Arc<Session>>,
 ) -> Result<Option<Arc<dyn Reviewer>>, Fault> {
-    let context = RepairContext {
-        task,
-        ceilings: grant_ceilings(&host.rules, task)?,
-        session,
-        cancel: Cancel::default(),
-    };
+    let context =
+        RepairContext { task, ceilings: host.rules.ceilings(Role::Gate), session, cancel: Cancel::default() };
     task.contract.reviewer.as_ref().map(|gate| reviewer::choose(gate, &context)).transpose()
+}
+
+/// The port of the endpoint at `url`, if that is on this machine's loopback.
+pub(crate) fn local_port(url: &str) -> Option<u16> {
+    agent::endpoint::Endpoint::parse(url).ok()?.local_port()
 }
 
 /// Takes the variables that hold the repairer's keys out of every gate's grants, and says which.

@@ -5,6 +5,7 @@ use mendgate_engine::{Fault, Gate, Grants, Mode, PolicySpec, RunState};
 use super::markdown::Page;
 use crate::grants::allows_network;
 use crate::origin::Origin;
+use crate::rules::Given;
 
 /// Each line of the plan, with its label.
 pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
@@ -31,7 +32,7 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
             .map(|said| format!("{said}{}", granted(&contract.repairer.grants)))
             .unwrap_or_default(),
     );
-    let has_network = origin.grant_ceiling.iter().all(allows_network);
+    let has_network = origin.rules.iter().filter_map(|kept| kept.rules.grants.as_ref()).all(allows_network);
     let network = |gate: &Gate| match gate.grants.network {
         None if has_network => ", read-only, with the host's network",
         _ => ", read-only",
@@ -75,6 +76,9 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
         )
     });
     row("allowed", task.allow.join(", "));
+    // The plan of a released run did not show its terms, and must still match the page that a person read.
+    let shown = origin.rules.iter().filter(|kept| kept.given != Given::Record);
+    shown.for_each(|kept| row("rules", kept.in_words()));
     row("sandbox", origin.sandbox.map(|level| level.to_string()).unwrap_or_default());
     row("unenforced", origin.unenforced.join("; "));
     contract.stop_conditions.iter().for_each(|condition| row("stop if", condition.clone()));

@@ -8,7 +8,7 @@ use crate::text::{count, digest_of_lines, name_some, plural};
 use crate::{Baseline, Finding, StoredChange, TestKind, TestOutcome, TestResult, codes};
 
 /// Passes in a row that prove a steady failure mended, unless the contract says.
-const REPEATS: u32 = 5;
+const REPEATS: u32 = crate::ProofSettings::DEFAULT_REPEATS;
 
 /// The baseline that `failure` on `tree` amounts to. `added_tests` is that tree, stored.
 pub(crate) fn describe(

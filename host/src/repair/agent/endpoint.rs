@@ -32,6 +32,10 @@ impl Endpoint {
         })
     }
 
+    pub fn local_port(&self) -> Option<u16> {
+        self.is_loopback().then_some(self.port)
+    }
+
     fn split(url: &str) -> Option<Self> {
         let made_of =
             |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));

@@ -1,0 +1,208 @@
+//! Every set of rules that binds a run, with its policies compiled. All of them hold at once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use mendgate_engine::{
+    Ceiling, Contract, ContractError, Fault, Limits, Policies, PolicyInfo, PolicySpec, Runtime, Store, codes,
+    digest,
+};
+use mendgate_files::read_trusted;
+use serde::{Deserialize, Serialize};
+
+use super::{Given, Rules};
+use crate::level::SandboxLevel;
+
+/// One set of rules as a run stores it: without what concerns only one machine, and with each policy's file pinned
+/// to a blob of the run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Kept {
+    pub given: Given,
+    pub rules: Rules,
+}
+
+impl From<Rules> for Kept {
+    fn from(mut rules: Rules) -> Self {
+        let given = std::mem::take(&mut rules.given);
+        Self { given, rules: Rules { version: None, parallel_gates: None, cache_dir: None, ..rules } }
+    }
+}
+
+struct Compiled {
+    kept: Kept,
+    policies: Vec<Policies>,
+    /// The policies' files, by digest.
+    files: BTreeMap<String, Vec<u8>>,
+}
+
+impl Compiled {
+    fn new(
+        runtime: &Runtime,
+        mut kept: Kept,
+        read: &dyn Fn(&PolicySpec) -> Result<Vec<u8>, String>,
+    ) -> Result<Self, ContractError> {
+        let rules = &mut kept.rules;
+        let by_path: BTreeMap<String, _> =
+            rules.policies.files_mut().map(|spec| (spec.source.clone(), read(spec))).collect();
+        let mut named = Contract::default();
+        named.policies = rules.policies.clone();
+        named.triggers = rules.triggers.clone();
+        let mut locked = Contract::default();
+        locked.triggers = rules.proof.handoff_settings();
+        let mut policies = Vec::new();
+        for contract in [named, locked].iter().filter(|contract| **contract != Contract::default()) {
+            let mut file = |path: &str| by_path.get(path).cloned().unwrap_or_else(|| Err(String::new()));
+            policies.push(Policies::load_imposed(runtime, contract, &mut file)?.with_context(&rules.context));
+        }
+        let mut files = BTreeMap::new();
+        for spec in rules.policies.files_mut() {
+            if let Some(Ok(bytes)) = by_path.get(&spec.source) {
+                files.insert(spec.sha256.insert(digest(bytes)).clone(), bytes.clone());
+            }
+        }
+        Ok(Self { kept, policies, files })
+    }
+}
+
+impl std::fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Debug::fmt(&self.kept, f)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct InForce {
+    /// The lowest of each limit.
+    pub limits: Limits,
+    /// The strongest level that any asks for.
+    pub least_sandbox: Option<SandboxLevel>,
+    /// Where only one can have its way, as with a classifier's answer, the earliest does.
+    all: Vec<Arc<Compiled>>,
+    /// How many of the first came with a stored run.
+    stored: usize,
+}
+
+impl InForce {
+    /// Reads and compiles the policies that `all` name.
+    pub fn new(runtime: &Runtime, all: Vec<Rules>) -> Result<Self, Fault> {
+        let read = |spec: &PolicySpec| {
+            read_trusted(spec.source.as_ref(), mendgate_runtime::MAX_WASM_BYTES)
+                .map_err(|error| error.to_string())
+        };
+        let mut compiled: Vec<Arc<Compiled>> = Vec::new();
+        for rules in all {
+            let given = rules.given.clone();
+            rules.check_proof().map_err(|why| given.refuse(why))?;
+            let one = Compiled::new(runtime, rules.into(), &read).map_err(|error| given.refuse(error))?;
+            if !compiled.iter().any(|same| same.kept.binds_as(&one.kept)) {
+                compiled.push(Arc::new(one));
+            }
+        }
+        Ok(Self::of(compiled, 0))
+    }
+
+    /// For a command that asks no policy, and so should not wait for a runtime.
+    #[cfg(feature = "cli")]
+    pub fn without_policies(all: Vec<Rules>) -> Self {
+        let bare =
+            |rules: Rules| Compiled { kept: rules.into(), policies: Vec::new(), files: BTreeMap::new() };
+        Self::of(all.into_iter().map(bare).map(Arc::new).collect(), 0)
+    }
+
+    /// The rules that a run has `stored`, and then those of these that are new to it. A stored policy is read from
+    /// the run's blobs, never from the path that the record names.
+    pub fn after(&self, runtime: &Runtime, stored: Vec<Kept>, store: &dyn Store) -> Result<Self, Fault> {
+        let read = |spec: &PolicySpec| {
+            store.get(spec.sha256.as_deref().unwrap_or_default()).map_err(|fault| fault.message)
+        };
+        let damaged = |error: ContractError| {
+            let message = format!("the run's rules cannot be loaded: {}; start a new run", error.message);
+            Fault::new(codes::DAMAGED_RUN, message)
+        };
+        let mut all = Vec::new();
+        for kept in stored {
+            all.push(Arc::new(Compiled::new(runtime, kept, &read).map_err(damaged)?));
+        }
+        let count = all.len();
+        let is_new = |ours: &&Arc<Compiled>| !all.iter().any(|theirs| theirs.kept.binds_as(&ours.kept));
+        let new: Vec<_> = self.all.iter().filter(is_new).cloned().collect();
+        all.extend(new);
+        Ok(Self::of(all, count))
+    }
+
+    fn of(all: Vec<Arc<Compiled>>, stored: usize) -> Self {
+        let rules = || all.iter().map(|one| &one.kept.rules);
+        let limits = rules().fold(Limits::default(), |lowest, rules| lowest.capped_by(&rules.limits));
+        let least_sandbox = rules().filter_map(|rules| rules.least_sandbox).max();
+        Self { limits, least_sandbox, all, stored }
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = &Kept> {
+        self.all.iter().map(|one| &one.kept)
+    }
+
+    /// Those that the run was not under until now.
+    pub fn newcomers(&self) -> impl Iterator<Item = &Kept> {
+        self.each().skip(self.stored)
+    }
+
+    /// The handoff policies of the [newcomers](Self::newcomers).
+    pub fn new_handoffs(&self) -> impl Iterator<Item = PolicyInfo> {
+        let policies = self.all.iter().skip(self.stored).flat_map(|one| &one.policies);
+        policies.flat_map(Policies::info).filter(|policy| policy.role == "handoff")
+    }
+
+    /// The lowest of each hard ceiling, unless none of the rules has one.
+    pub fn ceiling(&self) -> Option<Ceiling> {
+        let ceilings = self.each().filter(|kept| kept.caps_budget()).map(|kept| kept.rules.ceiling.clone());
+        ceilings.reduce(|mut lowest, other| {
+            lowest.iterations = lowest.iterations.min(other.iterations);
+            lowest.minutes = lowest.minutes.min(other.minutes);
+            lowest.cost_usd = lowest.cost_usd.into_iter().chain(other.cost_usd).reduce(f64::min);
+            lowest
+        })
+    }
+
+    pub fn context(&self) -> BTreeMap<String, String> {
+        self.all.iter().rev().flat_map(|one| one.kept.rules.context.clone()).collect()
+    }
+
+    /// The paths of the rules files and of their policies.
+    pub fn files(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for kept in self.each() {
+            if let Given::File(path) = &kept.given {
+                paths.push(path.clone());
+                paths.extend(kept.rules.policies.clone().files_mut().map(|spec| spec.source.clone()));
+            }
+        }
+        paths
+    }
+
+    /// Adds the imposed policies to a project's own.
+    pub fn impose_on(&self, policies: &mut Policies) {
+        self.all.iter().rev().flat_map(|one| &one.policies).for_each(|imposed| policies.impose(imposed));
+    }
+
+    /// What a run stores of these rules. A host that imposes nothing leaves no entry.
+    pub fn to_keep(&self) -> Vec<Kept> {
+        let says_something = |kept: &&Kept| kept.given != Given::Host || kept.rules != Rules::default();
+        self.each().filter(says_something).cloned().collect()
+    }
+
+    /// Puts the policies' files among a run's blobs, so that it can go on where they are not at hand.
+    pub fn save_policies(&self, store: &dyn Store) -> Result<(), Fault> {
+        let mut files = self.all.iter().skip(self.stored).flat_map(|one| &one.files);
+        files.try_for_each(|(digest, bytes)| store.put(digest, bytes))
+    }
+}
+
+impl Kept {
+    fn caps_budget(&self) -> bool {
+        matches!(self.given, Given::Host | Given::File(_))
+    }
+
+    fn binds_as(&self, other: &Self) -> bool {
+        self.rules == other.rules && self.caps_budget() == other.caps_budget()
+    }
+}
