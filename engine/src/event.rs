@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::redact::SecretPlace;
 use crate::{
     Baseline, Budget, Cost, Diagnosis, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply, Stage,
     StoredChange, Task, Trigger,
@@ -23,6 +24,9 @@ pub struct Record {
     /// What happened.
     #[serde(flatten)]
     pub event: Event,
+    /// Where a granted secret stands in what the record has to hold exactly, so that later steps can mask it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) secret_places: Vec<SecretPlace>,
 }
 
 impl Record {

@@ -277,10 +277,10 @@ impl Cost {
 }
 
 impl Reply {
-    /// Bounds and redacts what an untrusted repairer said.
-    pub(crate) fn tidy(&mut self, redactor: &Redactor) {
+    /// Bounds what an untrusted repairer said.
+    pub(crate) fn tidy(&mut self) {
         const ITEMS: usize = 100;
-        let tidy = |said: &mut String, max: usize| *said = text::clip(redactor.redact(said).trim(), max);
+        let tidy = |said: &mut String, max: usize| *said = text::clip(said.trim(), max);
         for (field, max) in [
             (&mut self.root_cause, 500),
             (&mut self.fix_summary, 2000),

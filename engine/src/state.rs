@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::redact::SecretPlace;
 use crate::{
     Change, Cost, DesignPlan, Diagnosis, Event, Fault, Finding, GateRecord, Judgement, Outcome, PolicyInfo,
     Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult, Trigger, Verdict,
@@ -106,6 +107,7 @@ pub struct RunState {
     pub outcome: Option<Outcome>,
 
     pub(crate) records: u64,
+    pub(crate) secret_places: Vec<SecretPlace>,
     pub(crate) step: Option<(Step, u32)>,
     pub(crate) plan_approved: bool,
     pub(crate) design_approved: bool,
@@ -162,6 +164,7 @@ impl RunState {
         let spent = self.step_ms.entry(step).or_default();
         *spent = spent.saturating_add(record.elapsed_ms.saturating_sub(self.elapsed_ms));
         self.records = record.seq + 1;
+        self.secret_places.extend_from_slice(&record.secret_places);
         self.elapsed_ms = record.elapsed_ms;
         match &record.event {
             Event::Planned { task, policies, repairer } => {

@@ -102,6 +102,10 @@ pub trait Store: Send + Sync {
 pub trait Listener: Send + Sync {
     /// `state` already includes `record`.
     fn hear(&self, record: &Record, state: &RunState);
+
+    /// Called before any event. Events hold commands and the names of the project's files as they are, so a listener
+    /// that shows them masks them with `redactor`.
+    fn mask_with(&self, _redactor: &Redactor) {}
 }
 
 impl<F: Fn(&Record, &RunState) + Send + Sync> Listener for F {

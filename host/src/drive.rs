@@ -25,22 +25,29 @@ pub(crate) fn drive(host: &Resources, mut request: Request) -> Result<RunResult,
     if request.parts.workspace.is_none() || request.parts.gates.is_none() {
         request.dir = existing_folder(&request.dir)?;
     }
+    // It learns more as the run is put together, so that a fault on the way is masked with all that is known.
+    let mut secrets = grants::redactor(&request.settings);
     let is_on_disk = request.parts.workspace.is_none() && request.parts.store.is_none();
     let runs = is_on_disk.then(|| Runs::find(&request.dir, request.runs_dir.as_deref()));
     let (result, rescued) = match request.action {
-        Action::Begin(mode) => (begin(host, &request, mode), None),
+        Action::Begin(mode) => (begin(host, &request, mode, &mut secrets), None),
         _ => {
             let rescued = runs.as_ref().map(|runs| restore::recover(runs, false));
-            (go_on(host, &request), rescued)
+            (go_on(host, &request, &mut secrets), rescued)
         }
     };
     let mut result = result.unwrap_or_else(RunResult::from);
     result.findings.extend(rescued.into_iter().flatten());
     result.warn(runs.iter().flat_map(restore::warnings));
-    Ok(result)
+    Ok(result.masked(&secrets))
 }
 
-fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, Fault> {
+fn begin(
+    host: &Resources,
+    request: &Request,
+    mode: Mode,
+    secrets: &mut Redactor,
+) -> Result<RunResult, Fault> {
     let runs = Runs::new(&request.dir, request.runs_dir.as_deref());
     let baseline = match (&request.source, mode) {
         (Source::WorkingTree, Mode::Verify) => BaselineSource::Head,
@@ -50,6 +57,7 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
     let sandboxed = SandboxedProject::open(host, request, &request.dir, &baseline, runs.outside_default())?;
     let files = Files::new(request, &request.dir, sandboxed.as_deref())?;
     let mut task = plan::task(host, request, mode, &files)?;
+    secrets.add(&grants::redactor(&task.contract));
     let policies = plan::policies(host, request, &task.contract, &files)?;
     let change = (mode == Mode::Verify)
         .then(|| change_to_judge(host, request, sandboxed.as_deref(), &task))
@@ -86,7 +94,7 @@ fn begin(host: &Resources, request: &Request, mode: Mode) -> Result<RunResult, F
     Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
 }
 
-fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
+fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<RunResult, Fault> {
     let by_attempt = matches!(request.action, Action::Attempt | Action::AttemptIfChanged);
     let runs = Runs::find(&request.dir, request.runs_dir.as_deref());
     let folder = match request.parts.store {
@@ -100,6 +108,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
         (Some(folder), _) => folder.clone(),
         (None, store) => store.clone().ok_or_else(|| Fault::new(codes::STORE, "the run has no store"))?,
     };
+    secrets.add(&grants::run_redactor(&state, &*store));
     let host = &host.for_stored_run(std::mem::take(&mut origin.rules), &*store)?;
     origin.rules = host.rules.to_keep();
     plan::check_proven_under(host, &state)?;
@@ -110,7 +119,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
             && request.action == Action::Resume
             && state.task.mode != Mode::Attempt
     }) {
-        return Ok(finish(outcome, &state, &*store, folder.as_deref(), None, &grants::redactor(&state.task)));
+        return Ok(finish(outcome, &state, &*store, folder.as_deref(), None, secrets));
     }
 
     if request.action == Action::Approve {
@@ -139,6 +148,7 @@ fn go_on(host: &Resources, request: &Request) -> Result<RunResult, Fault> {
     plan::restore_defaults(host, &mut policies, &state)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &state.runs)?;
     world.store = store.clone();
+    world.redactor.add(secrets);
     let redactor = world.redactor.clone();
     let mut run = Run::reopen(&records, world)?;
     if let Some(folder) = &folder {
@@ -277,9 +287,12 @@ fn finish(
     }
     result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::moved_heads));
     result.warn(folder.and_then(|folder| restore::warning_after_end(folder.path())));
+    let mut redactor = redactor.clone();
+    redactor.recall(state, store);
+    let mut result = result.masked(&redactor);
     // An invalid request changed nothing in the run, so the reports on disk are still right.
     if let Some(folder) = folder.filter(|_| outcome.status != Status::Invalid)
-        && let Err(fault) = report::write_all(folder, state, &result, redactor)
+        && let Err(fault) = report::write_all(folder, state, &result, &redactor)
     {
         result.fail(fault);
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Contract, Fault, Grants, HostGrant, Mode, Redactor, Task, codes};
+use mendgate_engine::{Contract, Fault, Grants, HostGrant, Mode, Redactor, RunState, Store, codes};
 use mendgate_sandbox::Network;
 
 /// Endings of the names of variables that hold settings. Masking those would only garble the output.
@@ -145,7 +145,14 @@ pub(crate) fn secrets(names: &[String]) -> Vec<String> {
     names.iter().filter(may_be_secret).filter_map(|name| std::env::var(name).ok()).collect()
 }
 
-/// Masks the secrets that a task's grants name.
-pub(crate) fn redactor(task: &Task) -> Redactor {
-    Redactor::new(secrets(&task.contract.all_grants().env))
+/// Masks the secrets that a contract's grants name.
+pub(crate) fn redactor(contract: &Contract) -> Redactor {
+    Redactor::new(secrets(&contract.all_grants().env))
+}
+
+/// Masks a stored run's secrets, whether or not this process has its variables.
+pub(crate) fn run_redactor(state: &RunState, store: &dyn Store) -> Redactor {
+    let mut redactor = redactor(&state.task.contract);
+    redactor.recall(state, store);
+    redactor
 }

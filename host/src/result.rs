@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{
-    Change, Cost, Fault, Finding, Outcome, Record, RunState, Status, Store, codes, excerpt,
+    Change, Cost, Fault, Finding, Outcome, Record, Redactor, RunState, Status, Store, codes, excerpt,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -142,6 +142,16 @@ impl RunResult {
                 let place = usize::from(self.findings.first().is_some_and(|first| first.blocking));
                 self.findings.insert(place, warning);
             }
+        }
+    }
+
+    /// This result with no secret in any field but `fix`.
+    pub(crate) fn masked(mut self, redactor: &Redactor) -> Self {
+        // JSON holds neither the fix nor a path that is not UTF-8.
+        let (fix, patch, run_dir) = (self.fix.take(), self.patch.take(), self.run_dir.take());
+        match redactor.redact_fields(&mut self) {
+            Ok(()) => Self { fix, patch, run_dir, ..self },
+            Err(fault) => Self { run_dir, ..fault.into() },
         }
     }
 

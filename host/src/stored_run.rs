@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use mendgate_engine::{Change, Fault, Finding, Outcome, Record, RunState, Status, Store, audit, codes};
+use mendgate_engine::{
+    Change, Fault, Finding, Outcome, Record, Redactor, RunState, Status, Store, audit, codes,
+};
 use mendgate_tree::{Applied, BaselineSource, Drift, Manifest, Options, Project, TreeError};
 
 use crate::exec::{state_dir, tree_fault};
@@ -61,7 +63,13 @@ impl StoredRun {
         };
         let mut result = RunResult::new(&outcome, &self.state, &self.folder, Some(self.folder.path()));
         result.warn(restore::warning(self.folder.path()));
-        result
+        result.masked(&self.redactor())
+    }
+
+    /// Masks the run's secrets. [`Self::state`] and [`Self::records`] hold commands and the names of the project's
+    /// files as they are, so pass those through this before you show them.
+    pub fn redactor(&self) -> Redactor {
+        crate::grants::run_redactor(&self.state, &self.folder)
     }
 
     /// Checks the verdict against the evidence again, and lists what is wrong. Empty means verified and sound.

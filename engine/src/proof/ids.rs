@@ -13,13 +13,11 @@ use crate::{Gate, GateRun, Purpose, Redactor, TestKind, TestResult};
 /// Ends an id that would otherwise be another result's too, as in `test_add (same id, 2)`.
 const NUMBERED: &str = " (same id, ";
 
-/// Takes secrets out of the results of `run`. Ids that are then alike get numbers, or one result would hide another.
+/// Takes secrets out of the ids in `run`. Ids that are then alike get numbers, or one result would hide another.
 pub(crate) fn redact(run: &mut GateRun, redactor: &Redactor) {
     redact_apart(run.tests.iter_mut().map(|test| &mut test.id).collect(), redactor);
     for test in &mut run.tests {
         redact_apart(test.failed_parts.iter_mut().collect(), redactor);
-        redactor.scrub(&mut test.name);
-        redactor.scrub(&mut test.message);
     }
 }
 
@@ -47,7 +45,11 @@ pub(crate) fn for_the_runner(history: &History<'_>, experiment: &Experiment) -> 
             test.id = id;
         }
     }
-    let is_ours = |test: &TestResult| test.id.contains(MARK) || test.id.contains(NUMBERED);
+    // Some runners select by name and file.
+    let is_ours = |test: &TestResult| {
+        let mut names = [&test.id, &test.name].into_iter().chain(&test.file);
+        names.any(|name| name.contains(MARK)) || test.id.contains(NUMBERED)
+    };
     if tests.iter().any(is_ours) { Vec::new() } else { tests }
 }
 

@@ -1,10 +1,17 @@
 //! Running experiments, and recording them. No other code runs a gate.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::time::Duration;
+
+use mendgate_diff::from_root;
 
 use super::{Flow, Run};
 use crate::proof::{Experiment, History, Needs, ids};
-use crate::{Event, GateRecord, GateRequest, Outcome, Purpose, Status, Step, codes, stored};
+use crate::redact::Field;
+use crate::{
+    Change, Event, Fault, GateRecord, GateRequest, GateRun, Outcome, Purpose, Status, Step, codes, stored,
+};
 
 impl Run {
     /// Runs what `question` needs until it can be answered.
@@ -53,10 +60,8 @@ impl Run {
             return Err(out_of_time());
         }
         run.narrowed &= !only.is_empty();
-        let redactor = &self.world.redactor;
-        ids::redact(&mut run, redactor);
+        self.mask(&mut run, &tree.change)?;
         ids::restore(&self.history(), &experiment, &mut run);
-        run.denial.iter_mut().chain([&mut run.output]).for_each(|text| redactor.scrub(text));
         let id = self.state.runs.len();
         let record = GateRecord {
             id,
@@ -70,5 +75,28 @@ impl Run {
         };
         self.emit(Event::GateFinished(Box::new(record)))?;
         Ok(id)
+    }
+
+    /// Takes the secrets out of all that a gate answered. Only the name of a file that the project or `change` has
+    /// stays exact, since the proof looks files up by it: a password such as `postgres` must not hide
+    /// `test_postgres.py` from the checks. A name that the command made up is masked like any text.
+    fn mask(&self, run: &mut GateRun, change: &Change) -> Result<(), Fault> {
+        let redactor = &self.world.redactor;
+        let mut output = std::mem::take(&mut run.output);
+        redactor.scrub(&mut output);
+        ids::redact(run, redactor);
+        let known: OnceCell<HashSet<&str>> = OnceCell::new();
+        let is_file = |path: &str| {
+            let list = || self.project.files().unwrap_or_default().iter().map(String::as_str).collect();
+            change.get(path).is_some() || known.get_or_init(list).contains(path)
+        };
+        redactor.redact_fields_but(run, |field: Field<'_>, text| match field.name {
+            "file" => is_file(&from_root(&self.state.task.folder, text)),
+            "altered" | "regenerated" => is_file(text),
+            "overwritten" => self.world.workspace.is_ignored_file(text),
+            _ => false,
+        })?;
+        run.output = output;
+        Ok(())
     }
 }

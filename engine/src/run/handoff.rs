@@ -77,7 +77,7 @@ impl Run {
         reader: &Reader,
         change: &Change,
     ) -> Flow<Vec<Trigger>> {
-        let shown = self.world.redactor.redact_change(change);
+        let shown = self.world.redactor.redact_contents(change);
         let mut sources = Sources::from([("diff".to_owned(), shown.to_patch().into())]);
         for (path, file) in shown.files() {
             let sides = [("before", &file.before), ("after", &file.after)];

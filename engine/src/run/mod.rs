@@ -97,7 +97,9 @@ impl Run {
         Ok(Self { reopened: true, ..Self::open(state, world)? })
     }
 
-    fn open(state: RunState, world: World) -> Result<Self, Fault> {
+    fn open(state: RunState, mut world: World) -> Result<Self, Fault> {
+        world.redactor.recall(&state, &*world.store);
+        world.listeners.iter().for_each(|listener| listener.mask_with(&world.redactor));
         let gates = state.gates();
         let target = gates.iter().find(|gate| gate.is_target()).cloned();
         let target = target.ok_or_else(|| Fault::new(codes::DAMAGED_RUN, "the run has no target"))?;
@@ -265,6 +267,10 @@ impl Run {
         let proof = self.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref()?.proof.as_ref());
         outcome.allowed = self.state.allowed_names(proof.map_or(&[], |proof| &proof.allowed));
         outcome.findings.sort_by_key(|finding| !finding.blocking);
+        // A fault may quote what a command printed, or name a file that it made.
+        if let Err(fault) = self.world.redactor.redact_fields(&mut outcome.findings) {
+            outcome = fault.into();
+        }
         match self.emit(Event::Finished(outcome.clone())) {
             Err(fault) if outcome.status != Status::Error => fault.into(),
             _ => outcome,
@@ -288,7 +294,8 @@ impl Run {
     }
 
     fn record(&mut self, stage: Stage, iteration: u32, mut proposal: Proposal) -> Flow {
-        proposal.reply.tidy(&self.world.redactor);
+        self.world.redactor.redact_fields(&mut proposal.reply)?;
+        proposal.reply.tidy();
         let change = StoredChange::save(&proposal.change, &*self.world.store)?;
         Ok(self.emit(Event::Proposed {
             stage,
@@ -309,6 +316,7 @@ impl Run {
             schema: Record::SCHEMA,
             seq: self.state.records,
             elapsed_ms: self.stopwatch.elapsed_ms(),
+            secret_places: self.world.redactor.new_places(&event, &self.state, &*self.world.store)?,
             event,
         };
         self.world.store.append(&record)?;

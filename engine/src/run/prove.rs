@@ -19,7 +19,10 @@ impl Run {
             judgement = self.prove(&attempt)?;
         }
         self.parses = Default::default();
-        judgement.evidence.iter_mut().for_each(|evidence| self.world.redactor.scrub(&mut evidence.text));
+        // The proof stays exact, since the audit makes it again and compares.
+        let proof = judgement.proof.take();
+        self.world.redactor.redact_fields(&mut judgement)?;
+        judgement.proof = proof;
         Ok(self.emit(Event::Judged { iteration: attempt.iteration, judgement: Box::new(judgement) })?)
     }
 

@@ -1,6 +1,6 @@
 //! Reading diffs and test files for the proof. This is the loop's only use of syntax trees.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use mendgate_policy::ChangedFile;
@@ -10,7 +10,8 @@ use mendgate_tools::GatePlan;
 use super::test_knowledge::TestKnowledge;
 use super::{Run, named_tests};
 use crate::proof::{Analysis, Facts, Prover, SpoiledTest, Spoiling, Tree, ids};
-use crate::{Change, Entry, Fault, Redactor, TestKind, TestResult, Trigger};
+use crate::redact::MARK;
+use crate::{Change, Entry, Fault, Redactor, TestKind, TestResult, Trigger, text};
 
 const SPOILED_TESTS: usize = 20;
 
@@ -140,6 +141,7 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
     let (mut spoiled, mut tests) = (Change::clone(&fix.change), Vec::new());
     for ((path, name), rows) in functions {
         let Some(entry) = project.read(spoiled.get(&path), &path)? else { continue };
+        let name = as_in_source(name, &entry, &run.world.redactor);
         let same_lines =
             project.read(fix.change.get(&path), &path)? == project.read(failed_on.get(&path), &path)?;
         if let Some(bytes) =
@@ -150,6 +152,17 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
         }
     }
     Ok(Spoiling { tree: spoiled.into(), tests })
+}
+
+/// A test's name as `file` spells it, if part of it is masked and only one name there fits.
+fn as_in_source(name: String, file: &Entry, redactor: &Redactor) -> String {
+    if !name.contains(MARK) {
+        return name;
+    }
+    let source = String::from_utf8_lossy(&file.bytes);
+    let names = text::words(&source).chain(source.split(['"', '\'', '`']));
+    let mut fitting: BTreeSet<&str> = names.filter(|word| redactor.redact(word) == name).collect();
+    fitting.pop_first().filter(|_| fitting.is_empty()).map_or(name, str::to_owned)
 }
 
 fn is_unparsed_code(path: &str) -> bool {

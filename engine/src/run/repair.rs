@@ -32,10 +32,7 @@ impl Run {
         let mut bench = RunBench::new(self, &checkpoint, &request.failing_tests);
         let answer = repairer.repair(&request, &mut bench);
         bench.finish()?;
-        let mut proposal = answer.map_err(|mut fault| {
-            self.world.redactor.scrub(&mut fault.message);
-            fault
-        })?;
+        let mut proposal = answer?;
         // A repairer may echo its prompt, or copy the example in it.
         let reply = &mut proposal.reply;
         for said in [&mut reply.root_cause, &mut reply.hypothesis, &mut reply.fix_summary] {

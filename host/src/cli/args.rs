@@ -298,6 +298,9 @@ pub(super) struct Gate {
     /// Seconds that it may take [default: no limit]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub timeout: Option<u64>,
+    /// Pass the output on byte for byte, even what a CI service would obey as a workflow command
+    #[arg(long)]
+    pub verbatim: bool,
     #[command(flatten)]
     pub grants: GrantFlags,
     #[command(flatten)]

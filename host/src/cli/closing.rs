@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use mendgate_engine::{Fault, Status, codes};
 
+use super::ci_commands::{Scanner, defuse, defuse_json};
 use super::flags::ReportFlags;
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
 use crate::facts::best_change;
@@ -115,7 +116,7 @@ fn as_typed_here(advice: &str) -> String {
 
 fn diff(run: &StoredRun) -> String {
     let Ok(Some(change)) = best_change(run.state(), run.store()) else { return String::new() };
-    let patch = crate::grants::redactor(&run.state().task).redact_change(&change).to_patch();
+    let patch = run.redactor().redact_change(&change).to_patch();
     let coloured = terminal::diff(&String::from_utf8_lossy(&patch));
     let shown = coloured.split_inclusive('\n').take(DIFF_LINES).collect::<String>();
     let more = coloured.lines().count().saturating_sub(DIFF_LINES);
@@ -138,21 +139,25 @@ pub(super) fn write_reports(
     }
     let no_state = Default::default();
     let no_store = mendgate_engine::MemoryStore::default();
-    let state = run.map_or(&no_state, StoredRun::state);
+    let redactor = run.map(StoredRun::redactor).unwrap_or_default();
     let records = run.map(StoredRun::records).unwrap_or_default();
+    let (state, records) = report::masked(run.map_or(&no_state, StoredRun::state), records, &redactor);
     let report_context = ReportContext {
-        state,
+        state: &state,
         result,
         records: &records,
         store: run.map_or(&no_store as _, StoredRun::store),
-        redactor: &crate::grants::redactor(&state.task),
+        redactor: &redactor,
     };
     let granted = state.task.contract.all_grants().write;
     let boundary =
         crate::paths::boundary(dir).distrusting(granted.iter().map(|path| crate::grants::expand(path, dir)));
-    let write = |path: &PathBuf, text: String, append: bool| {
-        let written =
-            boundary.create_given(path, append).and_then(|mut file| file.write_all(text.as_bytes()));
+    let write = |path: &PathBuf, text: String, append: bool, for_a_log: fn(&[u8]) -> Vec<u8>| {
+        let written = boundary.create_given(path, append).and_then(|mut file| {
+            // A pipe or a device, such as `/dev/stdout`, may lead to a job's log.
+            let is_file = file.metadata()?.is_file();
+            file.write_all(&if is_file { text.into_bytes() } else { for_a_log(text.as_bytes()) })
+        });
         written.map_err(|error| {
             Fault::new(
                 codes::REPORT,
@@ -160,7 +165,15 @@ pub(super) fn write_reports(
             )
         })
     };
-    flags.junit.iter().try_for_each(|path| write(path, report::junit::document(&report_context)?, false))?;
-    flags.sarif.iter().try_for_each(|path| write(path, report::sarif::document(&report_context)?, false))?;
-    flags.summary.iter().try_for_each(|path| write(path, report_context.summary()?, true))
+    let as_text: fn(&[u8]) -> Vec<u8> = |text| defuse(text, &mut Scanner::new(), &mut Scanner::new());
+    let as_json: fn(&[u8]) -> Vec<u8> = |json| defuse_json(json, &mut Scanner::new());
+    flags
+        .junit
+        .iter()
+        .try_for_each(|path| write(path, report::junit::document(&report_context)?, false, as_text))?;
+    flags
+        .sarif
+        .iter()
+        .try_for_each(|path| write(path, report::sarif::document(&report_context)?, false, as_json))?;
+    flags.summary.iter().try_for_each(|path| write(path, report_context.summary()?, true, as_text))
 }

@@ -108,6 +108,7 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
         if let Err(fault) = super::stored::apply_fix(run, &mut result, &context.dir) {
             result.fail(fault);
         }
+        result = result.masked(&run.redactor());
         drop(report::write_result(&run.folder, &result));
     }
     if let Err(fault) = closing::write_reports(&flags.reports, &result, stored.as_ref(), &context.dir) {

@@ -1,16 +1,15 @@
 //! `mendgate gate`: one command in the sandbox. It reads no loop.yaml, so only its flags grant anything.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use mendgate_engine::{Change, Command, Fault, GateRun};
+use mendgate_engine::{Change, Command, Fault, GateRun, Redactor};
 use mendgate_sandbox::{Cancel, Exit, Job, Level, Sandbox, SandboxError, Stream, View};
 use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeError, TreeStage};
 
 use super::args::Gate;
-use super::terminal::{self, YELLOW, paint};
+use super::terminal::{self, To, YELLOW, paint};
 use super::{Context, cancel_on_signal};
 use crate::command_line::wasi_command;
 use crate::exec::{WasiGate, limits, sandbox_fault, tree_fault};
@@ -29,15 +28,14 @@ struct Relay {
     tail: Vec<u8>,
     /// With `--json`, standard output is kept for the result.
     all_to_stderr: bool,
+    verbatim: bool,
     cancel: Cancel,
 }
 
 impl Relay {
     fn pass(&mut self, to_stderr: bool, bytes: &[u8]) {
-        let written = match to_stderr || self.all_to_stderr {
-            true => std::io::stderr().write_all(bytes),
-            false => std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()),
-        };
+        let to = if to_stderr || self.all_to_stderr { To::Stderr } else { To::Stdout };
+        let written = if self.verbatim { terminal::verbatim(to, bytes) } else { terminal::relay(to, bytes) };
         if written.is_err() {
             self.cancel.cancel();
         }
@@ -51,6 +49,7 @@ impl Relay {
 pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
     let rules = InForce::without_policies(context.all_rules(Some(&flags.sandbox))?);
     let grants = flags.grants.grants();
+    terminal::mask_with(&Redactor::new(crate::grants::secrets(&grants.env)));
     let command = Command::from_words(flags.command);
     rules.check_grants(Role::Gate, &grants, &context.dir)?;
     let root = Project::find_root(&context.dir).map_err(tree_fault)?;
@@ -58,7 +57,12 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
     let asked = flags.limits.limits().capped_by(&rules.limits);
     let timeout = flags.timeout.map(Duration::from_secs);
     let cancel = Cancel::from(std::sync::Arc::from(cancel_on_signal()));
-    let mut relay = Relay { tail: Vec::new(), all_to_stderr: context.json, cancel: cancel.clone() };
+    let mut relay = Relay {
+        tail: Vec::new(),
+        all_to_stderr: context.json,
+        verbatim: flags.verbatim,
+        cancel: cancel.clone(),
+    };
 
     let (run, sandbox) = if let Some(words) = wasi_command(&command) {
         let module = context.read(Path::new(&words[0]), "gate", mendgate_runtime::MAX_WASM_BYTES)?;

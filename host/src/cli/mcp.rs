@@ -96,7 +96,10 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
     let served = runtime.block_on(async {
-        let running = server.serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;
+        let running = server
+            .serve((tokio::io::stdin(), super::terminal::JsonStream::new()))
+            .await
+            .map_err(|error| failed(&error))?;
         running.waiting().await.map_err(|error| failed(&error))
     });
     // Shutting the runtime down cancels a run whose client has gone, and that run must restore the tree before we end.
@@ -207,8 +210,9 @@ impl Server {
 
     async fn drive(&self, request: Request, call: &RequestContext<RoleServer>) -> Json<RunResult> {
         let (send, mut steps) = tokio::sync::mpsc::unbounded_channel();
-        let request = request.with_listener(move |record: &Record, _: &RunState| {
+        let request = request.with_listener(move |record: &Record, state: &RunState| {
             if let Event::GateStarted { gate, purpose, .. } = &record.event {
+                let gate = crate::grants::redactor(&state.task.contract).redact(gate);
                 drop(send.send(format!("{}: {gate}", purpose.as_str())));
             }
         });

@@ -1,6 +1,7 @@
 //! The `mendgate` program: the only code that touches the terminal. It is no part of the library's interface.
 
 mod args;
+mod ci_commands;
 mod classify;
 mod clean;
 mod closing;
@@ -179,10 +180,12 @@ fn has_flag(flag: &str) -> bool {
 }
 
 fn bad_flags(error: &clap::Error) -> ExitCode {
-    drop(error.print());
+    let text = error.render().ansi().to_string();
     if !error.use_stderr() {
+        terminal::out(&text);
         return ExitCode::SUCCESS;
     }
+    terminal::err(&text);
     // To a Stop hook's caller, exit code 2 means "keep working", so a mistyped flag would keep the agent
     // going for ever.
     if has_flag("hook") {

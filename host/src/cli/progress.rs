@@ -1,14 +1,12 @@
 //! The plan and live progress, on standard error.
 
-use std::io::Write;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use mendgate_engine::{Event, GateRecord, Listener, Purpose, Record, RunState, Step, Verdict};
+use mendgate_engine::{Event, GateRecord, Listener, Purpose, Record, Redactor, RunState, Step, Verdict};
 
 use super::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, row};
-use crate::grants::redactor;
 use crate::origin::Origin;
 use crate::report::{fate, plain, plan_rows, seconds};
 use crate::sync::lock;
@@ -64,7 +62,7 @@ fn draw(updates: &mpsc::Receiver<Update>) {
     loop {
         let update = updates.recv_timeout(REDRAW);
         if busy.is_some() {
-            drop(std::io::stderr().write_all(b"\r\x1b[2K"));
+            terminal::erase_line();
         }
         match update {
             Ok(Update::Print(text)) => {
@@ -76,7 +74,11 @@ fn draw(updates: &mpsc::Receiver<Update>) {
             Err(RecvTimeoutError::Disconnected) => return,
         }
         if let Some((what, since)) = &busy {
-            let line = format!("{:>10} s  {}", since.elapsed().as_secs(), plain(what).replace('\n', " "));
+            let line = format!(
+                "{:>10} s  {}",
+                since.elapsed().as_secs(),
+                plain(&terminal::masked(what)).replace('\n', " ")
+            );
             // The line must not wrap. A character outside ASCII may take two columns, so such a line gets
             // half the room.
             let room = terminal::width().unwrap_or(80) / if line.is_ascii() { 1 } else { 2 } - 1;
@@ -86,6 +88,10 @@ fn draw(updates: &mpsc::Receiver<Update>) {
 }
 
 impl Listener for Progress {
+    fn mask_with(&self, redactor: &Redactor) {
+        terminal::mask_with(redactor);
+    }
+
     fn hear(&self, record: &Record, state: &RunState) {
         let lines = match &record.event {
             Event::Planned { .. } | Event::Resumed { by_attempt: false, .. } if !self.has_shown_plan => {
@@ -165,7 +171,7 @@ impl Listener for Progress {
             }
             _ => return,
         };
-        self.show(Update::Print(redactor(&state.task).redact(&lines).into_owned()));
+        self.show(Update::Print(lines));
     }
 }
 

@@ -20,7 +20,9 @@ const APPLIED: &str =
 const APPLIED_UNPROVEN: &str = "The fix is in your tree, uncommitted, but it was proven on another. Run `mendgate verify` before you commit it.";
 
 fn open(which: &Which, started: bool, context: &Context) -> Result<StoredRun, Fault> {
-    StoredRun::open(context.runs().choose(which.run.as_deref(), started)?)
+    let run = StoredRun::open(context.runs().choose(which.run.as_deref(), started)?)?;
+    terminal::mask_with(&run.redactor());
+    Ok(run)
 }
 
 /// The lines for those of `findings` that say where the user's own files are.

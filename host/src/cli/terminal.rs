@@ -1,10 +1,20 @@
-//! Writing to the terminal. A closed pipe is no reason to stop a run, so failures to write are let pass.
+//! Writing to the terminal. All output passes through here, to have its secrets masked and its
+//! [workflow commands](super::ci_commands) broken. A closed pipe is no reason to stop a run, so failures to write
+//! are let pass.
 
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
+use std::pin::Pin;
+use std::sync::{LazyLock, Mutex};
+use std::task::{Context, Poll, ready};
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use mendgate_engine::Redactor;
+use tokio::io::AsyncWrite;
 
+use super::ci_commands::{Scanner, defuse, defuse_json};
 use crate::report::plain;
+use crate::sync::lock;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -15,24 +25,119 @@ pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const LABEL_WIDTH: usize = 12;
 
-/// To standard output, exactly.
+/// What to mask: the secrets of each run that this process has opened.
+static SECRETS: LazyLock<Mutex<Redactor>> = LazyLock::new(Mutex::default);
+
+/// How far standard output, standard error, and the two as one have got.
+static SCANNERS: Mutex<[Scanner; 3]> = Mutex::new([Scanner::new(); 3]);
+
+#[derive(Clone, Copy)]
+pub(super) enum To {
+    Stdout,
+    Stderr,
+}
+
+/// From now on, what `redactor` masks is masked in all that mendgate itself says.
+pub(super) fn mask_with(redactor: &Redactor) {
+    lock(&SECRETS).add(redactor);
+}
+
+/// For text that is about to be wrapped or cut, after which a secret might no longer be recognised.
+pub(super) fn masked(text: &str) -> String {
+    lock(&SECRETS).redact(text).into_owned()
+}
+
+/// Writes bytes as they are. Only for those of ours, or when the user asks for it.
+pub(super) fn verbatim(to: To, bytes: &[u8]) -> io::Result<()> {
+    match to {
+        To::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+        To::Stderr => io::stderr().write_all(bytes),
+    }
+}
+
+/// Writes bytes with no workflow command among them.
+pub(super) fn relay(to: To, bytes: &[u8]) -> io::Result<()> {
+    let [stdout, stderr, merged] = &mut *lock(&SCANNERS);
+    let own = match to {
+        To::Stdout => stdout,
+        To::Stderr => stderr,
+    };
+    verbatim(to, &defuse(bytes, own, merged))
+}
+
+/// To standard output, with no colour added or removed.
 pub(super) fn raw(text: &str) {
-    let mut out = std::io::stdout().lock();
-    drop(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
+    drop(relay(To::Stdout, masked(text).as_bytes()));
 }
 
 pub(super) fn json(value: &impl serde::Serialize) {
-    raw(&(serde_json::to_string(value).unwrap_or_default() + "\n"));
+    let secrets = lock(&SECRETS).clone();
+    let mut json = secrets.has_secrets().then(|| serde_json::to_value(value).ok()).flatten();
+    // Unless something was masked, the value itself is written, which keeps its fields in their order.
+    let text = match json.take_if(|json| secrets.redact_json(json)) {
+        Some(json) => json.to_string(),
+        None => serde_json::to_string(value).unwrap_or_default(),
+    };
+    drop(relay(To::Stdout, &defuse_json((text + "\n").as_bytes(), &mut Scanner::new())));
 }
 
 /// To standard output, in colour where that is wanted.
 pub(super) fn out(text: &str) {
-    drop(anstream::stdout().write_all(text.as_bytes()));
+    styled(To::Stdout, AutoStream::choice(&io::stdout()), text);
 }
 
 /// To standard error, in colour where that is wanted.
 pub(super) fn err(text: &str) {
-    drop(anstream::stderr().write_all(text.as_bytes()));
+    styled(To::Stderr, AutoStream::choice(&io::stderr()), text);
+}
+
+fn styled(to: To, colour: ColorChoice, text: &str) {
+    // Colours go first, since taking them out can bring `::` to the start of a line.
+    let text = match colour {
+        ColorChoice::Never => masked(&anstream::adapter::strip_str(text).to_string()),
+        _ => masked(text),
+    };
+    drop(relay(to, text.as_bytes()));
+}
+
+/// Clears the last line of standard error, where [that can be done](is_live).
+pub(super) fn erase_line() {
+    drop(relay(To::Stderr, b"\r\x1b[2K"));
+}
+
+/// Standard output for a protocol that writes lines of JSON by itself.
+pub(super) struct JsonStream(tokio::io::Stdout, Scanner);
+
+impl JsonStream {
+    pub fn new() -> Self {
+        Self(tokio::io::stdout(), Scanner::new())
+    }
+}
+
+impl AsyncWrite for JsonStream {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        json: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        // tokio takes a piece of this size whole or not at all.
+        const PIECE_BYTES: usize = 4096;
+        let (piece, mut scanner) = (&json[..json.len().min(PIECE_BYTES)], self.1);
+        let safe = defuse_json(piece, &mut scanner);
+        if ready!(Pin::new(&mut self.0).poll_write(context, &safe))? < safe.len() {
+            return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
+        }
+        self.1 = scanner;
+        Poll::Ready(Ok(piece.len()))
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(context)
+    }
 }
 
 pub(super) fn paint(style: Style, text: &str) -> String {
@@ -52,7 +157,7 @@ pub(super) fn width() -> Option<usize> {
 pub(super) fn row(style: Style, label: &str, text: &str) -> String {
     let room = width().map_or(usize::MAX, |width| width - LABEL_WIDTH - 3);
     let mut lines = Vec::new();
-    for paragraph in plain(text).lines() {
+    for paragraph in plain(&masked(text)).lines() {
         let mut line = String::new();
         for word in paragraph.split_inclusive(' ') {
             if !line.is_empty() && line.chars().count() + word.trim_end().chars().count() > room {

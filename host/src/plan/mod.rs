@@ -149,6 +149,7 @@ pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec
 pub(crate) fn topic(task: &Task) -> String {
     const LONGEST: usize = 40;
     let target = task.contract.target.as_ref().map(|gate| gate.run.to_string()).unwrap_or_default();
+    let target = crate::grants::redactor(&task.contract).redact(&target).into_owned();
     let last_word = target
         .split_whitespace()
         .rfind(|word| !word.starts_with('-'))

@@ -30,7 +30,7 @@ pub(crate) fn check_pages(
     };
     let found: Vec<_> = names.into_iter().map(|name| (content(folder, &name), name)).collect();
     let result = as_worded(folder, RunResult::new(outcome, state, folder, Some(folder.path())));
-    write_all(folder, state, &result, redactor)?;
+    write_all(folder, state, &result.masked(redactor), redactor)?;
     let mut changed: Vec<String> = found
         .into_iter()
         .filter(|(before, name)| *before != Err(io::ErrorKind::NotFound) && *before != content(folder, name))

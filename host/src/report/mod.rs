@@ -17,6 +17,8 @@ mod summary;
 mod text;
 mod verifier;
 
+use std::borrow::Cow;
+
 pub(crate) use check::check_pages;
 use mendgate_engine::{Change, Fault, Mode, Record, Redactor, RunState, Status, Store, codes};
 pub(crate) use text::plain;
@@ -57,13 +59,30 @@ impl ReportContext<'_> {
     }
 }
 
+/// A run's state and records as reports may quote them. They are masked before a page escapes or cuts their text,
+/// after which a secret might no longer be recognised.
+pub(crate) fn masked<'a>(
+    state: &'a RunState,
+    mut records: Vec<Record>,
+    redactor: &Redactor,
+) -> (Cow<'a, RunState>, Vec<Record>) {
+    if !redactor.has_secrets() {
+        return (Cow::Borrowed(state), records);
+    }
+    // A record that would no longer parse stays as it is, and is masked with the finished page.
+    records.iter_mut().for_each(|record| drop(redactor.redact_fields(record)));
+    (RunState::fold(&records).map_or(Cow::Borrowed(state), Cow::Owned), records)
+}
+
 pub(crate) fn write_all(
     folder: &RunFolder,
     state: &RunState,
     result: &RunResult,
     redactor: &Redactor,
 ) -> Result<(), Fault> {
-    let context = ReportContext { state, result, records: &folder.records(), store: folder, redactor };
+    let (state, records) = masked(state, folder.records(), redactor);
+    let state = &*state;
+    let context = ReportContext { state, result, records: &records, store: folder, redactor };
     let text = |name: &str, text: &str| folder.write(name, redactor.redact(text).as_bytes());
     let optional = |name: &str, bytes: Option<Vec<u8>>| match bytes {
         Some(bytes) => folder.write(name, &bytes),

@@ -41,6 +41,7 @@ pub(super) fn find_runs(named: &[PathBuf], context: &Context) -> Result<Vec<Path
 impl Recording {
     pub(super) fn open(folder: &Path) -> Result<Self> {
         let run = StoredRun::open(folder)?;
+        crate::cli::terminal::mask_with(&run.redactor());
         if let Some(damage) = run.damage().first() {
             bail!("the run in {} is damaged: {}", folder.display(), damage.message);
         }

@@ -1,6 +1,6 @@
 //! Runs each language's compiler on a policy's folder.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::folder::{BUILT, Folder, Language};
 use super::progress;
+use crate::cli::terminal::{self, To};
 
 /// In order of preference: without WASI a policy is smaller and starts sooner.
 pub(super) const RUST_TARGETS: [&str; 2] = ["wasm32-unknown-unknown", "wasm32-wasip2"];
@@ -104,12 +105,12 @@ impl Tool {
     fn run(&self, folder: &Folder, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output> {
         let local = self.local.map(|bin| folder.path.join(bin).join(self.name)).filter(|path| path.is_file());
         let mut command = Command::new(local.unwrap_or_else(|| self.name.into()));
-        command.current_dir(&folder.path).stdin(Stdio::null()).stderr(Stdio::inherit());
+        command.current_dir(&folder.path).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // componentize-py takes third-party packages from the environment that this names.
         if self.local == COMPONENTIZE_PY.local && folder.path.join(".venv").is_dir() {
             command.env("VIRTUAL_ENV", folder.path.join(".venv"));
         }
-        let output = set_up(&mut command).output().map_err(|error| match error.kind() {
+        let output = output_of(set_up(&mut command)).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => anyhow!("`{}` is not installed\nhint: {}", self.name, self.install),
             _ => anyhow!("cannot run `{}`: {error}", self.name),
         })?;
@@ -122,4 +123,20 @@ impl Tool {
         }
         Ok(output)
     }
+}
+
+/// Runs `command`, and passes its messages on as they come. They quote the policy's source and its build scripts.
+fn output_of(command: &mut Command) -> io::Result<Output> {
+    let mut child = command.spawn()?;
+    let messages = child.stderr.take();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let Some(mut messages) = messages else { return };
+            let mut piece = [0; 8192];
+            while let Ok(length @ 1..) = messages.read(&mut piece) {
+                drop(terminal::relay(To::Stderr, &piece[..length]));
+            }
+        });
+        child.wait_with_output()
+    })
 }

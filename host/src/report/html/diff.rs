@@ -59,17 +59,23 @@ pub(super) fn write(
     change: &Change,
     marks: &Marks<'_>,
 ) -> bool {
-    let mut by_path = BTreeMap::<&str, FileMarks<'_>>::new();
+    // A finding names its file with secrets masked.
+    let masked = |path: &str| context.redactor.redact(path).into_owned();
+    let mut by_path = BTreeMap::<String, FileMarks<'_>>::new();
     for finding in
         marks.findings.iter().filter(|finding| finding.blocking || finding.code != codes::UNNEEDED_HUNK)
     {
         if let Some(path) = &finding.path {
-            by_path.entry(path).or_default().flags.push(finding);
+            by_path.entry(masked(path)).or_default().flags.push(finding);
         }
     }
-    marks.unneeded.iter().for_each(|hunk| by_path.entry(&hunk.path).or_default().unneeded.push(hunk));
-    let mut files: Vec<_> =
-        change.files().map(|(path, file)| (path, file, by_path.remove(path).unwrap_or_default())).collect();
+    for hunk in marks.unneeded {
+        by_path.entry(masked(&hunk.path)).or_default().unneeded.push(hunk);
+    }
+    let mut files: Vec<_> = change
+        .files()
+        .map(|(path, file)| (path, file, by_path.remove(&masked(path)).unwrap_or_default()))
+        .collect();
     files.sort_by_key(|(_, _, marks)| marks.flags.is_empty());
 
     let mut view = View { full: html.size() + DIFF_BYTES, label: marks.unneeded_label, is_whole: true };

@@ -1,8 +1,14 @@
 //! Keeps secrets out of logs, prompts, policy input and reports.
 
+mod fields;
+mod recall;
+
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
+
+pub(crate) use fields::Field;
+pub(crate) use recall::SecretPlace;
 
 use crate::{Change, Entry};
 
@@ -37,7 +43,7 @@ const TOKEN_SHAPES: &[(&str, usize)] = &[
 /// Masks given secrets, well-known token shapes, private keys and passwords in URLs.
 #[derive(Clone, Default)]
 pub struct Redactor {
-    secrets: Vec<String>,
+    secrets: BTreeSet<String>,
 }
 
 impl std::fmt::Debug for Redactor {
@@ -65,11 +71,29 @@ impl Redactor {
         }
     }
 
+    /// From now on it also masks what `other` does.
+    pub fn add(&mut self, other: &Self) {
+        self.secrets.extend(other.secrets.iter().cloned());
+    }
+
+    /// Whether it was given any secret.
+    pub fn has_secrets(&self) -> bool {
+        !self.secrets.is_empty()
+    }
+
+    /// Where the given secrets stand in `text`.
+    fn given<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.secrets.iter().flat_map(move |secret| places(text, secret).chain(halves(text, secret)))
+    }
+
     /// `text` without its secrets. It keeps its number of lines.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let given = self.secrets.iter().flat_map(|secret| places(text, secret).chain(halves(text, secret)));
-        let mut found: Vec<Range<usize>> =
-            given.chain(tokens(text)).chain(url_passwords(text)).chain(private_keys(text)).collect();
+        let mut found: Vec<Range<usize>> = self
+            .given(text)
+            .chain(tokens(text))
+            .chain(url_passwords(text))
+            .chain(private_keys(text))
+            .collect();
         if found.is_empty() {
             return Cow::Borrowed(text);
         }
@@ -89,15 +113,26 @@ impl Redactor {
         Cow::Owned(clean)
     }
 
-    /// `change` with no secret in its text files, to be shown rather than applied.
+    /// `change` with no secret in its files or their names, to be shown rather than applied.
     pub fn redact_change(&self, change: &Change) -> Change {
-        let redact = |entry: &Entry| match (!entry.is_binary())
-            .then(|| String::from_utf8_lossy(&entry.bytes))
-            .as_deref()
-            .map(|text| self.redact(text))
-        {
-            Some(Cow::Owned(clean)) => Entry { bytes: clean.into_bytes().into(), mode: entry.mode },
-            _ => entry.clone(),
+        let mut shown = Change::default();
+        for (path, file) in self.redact_contents(change).files() {
+            let name = unused_name(self.redact(path).into_owned(), |name| shown.get(name).is_some());
+            shown.set(name, file.before.clone(), file.after.clone());
+        }
+        shown
+    }
+
+    /// The same with the names as they are, for a policy that goes by them.
+    pub(crate) fn redact_contents(&self, change: &Change) -> Change {
+        let redact = |entry: &Entry| {
+            let text = String::from_utf8_lossy(&entry.bytes);
+            // Binary data can look like a token by chance.
+            let is_searched = !entry.is_binary() || self.given(&text).next().is_some();
+            match is_searched.then(|| self.redact(&text)) {
+                Some(Cow::Owned(clean)) => Entry { bytes: clean.into_bytes().into(), mode: entry.mode },
+                _ => entry.clone(),
+            }
         };
         let mut shown = Change::default();
         for (path, file) in change.files() {
@@ -119,6 +154,14 @@ impl Redactor {
             *text = clean;
         }
     }
+}
+
+/// `name`, with a number if masking has made it another's too.
+fn unused_name(name: String, is_taken: impl Fn(&str) -> bool) -> String {
+    if !is_taken(&name) {
+        return name;
+    }
+    (2..usize::MAX).map(|n| format!("{name} ({n})")).find(|numbered| !is_taken(numbered)).unwrap_or(name)
 }
 
 /// The values with a secret's name in a JSON object or a connection string, line by line.
@@ -302,6 +345,17 @@ mod tests {
             redact(key),
             "-----BEGIN RSA PRIVATE KEY-----[redacted]\n\n-----END RSA PRIVATE KEY-----\nnext -----"
         );
+    }
+
+    #[test]
+    fn a_shown_change_keeps_each_file_and_no_secret() {
+        let mut change = Change::default();
+        change.set("a-swordfish", None, Some(Entry::file("\0swordfish")));
+        change.set("a-open-sesame", None, Some(Entry::file("open-sesame")));
+        let shown = Redactor::new(["swordfish", "open-sesame"].map(str::to_owned)).redact_change(&change);
+        let after = |path: &str| shown.get(path).unwrap().after.clone().unwrap();
+        assert_eq!(after("a-[redacted]"), Entry::file("[redacted]"));
+        assert_eq!(after("a-[redacted] (2)"), Entry::file("\0[redacted]"));
     }
 
     #[test]
