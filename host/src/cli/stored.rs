@@ -13,7 +13,7 @@ use super::terminal::{self, GREEN, RED, YELLOW, row};
 use super::{Context, closing};
 use crate::report::{self, plain};
 use crate::store::{MAX_FILE_BYTES, RunFolder};
-use crate::{RunResult, StoredRun, grants, restore};
+use crate::{RunResult, StoredRun, restore};
 
 const APPLIED: &str =
     "The fix is in your tree, uncommitted. pr-summary.md in the run's folder is ready to paste.";
@@ -84,7 +84,7 @@ pub(super) fn show(which: &Which, reports: &ReportFlags, context: &Context) -> R
         |result: &RunResult| result.findings.iter().any(|found| found.code == codes::NOT_RESTORED);
     let path = run.folder.path();
     if (is_unrestored(&result) || is_unrestored(&result_of(path))) && !RunFolder::is_driven(path) {
-        drop(report::write_all(&run.folder, run.state(), &result, &grants::redactor(&run.state().task)));
+        drop(report::write_all(&run.folder, run.state(), &result, &run.redactor()));
     }
     result.warn(restore::warnings(&context.runs()));
     closing::write_reports(reports, &result, Some(&run), &context.dir)?;
