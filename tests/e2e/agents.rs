@@ -1,5 +1,6 @@
 //! `--agent`, with stand-ins that print what the real programs printed. `real` runs the programs themselves.
 
+mod hosts;
 mod logins;
 mod presets;
 mod real;
@@ -14,6 +15,8 @@ use recorded::*;
 use crate::support::{ADD_TEST, Answer, MEND, Project, cache, text};
 
 pub const KEY: &str = "dummy-key-0123456789";
+/// How each stand-in for a key begins.
+const KEY_STAND_IN: &str = "mendgate-stand-in-";
 
 /// The binary, with a home of its own and none of this machine's variables but `PATH`.
 pub fn alone(project: &Project) -> Command {
@@ -115,9 +118,12 @@ fn claude_repairs_with_one_key_and_leaves_no_commit_or_litter() {
     for flag in ["--model=sonnet", "--max-budget-usd=2.00", "--setting-sources=user", "--allowedTools=Bash"] {
         assert!(args.lines().any(|line| line == flag), "{flag}: {args}");
     }
-    assert_eq!(seen(&project, "env").matches(KEY).count(), 1);
+    let env = seen(&project, "env");
+    assert_eq!((env.matches(KEY).count(), env.matches(KEY_STAND_IN).count()), (0, 1), "{env}");
     assert!(seen(&project, "stdin").contains(ADD_TEST));
-    assert!(answer.file("plan.md").contains("it gets the key in ANTHROPIC_API_KEY"));
+    let plan = answer.file("plan.md");
+    assert!(plan.contains("a stand-in for the key in ANTHROPIC_API_KEY (the key goes only to "), "{plan}");
+    assert!(plan.contains("`--repairer-network private` would be safer"), "{plan}");
     assert_eq!(sources(&project), before);
 }
 
@@ -139,7 +145,7 @@ fn codex_keeps_its_own_sandbox_when_there_is_no_other() {
         assert_eq!((&answer.json["root_cause"], cost(&answer)), (&"add subtracts".into(), (240, None)));
         let args = seen(&project, "args");
         assert_eq!(Vec::from_iter(args.lines().filter_map(|line| line.strip_prefix("--sandbox="))), [mode]);
-        assert!(seen(&project, "env").contains(&format!("CODEX_API_KEY={KEY}")));
+        assert!(seen(&project, "env").contains(&format!("CODEX_API_KEY={KEY_STAND_IN}")));
     }
     stand_in(
         &project,
@@ -259,23 +265,34 @@ fn a_key_reaches_neither_the_diff_nor_the_record() {
 }
 
 #[test]
-fn a_projects_endpoint_gets_only_a_key_that_was_named() {
+fn a_projects_endpoint_gets_only_a_key_that_was_named_and_only_once_a_person_has_seen_that() {
     let project = Project::calculator();
-    project.write("loop.yaml", "repairer: {agent: claude, endpoint: 'http://127.0.0.1:1/v1'}\n");
+    let repairer = "agent: claude, endpoint: 'http://127.0.0.1:1/v1'";
+    project.write("loop.yaml", format!("repairer: {{{repairer}}}\n"));
     project.commit();
     project.write(home(&project).join(".claude/.credentials.json"), logins::CLAUDE_LOGIN);
     stand_in(&project, "claude", &format!("ls -AR ~ >$SEEN/files; {MEND}\n{}", prints(CLAUDE_DONE)));
-    for (flags, sent, usd) in
-        [(&[][..], "no-key", None), (&["--repairer-env", "GATEWAY_KEY"], "for-gateway", Some(0.0016))]
-    {
+    let keys = [("ANTHROPIC_API_KEY", KEY), ("GATEWAY_KEY", "for-gateway")];
+    let run = |flags: &[&str]| {
         let mut command = alone(&project);
         command.args(["fix", "--yes", "--repairer-write"]).arg(project.outside.join("seen")).args(flags);
-        command.args(["--", ADD_TEST]).env("ANTHROPIC_API_KEY", KEY).env("GATEWAY_KEY", "for-gateway");
-        assert_eq!(cost(&Answer::of(&mut command).is("verified")).1, usd);
-        let env = seen(&project, "env");
-        assert!(env.contains(&format!("ANTHROPIC_API_KEY={sent}\n")) && !env.contains(KEY), "{env}");
-        assert!(env.contains("ANTHROPIC_BASE_URL=http://127.0.0.1:1\n"), "{env}");
-        assert!(!seen(&project, "files").contains(".credentials.json"));
+        Answer::of(command.args(["--", ADD_TEST]).envs(keys))
+    };
+    assert_eq!(cost(&run(&[]).is("verified")).1, None);
+    let env = seen(&project, "env");
+    assert!(env.contains("ANTHROPIC_API_KEY=no-key\n") && !env.contains(KEY), "{env}");
+    assert!(env.contains("ANTHROPIC_BASE_URL=http://127.0.0.1:1\n"), "{env}");
+    assert!(!seen(&project, "files").contains(".credentials.json"));
+
+    let waiting = run(&["--repairer-env", "GATEWAY_KEY"]).is("awaiting_approval");
+    assert!(waiting.file("plan.md").contains("loop.yaml chose the endpoint that may get GATEWAY_KEY"));
+    assert_eq!(cost(&Answer::of(alone(&project).arg("approve").envs(keys)).is("verified")).1, Some(0.0016));
+    let env = seen(&project, "env");
+    assert!(env.contains(&format!("GATEWAY_KEY={KEY_STAND_IN}")) && !env.contains("for-gateway"), "{env}");
+
+    for repairer in [repairer, "model: gpt-5, endpoint: 'http://127.0.0.1:1/v1'"] {
+        project.write("loop.yaml", format!("repairer: {{{repairer}, grants: {{env: ANTHROPIC_API_KEY}}}}\n"));
+        run(&[]).is("awaiting_approval");
     }
 }
 
@@ -291,7 +308,8 @@ fn the_ceiling_binds_what_a_preset_asks_for() {
     let keys = [("ANTHROPIC_AUTH_TOKEN", KEY), ("ANTHROPIC_API_KEY", KEY)];
     Answer::of(under("none").envs(keys)).is("invalid").finds("grant-ceiling", "env ANTHROPIC_AUTH_TOKEN");
     let answer = Answer::of(under("{env: ANTHROPIC_API_KEY}").envs(keys)).is("verified");
-    assert!(answer.file("plan.md").contains("without the host's network"));
+    let plan = answer.file("plan.md");
+    assert!(plan.contains("without the host's network") && plan.contains("ceiling does not allow"), "{plan}");
     project.write(home(&project).join(".claude/.credentials.json"), logins::CLAUDE_LOGIN);
     Answer::of(&mut under("none")).is("invalid").finds("grant-ceiling", ".credentials.json");
 }

@@ -37,6 +37,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, fs};
 
+pub use access::CERTIFICATE_VARIABLES;
 use access::{Access, Found};
 use host::Host;
 pub use job::{Grants, Job, Limits, Network, SharedFolder, View};

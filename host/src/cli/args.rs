@@ -271,6 +271,9 @@ pub(super) struct Resume {
     /// Pass this variable to the repairer and to no gate; use it for keys
     #[arg(long, value_name = "NAME")]
     pub repairer_env: Vec<String>,
+    /// Let the repairer reach this host, in place of the whole network; repeat for several
+    #[arg(long, value_name = "NAME[:PORT]")]
+    pub repairer_host: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -82,6 +82,8 @@ pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Faul
     *repairer = resume.grants.grants();
     repairer.network = None;
     repairer.env.extend(resume.repairer_env);
+    repairer.hosts = resume.repairer_host;
+    request.settings.validate()?;
     drive(request, &resume.driving, context)
 }
 

@@ -235,6 +235,9 @@ pub(super) struct RepairerFlags {
     /// Let the repairer alone read and write this path
     #[arg(long, value_name = "PATH")]
     repairer_write: Vec<String>,
+    /// Let the repairer reach this host, in place of the whole network; repeat for several
+    #[arg(long, value_name = "NAME[:PORT]")]
+    repairer_host: Vec<String>,
     /// The network that the repairer sees: host or private [default: host]
     #[arg(long, value_name = "WHICH", hide_possible_values = true)]
     repairer_network: Option<Network>,
@@ -251,6 +254,7 @@ impl RepairerFlags {
         settings.grants.env.extend(self.repairer_env);
         settings.grants.read.extend(self.repairer_read);
         settings.grants.write.extend(self.repairer_write);
+        settings.grants.hosts.extend(self.repairer_host);
         settings.grants.network = self.repairer_network.map(|network| network == Network::Host);
     }
 }

@@ -67,6 +67,13 @@ pub(crate) fn task(
     let mut task = Task::new(mode, contract);
     task.folder = files.folder().to_owned();
     task.approved = request.approved && !(widens_grants && request.distrusts_grants);
+    if !mode.caller_holds_change()
+        && request.parts.repairer.is_none()
+        && let Some(note) = repair::key_sent_by_project(&task.contract, &request.settings)
+    {
+        task.approved = false;
+        notes.push(note);
+    }
     task.widens_grants = widens_grants;
     task.allow = request.allow.clone();
     task.spec = request.spec.clone();

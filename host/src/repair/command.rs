@@ -7,6 +7,7 @@ use mendgate_engine::{
     Bench, Change, Command, Entry, Fault, FileChange, Proposal, RepairRequest, Repairer, codes, excerpt,
 };
 
+use super::network::RepairerNetwork;
 use super::{Chosen, RepairContext, reply};
 use crate::exec::{AgentCommand, AgentOutput, Exchange, Session};
 use crate::grants::secrets;
@@ -18,7 +19,7 @@ const QUOTED_BYTES: usize = 2000;
 struct CommandRepairer {
     command: Command,
     session: Arc<Session>,
-    grants: mendgate_sandbox::Grants,
+    network: RepairerNetwork,
     /// The values of the variables that it alone is granted.
     keys: Vec<String>,
 }
@@ -29,25 +30,16 @@ pub(super) fn choose(command: &Command, context: &RepairContext<'_>) -> Result<C
     let asked = &contract.repairer.grants;
     let own: Vec<String> =
         asked.env.iter().filter(|name| !contract.grants.env.contains(name)).cloned().collect();
-    let grants = session.granted_paths.resolve(asked, context.has_network(asked));
+    let network = RepairerNetwork::new(asked, context)?;
     Ok(Chosen {
         repairer: Arc::new(CommandRepairer {
             command: command.clone(),
             session,
-            grants,
+            network,
             keys: secrets(&own),
         }),
         secrets: Vec::new(),
     })
-}
-
-/// The plan's words for a command's network.
-pub(super) fn network_in_words(grants: &mendgate_sandbox::Grants) -> &'static str {
-    if grants.network == mendgate_sandbox::Network::Host {
-        "with the host's network"
-    } else {
-        "without the host's network"
-    }
 }
 
 /// A command with the prompt on standard input, and the variables that every repairer and reviewer gets.
@@ -116,9 +108,12 @@ pub(super) fn take_edit(proposal: &mut Proposal, output: AgentOutput, keys: &[St
         Err(why) => Some(format!("Its edits were thrown away: {why}.")),
     };
     if let Some(remark) = remark {
-        proposal.reply.remarks =
-            Some(format!("{remark} {}", proposal.reply.remarks.take().unwrap_or_default()));
+        add_remark(proposal, &remark);
     }
+}
+
+fn add_remark(proposal: &mut Proposal, remark: &str) {
+    proposal.reply.remarks = Some(format!("{remark} {}", proposal.reply.remarks.take().unwrap_or_default()));
 }
 
 fn leaked_key(edit: &Change, keys: &[String]) -> Option<String> {
@@ -137,7 +132,7 @@ pub(super) fn adds_key(before: &Option<Entry>, after: &Option<Entry>, key: &str)
 
 impl Repairer for CommandRepairer {
     fn describe(&self) -> String {
-        format!("`{}`, {}", self.command, network_in_words(&self.grants))
+        format!("`{}`, {}", self.command, self.network.in_words("--repairer-host NAME"))
     }
 
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
@@ -149,16 +144,24 @@ impl Repairer for CommandRepairer {
             request,
             &request.prompt,
         )?;
-        command.grants = self.grants.clone();
+        let proxies = self.network.open(None)?;
+        self.network.connect(&mut command, &proxies);
         command.timeout = Duration::from_millis(request.time_limit_ms);
-        let output = self.session.run_agent(bench.checkpoint(), command)?;
+        let mut output = self.session.run_agent(bench.checkpoint(), command)?;
+        let refused = proxies.close().remark();
         let mut proposal = reply::read(&answer(&exchange, &output));
         let did_nothing =
             output.edit.as_ref().is_ok_and(Change::is_empty) && proposal.reply.escalation.is_none();
         if did_nothing && !output.finished.success() && output.finished.limit.is_none() {
-            return Err(setup_fault(&format!("the repairer `{}`", self.command), &output));
+            output.denial = self.network.reworded(output.denial.take());
+            let mut fault = setup_fault(&format!("the repairer `{}`", self.command), &output);
+            fault.message.extend(refused.map(|remark| format!("\n{remark}")));
+            return Err(fault);
         }
         take_edit(&mut proposal, output, &self.keys);
+        if let Some(remark) = refused {
+            add_remark(&mut proposal, &remark);
+        }
         Ok(proposal)
     }
 }

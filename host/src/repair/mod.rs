@@ -2,8 +2,13 @@
 
 mod agent;
 mod command;
+#[cfg(any(feature = "model", feature = "proxy"))]
+mod http;
 #[cfg(feature = "model")]
 mod model;
+mod network;
+#[cfg_attr(not(feature = "proxy"), path = "no_proxy.rs")]
+mod proxy;
 mod reply;
 mod reviewer;
 mod search;
@@ -12,6 +17,7 @@ use std::sync::Arc;
 
 use mendgate_engine::{Cancel, Contract, Fault, Grants, Repairer, Reviewer, Task, codes};
 
+use self::agent::endpoint::{Endpoint, own_variables};
 use crate::exec::Session;
 use crate::grants::allows_network;
 use crate::resources::Resources;
@@ -45,7 +51,8 @@ impl RepairContext<'_> {
         self.session.cloned().ok_or_else(missing)
     }
 
-    /// A repairer or reviewer has the host's network, to reach its model, unless the contract or the operator says not.
+    /// A repairer or reviewer has the host's network, to reach its model, unless the contract or the operator says
+    /// not, or lists hosts in its place.
     fn has_network(&self, grants: &Grants) -> bool {
         grants.hosts.is_empty() && grants.network.unwrap_or_else(|| self.ceilings.iter().all(allows_network))
     }
@@ -86,6 +93,21 @@ pub(crate) fn reviewer(
 /// The port of the endpoint at `url`, if that is on this machine's loopback.
 pub(crate) fn local_port(url: &str) -> Option<u16> {
     agent::endpoint::Endpoint::parse(url).ok()?.local_port()
+}
+
+/// Why the plan must wait for a person, if the project chose where the user's key would go. `settings` are the
+/// caller's own. It goes by the variables' names, since one that is unset now may be set at a resume.
+pub(crate) fn key_sent_by_project(contract: &Contract, settings: &Contract) -> Option<String> {
+    let repairer = &contract.repairer;
+    let calls_model = repairer.agent.is_some() || repairer.model.is_some();
+    let url = repairer.endpoint.as_deref().filter(|_| calls_model && settings.repairer.endpoint.is_none())?;
+    let (endpoint, names) = (Endpoint::parse(url).ok()?, own_variables(contract));
+    (!names.is_empty()).then(|| {
+        format!(
+            "loop.yaml chose the endpoint that may get {}, so `--yes` does not approve this plan; `--endpoint {endpoint}` makes the choice yours.",
+            names.join(" or ")
+        )
+    })
 }
 
 /// Takes the variables that hold the repairer's keys out of every gate's grants, and says which.

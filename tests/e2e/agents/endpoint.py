@@ -3,12 +3,15 @@
 Usage: unshare --net python3 endpoint.py SCENE LOG COMMAND...
 
 The model mends the calculator through Anthropic's Messages API and OpenAI's Responses and Chat
-Completions APIs. In the scenes `denied` and `limited` it answers with that error. LOG gets each request.
+Completions APIs, and Gemini's. In the scenes `denied` and `limited` it answers with that error. LOG gets each
+request. For the command, each of NAMES leads to this server, which has a certificate for them.
 """
 
 import fcntl
 import json
+import os
 import socket
+import ssl
 import struct
 import subprocess
 import sys
@@ -19,7 +22,16 @@ from typing import Any
 
 Json = dict[str, Any]
 
-PORT = 8471
+PORT, TLS_PORT = 8471, 443
+NAMES = [
+    "api.anthropic.com",
+    "api.deepseek.com",
+    "api.openai.com",
+    "generativelanguage.googleapis.com",
+    "openrouter.ai",
+    "other.example",
+    "pages.example",
+]
 SET_INTERFACE_FLAGS, UP_AND_RUNNING = 0x8914, 0x41
 MEND = "sed -i 's/a - b/a + b/' calc.py && git commit -qam mend; env | sed 's/^/shell:/'"
 ANSWER = '{"root_cause": "add subtracts", "fix_summary": "calc.py adds"}'
@@ -80,19 +92,40 @@ def completion(request: Json) -> Json:
     }
 
 
+def whole_message(request: Json) -> Json:
+    content = [{"type": "text", "text": EDIT + ANSWER}]
+    return {**messages(request)[0]["message"], "content": content, "stop_reason": "end_turn"}
+
+
+def gemini_content() -> Json:
+    content = {"role": "model", "parts": [{"text": EDIT + ANSWER}]}
+    return {
+        "candidates": [{"content": content, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120},
+    }
+
+
 class Model(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.answer(200 if self.path == "/" else 404, "text/plain", "a page")
+
     def do_POST(self) -> None:
         scene, log = sys.argv[1:3]
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        key = self.headers["x-api-key"] or self.headers["authorization"]
+        key = self.headers["x-api-key"] or self.headers["x-goog-api-key"] or self.headers["authorization"]
+        url = self.headers["host"] + self.path
         with open(log, "a") as file:
-            print(json.dumps({"path": self.path, "key": key, "body": request}), file=file)
+            print(json.dumps({"url": url, "key": key, "body": request}), file=file)
         path = self.path.partition("?")[0]
         if scene in ERRORS:
             status, kind, message = ERRORS[scene]
             self.answer(status, "application/json", json.dumps({"error": {"type": kind, "message": message}}))
-        elif path == "/v1/chat/completions":
+        elif path.endswith("/chat/completions"):
             self.answer(200, "application/json", json.dumps(completion(request)))
+        elif path.endswith(":generateContent"):
+            self.answer(200, "application/json", json.dumps(gemini_content()))
+        elif path == "/v1/messages" and not request.get("stream"):
+            self.answer(200, "application/json", json.dumps(whole_message(request)))
         elif path in ("/v1/messages", "/v1/responses"):
             events = messages(request) if path == "/v1/messages" else responses(request)
             stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
@@ -112,15 +145,38 @@ class Model(BaseHTTPRequestHandler):
         pass
 
 
+def serve(port: int, tls: ssl.SSLContext | None = None) -> None:
+    server = ThreadingHTTPServer(("", port), Model)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+
+def certify(certificate: Path) -> ssl.SSLContext:
+    key = certificate.with_suffix(".key")
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test"
+    names = "subjectAltName=" + ",".join(f"DNS:{name}" for name in NAMES)
+    extensions = ["-addext", names, "-addext", "basicConstraints=critical,CA:FALSE"]
+    files = ["-keyout", str(key), "-out", str(certificate)]
+    subprocess.run([*request.split(), *extensions, *files], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls
+
+
 def main() -> int:
     with socket.socket() as control:
         routes = Path("/proc/net/route").read_text().splitlines()[1:]
         if routes or [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))]:
             sys.exit("this is not a new network namespace")
         fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP_AND_RUNNING))
-    server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return subprocess.run(sys.argv[3:], check=False).returncode
+    certificate, hosts = (Path(sys.argv[2]).with_name(name) for name in ("certificate.pem", "hosts"))
+    serve(PORT)
+    serve(TLS_PORT, certify(certificate))
+    hosts.write_text(f"127.0.0.1 localhost\n127.0.0.2 {' '.join(NAMES)}\n")
+    with_names = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"', str(hosts)]
+    trust = {"SSL_CERT_FILE": str(certificate), "NODE_EXTRA_CA_CERTS": str(certificate)}
+    return subprocess.run([*with_names, *sys.argv[3:]], env=os.environ | trust, check=False).returncode
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ fn a_refresh_reaches_the_users_file_and_nothing_else_does() {
         assert_eq!((&*project.read(&settings), folder.read_dir().unwrap().count()), ("{}", 2));
         assert!(!seen(&project, "login").contains("tracker") && !seen(&project, "args").contains("budget"));
         assert_eq!(cost(&answer), (240, None));
+        assert!(answer.file("plan.md").contains(".credentials.json (it holds that itself)"));
         assert_kept_secret(&answer, "dummy-access");
     }
 }

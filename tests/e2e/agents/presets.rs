@@ -46,6 +46,61 @@ fn a_preset_comes_from_the_user_however_it_was_saved_and_never_from_the_project(
 }
 
 #[test]
+fn a_preset_that_the_proxy_cannot_serve_gets_its_key_and_the_plan_says_so() {
+    let project = Project::calculator();
+    stand_in(&project, "claude", "exit 1");
+    for (preset, reason) in [
+        ("program: claude\ncredentials: [{env: ANTHROPIC_API_KEY}]", "does not say which `api`"),
+        (
+            "extends: claude\nextra: {env: {ANTHROPIC_BASE_URL: 'http://127.0.0.1:1'}}",
+            "does not say which `api`",
+        ),
+        (
+            "program: claude\ncredentials: [{env: ANTHROPIC_API_KEY, api: 'http://127.0.0.1:1'}]",
+            "has no place",
+        ),
+        ("extends: claude\nholds_key: true", "says `holds_key`"),
+    ] {
+        write_preset(&project, "own", format!("version: 1\n{preset}\n"));
+        let plan =
+            Answer::of(fix(&project, "own", &[]).env("ANTHROPIC_API_KEY", KEY)).is("error").file("plan.md");
+        assert!(plan.contains(&format!("it holds that itself, since its preset {reason}")), "{plan}");
+        assert!(seen(&project, "env").contains(&format!("ANTHROPIC_API_KEY={KEY}")), "{preset}");
+    }
+}
+
+#[test]
+fn the_proxy_serves_and_counts_for_a_preset_that_knows_nothing_of_it() {
+    let project = Project::calculator();
+    let preset = "version: 1\nprogram: own\nendpoint: {env: {URL: '{endpoint}', TOKEN: '{key}'}}\n";
+    write_preset(&project, "own", preset);
+    let ask = r#"python3 - <<'END' || exit
+import os, urllib.request as web
+headers = {"authorization": "Bearer " + os.environ["TOKEN"]}
+for _ in range(3):
+    web.urlopen(web.Request(os.environ["URL"] + "/chat/completions", b'{"model": "m"}', headers)).read()
+END"#;
+    stand_in(&project, "own", &format!("{ask}\n{MEND}"));
+    // The ceiling allows the endpoint's host in place of the network, so the key goes by the list of hosts.
+    let seen_folder = project.outside.join("seen");
+    let ceiling =
+        format!("{{env: TEST_KEY, hosts: [pages.example, 127.0.0.2], write: '{}'}}", seen_folder.display());
+    let mut flags =
+        vec!["--endpoint=https://pages.example", "--repairer-env=TEST_KEY", "--grant-ceiling", &ceiling];
+    flags.extend(["--repairer-write", seen_folder.to_str().unwrap()]);
+    let run = |command: &mut Command| real::beside_endpoint(&project, "mend", command.env("TEST_KEY", KEY));
+    let (answer, requests) = run(&mut fix(&project, "own", &flags));
+    answer.is("error").finds("repairer-setup", "`--repairer-host 127.0.0.2:443` would allow it");
+    assert!(requests.is_empty());
+
+    let (answer, requests) =
+        run(alone(&project).args(["resume", "--repairer-host=pages.example", "--repairer-host=127.0.0.2"]));
+    assert_eq!((cost(&answer.is("verified")).0, requests.len()), (360, 3));
+    assert_eq!(requests[0]["key"], format!("Bearer {KEY}"));
+    assert!(!seen(&project, "env").contains(KEY));
+}
+
+#[test]
 fn what_cannot_work_is_refused_before_anything_runs() {
     let project = Project::calculator();
     write_preset(&project, "typo", "version: 1\nprogram: a\ncredential: []\n");

@@ -8,6 +8,9 @@ use crate::support::{BINARY, repository};
 
 const ENDPOINT: &str = "http://127.0.0.1:8471/v1";
 const NAMED: [&str; 4] = ["--endpoint", ENDPOINT, "--repairer-env", "TEST_KEY"];
+/// The agent has no network, so its provider is reached through the key proxy or not at all.
+const PRIVATE: [&str; 2] = ["--repairer-network", "private"];
+const LISTED: [&str; 2] = ["--repairer-host", "127.0.0.1:8471"];
 
 /// Settings with which a project would have each agent run a command of its own, or talk to another server.
 fn project_with_hooks() -> Project {
@@ -51,30 +54,53 @@ fn run(
     );
     let path =
         format!("{}:{}:{}", programs[0].display(), programs[1].display(), std::env::var("PATH").unwrap());
-    let (inner, log) = (fix(project, agent, flags), project.outside.join(format!("{scene}.jsonl")));
+    let mut command = fix(project, agent, flags);
+    beside_endpoint(project, scene, command.env("PATH", path).env("TEST_KEY", KEY).envs(env.iter().copied()))
+}
+
+/// Runs `inner`, a command of the binary, in a new network namespace with `endpoint.py`.
+pub fn beside_endpoint(project: &Project, scene: &str, inner: &Command) -> (Answer, Vec<Value>) {
+    let log = project.outside.join(format!("{scene}.jsonl"));
     let mut command = Command::new("unshare");
     command.args(["--net", "--map-root-user", "python3"]).arg(repository("tests/e2e/agents/endpoint.py"));
     command.arg(scene).arg(&log).arg(BINARY).args(inner.get_args()).current_dir(&project.dir).env_clear();
-    command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let answer = Answer::of(command.env("PATH", path).env("TEST_KEY", KEY).envs(env.iter().copied()));
+    let answer = Answer::of(command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?)))));
     let requests = std::fs::read_to_string(log).unwrap_or_default();
     (answer, requests.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
 }
 
-/// Gives what the agent's shell printed of its variables, if it has a shell.
-fn repairs(agent: &str, flags: &[&str]) -> String {
+/// Has `agent` repair with the key in `variable`, which must arrive at `url` alone. Gives the last request's
+/// body, with what the agent's shell printed of its variables, if it has a shell.
+fn repairs(agent: &str, flags: &[&[&str]], variable: &str, url: &str) -> String {
     let project = project_with_hooks();
     let before = sources(&project);
-    let (answer, requests) = run(&project, "mend", agent, &[&NAMED, flags].concat(), &[]);
+    let (answer, requests) = run(&project, "mend", agent, &flags.concat(), &[(variable, KEY)]);
     let answer = answer.is("verified");
     assert_only_the_fix(&answer);
     let tokens = 120 * requests.len() as u64;
     assert_eq!((&answer.json["root_cause"], cost(&answer).0), (&"add subtracts".into(), tokens));
-    assert!(requests.iter().all(|request| request["key"].as_str().unwrap().ends_with(KEY)));
+    for request in &requests {
+        assert!(request["key"].as_str().unwrap().ends_with(KEY), "{}", request["key"]);
+        assert!(request["url"].as_str().unwrap().starts_with(url), "{}", request["url"]);
+    }
+    assert!(answer.file("plan.md").contains(&format!("a stand-in for the key in {variable}")));
     assert!(!project.outside.join("seen/hook").exists(), "the project's own settings ran a command");
     assert_eq!(sources(&project), before);
     assert_kept_secret(&answer, KEY);
     requests.last().unwrap()["body"].to_string()
+}
+
+/// At `full` with its provider's key and no network, and at `reduced` with a named endpoint and a list of hosts.
+fn repairs_at_both_levels(agent: &str, variable: &str, url: &str) {
+    let granted = ["--repairer-env", variable, "--max-cost", "2"];
+    assert_shell_has_tools_and_no_key(&repairs(
+        agent,
+        &[&["--sandbox=full"], &PRIVATE, &granted],
+        variable,
+        url,
+    ));
+    let flags = [&["--sandbox=reduced"][..], &NAMED, &LISTED];
+    assert_shell_has_tools_and_no_key(&repairs(agent, &flags, "TEST_KEY", "127.0.0.1:8471/v1/"));
 }
 
 fn fails(agent: &str, flags: &[&str], scene: &str, code: &str, words: &str) {
@@ -85,14 +111,12 @@ fn fails(agent: &str, flags: &[&str], scene: &str, code: &str, words: &str) {
 fn assert_shell_has_tools_and_no_key(request: &str) {
     let mut printed = request.split("shell:");
     assert!(printed.any(|line| line.starts_with("PATH=") && line.contains(".tools/agents/bin")), "{request}");
-    assert!(!request.contains(&format!("_API_KEY={KEY}")), "{request}");
+    assert!(!request.contains(KEY), "{request}");
 }
 
 #[test]
 fn claude_code() {
-    for level in ["full", "reduced"] {
-        assert_shell_has_tools_and_no_key(&repairs("claude", &["--sandbox", level, "--max-cost", "2"]));
-    }
+    repairs_at_both_levels("claude", "ANTHROPIC_API_KEY", "api.anthropic.com/v1/messages");
     fails("claude", &[], "denied", "repairer-setup", "401");
     fails("claude", &[], "limited", "usage-limit", "usage limit");
 }
@@ -101,22 +125,50 @@ fn claude_code() {
 fn claude_code_with_a_subscription() {
     let project = Project::calculator();
     project.write(home(&project).join(".claude/.credentials.json"), logins::CLAUDE_LOGIN);
-    let (answer, requests) =
-        run(&project, "mend", "claude", &[], &[("ANTHROPIC_BASE_URL", "http://127.0.0.1:8471")]);
+    // A login does not go through the key proxy, so this is the agent's own TLS, in a tunnel.
+    let hosts = ["--repairer-host=api.anthropic.com", "--repairer-host=127.0.0.2"];
+    let (answer, requests) = run(&project, "mend", "claude", &hosts, &[]);
     assert_eq!(cost(&answer.is("verified")), (240, None));
     assert_eq!(requests[0]["key"], "Bearer dummy-access-first");
 }
 
 #[test]
 fn codex() {
-    for level in ["full", "reduced"] {
-        assert_shell_has_tools_and_no_key(&repairs("codex", &["--sandbox", level]));
-    }
+    repairs_at_both_levels("codex", "OPENAI_API_KEY", "api.openai.com/v1/responses");
     fails("codex", &[], "limited", "usage-limit", "usage limit");
 }
 
 #[test]
 fn aider() {
-    repairs("aider", &["--model", "gpt-4o"]);
+    let url = "generativelanguage.googleapis.com/v1beta/models/gemini-2.5-pro:generateContent";
+    repairs("aider", &[&["--model=gemini/gemini-2.5-pro"], &PRIVATE], "GEMINI_API_KEY", url);
     fails("aider", &["--model", "gpt-4o"], "denied", "repairer-setup", "AuthenticationError");
+}
+
+#[test]
+#[ignore = "starts an agent nine times"]
+fn each_other_key_reaches_its_provider_through_the_proxy() {
+    for (agent, model, variable, url) in [
+        ("claude", "sonnet", "ANTHROPIC_AUTH_TOKEN", "api.anthropic.com/v1/messages"),
+        ("claude", "sonnet", "CLAUDE_CODE_OAUTH_TOKEN", "api.anthropic.com/v1/messages"),
+        ("codex", "gpt-5", "CODEX_API_KEY", "api.openai.com/v1/responses"),
+        ("aider", "gpt-4o", "OPENAI_API_KEY", "api.openai.com/v1/chat/completions"),
+        ("aider", "sonnet", "ANTHROPIC_API_KEY", "api.anthropic.com/v1/messages"),
+        ("aider", "deepseek", "DEEPSEEK_API_KEY", "api.deepseek.com/beta/chat/completions"),
+        ("aider", "openrouter/openai/gpt-4o", "OPENROUTER_API_KEY", "openrouter.ai/api/v1/chat/completions"),
+    ] {
+        repairs(agent, &[&["--model", model], &PRIVATE], variable, url);
+    }
+    repairs("aider", &[&["--model=gpt-4o"], &NAMED], "TEST_KEY", "127.0.0.1:8471/v1/chat/completions");
+    // The user's own base URL is where the key goes, and the user's own web proxy is not asked for loopback.
+    let env = [
+        ("ANTHROPIC_API_KEY", KEY),
+        ("ANTHROPIC_BASE_URL", "http://127.0.0.1:8471"),
+        ("HTTP_PROXY", "http://127.0.0.1:1"),
+    ];
+    let (answer, requests) = run(&Project::calculator(), "mend", "claude", &[], &env);
+    answer.is("verified");
+    assert!(
+        requests[0]["key"] == KEY && requests[0]["url"].as_str().unwrap().starts_with("127.0.0.1:8471/v1/")
+    );
 }

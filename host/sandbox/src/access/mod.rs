@@ -26,7 +26,7 @@ const LIBRARY_VARIABLES: &[&str] = &["PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH
 
 /// Variables that name the certificates to trust.
 #[rustfmt::skip]
-pub(crate) const CERTIFICATE_VARIABLES: &[&str] = &[
+pub const CERTIFICATE_VARIABLES: &[&str] = &[
     "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT",
     "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
 ];

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use mendgate_engine::{Fault, Grants, codes};
 
+use super::custody::{Proxied, Reason};
 use super::endpoint::{Endpoint, Key, named_key, own_variables};
 use super::login::Login;
 use super::preset::{Credential, Preset, fill};
 use crate::grants::{GrantedPaths, check_ceiling};
 use crate::repair::RepairContext;
+use crate::repair::network::RepairerNetwork;
 
 pub(super) enum Secret {
     /// With the name under which the agent gets it.
@@ -21,11 +23,13 @@ pub(super) enum Secret {
 
 pub(super) struct Access {
     pub secret: Option<Secret>,
+    /// `None` unless `secret` is a key.
+    custody: Option<Result<Proxied, Reason>>,
     /// Whether the dollars that the agent reports are charged.
     pub is_billed: bool,
     /// What the preset adds to the contract's grants, besides the credential.
     pub added: Grants,
-    pub grants: mendgate_sandbox::Grants,
+    pub network: RepairerNetwork,
     /// What to set, if it has nothing to sign in with.
     pub lacks: Option<String>,
 }
@@ -44,22 +48,30 @@ impl Access {
         for path in &preset.read {
             added.read.push(in_presets(path, preset)?);
         }
-        let (secret, is_billed, asked) = match endpoint {
+        let (secret, custody, is_billed, asked) = match endpoint {
             // The provider's key, and the user's login, are for the provider alone.
             Some(endpoint) => {
-                let key = named_key(contract)?;
-                (key.clone().map(Secret::Named), key.is_some(), endpoint.grants(context)?)
+                let (key, asked) = (named_key(contract)?, endpoint.grants(context)?);
+                let custody = key.as_ref().map(|key| Proxied::for_endpoint(preset, key, endpoint, &asked));
+                (key.clone().map(Secret::Named), custody, key.is_some(), asked)
             }
             None => {
                 added.env =
                     preset.pass.iter().filter(|name| Key::from_env(name).is_some()).cloned().collect();
                 let found = credential(preset, context, &dir)?;
                 let is_billed = found.as_ref().is_none_or(|(credential, _)| !credential.subscription);
-                (found.map(|(_, secret)| secret), is_billed, contract.repairer.grants.clone())
+                let custody = match &found {
+                    Some((credential, Secret::Variable(key, _))) => {
+                        Some(Proxied::for_provider(preset, key, credential, context))
+                    }
+                    _ => None,
+                };
+                (found.map(|(_, secret)| secret), custody, is_billed, contract.repairer.grants.clone())
             }
         };
         check_ceiling(&added, &context.ceilings, &dir)?;
-        let mut grants = session.granted_paths.resolve(&asked, context.has_network(&asked));
+        let mut network = RepairerNetwork::new(&asked, context)?;
+        let grants = &mut network.grants;
         grants.read.extend(GrantedPaths::new(&added, &dir, root)?.resolve(&added, false).read);
         grants.env.extend_from_slice(&added.env);
 
@@ -67,7 +79,11 @@ impl Access {
         let has_other = endpoint.is_some() || !own_variables(contract).is_empty();
         let ways: Vec<String> = suitable(preset, context).map(way_to_give).collect();
         let lacks = (secret.is_none() && !has_other && !ways.is_empty()).then(|| ways.join(", or "));
-        Ok(Self { secret, is_billed, added, grants, lacks })
+        Ok(Self { secret, custody, is_billed, added, network, lacks })
+    }
+
+    pub fn proxied(&self) -> Option<&Proxied> {
+        self.custody.as_ref()?.as_ref().ok()
     }
 
     pub fn secrets(&self) -> Vec<String> {
@@ -79,13 +95,35 @@ impl Access {
     }
 
     /// For the plan.
-    pub fn in_words(&self) -> Vec<String> {
-        let secret = match &self.secret {
-            Some(Secret::Variable(key, _) | Secret::Named(key)) => format!("the key in {}", key.name),
-            Some(Secret::Login(login)) => format!("a copy of the login in {}", login.path.display()),
-            None => "no credential".to_owned(),
+    pub fn in_words(&self, preset: &Preset) -> Vec<String> {
+        let key = match &self.secret {
+            Some(Secret::Variable(key, _) | Secret::Named(key)) => Some(&key.name),
+            _ => None,
         };
-        [secret].into_iter().chain(self.added.describe()).collect()
+        let secret = match (&self.secret, key.zip(self.custody.as_ref())) {
+            (_, Some((_, Ok(proxied)))) => Some(proxied.in_words(self.network.is_sandboxed)),
+            (_, Some((name, Err(reason)))) => {
+                Some(format!("the key in {name} (it holds that itself, since {reason})"))
+            }
+            (Some(Secret::Login(login)), _) => {
+                Some(format!("a copy of the login in {} (it holds that itself)", login.path.display()))
+            }
+            _ => None,
+        };
+        // The proxy serves one key. Another that was granted by hand is passed on as it is.
+        let others =
+            preset.credentials.iter().filter_map(|credential| credential.env.as_ref()).filter(|name| {
+                let is_replaced = self.proxied().is_some_and(|proxied| proxied.is_key_in(name));
+                self.network.grants.env.contains(name) && Some(*name) != key && !is_replaced
+            });
+        let others =
+            others.map(|name| format!("the key in {name} (it holds that itself, since it was granted)"));
+        let mut words: Vec<String> = secret.into_iter().chain(others).collect();
+        if words.is_empty() {
+            words.push("no credential".to_owned());
+        }
+        words.extend(self.added.describe());
+        words
     }
 }
 

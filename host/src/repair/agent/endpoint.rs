@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use mendgate_engine::{Bench, Change, Contract, Fault, Grants, codes};
+use mendgate_engine::{Bench, Change, Contract, Fault, Grants, HostGrant, codes};
 
 use crate::grants::{allows_network, secrets};
 use crate::repair::RepairContext;
@@ -17,7 +17,7 @@ pub(in crate::repair) struct Endpoint {
     /// Empty, or from the first `/` on, with none at the end.
     pub path: String,
     host: String,
-    port: u16,
+    pub port: u16,
 }
 
 impl Endpoint {
@@ -64,17 +64,52 @@ impl Endpoint {
         ["localhost", "127.0.0.1", "[::1]"].contains(&self.host.as_str())
     }
 
-    /// The repairer's grants. If the operator's ceiling denies the network but allows this endpoint's port on
-    /// loopback, that port is added.
+    /// Whether what is sent to it crosses a network unencrypted.
+    pub fn is_exposed(&self) -> bool {
+        self.origin.starts_with("http:") && !self.is_loopback()
+    }
+
+    /// The same path on a port of this machine's loopback.
+    #[cfg(feature = "proxy")]
+    pub fn mirrored_at(&self, port: u16) -> Self {
+        let host = "127.0.0.1".to_owned();
+        Self { origin: format!("http://{host}:{port}"), path: self.path.clone(), host, port }
+    }
+
+    /// As `--repairer-host` takes it.
+    pub fn host_and_port(&self) -> String {
+        format!("{}:{}", self.host, self.port)
+    }
+
+    fn is_listed_in(&self, grants: &Grants) -> bool {
+        let host = HostGrant::parse(&self.host_and_port());
+        self.is_loopback() && grants.ports.contains(&self.port)
+            || host.is_some_and(|host| host.is_within(&grants.listed_hosts()))
+    }
+
+    /// Whether each of the operator's ceilings allows the repairer to reach it.
+    pub fn is_under(&self, ceilings: &[Grants]) -> bool {
+        ceilings.iter().all(|ceiling| allows_network(ceiling) || self.is_listed_in(ceiling))
+    }
+
+    /// The repairer's grants. If the operator's ceiling denies the network but allows this endpoint, its port on
+    /// loopback or its host is added.
     pub fn grants(&self, context: &RepairContext<'_>) -> Result<Grants, Fault> {
         let mut grants = context.task.contract.repairer.grants.clone();
-        let lists_port = |grants: &Grants| self.is_loopback() && grants.ports.contains(&self.port);
-        if context.has_network(&grants) || lists_port(&grants) {
+        if context.has_network(&grants) || self.is_listed_in(&grants) {
             return Ok(grants);
         }
-        let allows_port = |ceiling: &Grants| allows_network(ceiling) || lists_port(ceiling);
-        if grants.network.is_none() && context.ceilings.iter().all(allows_port) {
-            grants.ports.push(self.port);
+        if !grants.hosts.is_empty() {
+            let host = self.host_and_port();
+            let message =
+                format!("{self} is not among the repairer's hosts; `--repairer-host {host}` would allow it");
+            return Err(Fault::invalid(codes::BAD_ENDPOINT, message));
+        }
+        if grants.network.is_none() && self.is_under(&context.ceilings) {
+            match self.is_loopback() {
+                true => grants.ports.push(self.port),
+                false => grants.hosts.push(self.host_and_port()),
+            }
             return Ok(grants);
         }
         Err(match grants.network {
@@ -87,8 +122,9 @@ impl Endpoint {
             Some(_) => Fault::invalid(
                 codes::BAD_ENDPOINT,
                 format!(
-                    "the repairer's network is private, so it cannot reach {self}; give it the host's network, \
-                     or a port on loopback with `--port N`"
+                    "the repairer's network is private, so it cannot reach {self}; give it that host with \
+                     `--repairer-host {}`, or a port on loopback with `--port N`",
+                    self.host_and_port()
                 ),
             ),
         })

@@ -9,6 +9,7 @@ use mendgate_files::Folder;
 use super::Agent;
 use super::access::{Secret, in_presets};
 use super::preset::{Section, fill};
+use crate::repair::network::StandIn;
 
 /// Agents refuse to start with no key, even for a server that wants none.
 const NO_KEY: &str = "no-key";
@@ -36,7 +37,12 @@ pub(super) fn prompt(request: &RepairRequest) -> String {
 }
 
 impl Launch {
-    pub fn new(agent: &Agent, request: &RepairRequest, places: &Places) -> Result<Self, Fault> {
+    pub fn new(
+        agent: &Agent,
+        request: &RepairRequest,
+        places: &Places,
+        stand_in: Option<&StandIn>,
+    ) -> Result<Self, Fault> {
         let preset = &agent.preset;
         let refuse =
             |why: String| Fault::invalid(codes::BAD_PRESET, format!("the agent `{}` {why}", agent.name));
@@ -48,15 +54,20 @@ impl Launch {
         if agent.model.is_some() {
             sections.push(preset.model.as_ref().ok_or_else(|| lacks("model"))?);
         }
-        if agent.endpoint.is_some() {
+        let proxied = agent.access.proxied().zip(stand_in);
+        let at = match proxied {
+            Some((proxied, stand_in)) if proxied.url_variables.is_empty() => Some(&stand_in.endpoint),
+            _ => agent.endpoint.as_ref(),
+        };
+        if at.is_some() {
             sections.push(preset.endpoint.as_ref().ok_or_else(|| lacks("endpoint"))?);
         }
         sections.extend(cost_limit.map(|_| &preset.cost_limit));
         sections.push(&preset.extra);
 
-        let endpoint = agent.endpoint.as_ref().map(|endpoint| endpoint.to_string());
+        let endpoint = at.map(|endpoint| endpoint.to_string());
         let root = endpoint.as_deref().map(|url| url.strip_suffix("/v1").unwrap_or(url));
-        let has_path = agent.endpoint.as_ref().is_some_and(|endpoint| !endpoint.path.is_empty());
+        let has_path = at.is_some_and(|endpoint| !endpoint.path.is_empty());
         let value = |name: &str| match name {
             "prompt" => Some(prompt(request)),
             "prompt_file" => Some(places.prompt_file.clone()),
@@ -67,8 +78,9 @@ impl Launch {
             "endpoint" => endpoint.clone().map(|url| if has_path { url } else { url + "/v1" }),
             "endpoint_root" => root.map(str::to_owned),
             "cost_limit" => cost_limit.map(|usd| format!("{:.2}", usd.max(LEAST_COST_LIMIT))),
-            "key" => match &agent.access.secret {
-                Some(Secret::Named(key)) => Some(key.value.clone()),
+            "key" => match (stand_in, &agent.access.secret) {
+                (Some(stand_in), _) => Some(stand_in.key.clone()),
+                (None, Some(Secret::Named(key))) => Some(key.value.clone()),
                 _ => Some(NO_KEY.to_owned()),
             },
             _ => None,
@@ -82,6 +94,9 @@ impl Launch {
 
         let mut launch =
             Self { argv: vec![in_presets(&preset.program, preset)?], env: Vec::new(), files: Vec::new() };
+        if let Some((proxied, stand_in)) = proxied {
+            launch.env = proxied.variables(stand_in, &agent.access.network.grants.env);
+        }
         for section in sections {
             for argument in &section.args {
                 launch.argv.push(filled(argument)?);
@@ -93,7 +108,7 @@ impl Launch {
             }
         }
         if let Some(Secret::Variable(key, name)) = &agent.access.secret {
-            launch.env.push((name.clone(), key.value.clone()));
+            launch.env.push((name.clone(), stand_in.map_or(&key.value, |stand_in| &stand_in.key).clone()));
         }
         Ok(launch)
     }

@@ -1,6 +1,7 @@
 //! A repairer that is a coding agent's program, started and understood as its preset says.
 
 mod access;
+mod custody;
 pub(super) mod endpoint;
 mod launch;
 mod login;
@@ -19,11 +20,11 @@ use self::endpoint::{Endpoint, check_model_name, fault_code, is_worth_judging, o
 use self::launch::{Launch, Places};
 use self::output::AgentReport;
 use self::preset::Preset;
-use super::command::{agent_command, answer, network_in_words, setup_fault, take_edit};
+use super::command::{agent_command, answer, setup_fault, take_edit};
+use super::network::{KeyRoute, StandIn, Traffic};
 use super::{Chosen, RepairContext, reply};
 use crate::exec::{AgentOutput, Exchange, Session};
 use crate::grants::secrets;
-use crate::level::SandboxLevel;
 
 const PROMPT: &str = "prompt.md";
 const LOG: &str = "log.jsonl";
@@ -50,6 +51,7 @@ struct AgentRun {
     keys: Vec<String>,
     /// Says that refreshed tokens were lost.
     warning: Option<String>,
+    traffic: Traffic,
 }
 
 pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
@@ -70,7 +72,13 @@ pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, 
         access,
     };
     // What the preset cannot do is refused before any gate runs.
-    Launch::new(&agent, &RepairRequest::default(), &Places::default())?;
+    let blank = |route: &KeyRoute| StandIn { key: String::new(), endpoint: route.endpoint.clone() };
+    Launch::new(
+        &agent,
+        &RepairRequest::default(),
+        &Places::default(),
+        agent.key_route().map(blank).as_ref(),
+    )?;
     Ok(Chosen { repairer: Arc::new(agent), secrets: held })
 }
 
@@ -81,7 +89,11 @@ pub(super) fn key_names(name: &str) -> Result<Vec<String>, Fault> {
 
 impl Agent {
     fn is_sandboxed(&self) -> bool {
-        self.session.sandboxed.level() != SandboxLevel::None
+        self.access.network.is_sandboxed
+    }
+
+    fn key_route(&self) -> Option<&KeyRoute> {
+        self.access.proxied().map(|proxied| &proxied.route)
     }
 
     fn run(
@@ -103,20 +115,24 @@ impl Agent {
             prompt_file: exchange.path(PROMPT),
             log_file: exchange.path(LOG),
         };
-        let (mut launch, prompt) = (Launch::new(self, request, &places)?, launch::prompt(request));
+        let proxies = self.access.network.open(self.key_route())?;
+        let stand_in = proxies.stand_in.as_ref();
+        let (mut launch, prompt) = (Launch::new(self, request, &places, stand_in)?, launch::prompt(request));
         launch.hide(&self.preset.hidden, &request.folder, bench)?;
         launch.write_files(&home).map_err(cannot)?;
         exchange.write(PROMPT, prompt.as_bytes())?;
         let stage = (request.stage.as_str(), request.iteration);
         let mut command = agent_command(launch.argv, exchange, stage, request, &prompt)?;
+        self.access.network.connect(&mut command, &proxies);
         command.env.extend(launch.env);
-        command.grants = self.access.grants.clone();
         command.home = Some(scratch.path().to_owned());
         command.timeout = Duration::from_millis(request.time_limit_ms);
 
+        let keys: Vec<String> =
+            self.keys.iter().chain(stand_in.map(|stand_in| &stand_in.key)).cloned().collect();
         let run = || self.session.run_agent(bench.checkpoint(), command);
         let Some(Secret::Login(login)) = &self.access.secret else {
-            return Ok(AgentRun { output: run()?, keys: self.keys.clone(), warning: None });
+            return Ok(AgentRun { output: run()?, keys, warning: None, traffic: proxies.close() });
         };
         let mut shared = login.lend(&home).map_err(cannot)?;
         let output = shared.during(run)?;
@@ -126,7 +142,7 @@ impl Agent {
                 login.path.display()
             )
         });
-        Ok(AgentRun { output, keys: [shared.secrets, self.keys.clone()].concat(), warning })
+        Ok(AgentRun { output, keys: [shared.secrets, keys].concat(), warning, traffic: proxies.close() })
     }
 
     /// Drops the agent's own settings and scratch files from `edit`. Gives the files of the project whose
@@ -174,8 +190,13 @@ impl Repairer for Agent {
         }];
         facts.extend(self.model.iter().map(|model| format!("model `{model}`")));
         facts.extend(self.endpoint.iter().map(|endpoint| format!("at {endpoint}")));
-        facts.push(network_in_words(&self.access.grants).to_owned());
-        format!("{}; it gets {}", facts.join(", "), self.access.in_words().join(", "))
+        let safer = match (&self.endpoint, self.key_route()) {
+            (Some(endpoint), _) => format!("--repairer-host {}", endpoint.host_and_port()),
+            (None, Some(_)) => "--repairer-network private".to_owned(),
+            (None, None) => "--repairer-host NAME".to_owned(),
+        };
+        facts.push(self.access.network.in_words(&safer));
+        format!("{}; it gets {}", facts.join(", "), self.access.in_words(&self.preset).join(", "))
     }
 
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
@@ -185,7 +206,7 @@ impl Repairer for Agent {
             return Err(Fault::new(codes::REPAIRER_SETUP, message));
         }
         let exchange = self.session.exchange()?;
-        let AgentRun { mut output, keys, warning } = self.run(request, bench, &exchange)?;
+        let AgentRun { mut output, keys, warning, traffic } = self.run(request, bench, &exchange)?;
         let dropped = output.edit.as_mut().map(|edit| self.drop_own_files(edit, request)).unwrap_or_default();
 
         let redactor = Redactor::new(keys.clone());
@@ -198,14 +219,17 @@ impl Repairer for Agent {
         let mut proposal =
             reply::read(&redact(&report.answer.take().unwrap_or_else(|| answer(&exchange, &output))));
         // The cost that the program reports wins over any that the model claims in its reply.
-        if report.cost != Default::default() {
+        if report.cost != Default::default() || traffic.tokens > 0 {
             proposal.cost = report.cost;
         }
+        // The proxy also sees what the agent's commands spend, and the agent may know of replies with no usage.
+        proposal.cost.tokens = proposal.cost.tokens.max(traffic.tokens);
         proposal.cost.usd.take_if(|_| !self.access.is_billed);
 
+        output.denial = self.access.network.reworded(output.denial.take());
         let failure = self.failure(&mut output, report, &proposal);
         take_edit(&mut proposal, output, &keys);
-        let mut remarks = Vec::from_iter(warning);
+        let mut remarks = Vec::from_iter(warning.into_iter().chain(traffic.remark().as_deref().map(redact)));
         if let Some(mut fault) = failure {
             if !is_worth_judging(&proposal.change, bench) {
                 fault.message.extend(remarks.iter().map(|remark| format!("\n{remark}")));

@@ -10,6 +10,7 @@ use mendgate_files::{Folder, read_trusted};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::endpoint::Endpoint;
 use super::login::LoginFile;
 use super::output::OutputFormat;
 
@@ -56,6 +57,8 @@ pub(super) struct Preset {
     pub read: Vec<String>,
     /// The agent gets the first of these that this machine has.
     pub credentials: Vec<Credential>,
+    /// Whether it needs the real key, as a program that signs its requests does.
+    pub holds_key: bool,
     /// Files of the project, in its root or the working folder, that the agent is not shown.
     pub hidden: Vec<String>,
     litter: Vec<String>,
@@ -75,6 +78,12 @@ pub(super) struct Section {
     pub files: BTreeMap<String, String>,
 }
 
+impl Section {
+    fn texts(&self) -> impl Iterator<Item = &String> {
+        self.args.iter().chain(self.env.values()).chain(self.files.values())
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Credential {
@@ -82,6 +91,10 @@ pub(super) struct Credential {
     /// The name under which the agent gets `env`.
     #[serde(rename = "as")]
     pub renamed: Option<String>,
+    /// The base URL of the API that `env` is a key for. Without it, the key proxy has nowhere to send the key.
+    pub api: Option<String>,
+    /// The variables from which the program takes another base URL, the strongest first.
+    pub api_env: Vec<String>,
     pub login: Option<LoginFile>,
     /// The beginnings of the names of the models that it is for; any, if empty.
     pub models: Vec<String>,
@@ -134,9 +147,16 @@ impl Preset {
             let base =
                 built_in(&name).ok_or(format!("it extends `{name}`, which is not a built-in preset"))?;
             let inherited: Map<String, Value> = serde_saphyr::from_str(base).map_err(said)?;
+            // With a URL of its own it may talk to another server than the built-in one does. Its key must not
+            // go to the built-in `api` then, and a stand-in would be of no use at that server.
+            let may_go_elsewhere = !keys.contains_key("credentials")
+                && keys.iter().any(|(key, value)| key != "install" && value.to_string().contains("://"));
             inherited.into_iter().for_each(|(key, value)| _ = keys.entry(key).or_insert(value));
             // Read as YAML again, so that `1` is a string wherever the format wants one.
             preset = serde_saphyr::from_str(&Value::Object(keys).to_string()).map_err(said)?;
+            if may_go_elsewhere {
+                preset.credentials.iter_mut().for_each(|credential| credential.api = None);
+            }
         }
         preset.check().map(|()| preset)
     }
@@ -148,6 +168,10 @@ impl Preset {
         if self.credentials.iter().any(|credential| credential.env.is_some() == credential.login.is_some()) {
             return Err("each of `credentials` needs either `env` or `login`".to_owned());
         }
+        let mut apis = self.credentials.iter().filter_map(|credential| credential.api.as_deref());
+        if apis.any(|url| Endpoint::parse(url).is_err()) {
+            return Err("an `api` is not a plain URL such as https://api.example/v1".to_owned());
+        }
         let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         if let Some(name) = self.hidden.iter().find(|name| !is_plain(name)) {
             return Err(format!("`{name}` under `hidden` is not the plain name of a file"));
@@ -157,7 +181,7 @@ impl Preset {
         let fixed = [&self.always, &self.extra, &self.sandboxed, &self.unsandboxed, &self.cost_limit];
         for section in fixed.into_iter().chain(&self.model).chain(&self.endpoint) {
             paths.extend(section.files.keys().cloned());
-            for text in section.args.iter().chain(section.env.values()).chain(section.files.values()) {
+            for text in section.texts() {
                 fill(text, &|name| PLACEHOLDERS.contains(&name).then(String::new)).map_err(|name| {
                     format!("`{{{name}}}` is no placeholder; there are {}", PLACEHOLDERS.join(", "))
                 })?;
@@ -173,6 +197,14 @@ impl Preset {
         }
         self.output.check()?;
         self.litter().map(drop)
+    }
+
+    /// Whether the program is told an endpoint's URL.
+    pub fn takes_base_url(&self) -> bool {
+        let sections = self.endpoint.iter().flat_map(|endpoint| [endpoint, &self.always, &self.extra]);
+        sections
+            .flat_map(Section::texts)
+            .any(|text| text.contains("{endpoint}") || text.contains("{endpoint_root}"))
     }
 
     /// Matches the paths whose changes never reach the diff.
@@ -257,6 +289,7 @@ mod tests {
             ("version: 1\nprogram: a\nendpoint: {args: ['--key={key}']}", "under `env`"),
             ("version: 1\nprogram: a\nalways: {files: {../x: y}}", "`../x`"),
             ("version: 1\nprogram: a\ncredentials: [{as: X}]", "either `env` or `login`"),
+            ("version: 1\nprogram: a\ncredentials: [{env: X, api: a.example}]", "not a plain URL"),
             ("version: 1\nprogram: a\nhidden: ['a/*']", "plain name"),
             ("version: 1\nprogram: a\nlitter: ['a[']", "a["),
             ("version: 1\nprogram: a\noutput: {finished: [{type: done}]}", "`type`"),

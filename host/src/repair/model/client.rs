@@ -13,13 +13,13 @@ use serde_json::Value;
 
 use super::provider::{Address, Protocol};
 use crate::repair::agent::endpoint::{Key, fault_code};
+use crate::repair::http::{causes, client_for};
 
 const TRIES: u32 = 5;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// The longest wait before a retry. A server that asks for a longer one has hit a usage limit, which is
 /// reported and not waited out.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_millis(50);
 const QUOTED_CHARS: usize = 1000;
@@ -66,28 +66,13 @@ impl<'a> Client<'a> {
         let cannot = |error: &dyn std::error::Error| {
             Fault::new(codes::REPAIRER_SETUP, format!("cannot start the model's client: {}", causes(error)))
         };
-        // An embedder may have installed a provider of its own, which then stays.
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, and builds in a fraction of aws-lc's time"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A redirect would carry `x-api-key` to another host.
-        let mut http = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
+        let http = client_for(&address.endpoint)
             .timeout(REQUEST_TIMEOUT)
             // No connection is reused: the runtime is idle between requests, and would not notice that the
             // server had closed one.
-            .pool_max_idle_per_host(0);
-        if address.endpoint.is_loopback() {
-            http = http.no_proxy();
-        }
-        if address.endpoint.origin.starts_with("http:") {
-            // A machine with no certificates can still use a local server.
-            http = http.tls_certs_only([]);
-        }
-        let http = http.build().map_err(|error| cannot(&error))?;
+            .pool_max_idle_per_host(0)
+            .build()
+            .map_err(|error| cannot(&error))?;
         let key = key.map(|key| key.value.as_str());
         let (adapter, headers) = match address.protocol {
             Protocol::OpenAi => (
@@ -284,11 +269,6 @@ impl FailedRequest {
             ["support tool", "tools param", "tool choice", "tools is not", "tools are not", "param: tools"];
         matches!(self.status, Some(400 | 404 | 422 | 500 | 501)) && self.says(&phrases)
     }
-}
-
-fn causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 fn is_reply(body: &Value) -> bool {

@@ -61,10 +61,9 @@ impl Repairer for Model {
         let Address { model, endpoint, .. } = &self.address;
         let key =
             self.key.as_ref().map_or_else(|| "no key".to_owned(), |key| format!("the key in {}", key.name));
-        let is_exposed = endpoint.origin.starts_with("http:") && !endpoint.is_loopback();
         format!(
             "the model `{model}` at {endpoint}; it gets {key} and the files that it reads{}",
-            if is_exposed { ", unencrypted" } else { "" }
+            if endpoint.is_exposed() { ", unencrypted" } else { "" }
         )
     }
 

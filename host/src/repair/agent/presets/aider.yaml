@@ -39,11 +39,26 @@ endpoint:
     .aider/caches/model_prices_and_context_window.json: '{"none": {}}'
 pass: [OPENAI_API_BASE, OLLAMA_API_BASE, AIDER_MODEL]
 credentials:
-  - {env: OPENROUTER_API_KEY, models: [openrouter/]}
-  - {env: ANTHROPIC_API_KEY, models: [anthropic/, claude, sonnet, opus, haiku]}
-  - {env: DEEPSEEK_API_KEY, models: [deepseek, r1]}
-  - {env: OPENAI_API_KEY, models: [openai/, gpt-, chatgpt, o1, o3, o4, "4", "3"]}
-  - {env: GEMINI_API_KEY, models: [gemini, flash]}
+  - env: OPENROUTER_API_KEY
+    models: [openrouter/]
+    api: https://openrouter.ai/api/v1
+    api_env: [OPENROUTER_API_BASE]
+  - env: ANTHROPIC_API_KEY
+    models: [anthropic/, claude, sonnet, opus, haiku]
+    api: https://api.anthropic.com
+    api_env: [ANTHROPIC_API_BASE, ANTHROPIC_BASE_URL]
+  - env: DEEPSEEK_API_KEY
+    models: [deepseek, r1]
+    api: https://api.deepseek.com/beta
+    api_env: [DEEPSEEK_API_BASE]
+  - env: OPENAI_API_KEY
+    models: [openai/, gpt-, chatgpt, o1, o3, o4, "4", "3"]
+    api: https://api.openai.com/v1
+    api_env: [OPENAI_BASE_URL, OPENAI_API_BASE]
+  - env: GEMINI_API_KEY
+    models: [gemini, flash]
+    api: https://generativelanguage.googleapis.com/v1beta
+    api_env: [GEMINI_API_BASE]
 # No flag keeps it from loading these, and they can run commands or send its key elsewhere.
 hidden: [.env, .aider.conf.yml, .aider.model.settings.yml, .aider.model.metadata.json]
 litter: ["**/.aider*", "**/.aider*/**"]

@@ -31,8 +31,14 @@ cost_limit:
 pass: [ANTHROPIC_BASE_URL, ANTHROPIC_MODEL]
 credentials:
   - env: ANTHROPIC_AUTH_TOKEN
+    api: https://api.anthropic.com
+    api_env: [ANTHROPIC_BASE_URL]
   - env: ANTHROPIC_API_KEY
+    api: https://api.anthropic.com
+    api_env: [ANTHROPIC_BASE_URL]
   - env: CLAUDE_CODE_OAUTH_TOKEN
+    api: https://api.anthropic.com
+    api_env: [ANTHROPIC_BASE_URL]
     subscription: true
   - login:
       folder: .claude

@@ -39,6 +39,7 @@ endpoint:
     CODEX_API_KEY: "{key}"
 credentials:
   - env: CODEX_API_KEY
+    api: https://api.openai.com/v1
   - login:
       folder: .codex
       moved_by: CODEX_HOME
@@ -47,6 +48,7 @@ credentials:
     subscription: true
   - env: OPENAI_API_KEY
     as: CODEX_API_KEY
+    api: https://api.openai.com/v1
 litter: ["**/.codex", "**/.codex/**"]
 output:
   answer: {when: {/type: item.completed, /item/type: agent_message}, take: [/item/text]}
