@@ -64,6 +64,7 @@ fn begin(
         .transpose()?;
     let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
+    origin.project_chose_endpoint = task.contract.repairer.endpoint != request.settings.repairer.endpoint;
 
     let folder =
         request.parts.store.is_none().then(|| runs.create(&plan::topic(&task))).transpose()?.map(Arc::new);
@@ -149,6 +150,9 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &state.runs)?;
     world.store = store.clone();
     world.redactor.add(secrets);
+    if origin.project_chose_endpoint && request.parts.repairer.is_none() {
+        repair::check_no_key_was_added(&task)?;
+    }
     let redactor = world.redactor.clone();
     let mut run = Run::reopen(&records, world)?;
     if let Some(folder) = &folder {

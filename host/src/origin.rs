@@ -32,6 +32,8 @@ pub(crate) struct Origin {
     /// For a branch: the first few files that were judged with it, and are not in its commits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
+    /// Whether the model's endpoint came from the project, and not from the caller.
+    pub project_chose_endpoint: bool,
     /// The name of the frozen baseline, for a loop that the caller owns.
     pub frozen: Option<String>,
     /// The weakest level at which a command of the run ran.

@@ -284,6 +284,13 @@ fn a_projects_endpoint_gets_only_a_key_that_was_named_and_only_once_a_person_has
     assert!(env.contains("ANTHROPIC_BASE_URL=http://127.0.0.1:1\n"), "{env}");
     assert!(!seen(&project, "files").contains(".credentials.json"));
 
+    stand_in(&project, "claude", "exit 1");
+    run(&[]).is("error");
+    let mut with_key = alone(&project);
+    with_key.args(["resume", "--repairer-env", "GATEWAY_KEY"]).envs(keys);
+    Answer::of(&mut with_key).is("invalid").finds("bad-endpoint", "no person has seen");
+
+    stand_in(&project, "claude", &format!("{MEND}\n{}", prints(CLAUDE_DONE)));
     let waiting = run(&["--repairer-env", "GATEWAY_KEY"]).is("awaiting_approval");
     assert!(waiting.file("plan.md").contains("loop.yaml chose the endpoint that may get GATEWAY_KEY"));
     assert_eq!(cost(&Answer::of(alone(&project).arg("approve").envs(keys)).is("verified")).1, Some(0.0016));

@@ -67,13 +67,6 @@ pub(crate) fn task(
     let mut task = Task::new(mode, contract);
     task.folder = files.folder().to_owned();
     task.approved = request.approved && !(widens_grants && request.distrusts_grants);
-    if !mode.caller_holds_change()
-        && request.parts.repairer.is_none()
-        && let Some(note) = repair::key_sent_by_project(&task.contract, &request.settings)
-    {
-        task.approved = false;
-        notes.push(note);
-    }
     task.widens_grants = widens_grants;
     task.allow = request.allow.clone();
     task.spec = request.spec.clone();
@@ -107,6 +100,9 @@ pub(crate) fn task(
             "No default policy enforces the stop and handoff conditions; a person should check them."
                 .to_owned(),
         );
+    }
+    if request.settings.repairer.endpoint.is_none() && request.parts.repairer.is_none() {
+        notes.extend(repair::ask_before_sending_key(&mut task));
     }
     task.notes = notes;
     task.suite_gaps = suite_gaps;

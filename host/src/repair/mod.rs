@@ -92,21 +92,38 @@ pub(crate) fn reviewer(
 
 /// The port of the endpoint at `url`, if that is on this machine's loopback.
 pub(crate) fn local_port(url: &str) -> Option<u16> {
-    agent::endpoint::Endpoint::parse(url).ok()?.local_port()
+    Endpoint::parse(url).ok()?.local_port()
 }
 
-/// Why the plan must wait for a person, if the project chose where the user's key would go. `settings` are the
-/// caller's own. It goes by the variables' names, since one that is unset now may be set at a resume.
-pub(crate) fn key_sent_by_project(contract: &Contract, settings: &Contract) -> Option<String> {
-    let repairer = &contract.repairer;
-    let calls_model = repairer.agent.is_some() || repairer.model.is_some();
-    let url = repairer.endpoint.as_deref().filter(|_| calls_model && settings.repairer.endpoint.is_none())?;
-    let (endpoint, names) = (Endpoint::parse(url).ok()?, own_variables(contract));
-    (!names.is_empty()).then(|| {
-        format!(
-            "loop.yaml chose the endpoint that may get {}, so `--yes` does not approve this plan; `--endpoint {endpoint}` makes the choice yours.",
-            names.join(" or ")
-        )
+/// The task's endpoint and the variables that it may get, if there are both. It goes by their names, since one
+/// that is unset now may be set at a resume.
+fn keys_for_endpoint(task: &Task) -> Option<(Endpoint, String)> {
+    let repairer = &task.contract.repairer;
+    let calls_model =
+        (repairer.agent.is_some() || repairer.model.is_some()) && !task.mode.caller_holds_change();
+    let endpoint = Endpoint::parse(repairer.endpoint.as_deref().filter(|_| calls_model)?).ok()?;
+    let names = own_variables(&task.contract);
+    (!names.is_empty()).then(|| (endpoint, names.join(" or ")))
+}
+
+/// For an endpoint that the project chose: has the plan wait for a person if a key could go there, and says so.
+pub(crate) fn ask_before_sending_key(task: &mut Task) -> Option<String> {
+    let (endpoint, names) = keys_for_endpoint(task)?;
+    task.approved = false;
+    Some(format!(
+        "loop.yaml chose the endpoint that may get {names}, so `--yes` does not approve this plan; \
+         `--endpoint {endpoint}` makes the choice yours."
+    ))
+}
+
+/// For an endpoint that the project chose: a plan that was approved in advance had no key, and gets none later.
+pub(crate) fn check_no_key_was_added(task: &Task) -> Result<(), Fault> {
+    keys_for_endpoint(task).filter(|_| task.approved).map_or(Ok(()), |(endpoint, names)| {
+        let message = format!(
+            "loop.yaml chose this run's endpoint, and no person has seen that it would get {names}; if you trust \
+             it, start a new run with `--endpoint {endpoint}`"
+        );
+        Err(Fault::invalid(codes::BAD_ENDPOINT, message))
     })
 }
 

@@ -176,7 +176,7 @@ def main() -> int:
     hosts.write_text(f"127.0.0.1 localhost\n127.0.0.2 {' '.join(NAMES)}\n")
     with_names = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"', str(hosts)]
     trust = {"SSL_CERT_FILE": str(certificate), "NODE_EXTRA_CA_CERTS": str(certificate)}
-    return subprocess.run([*with_names, *sys.argv[3:]], env=os.environ | trust, check=False).returncode
+    return subprocess.run([*with_names, *sys.argv[3:]], env=trust | dict(os.environ), check=False).returncode
 
 
 if __name__ == "__main__":

@@ -88,7 +88,9 @@ END"#;
     let mut flags =
         vec!["--endpoint=https://pages.example", "--repairer-env=TEST_KEY", "--grant-ceiling", &ceiling];
     flags.extend(["--repairer-write", seen_folder.to_str().unwrap()]);
-    let run = |command: &mut Command| real::beside_endpoint(&project, "mend", command.env("TEST_KEY", KEY));
+    // Only NODE_EXTRA_CA_CERTS has the server's certificate, as with a user of an agent built on Node.
+    let env = [("TEST_KEY", KEY), ("SSL_CERT_FILE", "/dev/null")];
+    let run = |command: &mut Command| real::beside_endpoint(&project, "mend", command.envs(env));
     let (answer, requests) = run(&mut fix(&project, "own", &flags));
     answer.is("error").finds("repairer-setup", "`--repairer-host 127.0.0.2:443` would allow it");
     assert!(requests.is_empty());

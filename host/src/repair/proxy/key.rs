@@ -1,6 +1,7 @@
 //! The reverse proxy that takes an agent's stand-in and sends the real key to one endpoint.
 
 use std::error::Error;
+use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
@@ -10,7 +11,8 @@ use hyper::header::{
     ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderMap, HeaderValue, LOCATION,
 };
 use hyper::{Method, StatusCode, Uri};
-use reqwest::Url;
+use mendgate_files::read_trusted;
+use reqwest::{Certificate, Url};
 use subtle::ConstantTimeEq;
 
 use super::Tally;
@@ -38,7 +40,7 @@ impl KeyProxy {
         }
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(|error| error.to_string())?;
-        let mut client = client_for(&route.endpoint);
+        let mut client = client_for(&route.endpoint).tls_certs_merge(agents_certificates());
         if let Some(port) = hosts_port.filter(|_| route.way == Way::ByHosts) {
             client = client.proxy(reqwest::Proxy::all(format!("http://127.0.0.1:{port}"))?);
         }
@@ -171,6 +173,18 @@ impl KeyProxy {
         self.tally.add_failure(why);
         refusal(status, why)
     }
+}
+
+/// The authorities that the user has told Node and Python to trust. The agent would have, and the proxy speaks
+/// for it.
+fn agents_certificates() -> impl Iterator<Item = Certificate> {
+    const MOST_BYTES: usize = 16 << 20;
+    let files = ["NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"].into_iter().filter_map(std::env::var_os);
+    // A relative path would lead into the project.
+    let files = files.map(PathBuf::from).filter(|path| path.is_absolute());
+    files
+        .filter_map(|path| Certificate::from_pem_bundle(&read_trusted(&path, MOST_BYTES).ok()?).ok())
+        .flatten()
 }
 
 /// An error in the shape that the providers' clients all read.
