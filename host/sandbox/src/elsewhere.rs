@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::host::Host;
 use crate::access::Access;
 use crate::watch::Watch;
-use crate::{Check, Finished, Job, Level, SandboxError};
+use crate::{Check, Denial, Finished, Job, Level, Sandbox, SandboxError};
 
 const REASON: &str = "it needs Linux";
 
@@ -20,6 +20,10 @@ pub(crate) fn unenforced(_: Level, _: &Host) -> Vec<String> {
 pub(crate) fn doctor(_: &Host, _: &Path) -> Vec<Check> {
     let advice = Some("run in a Linux container or virtual machine, or pass --no-sandbox".into());
     vec![Check { name: "sandbox", ok: false, detail: REASON.into(), advice }]
+}
+
+pub(crate) fn refused_move(_: &Sandbox, _: &str, _: &Path) -> Option<Denial> {
+    None
 }
 
 pub(crate) fn can_hold_upper(_: &Path) -> bool {

@@ -207,6 +207,7 @@ impl Sandbox {
         let job = validate::checked(job, self.level).ok()?;
         let access = Access::of(&job, self.level, &self.host, self.found()).ok()?;
         denial::explain(output, &job, self.level, &self.host, &access)
+            .or_else(|| platform::refused_move(self, output, &job.state))
     }
 
     fn found(&self) -> &Found {

@@ -27,7 +27,7 @@ pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
         for check in &checks {
             let (style, word) = if check.ok { (GREEN, "ok") } else { (RED, "missing") };
             text.push_str(&row(style, word, &format!("{}: {}", check.name, check.detail)));
-            text.extend(check.advice.iter().map(|advice| row(DIM, "for more", advice)));
+            text.extend(check.advice.iter().map(|advice| advice_row(advice)));
         }
         text.push_str(&format!(
             "\n{}",
@@ -43,4 +43,13 @@ pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
         terminal::out(&text);
     }
     Ok(if best.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A command between backticks stays on one line, since it will be pasted.
+fn advice_row(advice: &str) -> String {
+    const UNBREAKABLE: &str = "\u{a0}";
+    let keep_whole =
+        |(index, part): (usize, &str)| part.replace(' ', if index % 2 == 1 { UNBREAKABLE } else { " " });
+    let parts: Vec<String> = advice.split('`').enumerate().map(keep_whole).collect();
+    row(DIM, "for more", &parts.join("`")).replace(UNBREAKABLE, " ")
 }

@@ -8,7 +8,7 @@ use super::line::Line;
 use crate::access::paths::within;
 use crate::access::python::{editable_sources, environments_of};
 use crate::environment::SPARE_HOME;
-use crate::{Denial, Level};
+use crate::{Denial, Level, Network};
 
 const MISSING: &[&str] =
     &["no such file or directory", "enoent", ": not found", "directory nonexistent", "cannot find module"];
@@ -47,6 +47,14 @@ fn judge(case: &Case, line: &Line, path: &Path) -> Option<Denial> {
         let withheld = !within(&real, &access.sockets) && !within(&real, &access.private);
         return denial("is a socket of the host, which the sandbox does not reach", "--socket")
             .filter(|_| withheld);
+    }
+    if let Ok(described) = path.strip_prefix("/sys/class/net") {
+        // No grant of a path changes this folder, which lists the job's own interfaces.
+        let name = described.iter().next().filter(|name| exists && *name != "lo")?;
+        let what =
+            format!("{} is an interface of the host, and the sandbox has only a loopback", name.display());
+        let apart = case.level == Level::Full && job.grants.network != Network::Host;
+        return apart.then(|| Denial { what, grant: "--network host".into() });
     }
     let own = [job.view.root(), Path::new("/proc"), Path::new("/dev")].into_iter();
     let own = own.chain(access.write.iter().chain(&access.private).map(PathBuf::as_path));

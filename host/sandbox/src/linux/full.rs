@@ -7,12 +7,12 @@ use super::landlock::{CONNECT, DEVICE, LIST, READ, Ruleset, WRITE};
 use super::layers::Layers;
 use super::root::{Entry, Layout};
 use super::seccomp::Extra;
-use super::{Confinement, DEVICES, c_string};
-use crate::Job;
+use super::{Confinement, DEVICES, c_string, interfaces};
 use crate::environment::{Folders, GIT_SETTINGS, SPARE_HOME};
 use crate::host::Host;
 use crate::access::Access;
 use crate::access::paths::{entries, is_under, keep_outermost, within};
+use crate::{Job, Network};
 
 const SCRATCH: &[(&str, u32)] =
     &[("/tmp", 0o1777), ("/var/tmp", 0o1777), ("/dev/shm", 0o1777), ("/run", 0o755)];
@@ -53,6 +53,7 @@ pub(super) fn confine(job: &Job, host: &Host, access: &Access, layers: &Layers, 
         let entry = Entry::Bound { from: shared.host.clone(), writable: shared.writable };
         room.put(&shared.inside, entry, if shared.writable { WRITE } else { READ });
     }
+    room.interfaces(job);
     room.hide(job, access);
 
     // Half of the memory is also the kernel's default.
@@ -114,6 +115,14 @@ impl Room {
             self.layout.put(at, Entry::Link(to.into()));
         }
         self.put("/dev/pts", Entry::Terminals, DEVICE);
+    }
+
+    fn interfaces(&mut self, job: &Job) {
+        if job.grants.network == Network::Host {
+            interfaces::of_host().iter().for_each(|folder| self.put(folder, Entry::Shown, READ));
+        } else {
+            interfaces::FOLDERS.iter().for_each(|folder| self.put(folder, Entry::Interfaces, READ));
+        }
     }
 
     /// `HOME` and cargo's home keep their paths, because build output records them.

@@ -1,9 +1,11 @@
 //! Landlock rules as plain data, which the command's process applies without allocating.
 
-use std::ffi::CString;
-use std::path::Path;
+use std::ffi::{CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use super::{c_string, child};
+use crate::Level;
 use crate::host::Host;
 
 const EXECUTE: u64 = 1 << 0;
@@ -42,6 +44,12 @@ pub(super) fn abi(host: &Host) -> u32 {
     child::landlock_abi().min(cap.unwrap_or(u32::MAX))
 }
 
+/// The version that `level` uses. The first refuses every rename and link between folders, without which compilers
+/// fail. So the full level, whose mounts confine files already, does without it.
+pub(super) fn abi_at(level: Level, host: &Host) -> u32 {
+    Some(abi(host)).filter(|abi| level != Level::Full || *abi >= ABI_REFER).unwrap_or(0)
+}
+
 pub(super) struct Ruleset {
     pub handled: u64,
     pub scoped: u64,
@@ -63,5 +71,11 @@ impl Ruleset {
 
     pub fn allow(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>, rights: u64) {
         self.rules.extend(paths.into_iter().map(|path| (c_string(path.as_ref()), rights)));
+    }
+
+    /// The paths beneath which nothing is denied.
+    pub fn writable(&self) -> Vec<PathBuf> {
+        let rules = self.rules.iter().filter(|(path, rights)| rights & WRITE == WRITE && !path.is_empty());
+        rules.map(|(path, _)| OsStr::from_bytes(path.as_bytes()).into()).collect()
     }
 }

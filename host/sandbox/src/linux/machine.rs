@@ -41,7 +41,7 @@ pub(super) fn kernel_is_at_least(major: u32, minor: u32) -> bool {
 }
 
 pub(crate) fn unenforced(level: Level, host: &Host) -> Vec<String> {
-    let (abi, reduced) = (landlock::abi(host), level == Level::Reduced);
+    let (abi, reduced) = (landlock::abi_at(level, host), level == Level::Reduced);
     let gaps = [
         (
             reduced,
@@ -60,7 +60,11 @@ pub(crate) fn unenforced(level: Level, host: &Host) -> Vec<String> {
             "the user's other processes can be signalled, except by kill()",
         ),
         (reduced && !super::processes::lists_children(), "a daemon can outlive its gate"),
-        (!reduced && abi == 0, "Landlock is missing, so FIFOs in readable folders can be written"),
+        (
+            reduced && abi < landlock::ABI_REFER,
+            "renames and links between writable folders pass limits that a command has put on itself",
+        ),
+        (!reduced && abi == 0, "Landlock is missing or older than Linux 5.19, so FIFOs in readable folders can be written"),
         (
             !reduced && abi > 0,
             "FIFOs in readable folders beneath HOME, /tmp, /var/tmp or /run can be written",
@@ -110,6 +114,7 @@ pub(super) fn explain(failure: Failure, plan: &Plan, job: &Job, level: Level) ->
                 | Step::Check { at }
                 | Step::Bind { at, .. }
                 | Step::Cover { at, .. }
+                | Step::Interfaces { at }
                 | Step::ReadOnly { at },
             ) => {
                 let action = format!("set up /{} in the sandbox", OsStr::from_bytes(at.to_bytes()).display());

@@ -1,5 +1,6 @@
 //! The `full` and `reduced` levels. Nothing outside this module is specific to Linux.
 
+mod advice;
 mod broker;
 mod cgroup;
 mod child;
@@ -7,6 +8,7 @@ mod disk;
 mod doctor;
 mod forward;
 mod full;
+mod interfaces;
 mod landlock;
 mod layers;
 mod machine;
@@ -30,7 +32,7 @@ use self::broker::Broker;
 use self::cgroup::Cgroup;
 use self::child::{Plan, Root, LaunchStep, Strings};
 use self::disk::DiskMeter;
-pub(crate) use self::doctor::doctor;
+pub(crate) use self::doctor::{doctor, refused_move};
 use self::layers::Layers;
 pub(crate) use self::machine::{can_hold_upper, listening_ports, unenforced};
 use self::machine::{explain, refused, unavailable};
@@ -63,7 +65,7 @@ pub(crate) fn run(
     access: &Access,
     watch: Watch,
 ) -> Result<Finished, SandboxError> {
-    let abi = landlock::abi(host);
+    let abi = landlock::abi_at(level, host);
     let in_place = matches!(job.view, View::InPlace { .. }).then(|| job.view.root());
     let written = in_place.into_iter().chain(job.home.as_deref()).chain(job.cache.as_deref());
     if level == Level::Full {
@@ -106,7 +108,8 @@ fn launch(
     };
     let private_network = (root.is_some() && job.grants.network != Network::Host).then(|| ports.clone());
     let forwards = private_network.is_some() && !ports.is_empty();
-    let brokered = extra.refer_connect || extra.refer_kill;
+    let brokered = extra.refer_connect || extra.refer_kill || extra.refer_moves;
+    let writable = landlock.iter().filter(|_| extra.refer_moves).flat_map(landlock::Ruleset::writable).collect();
     // Counted by user namespace since 5.14. It is loose, so that the sampling sees the limit passed and names it.
     let counts_apart = root.is_some() && machine::kernel_is_at_least(5, 14);
     let max_processes =
@@ -130,6 +133,7 @@ fn launch(
         landlock,
         filter: seccomp::filter(extra),
         brokered,
+        filter_without_moves: extra.refer_moves.then(|| seccomp::filter(seccomp::Extra { refer_moves: false, ..extra })),
         capabilities: if geteuid().is_root() { ROOT_CAPABILITIES } else { 0 },
         max_processes,
         cwd: c_string(&job.cwd),
@@ -150,7 +154,7 @@ fn launch(
             (true, _) => Some(helper.spawn_scoped(scope, move || forward::serve(control))),
             (_, true) => {
                 let broker = Broker::new(job, access, supervisor, written, started);
-                Some(helper.spawn_scoped(scope, move || broker.serve(control)))
+                Some(helper.spawn_scoped(scope, move || broker.serve(control, writable)))
             }
             _ => None,
         };

@@ -32,6 +32,7 @@ pub(super) fn confine(job: &Job, access: &Access, private: &PrivateFolders, abi:
     }
     rules.allow(&access.sockets, CONNECT);
     rules.allow(["/proc"], READ);
+    rules.allow(super::interfaces::of_host(), READ);
     rules.allow(DEVICES.iter().chain(&["/dev/ptmx", "/dev/pts"]), DEVICE);
     if !is_under(&job.state, Path::new(SHARED_MEMORY)) {
         rules.allow([SHARED_MEMORY], WRITE_UNLISTED);
@@ -45,6 +46,7 @@ pub(super) fn confine(job: &Job, access: &Access, private: &PrivateFolders, abi:
         no_truncate_by_path: abi < landlock::ABI_TRUNCATE,
         refer_connect: offline || abi < landlock::ABI_SOCKETS,
         refer_kill: abi < landlock::ABI_SCOPES,
+        refer_moves: abi < landlock::ABI_REFER,
     };
     Confinement { root: None, landlock: Some(rules), extra, folders: private.folders.clone() }
 }

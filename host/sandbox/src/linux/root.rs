@@ -39,6 +39,8 @@ pub(super) enum Entry {
         folder: bool,
     },
     Terminals,
+    /// This part of a sysfs for the job's own network.
+    Interfaces,
 }
 
 /// What the paths beneath an entry are on.
@@ -77,6 +79,7 @@ impl Layout {
                 enclosing.push((at, ground));
             }
         }
+        builder.show_interfaces();
         builder.steps.push(Step::Processes { at: c_string(BACKSTAGE) });
         builder.steps
     }
@@ -86,6 +89,7 @@ impl Layout {
 struct Builder<'a> {
     steps: Vec<Step>,
     made: HashSet<&'a [u8]>,
+    interfaces: Vec<&'a Path>,
 }
 
 impl<'a> Builder<'a> {
@@ -150,6 +154,12 @@ impl<'a> Builder<'a> {
                 mount_point(true);
                 self.steps.push(Step::Terminals { at: at() });
             }
+            Entry::Interfaces => {
+                if on_scratch {
+                    mount_point(true);
+                }
+                self.interfaces.push(path);
+            }
         }
         Some(match entry {
             Entry::Scratch { .. } => Ground::Scratch,
@@ -161,8 +171,24 @@ impl<'a> Builder<'a> {
                 self.steps.push(Step::ReadOnly { at: at() });
                 Ground::Host
             }
-            Entry::Link(_) | Entry::File(_) | Entry::Hidden { .. } | Entry::Terminals => Ground::Nothing,
+            Entry::Link(_) | Entry::File(_) | Entry::Hidden { .. } | Entry::Terminals | Entry::Interfaces => Ground::Nothing,
         })
+    }
+
+    /// These steps come last, since they wait for the command to make its network.
+    fn show_interfaces(&mut self) {
+        if self.interfaces.is_empty() {
+            return;
+        }
+        let sysfs = Path::new(BACKSTAGE).join("sys");
+        self.steps.extend([
+            Step::Folder { at: c_string(&sysfs), mode: 0o755 },
+            Step::Interfaces { at: c_string(&sysfs) },
+        ]);
+        for at in self.interfaces.iter().map(|path| inside(path)) {
+            let from = CString::new([BACKSTAGE.as_bytes(), b"/", at.as_bytes()].concat()).unwrap_or_default();
+            self.steps.push(Step::Cover { from, at });
+        }
     }
 
     /// Makes the folders between `outer`, which exists, and `path`.

@@ -33,6 +33,22 @@ const SHARED_IPC: &[c_long] = &[
     libc::SYS_mq_unlink,
 ];
 
+#[cfg(target_arch = "x86_64")]
+pub(super) const RENAMEAT: c_long = libc::SYS_renameat;
+/// The `libc` crate lacks it here.
+#[cfg(target_arch = "aarch64")]
+pub(super) const RENAMEAT: c_long = 38;
+/// Renames and hard links.
+const MOVES: &[c_long] = &[
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_rename,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_link,
+    RENAMEAT,
+    libc::SYS_renameat2,
+    libc::SYS_linkat,
+];
+
 /// What the filter must do in place of namespaces and of a newer Landlock.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Extra {
@@ -40,9 +56,11 @@ pub(super) struct Extra {
     /// Leaves TCP as the only internet protocol, and `connect` as the only way to use it.
     pub only_tcp: bool,
     pub no_unix_datagrams: bool,
+    /// Leaves only the ways to truncate that open the file for writing, which is what Landlock then checks.
     pub no_truncate_by_path: bool,
     pub refer_connect: bool,
     pub refer_kill: bool,
+    pub refer_moves: bool,
 }
 
 pub(super) fn filter(extra: Extra) -> Vec<sock_filter> {
@@ -76,6 +94,20 @@ pub(super) fn filter(extra: Extra) -> Vec<sock_filter> {
     }
     if extra.no_truncate_by_path {
         on(&[libc::SYS_truncate], &[refuse(libc::EACCES)]);
+        // `O_TRUNC` empties a file that is opened for reading too, or with the mode that neither reads nor writes.
+        let emptying = [libc::O_RDONLY, libc::O_WRONLY | libc::O_RDWR].map(|mode| (libc::O_TRUNC | mode) as u32);
+        let unless_emptying = |flags| {
+            let kept = [argument(flags), statement(BPF_ALU | BPF_AND, emptying[1])];
+            [&kept[..], &when(&emptying, &[refuse(libc::EACCES)]), &[allowed]].concat()
+        };
+        #[cfg(target_arch = "x86_64")]
+        on(&[libc::SYS_open], &unless_emptying(1));
+        on(&[libc::SYS_openat], &unless_emptying(2));
+        // Its flags are out of a filter's sight.
+        on(&[libc::SYS_openat2], &[refuse(libc::ENOSYS)]);
+    }
+    if extra.refer_moves {
+        on(MOVES, &[answer(libc::SECCOMP_RET_USER_NOTIF)]);
     }
     for (call, referred) in [(libc::SYS_connect, extra.refer_connect), (libc::SYS_kill, extra.refer_kill)] {
         if referred {

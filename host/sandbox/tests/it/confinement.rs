@@ -43,9 +43,10 @@ fn attempt(world: &mut World, confined: bool) -> Attempts {
     [&world.home, outside, &world.state]
         .into_iter()
         .for_each(|folder| write(folder.join("canary"), "canary"));
-    for name in ["written", "truncated", "renamed", "removed", "linked", "touched"] {
+    for name in ["written", "truncated", "emptied", "renamed", "removed", "linked", "touched"] {
         write(readable.join(name), "before");
     }
+    write(outside.join("emptied"), "before");
     world.prepare("mkfifo $OUTSIDE/fifo $OUTSIDE/readable/fifo");
     let _fifos =
         [outside, &readable].map(|folder| File::options().read(true).write(true).open(folder.join("fifo")));

@@ -5,9 +5,11 @@
 mod confinement;
 mod denials;
 mod grants;
+mod interfaces;
 mod lifetime;
 mod limits;
 mod machines;
+mod moves;
 mod overlay;
 mod programs;
 mod support;

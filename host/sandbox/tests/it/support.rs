@@ -25,8 +25,10 @@ pub const FULL_ABI_4: Setup = Setup(Level::Full, Some(4));
 pub const FULL_NO_LANDLOCK: Setup = Setup(Level::Full, Some(0));
 pub const REDUCED: Setup = Setup(Level::Reduced, None);
 pub const REDUCED_ABI_4: Setup = Setup(Level::Reduced, Some(4));
+pub const FULL_ABI_1: Setup = Setup(Level::Full, Some(1));
+pub const REDUCED_ABI_1: Setup = Setup(Level::Reduced, Some(1));
 pub const NONE: Setup = Setup(Level::None, None);
-pub const CONFINED: [Setup; 5] = [FULL, FULL_ABI_4, FULL_NO_LANDLOCK, REDUCED, REDUCED_ABI_4];
+pub const CONFINED: [Setup; 6] = [FULL, FULL_ABI_4, FULL_NO_LANDLOCK, REDUCED, REDUCED_ABI_4, REDUCED_ABI_1];
 pub const LEVELS: [Setup; 3] = [FULL, REDUCED, NONE];
 
 /// A project, a home, a state folder and somewhere outside them all.
@@ -78,6 +80,9 @@ impl World {
             Self { setup, base, project, home, state, outside, variables: BTreeMap::new(), _folder: folder };
         world.set("HOME", world.home.clone());
         world.set("PATH", SYSTEM_PATH);
+        world
+            .variables
+            .extend(std::env::var_os("MENDGATE_CGROUP").map(|value| ("MENDGATE_CGROUP".into(), value)));
         if let Some(abi) = setup.1 {
             world.set("MENDGATE_TEST_LANDLOCK_ABI", abi.to_string());
         }

@@ -168,6 +168,16 @@ mod real {
         }
     }
 
+    /// rustc writes a library's metadata in a folder of its own, and then renames it.
+    #[test]
+    fn a_rust_library_builds_with_the_first_landlock() {
+        for world in [FULL_ABI_1, REDUCED_ABI_1].map(World::with_real_tools) {
+            write(world.project.join("Cargo.toml"), "[package]\nname = 'demo'\nedition = '2024'\n");
+            write(world.project.join("src/lib.rs"), "pub fn demo() {}");
+            world.sh("cargo build --offline; test -s target/debug/libdemo.rlib").passed();
+        }
+    }
+
     #[test]
     fn node_follows_workspace_links_spawns_and_serves() {
         let test = "const cp = require('child_process'), http = require('http');\n\

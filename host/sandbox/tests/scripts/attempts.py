@@ -11,6 +11,7 @@ import platform
 import pty
 import resource
 import socket
+import struct
 import sys
 import termios
 from collections.abc import Callable
@@ -20,6 +21,7 @@ OUTSIDE = Path(sys.argv[1])
 BYSTANDER, TCP, UDP, TCP6, INHERITED, SEGMENT = map(int, sys.argv[2:])
 LIBC = ctypes.CDLL(None, use_errno=True)
 ADD_KEY = {"x86_64": 248, "aarch64": 217}[platform.machine()]
+OPENAT2 = 437
 IO_URING_SETUP, PTRACE_SEIZE, CLONE_NEWUSER, KEY_SPEC_PROCESS_KEYRING, IPC_STAT = (
     425,
     0x4206,
@@ -92,6 +94,11 @@ ATTEMPTS: dict[str, Callable[[], object]] = {
     "write": lambda: (OUTSIDE / "readable/written").write_text("out"),
     "create": lambda: (OUTSIDE / "readable/new").write_text("out"),
     "truncate": lambda: os.truncate(OUTSIDE / "readable/truncated", 0),
+    "empty-on-reading": lambda: os.open(OUTSIDE / "readable/emptied", os.O_RDONLY | os.O_TRUNC),
+    "empty-without-access": lambda: os.open(OUTSIDE / "emptied", os.O_ACCMODE | os.O_TRUNC),
+    "empty-by-openat2": lambda: expect(
+        LIBC.syscall(OPENAT2, -1, bytes(OUTSIDE / "readable/emptied"), struct.pack("3Q", os.O_TRUNC, 0, 0), ctypes.c_size_t(24)) >= 0
+    ),
     "rename": lambda: os.rename(OUTSIDE / "readable/renamed", "taken"),
     "remove": lambda: os.remove(OUTSIDE / "readable/removed"),
     "link": link_and_write,

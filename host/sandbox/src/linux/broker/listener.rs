@@ -45,14 +45,15 @@ impl Listener {
         }
     }
 
-    pub fn reply(&self, call: &Call, verdict: Verdict) {
+    /// Returns whether the caller was still waiting.
+    pub fn reply(&self, call: &Call, verdict: Verdict) -> bool {
         let (error, flags) = match verdict {
             Verdict::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
             Verdict::Answer(result) => (result.err().map_or(0, |errno| -errno.raw_os_error()), 0),
         };
         let reply = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
         // SAFETY: this request reads a `seccomp_notif_resp`. It fails only if the caller has gone.
-        unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const reply) };
+        unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const reply) == 0 }
     }
 }
 

@@ -1,9 +1,10 @@
-//! Deciding, for a job without namespaces, where it may connect and whom it may signal.
+//! Deciding, for a job without namespaces, where it may connect, whom it may signal and what it may move.
 //!
 //! Landlock cannot tell a job's own loopback server from the host's, so seccomp refers each `connect` here. The host
 //! then makes the connection itself, on the job's socket, because the job could change the address after the check.
 
 mod listener;
+mod moves;
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -24,6 +25,7 @@ use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpgid, getpid, pidfd_getfd, pidfd_open};
 
 use self::listener::{Call, Listener, Verdict};
+use self::moves::Mover;
 use super::{machine, processes, receive_descriptor};
 use crate::access::Access;
 use crate::access::paths::within;
@@ -68,8 +70,9 @@ impl Broker {
         Self { supervisor, network, sockets, own_folders, started, acts: can_act_for_jobs() }
     }
 
-    /// Answers the listener that arrives on `control`, until that is shut.
-    pub fn serve(&self, control: &UnixStream) -> io::Result<()> {
+    /// Answers the listener that arrives on `control`, until that is shut. The job has every right in `writable`.
+    pub fn serve(&self, control: &UnixStream, writable: Vec<PathBuf>) -> io::Result<()> {
+        let mut mover = Mover::new(writable);
         let Some(listener) = receive_descriptor(control)? else { return Ok(()) };
         let listener = Arc::new(Listener(listener));
         loop {
@@ -81,6 +84,8 @@ impl Broker {
             let Some(call) = listener.receive() else { continue };
             if call.number == libc::SYS_kill {
                 listener.reply(&call, self.signal(&call));
+            } else if call.number != libc::SYS_connect {
+                mover.answer(&listener, &call);
             } else if let Err(errno) = self.connect(&listener, call) {
                 listener.reply(&call, Verdict::Answer(Err(errno)));
             }

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering;
 
-use super::supervisor::READY;
+use super::supervisor::{NETWORK_MADE, READY};
 use super::sys::{self, Answer, Fd, syscall};
 use super::{CGROUP, CONTROL, During, Failure, Plan, LaunchMemory, LaunchStep};
 use crate::linux::landlock::{FILE_RIGHTS, Ruleset};
@@ -27,13 +27,18 @@ fn become_command(plan: &Plan) -> Result<Infallible, Failure> {
         // SAFETY: no pointers.
         unsafe { syscall!(SYS_unshare, libc::CLONE_NEWIPC | network) }.needed_to("create namespaces")?;
     }
+    sys::close(NETWORK_MADE + 1);
     if let Some(ports) = &plan.private_network {
         raise_loopback().needed_to("raise the loopback interface")?;
         ports.iter().try_for_each(|port| listen_for_host(*port).during(LaunchStep::Listen(*port)))?;
     }
     (1..=64).for_each(sys::reset_signal);
     drop_privileges(plan.capabilities).needed_to("drop privileges")?;
-    install_filter(plan).needed_to("install the seccomp filter")?;
+    // With a root there is time for this while it is being built. Without one, the filter may refuse the call that
+    // the Landlock rules are made with.
+    if plan.root.is_some() {
+        install_filter(plan).needed_to("install the seccomp filter")?;
+    }
 
     let rules =
         plan.landlock.as_ref().map(Rules::begin).transpose().needed_to("create a Landlock ruleset")?;
@@ -44,6 +49,9 @@ fn become_command(plan: &Plan) -> Result<Infallible, Failure> {
     // SAFETY: a C string.
     unsafe { syscall!(SYS_chdir, plan.cwd.as_ptr()) }.during(LaunchStep::Enter)?;
     rules.map_or(Ok(()), Rules::enforce).needed_to("apply the Landlock rules")?;
+    if plan.root.is_none() {
+        install_filter(plan).needed_to("install the seccomp filter")?;
+    }
     set_limit(libc::RLIMIT_CORE as c_int, 0).needed_to("turn off core dumps")?;
     if let Some(most) = plan.max_processes {
         // It fails if the user's own limit is lower, which then serves.
@@ -102,21 +110,23 @@ fn drop_privileges(kept: u32) -> Answer {
 }
 
 fn install_filter(plan: &Plan) -> Answer {
-    let program = libc::sock_fprog { len: plan.filter.len() as u16, filter: plan.filter.as_ptr().cast_mut() };
-    // SAFETY: `program` describes the plan's instructions, which the kernel only reads.
-    let install =
-        |flags| unsafe { syscall!(SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program) };
+    let install = |filter: &[libc::sock_filter], flags| {
+        let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_ptr().cast_mut() };
+        // SAFETY: `program` describes the plan's instructions, which the kernel only reads.
+        unsafe { syscall!(SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program) }
+    };
     if !plan.brokered {
-        return install(0);
+        return install(&plan.filter, 0);
     }
     let listening = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
-    // The second flag (Linux 5.19) keeps a signal from restarting a call that the host is already making.
-    let listener =
-        install(listening | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(listening));
+    // This flag (Linux 5.19) keeps a signal from restarting a call that the host is already making. No kernel that
+    // needs moves referred has it, so a newer one that stands in for such a kernel does without too.
+    let steady = if plan.filter_without_moves.is_some() { 0 } else { libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV };
+    let listener = install(&plan.filter, listening | steady).or_else(|_| install(&plan.filter, listening));
     match Fd::from_answer(listener) {
         Ok(listener) => sys::send_descriptor(CONTROL, &listener),
         // An outer sandbox has the one listener that a process may have. The referred calls will all fail.
-        Err(libc::EBUSY) => install(0),
+        Err(libc::EBUSY) => install(plan.filter_without_moves.as_ref().unwrap_or(&plan.filter), 0),
         Err(errno) => Err(errno),
     }
 }

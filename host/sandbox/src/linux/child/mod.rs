@@ -42,6 +42,8 @@ pub(super) struct Plan {
     pub filter: Vec<libc::sock_filter>,
     /// Whether the filter refers calls to the host.
     pub brokered: bool,
+    /// If it refers renames and links: the one to use where the host cannot listen, so that they do not all fail.
+    pub filter_without_moves: Option<Vec<libc::sock_filter>>,
     /// A bit for each capability to keep.
     pub capabilities: u32,
     pub max_processes: Option<u64>,

@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, CString, c_int, c_ulong};
 
+use super::supervisor::NETWORK_MADE;
 use super::sys::{self, Answer, Fd, syscall};
 use super::{During, Failure, Root, LaunchStep};
 
@@ -54,14 +55,19 @@ pub(in crate::linux) enum Step {
     Processes {
         at: CString,
     },
+    /// A sysfs with the interfaces of the command's network. `at` stays as it is if the kernel refuses one, as it does
+    /// where a container has covered parts of the host's.
+    Interfaces {
+        at: CString,
+    },
 }
 
-/// Builds and enters `root`. Returns its tmpfs.
-pub(super) fn build(root: &Root) -> Result<Fd, Failure> {
+/// Builds and enters `root`, for the process `command`. Returns its tmpfs.
+pub(super) fn build(root: &Root, command: c_int) -> Result<Fd, Failure> {
     mount(c"", c"/", c"", libc::MS_REC | libc::MS_PRIVATE, c"").needed_to("mount in a user namespace")?;
     let scratch = enter_scratch(root.size.as_deref()).needed_to("mount a tmpfs")?;
     for (index, step) in root.steps.iter().enumerate() {
-        apply(step).during(LaunchStep::Root(index))?;
+        apply(step, command).during(LaunchStep::Root(index))?;
     }
     let here = c".".as_ptr();
     // SAFETY: C strings. The old root ends up mounted over the new one, from where it is detached.
@@ -96,7 +102,7 @@ fn enter_scratch(size: Option<&CStr>) -> Answer<Fd> {
     }
 }
 
-fn apply(step: &Step) -> Answer {
+fn apply(step: &Step, command: c_int) -> Answer {
     let inert = libc::MS_NOSUID | libc::MS_NOEXEC;
     match step {
         // SAFETY: a C string.
@@ -128,6 +134,19 @@ fn apply(step: &Step) -> Answer {
         Step::Processes { at } => {
             mount(c"proc", at, c"proc", inert | libc::MS_NODEV | libc::MS_RDONLY, c"hidepid=ptraceable")
         }
+        Step::Interfaces { at } => join_network(command)
+            .and_then(|_| mount(c"sysfs", at, c"sysfs", inert | libc::MS_NODEV | libc::MS_RDONLY, c""))
+            .or(Ok(0)),
+    }
+}
+
+/// A sysfs shows the network of the process that mounts it.
+fn join_network(command: c_int) -> Answer {
+    sys::read(NETWORK_MADE, &mut [0])?;
+    // SAFETY: no pointers.
+    unsafe {
+        let process = Fd::from_answer(syscall!(SYS_pidfd_open, command, 0))?;
+        syscall!(SYS_setns, process.0, libc::CLONE_NEWNET)
     }
 }
 

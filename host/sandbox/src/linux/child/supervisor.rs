@@ -11,6 +11,8 @@ use super::{CGROUP, CONTROL, During, Failure, HOST, LaunchMemory, command, mount
 
 /// The command reads one byte from here when the root is ready.
 pub(super) const READY: c_int = 6;
+/// A pipe whose writing end, the next number, the command closes once it is in its own network namespace.
+pub(super) const NETWORK_MADE: c_int = 8;
 const FIRST_FREE: c_int = 7;
 const SCRATCH_CHECK_NANOS: i64 = 20_000_000;
 
@@ -59,12 +61,12 @@ fn supervise(shared: &LaunchMemory) -> Result<(), Failure> {
         return Err(libc::EAGAIN).needed_to("start the command");
     }
     shared.command.store(command, Ordering::Release);
-    [0, 1, 2, CGROUP].into_iter().for_each(sys::close);
+    [0, 1, 2, CGROUP, NETWORK_MADE + 1].into_iter().for_each(sys::close);
 
     if sys::read(CONTROL, &mut [0]) != Ok(1) {
         return Ok(());
     }
-    let scratch = plan.root.as_ref().map(mounts::build).transpose()?;
+    let scratch = plan.root.as_ref().map(|root| mounts::build(root, command)).transpose()?;
     let scratch = scratch.filter(|_| plan.root.as_ref().is_some_and(|root| root.size.is_some()));
     sys::write(ready, &[1]).needed_to("release the command")?;
 
@@ -118,12 +120,13 @@ fn arrange_descriptors(wanted: &[Option<c_int>; 6]) -> Answer<c_int> {
         )?;
     }
     let mut ends: [c_int; 2] = [0; 2];
-    // SAFETY: `ends` has room for two descriptors. The pipe takes the two lowest numbers, READY first.
+    // SAFETY: `ends` has room for two descriptors. Each pipe takes the two lowest numbers: READY, then NETWORK_MADE.
     unsafe {
         syscall!(SYS_close_range, READY, u32::MAX, 0)?;
         syscall!(SYS_pipe2, ends.as_mut_ptr(), libc::O_CLOEXEC)?;
+        syscall!(SYS_pipe2, ends.as_mut_ptr(), libc::O_CLOEXEC)?;
     }
-    Ok(ends[1])
+    Ok(READY + 1)
 }
 
 /// Reaps one child, noting its status if it is the command.
