@@ -187,6 +187,10 @@ codes! {
         RUNTIME = "runtime";
         /// The sandbox could not be set up.
         SANDBOX = "sandbox";
+        /// The project's commands do not work in a copy of it.
+        CANNOT_COPY = "cannot-copy";
+        /// Commands ran in the project itself, and not in a copy or an overlay.
+        IN_PLACE = "in-place";
         /// The scratch folder cannot be written.
         SCRATCH = "scratch";
         /// The project's files could not be read or written.

@@ -10,7 +10,7 @@ use mendgate_engine::{
 };
 use mendgate_tree::BaselineSource;
 
-use crate::exec::{SandboxGates, SandboxedProject, tree_fault};
+use crate::exec::{IN_PLACE_ADVICE, SandboxGates, SandboxedProject, tree_fault};
 use crate::limiter::Limited;
 use crate::origin::{Origin, working_folder};
 use crate::paths::existing_folder;
@@ -29,17 +29,44 @@ pub(crate) fn drive(host: &Resources, mut request: Request) -> Result<RunResult,
     let mut secrets = grants::redactor(&request.settings);
     let is_on_disk = request.parts.workspace.is_none() && request.parts.store.is_none();
     let runs = is_on_disk.then(|| Runs::find(&request.dir, request.runs_dir.as_deref()));
-    let (result, rescued) = match request.action {
-        Action::Begin(mode) => (begin(host, &request, mode, &mut secrets), None),
-        _ => {
-            let rescued = runs.as_ref().map(|runs| restore::recover(runs, false));
-            (go_on(host, &request, &mut secrets), rescued)
+    let goes_on = !matches!(request.action, Action::Begin(_));
+    let rescued = runs.as_ref().filter(|_| goes_on).map(|runs| restore::recover(runs, false));
+    let mut result = act(host, &request, &mut secrets);
+    if let Some(request) = in_place_instead(request, &result) {
+        let in_place = act(host, &request, &mut secrets);
+        // Where the rules forbid that, the reason why a copy does not work is still the answer.
+        match in_place.findings.first().filter(|finding| finding.code == codes::NOT_IN_PLACE) {
+            Some(refusal) => result.findings.push(refusal.clone()),
+            None => result = in_place,
         }
-    };
-    let mut result = result.unwrap_or_else(RunResult::from);
+    }
     result.findings.extend(rescued.into_iter().flatten());
     result.warn(runs.iter().flat_map(restore::warnings));
     Ok(result.masked(&secrets))
+}
+
+fn act(host: &Resources, request: &Request, secrets: &mut Redactor) -> RunResult {
+    let result = match request.action {
+        Action::Begin(mode) => begin(host, request, mode, secrets),
+        _ => go_on(host, request, secrets),
+    };
+    result.unwrap_or_else(RunResult::from)
+}
+
+/// The request that goes on in place, if `result` shows that a copy of the project does not work.
+fn in_place_instead(mut request: Request, result: &RunResult) -> Option<Request> {
+    let shown = result.findings.first().filter(|finding| finding.code == codes::CANNOT_COPY)?;
+    // The records of a store that the caller brought are the caller's to give back.
+    if request.parts.store.is_some() {
+        return None;
+    }
+    let why = shown.message.trim_end_matches(IN_PLACE_ADVICE);
+    request.cannot_copy = Some(why.to_owned());
+    if let Some(run) = &result.run_dir {
+        (request.action, request.run) = (Action::Resume, Some(run.clone()));
+        request.settings = Default::default();
+    }
+    Some(request)
 }
 
 fn begin(
@@ -130,6 +157,8 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     let dir = if opens_project { working_folder(&request.dir, &state.task)? } else { request.dir.clone() };
     let baseline = if opens_project { origin.baseline(&dir, &records)? } else { BaselineSource::Disk };
     let holder: Option<PathBuf> = run_dir.and_then(Path::parent).map(Path::to_owned);
+    let request =
+        &Request { cannot_copy: request.cannot_copy.clone().or(origin.in_place.clone()), ..request.clone() };
     let sandboxed = SandboxedProject::open(host, request, &dir, &baseline, holder.as_deref())?;
     if let Some((sandboxed, run_dir)) = sandboxed.as_ref().zip(run_dir) {
         sandboxed.project().set_run_folder(run_dir).map_err(tree_fault)?;

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SandboxLevel {
-    /// In place, with a cleared environment and a time limit.
+    /// In a copy, with a cleared environment and a time limit.
     None,
-    /// In place, under Landlock and seccomp.
+    /// In a copy, under Landlock and seccomp.
     Reduced,
     /// Under namespaces, an overlay, Landlock and seccomp.
     Full,
@@ -32,6 +32,20 @@ impl From<SandboxLevel> for mendgate_sandbox::Level {
 impl fmt::Display for SandboxLevel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         mendgate_sandbox::Level::from(*self).fmt(f)
+    }
+}
+
+/// The level that is asked for. Only the levels without an overlay can work in place.
+pub(crate) fn wanted_level(
+    level: Option<SandboxLevel>,
+    in_place: bool,
+) -> Result<Option<SandboxLevel>, Fault> {
+    match level {
+        Some(SandboxLevel::Full) if in_place => Err(Fault::invalid(
+            codes::SANDBOX,
+            "the `full` sandbox never writes the project, so it cannot work in place; ask for one of the two",
+        )),
+        _ => Ok(level.or(in_place.then_some(SandboxLevel::Reduced))),
     }
 }
 

@@ -39,6 +39,9 @@ pub(crate) struct Origin {
     /// The weakest level at which a command of the run ran.
     pub sandbox: Option<SandboxLevel>,
     pub unenforced: Vec<String>,
+    /// Why gates ran in the project itself, if any did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_place: Option<String>,
     /// Every set of rules that the run has been under. They bind it whoever goes on with it.
     pub rules: Vec<Kept>,
     /// What a caller gave to the repairer alone.
@@ -80,14 +83,17 @@ impl Origin {
         Ok(origin.moved_to(sandboxed))
     }
 
-    /// Records the level of `sandboxed`, if its gates will run at a weaker level than any so far.
+    /// Records the level of `sandboxed`, if its gates will be less confined than any so far.
     pub fn moved_to(mut self, sandboxed: Option<&SandboxedProject>) -> Self {
-        if let Some(sandboxed) = sandboxed.filter(|sandboxed| {
-            sandboxed.runs_gates() && self.sandbox.is_none_or(|level| sandboxed.level() < level)
+        let Some(sandboxed) = sandboxed.filter(|sandboxed| sandboxed.runs_gates()) else { return self };
+        let in_place = sandboxed.why_in_place().filter(|_| self.in_place.is_none());
+        if self.sandbox.is_none_or(|level| {
+            sandboxed.level() < level || (sandboxed.level() == level && in_place.is_some())
         }) {
             self.sandbox = Some(sandboxed.level());
             self.unenforced = sandboxed.unenforced();
         }
+        self.in_place = self.in_place.or(in_place.map(str::to_owned));
         self
     }
 

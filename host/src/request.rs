@@ -92,6 +92,8 @@ pub struct Request {
     pub run: Option<PathBuf>,
     /// The level to use. By default the strongest that the machine gives, and never `None`.
     pub sandbox: Option<SandboxLevel>,
+    /// Has gates run in the project itself, for one that works at no other path. The level is then `Reduced` by default.
+    pub in_place: bool,
     /// Passed to every policy.
     pub context: BTreeMap<String, String>,
     /// The parts that the caller brings.
@@ -100,6 +102,8 @@ pub struct Request {
     pub(crate) action: Action,
     /// Approval in advance does not reach to grants that the project asks for.
     pub(crate) distrusts_grants: bool,
+    /// Why a copy of the project has been shown not to work.
+    pub(crate) cannot_copy: Option<String>,
     /// What errors call the patch.
     pub(crate) patch_name: Option<String>,
     pub(crate) waiting: Option<Waiting>,
@@ -129,10 +133,12 @@ impl Request {
             runs_dir: None,
             run: None,
             sandbox: None,
+            in_place: false,
             context: BTreeMap::new(),
             parts: Parts::default(),
             action,
             distrusts_grants: false,
+            cannot_copy: None,
             patch_name: None,
             waiting: None,
         }

@@ -87,6 +87,9 @@ impl RunResult {
             finding.path = Some(path);
             finding
         });
+        let in_place = origin.in_place.map(|why| {
+            Finding::note(codes::IN_PLACE, format!("gates run in place, in the project itself, since {why}"))
+        });
         Self {
             root_cause,
             fix_summary: facts::fix_summary(state, store),
@@ -103,7 +106,10 @@ impl RunResult {
             elapsed_ms: state.elapsed_ms,
             next: facts::next_step(outcome, state),
             fix,
-            ..Self::bare(outcome.status, outcome.findings.iter().cloned().chain(uncommitted).collect())
+            ..Self::bare(
+                outcome.status,
+                outcome.findings.iter().cloned().chain(uncommitted).chain(in_place).collect(),
+            )
         }
     }
 

@@ -97,9 +97,15 @@ fn all_at_the_reduced_level() {
 }
 
 #[test]
-#[ignore = "takes minutes, and works in place just as `reduced` does"]
+#[ignore = "takes minutes, and works in a copy just as `reduced` does"]
 fn all_with_no_sandbox() {
     judge("cases", "", "--no-sandbox", 1);
+}
+
+#[test]
+#[ignore = "takes a quarter of an hour"]
+fn the_fresh_cases_at_the_reduced_level() {
+    judge("fresh-cases", "", "--sandbox=reduced", 1);
 }
 
 #[test]

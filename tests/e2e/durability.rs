@@ -69,6 +69,9 @@ fn kill_and_resume(level: &str, count: usize) {
     assert_eq!(lines.by_ref().take(count).count(), count);
     child.kill().unwrap();
     child.wait().unwrap();
+    if level != "--in-place" {
+        assert_eq!(project.snapshot(), before, "killed after event {count}");
+    }
     let log =
         tool(Command::new("sh").args(["-c", "cat .mendgate/runs/*/events.jsonl"]).current_dir(&project.dir));
     let finished = log.matches(r#""event":"proposed""#).count();
@@ -95,6 +98,12 @@ fn a_run_killed_after_any_event_resumes_to_the_same_verdict_at_the_reduced_level
     kill_after_each_event("--sandbox=reduced");
 }
 
+#[test]
+#[ignore = "takes a minute, and the tree's own tests kill a stage in place"]
+fn a_run_killed_after_any_event_resumes_to_the_same_verdict_in_place() {
+    kill_after_each_event("--in-place");
+}
+
 /// Waits while the candidate is in place, until the test lets it go.
 fn start_held(project: &Project) -> (Child, impl Iterator<Item = String> + use<>) {
     let (outside, mut command) = (project.outside.to_str().unwrap(), project.command());
@@ -105,7 +114,7 @@ fn start_held(project: &Project) -> (Child, impl Iterator<Item = String> + use<>
         "fix",
         "--yes",
         "--events",
-        "--sandbox=reduced",
+        "--in-place",
         "--write",
         outside,
         "--gate",

@@ -24,7 +24,9 @@ fn gate_passes_on_output_and_exit_code_and_writes_nothing() {
         (text(&output.stdout), text(&output.stderr), output.status.code()),
         ("out\n".to_owned(), "err\n".to_owned(), Some(7))
     );
-    project.output(&["gate", "--sandbox=reduced", "--", "rm calc.py; echo hook > .git/hooks/pre-commit"]);
+    for flag in ["--sandbox=reduced", "--in-place"] {
+        project.output(&["gate", flag, "--", "rm calc.py; echo hook > .git/hooks/pre-commit"]);
+    }
     assert_eq!(project.snapshot(), before);
     assert_eq!(text(&project.output(&["gate", "--", "echo", "$HOME; x"]).stdout), "$HOME; x\n");
     assert_eq!(project.output(&["gate", "--", "kill -TERM $$"]).status.code(), Some(143));

@@ -9,6 +9,7 @@ mod caller;
 mod cases;
 mod checkers;
 mod clean;
+mod copies;
 mod durability;
 mod examples;
 mod generate;

@@ -4,8 +4,12 @@ use std::process::Command;
 
 use crate::support::{ADD_TEST, CALC, CALC_TESTS, MEND, Project, tool};
 
-pub const LEVELS: [(&str, &str); 3] =
-    [("--sandbox=full", "full"), ("--sandbox=reduced", "reduced"), ("--no-sandbox", "none")];
+pub const LEVELS: [(&str, &str); 4] = [
+    ("--sandbox=full", "full"),
+    ("--sandbox=reduced", "reduced"),
+    ("--in-place", "reduced"),
+    ("--no-sandbox", "none"),
+];
 
 fn mend_in(project: &Project, folder: &str, calc: &str) {
     let answer = project.run(&[
@@ -58,7 +62,7 @@ fn staged_unstaged_untracked_ignored_and_stashed_work_is_untouched() {
             (answer.verdicts(), &answer.json["sandbox"]),
             (vec!["regressed".to_owned(), "proven".to_owned()], &level.into())
         );
-        assert_eq!(answer.json["unenforced"].to_string().contains("ignored files"), level != "full");
+        assert_eq!(answer.json["unenforced"].to_string().contains("ignored files"), flag == "--in-place");
         assert_eq!(project.snapshot(), before, "{level}");
     }
 }
@@ -111,7 +115,7 @@ fn no_stale_build_runs_in_any_trial_nor_in_the_users_next_run() {
     let tests = "#[test]\nfn adds() {\n    assert_eq!(calc::add(2, 3), 5);\n}\n\n#[test]\nfn doubles() {\n    assert_eq!(calc::twice(4), 8);\n}\n";
     let manifest =
         "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n";
-    for (flag, level) in &LEVELS[..2] {
+    for (flag, level) in &LEVELS[..3] {
         let rust = Project::new(&[
             ("Cargo.toml", manifest),
             ("src/lib.rs", lib),

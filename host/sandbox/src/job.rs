@@ -19,6 +19,8 @@ pub struct Job {
     pub merge_output: bool,
     /// How the project appears.
     pub view: View,
+    /// Set if the view shows a copy of the project.
+    pub original: Option<Original>,
     /// Refuses writes to the project.
     pub read_only: bool,
     /// Git folders outside the project root. They are readable; at the full level, writes to them succeed
@@ -52,6 +54,7 @@ impl Job {
             env: Vec::new(),
             merge_output: false,
             view,
+            original: None,
             read_only: false,
             git_dirs: Vec::new(),
             grants: Grants::default(),
@@ -64,7 +67,17 @@ impl Job {
     }
 }
 
-/// How the project appears to the command, always at its own path.
+/// The project of which a job has a copy. It is withheld, so that code which reaches back fails, and is
+/// never tested by mistake.
+#[derive(Clone, Debug)]
+pub struct Original {
+    /// Its root, free of symbolic links.
+    pub root: PathBuf,
+    /// What the copy links to. These can be read.
+    pub lent: Vec<PathBuf>,
+}
+
+/// How the project appears to the command.
 #[derive(Clone, Debug)]
 pub enum View {
     /// Layers over the project, with writes kept in `upper`. Full level only.
@@ -87,7 +100,7 @@ pub enum View {
         /// Paths in the project whose contents must not be seen.
         hidden: Vec<PathBuf>,
     },
-    /// The project itself: writes reach it. Any level.
+    /// A real folder, the project itself or a copy: writes reach it. Any level.
     InPlace {
         /// The project.
         root: PathBuf,

@@ -40,7 +40,7 @@ use std::{fmt, fs};
 pub use access::CERTIFICATE_VARIABLES;
 use access::{Access, Found};
 use host::Host;
-pub use job::{Grants, Job, Limits, Network, SharedFolder, View};
+pub use job::{Grants, Job, Limits, Network, Original, SharedFolder, View};
 use outcome::Failing;
 pub use outcome::{Cancel, Exit, Finished, Limit, SandboxError, Stream};
 pub use scratch::{Scratch, remove_tree};
@@ -74,6 +74,11 @@ pub struct Denial {
     pub what: String,
     /// The flag that would allow it, such as `--read /data`.
     pub grant: String,
+}
+
+impl Denial {
+    /// The `grant` for a command that reads the original of its copy.
+    pub const IN_PLACE: &str = "--in-place";
 }
 
 /// One mechanism that [`doctor`] tried.
@@ -174,6 +179,15 @@ impl Sandbox {
             Level::None => unconfined::UNENFORCED.iter().map(|gap| (*gap).to_owned()).collect(),
             level => platform::unenforced(level, &self.host),
         }
+    }
+
+    /// What commands with `grants` can reach outside the project at `root`, up to two folders above it.
+    pub fn neighbours(&self, root: &Path, grants: &Grants) -> Vec<PathBuf> {
+        let granted = || grants.read.iter().chain(&grants.write);
+        let is_open = |folder: &&Path| self.level == Level::None || access::paths::within(folder, granted());
+        let open = root.ancestors().skip(1).take(2).filter(is_open);
+        let all = open.flat_map(|folder| access::paths::entries(folder).map(|(name, _)| folder.join(name)));
+        access::version_files_above(root).chain(all).chain(granted().cloned()).collect()
     }
 
     /// Where a shared folder appears to the command.

@@ -62,6 +62,11 @@ fn cargo_home(
     scratch: &Scratch,
 ) -> Result<Option<PathBuf>, SandboxError> {
     let Some(cargo) = &access.found.cargo else { return Ok(None) };
+    if let Some(inside) =
+        job.original.as_ref().and_then(|original| cargo.path.strip_prefix(&original.root).ok())
+    {
+        return Ok(Some(job.view.root().join(inside)));
+    }
     let writable = level == Level::None || cargo.path.starts_with(job.view.root());
     let granted = access.write.iter().any(|path| cargo.path.starts_with(path));
     if writable || granted || job.grants.network != Network::Host && cargo.serves_read_only() {

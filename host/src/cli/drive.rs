@@ -90,6 +90,7 @@ pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Faul
 fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<ExitCode, Fault> {
     let host = context.host(Some(&flags.sandbox))?;
     request.sandbox = flags.sandbox.level();
+    request.in_place = flags.sandbox.in_place;
     request.runs_dir = context.runs_dir.clone();
     let mut has_shown_plan = false;
     let (mut result, stored) = loop {

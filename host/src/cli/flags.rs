@@ -277,12 +277,15 @@ impl From<Confinement> for SandboxLevel {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Sandbox")]
 pub(super) struct SandboxFlags {
-    /// Run commands in place and unconfined
+    /// Run commands unconfined
     #[arg(long, conflicts_with = "sandbox")]
     no_sandbox: bool,
     /// Use this level [default: the strongest that works]
     #[arg(long, value_name = "LEVEL")]
     sandbox: Option<Confinement>,
+    /// Run gates in the project itself, if it works at no other path [level: reduced]
+    #[arg(long)]
+    pub in_place: bool,
     /// Refuse to run at a weaker level than this
     #[arg(long, value_name = "LEVEL", env = "MENDGATE_REQUIRE_SANDBOX")]
     require_sandbox: Option<Confinement>,

@@ -5,16 +5,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use mendgate_engine::{Change, Command, Fault, GateRun, Redactor};
-use mendgate_sandbox::{Cancel, Exit, Job, Level, Sandbox, SandboxError, Stream, View};
-use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeError, TreeStage};
+use mendgate_sandbox::{Cancel, Exit, Job, Level, Sandbox, SandboxError, Scratch, Stream, View};
+use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeStage};
 
 use super::args::Gate;
 use super::terminal::{self, To, YELLOW, paint};
 use super::{Context, cancel_on_signal};
 use crate::command_line::wasi_command;
-use crate::exec::{WasiGate, limits, sandbox_fault, tree_fault};
+use crate::exec::{Mover, WasiGate, limits, sandbox_fault, stage_options, tree_fault, unenforced};
 use crate::grants::GrantedPaths;
-use crate::level::{SandboxLevel, check_level};
+use crate::level::{SandboxLevel, check_level, wanted_level};
 use crate::report;
 use crate::rules::{InForce, Role};
 
@@ -54,6 +54,7 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
     rules.check_grants(Role::Gate, &grants, &context.dir)?;
     let root = Project::find_root(&context.dir).map_err(tree_fault)?;
     let grants = GrantedPaths::new(&grants, &context.dir, &root)?.resolve(&grants, false);
+    let in_place = flags.sandbox.in_place;
     let asked = flags.limits.limits().capped_by(&rules.limits);
     let timeout = flags.timeout.map(Duration::from_secs);
     let cancel = Cancel::from(std::sync::Arc::from(cancel_on_signal()));
@@ -92,7 +93,9 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
                 .git_dirs()
                 .to_vec();
         }
-        let (run, sandbox) = run_native(job, flags.sandbox.level(), rules.least_sandbox, &mut relay)?;
+        let wanted = wanted_level(flags.sandbox.level(), in_place)?;
+        let form = if in_place { Form::InPlace } else { Form::Copied };
+        let (run, sandbox) = run_native(job, wanted, form, rules.least_sandbox, &mut relay)?;
         (run, Some(sandbox))
     };
 
@@ -106,7 +109,7 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
     };
     if context.json {
         let level = sandbox.as_ref().map(|sandbox| sandbox.level().to_string());
-        let unenforced = sandbox.map(|sandbox| sandbox.unenforced());
+        let unenforced = sandbox.map(|sandbox| unenforced(&sandbox, in_place));
         terminal::json(&serde_json::json!({
             "schema": 1, "exit_code": code, "signal": run.signal, "limit": run.limit, "denial": run.denial,
             "duration_ms": run.duration_ms, "sandbox": level, "unenforced": unenforced.unwrap_or_default(),
@@ -120,6 +123,7 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
 fn run_native(
     mut job: Job,
     wanted: Option<SandboxLevel>,
+    below_full: Form,
     least: Option<SandboxLevel>,
     relay: &mut Relay,
 ) -> Result<(GateRun, Sandbox), Fault> {
@@ -142,10 +146,14 @@ fn run_native(
         } else {
             View::InPlace { root, hidden }
         };
-        let mut run =
-            || sandbox.run(&job, &mut |stream, bytes| relay.pass(stream == Stream::Stderr, bytes), &cancel);
-        let finished =
-            if level == SandboxLevel::Full { run() } else { under_journal(&job, run).map_err(tree_fault)? };
+        let mut run = |job: &Job| {
+            sandbox.run(job, &mut |stream, bytes| relay.pass(stream == Stream::Stderr, bytes), &cancel)
+        };
+        let finished = if level == SandboxLevel::Full {
+            run(&job)
+        } else {
+            on_stage(&mut job, &sandbox, below_full, run)?
+        };
         match finished {
             Err(SandboxError::Unavailable { .. }) if wanted.is_none() && level == SandboxLevel::Full => {
                 level = SandboxLevel::Reduced
@@ -166,18 +174,28 @@ fn run_native(
     Ok((run, sandbox))
 }
 
-/// In place, the project's files and git's hooks and settings are put back once `run` ends.
-fn under_journal<T>(job: &Job, run: impl FnOnce() -> T) -> Result<T, TreeError> {
-    let project = Project::open(
-        &job.cwd,
-        &BaselineSource::Disk,
-        &Options { form: Form::InPlace, ..Options::new(&job.state) },
-    )?;
-    let mut stage = TreeStage::new(&project, &StageOptions::default())?;
-    let view = stage.checkout(&Change::default())?;
-    let finished = run();
-    stage.settle(view)?;
-    let rescued = stage.close()?;
+/// Runs `job` in a copy, or in place with the project's files and git's hooks and settings put back afterwards.
+fn on_stage<T>(
+    job: &mut Job,
+    sandbox: &Sandbox,
+    form: Form,
+    run: impl FnOnce(&Job) -> T,
+) -> Result<T, Fault> {
+    let options = Options { form, ..Options::new(&job.state) };
+    let project = Project::open(&job.cwd, &BaselineSource::Disk, &options).map_err(tree_fault)?;
+    let options = if form == Form::Copied {
+        stage_options(&project, sandbox, &job.grants)?
+    } else {
+        StageOptions::default()
+    };
+    let scratch = Scratch::new_in(&job.state).map_err(sandbox_fault)?;
+    let mut stage = TreeStage::new(&project, &options).map_err(tree_fault)?;
+    let view = stage.checkout(&Change::default()).map_err(tree_fault)?;
+    job.view = View::InPlace { root: view.root.clone(), hidden: Vec::new() };
+    job.cwd.clone_from(&view.cwd);
+    Mover::new(&project, scratch.path())?.move_job(job, &view, sandbox);
+    let finished = run(job);
+    let rescued = stage.close().map_err(tree_fault)?;
     project
         .recovered()
         .unwrap_or_default()

@@ -59,6 +59,7 @@ fn answer(
     let mut request = Request {
         run: Some(run.to_owned()),
         sandbox: flags.sandbox.level(),
+        in_place: flags.sandbox.in_place,
         ..Request::new(Action::AttemptIfChanged, dir)
     };
     request.parts.cancel = cancel_on_signal();

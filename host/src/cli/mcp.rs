@@ -84,6 +84,7 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
     let mut base = Request::new(Action::Attempt, &context.dir);
     base.settings = flags.contract.settings();
     base.sandbox = flags.sandbox.level();
+    base.in_place = flags.sandbox.in_place;
     base.runs_dir = context.runs_dir.clone();
     base.approved = flags.yes;
     base.distrusts_grants = true;

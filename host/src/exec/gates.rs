@@ -9,10 +9,12 @@ use mendgate_engine::{
     TestResult,
 };
 use mendgate_results::{Kind, Outcome, Output, Probe, Report};
-use mendgate_sandbox::{Exit, SharedFolder};
+use mendgate_sandbox::{Denial, Exit, SharedFolder};
 use mendgate_tools::is_lock_file;
 use mendgate_tree::{TreeStage, View};
 
+use super::copy::{cannot_copy, move_back};
+use super::session::describe;
 use super::stale_output::StaleOutput;
 use super::{Session, tree_fault, wasi};
 use crate::command_line::wasi_command;
@@ -121,13 +123,18 @@ impl SandboxGates {
                 .map_or_else(|| project.read(&path).ok()?, |file| file.after.clone())?;
             Some(mendgate_diff::decode_utf8(&entry.bytes).into_owned())
         };
+        let relocation = view.relocation.clone();
+        // The runner knows such a test by another id in each copy, so all tests are run.
+        let has_moved =
+            |test: &TestResult| relocation.is_some() && test.id.contains(&*project.root().to_string_lossy());
+        let only = if call.only.iter().any(has_moved) { &[] } else { call.only };
         let request = mendgate_results::Request {
-            argv: &call.gate.run.argv(),
+            argv: &job.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>(),
             cwd: &view.cwd,
             scratch: scratch.path(),
             env: &|name| Some(environment.get(OsStr::new(name))?.to_string_lossy().into_owned()),
             read: &read,
-            only: &call.only.iter().map(to_reader).collect::<Vec<_>>(),
+            only: &only.iter().map(to_reader).collect::<Vec<_>>(),
         };
         let mut probe = Probe::prepare(&request).map_err(|error| session.scratch_fault(&error))?;
         job.argv = probe.argv().iter().map(Into::into).collect();
@@ -156,8 +163,16 @@ impl SandboxGates {
         run.complete &= run.limit.is_none();
         run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
         run.altered = written.altered;
-        run.denial =
-            (!run.is_green()).then(|| super::denial(&session.sandboxed.sandbox, &run.output, &job)).flatten();
+        let denial =
+            (!run.is_green()).then(|| session.sandboxed.sandbox.explain_denial(&run.output, &job)).flatten();
+        // Only the baseline can show that a copy does not work, or any candidate could get itself run in place.
+        if let Some(denial) =
+            denial.as_ref().filter(|denial| call.change.is_empty() && denial.grant == Denial::IN_PLACE)
+        {
+            return Err(cannot_copy(&denial.what));
+        }
+        run.denial = denial.as_ref().map(describe);
+        relocation.iter().for_each(|relocation| move_back(&mut run, relocation));
         Ok(run)
     }
 

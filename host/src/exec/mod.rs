@@ -1,6 +1,7 @@
 //! Runs commands on a project, in the sandbox: gates, repairers and reviewers.
 
 mod agent_command;
+mod copy;
 mod gates;
 mod session;
 mod stale_output;
@@ -11,15 +12,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange};
+pub(crate) use copy::ADVICE as IN_PLACE_ADVICE;
 pub(crate) use gates::{SandboxGates, to_gate_run};
 use mendgate_engine::{Entry, Fault, Finding, Task, Workspace, codes};
 use mendgate_sandbox::{Level, Sandbox};
 use mendgate_tree::{BaselineSource, Form, Options, Project, Rescued, TreeError, TreeStage};
 pub(crate) use session::{Session, denial, sandbox_fault};
 #[cfg(feature = "cli")]
-pub(crate) use {session::limits, wasi::WasiGate};
+pub(crate) use {copy::Mover, copy::stage_options, session::limits, wasi::WasiGate};
 
-use crate::level::{SandboxLevel, check_level};
+use crate::level::{SandboxLevel, check_level, wanted_level};
 use crate::request::Request;
 use crate::resources::Resources;
 use crate::sync::{POLL, lock};
@@ -50,6 +52,8 @@ pub(crate) struct SandboxedProject {
     hidden: Vec<PathBuf>,
     cancel: mendgate_sandbox::Cancel,
     runs_gates: bool,
+    /// Why gates run in the project itself, if they do.
+    in_place: Option<String>,
 }
 
 impl SandboxedProject {
@@ -66,14 +70,21 @@ impl SandboxedProject {
             return Ok(None);
         }
         let state = state_dir(dir)?;
-        let sandbox = match request.sandbox.map(|level| Sandbox::new(level.into())) {
-            Some(sandbox) => sandbox.probe(&state).map(|()| sandbox),
-            None => Sandbox::best(&state),
-        };
+        let sandbox =
+            match wanted_level(request.sandbox, request.in_place)?.map(|level| Sandbox::new(level.into())) {
+                Some(sandbox) => sandbox.probe(&state).map(|()| sandbox),
+                None => Sandbox::best(&state),
+            };
         let sandbox = sandbox.map_err(sandbox_fault)?;
         check_level(level_of(&sandbox), host.rules.least_sandbox)?;
         let mut options = Options::new(&state);
-        options.form = if sandbox.level() == Level::Full { Form::Layered } else { Form::InPlace };
+        let asked = request.in_place.then(|| "that was asked for".to_owned());
+        let in_place = request.cannot_copy.clone().or(asked).filter(|_| sandbox.level() != Level::Full);
+        options.form = match sandbox.level() {
+            Level::Full => Form::Layered,
+            _ if in_place.is_some() => Form::InPlace,
+            _ => Form::Copied,
+        };
         options.runs = runs.map(Path::to_owned);
         options.wait = false;
         // The project's lock is polled, since a blocking wait could not be cancelled.
@@ -107,6 +118,7 @@ impl SandboxedProject {
             hidden,
             cancel,
             runs_gates: request.parts.gates.is_none(),
+            in_place,
         })))
     }
 
@@ -132,9 +144,11 @@ impl SandboxedProject {
     }
 
     pub fn unenforced(&self) -> Vec<String> {
-        let in_place = (self.level() != SandboxLevel::Full)
-            .then(|| "compiler output that gates write to ignored files stays in the project".to_owned());
-        self.sandbox.unenforced().into_iter().chain(in_place).collect()
+        unenforced(&self.sandbox, self.in_place.is_some())
+    }
+
+    pub fn why_in_place(&self) -> Option<&str> {
+        self.in_place.as_deref()
     }
 
     /// A finding for each repository in which someone committed or switched while the run worked in place.
@@ -164,6 +178,20 @@ impl SandboxedProject {
             .unwrap_or_default();
         Ok(self.project.recovered().unwrap_or_default().iter().chain(&rescued).map(rescue_note).collect())
     }
+}
+
+pub(crate) fn unenforced(sandbox: &Sandbox, in_place: bool) -> Vec<String> {
+    let more: &[&str] = match sandbox.level() {
+        _ if in_place => &[
+            "in place, nothing in the project can be hidden or protected, .git and .mendgate included",
+            "compiler output that gates write to ignored files stays in the project",
+        ],
+        Level::None => {
+            &["code that names the project by its absolute path reaches it, and not the copy under test"]
+        }
+        _ => &[],
+    };
+    sandbox.unenforced().into_iter().chain(more.iter().map(|&gap| gap.to_owned())).collect()
 }
 
 pub(crate) fn rescue_note(file: &Rescued) -> String {

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use mendgate_engine::{Fault, Limits, Task, codes};
 use mendgate_files::Folder;
-use mendgate_sandbox::{Finished, Job, SandboxError, Scratch, Stream, View};
-use mendgate_tree::{StageOptions, TreeStage};
+use mendgate_sandbox::{Denial, Finished, Job, SandboxError, Scratch, Stream, View};
+use mendgate_tree::{Form, StageOptions, TreeStage};
 use tempfile::TempDir;
 
+use super::copy::{Mover, stage_options};
 use super::{SandboxedProject, tree_fault};
 use crate::grants::GrantedPaths;
 use crate::resources::Resources;
@@ -45,6 +46,7 @@ pub(crate) struct Session {
     pub sandboxed: Arc<SandboxedProject>,
     pub granted_paths: GrantedPaths,
     pub limits: Limits,
+    mover: Mover,
     scratch: Scratch,
 }
 
@@ -57,11 +59,16 @@ impl Session {
         let root = sandboxed.project.root();
         let grants = task.contract.all_grants();
         let granted_paths = GrantedPaths::new(&grants, &root.join(sandboxed.project.prefix()), root)?;
-        let options =
-            StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() };
+        let options = match sandboxed.project.form() {
+            Form::Copied => {
+                stage_options(&sandboxed.project, &sandboxed.sandbox, &granted_paths.resolve(&grants, false))?
+            }
+            _ => StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() },
+        };
         *lock(&sandboxed.stage) = Some(TreeStage::new(&sandboxed.project, &options).map_err(tree_fault)?);
         let scratch = Scratch::new_in(&sandboxed.state).map_err(sandbox_fault)?;
         Ok(Self {
+            mover: Mover::new(&sandboxed.project, scratch.path())?,
             sandboxed,
             granted_paths,
             limits: task.contract.limits.capped_by(&host.rules.limits),
@@ -127,7 +134,7 @@ impl Session {
         job.git_dirs = self.sandboxed.project.git_dirs().to_vec();
         job.grants = grants;
         job.limits = limits(&self.limits, Some(timeout));
-        job.grants.read.extend(view.reads.iter().cloned());
+        self.mover.move_job(&mut job, view, &self.sandboxed.sandbox);
         job
     }
 
@@ -138,6 +145,9 @@ impl Session {
 
 /// What the sandbox withheld from a command that failed with `output`, and how to grant it.
 pub(crate) fn denial(sandbox: &mendgate_sandbox::Sandbox, output: &str, job: &Job) -> Option<String> {
-    let denial = sandbox.explain_denial(output, job)?;
-    Some(format!("{}; `{}` would allow it", denial.what.trim_end_matches('.'), denial.grant))
+    sandbox.explain_denial(output, job).as_ref().map(describe)
+}
+
+pub(super) fn describe(denial: &Denial) -> String {
+    format!("{}; `{}` would allow it", denial.what.trim_end_matches('.'), denial.grant)
 }

@@ -92,8 +92,8 @@ pub(crate) fn task(
     task.steering_files =
         files.root().map(|root| named_files(&task.contract, &task.folder, root)).unwrap_or_default();
     task.steering_files.extend(files.root().into_iter().flat_map(|root| rules_files(host, root)));
-    let in_place = files.level().is_some_and(|level| level != SandboxLevel::Full);
-    task.gates_share_state = in_place
+    let is_below_full = files.level().is_some_and(|level| level != SandboxLevel::Full);
+    task.gates_share_state = is_below_full
         || task.contract.gates().iter().chain(&task.contract.setup).any(|gate| gate.grants.reaches_outside());
     if task.contract.conditions().next().is_some() {
         notes.push(

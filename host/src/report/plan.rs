@@ -80,6 +80,8 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
     let shown = origin.rules.iter().filter(|kept| kept.given != Given::Record);
     shown.for_each(|kept| row("rules", kept.in_words()));
     row("sandbox", origin.sandbox.map(|level| level.to_string()).unwrap_or_default());
+    let in_place = origin.in_place.iter().map(|why| format!("gates run in the project itself, since {why}"));
+    row("in place", in_place.collect());
     row("unenforced", origin.unenforced.join("; "));
     contract.stop_conditions.iter().for_each(|condition| row("stop if", condition.clone()));
     contract.handoff_conditions.iter().for_each(|condition| row("hand off if", condition.clone()));

@@ -120,6 +120,10 @@ impl TreeError {
         matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::PermissionDenied)
     }
 
+    pub(crate) fn is_absence(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
+    }
+
     pub(crate) fn unsupported(path: &str, reason: impl Into<String>) -> Self {
         Self::Unsupported { path: path.replace('\0', "\\x"), reason: reason.into() }
     }

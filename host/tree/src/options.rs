@@ -21,6 +21,8 @@ pub enum Form {
     /// As layers for an overlay mount. The project is never written, and runs share it.
     #[default]
     Layered,
+    /// In a copy that is kept in the state folder. The project is never written, and runs share it.
+    Copied,
     /// By writing it into the project, under a journal. The run has the project to itself.
     InPlace,
 }
@@ -53,4 +55,8 @@ pub struct StageOptions {
     pub shared_build_output: bool,
     /// In place, where [`Rescued`](crate::Rescued) files go. By default, a folder in [`Options::state`].
     pub rescue: Option<PathBuf>,
+    /// In a copy, the paths that are links to the project's own, so that writes there are real.
+    pub linked: Vec<String>,
+    /// What commands may reach outside the project. A copy gets links to those that lie near it.
+    pub neighbours: Vec<PathBuf>,
 }

@@ -280,7 +280,8 @@ impl Project {
         &self.0.state
     }
 
-    pub(crate) fn form(&self) -> Form {
+    /// The form that its stages take.
+    pub fn form(&self) -> Form {
         self.0.form
     }
 

@@ -1,7 +1,7 @@
 //! The first look at a project: its repositories, ignore rules and files, and how those differ
 //! from the baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::thread;
 
 use mendgate_diff::{Change, Entry, Mode, folders_of};
@@ -46,6 +46,10 @@ pub(crate) struct ProjectScan {
     pub rules: Rules,
     /// The files on disk.
     pub files: Stats,
+    /// The folders on disk, other than those that are wholly ignored.
+    pub folders: Stats,
+    /// The outermost of all else that is on disk, apart from what is reserved.
+    pub unowned: BTreeSet<String>,
     pub commit: Option<String>,
     /// Adds the files that a sparse checkout left out, if the change reaches them. Otherwise it is empty.
     pub absent: Change,
@@ -67,6 +71,8 @@ impl ProjectScan {
             repositories: Repositories::default(),
             rules,
             files: Stats::new(),
+            folders: Stats::new(),
+            unowned: BTreeSet::new(),
             commit: None,
             absent: Change::default(),
             working: Change::default(),
@@ -183,8 +189,16 @@ impl ProjectScan {
         ahead: Ahead,
     ) -> Result<()> {
         let mut guide = FirstWalk { scanned: self, frozen, reads_rules };
-        let Listing { mut files, dependencies, outputs_of_tools, unreadable, .. } =
-            scan(root, &mut guide, Extent::Own, ahead)?;
+        let Listing {
+            mut files,
+            mut folders,
+            outermost_ignored,
+            special,
+            dependencies,
+            outputs_of_tools,
+            unreadable,
+            ..
+        } = scan(root, &mut guide, Extent::Own, ahead)?;
         if let Some(path) = unreadable.iter().find(|path| guide.owns_below(path)) {
             let reason = "it holds files of the project, but may not be read; change its permissions".into();
             return Err(TreeError::BadFolder { path: root.path_of(path), reason });
@@ -199,6 +213,8 @@ impl ProjectScan {
         self.rules.outputs_of_tools.extend(outputs_of_tools);
         wait_until_settled(files.values());
         self.files.append(&mut files);
+        self.folders.append(&mut folders);
+        self.unowned.extend(outermost_ignored.into_iter().chain(special));
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) const SECOND: i64 = 1_000_000_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Stat {
     pub mode: u32,
     pub size: u64,

@@ -53,11 +53,11 @@ impl State {
         Lock::wait(self.folder.path(), FlockOperation::LockExclusive)
     }
 
-    /// Takes the project: shared among layered runs, or for one run in place.
+    /// Takes the project: for one run in place, or shared among the others.
     pub fn lock_project(&self, root: &Path, form: Form, wait: bool) -> Result<Lock> {
         let how = match (form, wait) {
-            (Form::Layered, true) => FlockOperation::LockShared,
-            (Form::Layered, false) => FlockOperation::NonBlockingLockShared,
+            (Form::Layered | Form::Copied, true) => FlockOperation::LockShared,
+            (Form::Layered | Form::Copied, false) => FlockOperation::NonBlockingLockShared,
             (Form::InPlace, true) => FlockOperation::LockExclusive,
             (Form::InPlace, false) => FlockOperation::NonBlockingLockExclusive,
         };
@@ -119,6 +119,15 @@ impl Lock {
             Err(Errno::WOULDBLOCK) => Ok(None),
             Err(error) => Err(error).doing("lock", path),
         }
+    }
+
+    /// Takes `path` for this holder alone. `None` if another has it.
+    pub fn try_alone(path: &Path) -> Result<Option<Self>> {
+        Self::take(path, FlockOperation::NonBlockingLockExclusive)
+    }
+
+    pub fn folder(&self) -> &Folder {
+        &self.0
     }
 
     fn wait(path: &Path, how: FlockOperation) -> Result<Self> {

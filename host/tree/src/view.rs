@@ -2,21 +2,24 @@
 
 use std::path::PathBuf;
 
+use crate::Relocation;
+
 /// A tree, ready for one command. It is good until the next call on its stage.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct View {
-    /// Where the command finds the tree: the project's own root, except that in place a repairer
-    /// gets a scratch copy.
+    /// Where the command finds the tree: the project's own root, or a copy's.
     pub root: PathBuf,
     /// The folder in `root` in which the command starts.
     pub cwd: PathBuf,
-    /// What to mount over `root`; `None` in place.
+    /// What to mount over `root`; `None` unless the stage is layered.
     pub layers: Option<Layers>,
     /// Whether this is the first command since the tree was set out, so that `setup` is due.
     pub fresh: bool,
-    /// Dependency folders that a scratch copy links to. The command must be let read them.
+    /// What a copy links to in the project and its repository. The command must be let read them.
     pub reads: Vec<PathBuf>,
+    /// Set if `root` is a copy.
+    pub relocation: Option<Relocation>,
 }
 
 /// The folders of an overlay mount, to be made with `userxattr`.

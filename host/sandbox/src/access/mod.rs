@@ -114,8 +114,10 @@ pub(crate) struct Access<'a> {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
     pub sockets: Vec<PathBuf>,
-    /// The state folders: other jobs' layers are there, which no wider grant may expose.
+    /// What no wider grant may expose: the state folders, where other jobs' layers are, and a copy's original.
     pub private: Vec<PathBuf>,
+    /// The folders of the original from which a toolchain outside it would load code.
+    pub withheld_sources: Vec<PathBuf>,
 }
 
 impl<'a> Access<'a> {
@@ -127,7 +129,9 @@ impl<'a> Access<'a> {
             Network::Private | Network::Host => &[],
         };
         let writable = job.grants.write.iter().filter_map(|path| path.canonicalize().ok());
-        let changeable: Vec<PathBuf> = writable.chain([root.to_owned()]).collect();
+        let original = job.original.as_ref().map(|original| original.root.as_path());
+        let roots = || original.into_iter().chain([root]);
+        let changeable: Vec<PathBuf> = writable.chain(roots().map(Path::to_owned)).collect();
         let mut granted = |paths: &[PathBuf], required: Option<&str>| -> Result<Vec<PathBuf>, SandboxError> {
             paths
                 .iter()
@@ -152,10 +156,7 @@ impl<'a> Access<'a> {
             .filter(|(origin, _)| trusted(origin))
             .for_each(|(_, paths)| tools.extend(paths));
         tools.extend(&named_by(job, host, found, trusted));
-        for folder in root.ancestors().skip(1) {
-            let files = VERSION_FILES.iter().map(|name| folder.join(name));
-            tools.shown.extend(files.filter(|file| file.symlink_metadata().is_ok_and(|meta| meta.is_file())));
-        }
+        tools.shown.extend(version_files_above(original.unwrap_or(root)));
         if job.grants.network == Network::Host {
             for path in CERTIFICATE_VARIABLES.iter().filter_map(|name| host.path_in(name)) {
                 let path = tools.resolve(&path).filter(|path| !host.is_broad(path));
@@ -164,10 +165,11 @@ impl<'a> Access<'a> {
         }
 
         // Inside the project, the job's view of the project decides.
+        let withheld_sources = tools.shown.iter().filter(|path| within(path, original)).cloned().collect();
         for paths in [&mut tools.shown, &mut tools.secrets, &mut caches, &mut read] {
-            paths.retain(|path| !is_under(path, root));
+            paths.retain(|path| !within(path, roots()));
         }
-        tools.links.retain(|link| !is_under(&link.at, root));
+        tools.links.retain(|link| !within(&link.at, roots()));
 
         tools.shown.retain(|path| !within(path, &tools.secrets));
         tools.secrets.retain(|secret| !within(secret, read.iter().chain(&write)));
@@ -178,7 +180,13 @@ impl<'a> Access<'a> {
         if !read.is_empty() || !write.is_empty() {
             private.extend(state_candidates(host).iter().filter_map(|folder| folder.canonicalize().ok()));
         }
-        Ok(Self { found, tools, caches, read, write, sockets, private })
+        if let Some(original) = &job.original {
+            private.push(original.root.clone());
+            // A link among them would lend whatever it leads to.
+            let is_real = |path: &&PathBuf| path.canonicalize().is_ok_and(|real| real == **path);
+            read.extend(original.lent.iter().filter(is_real).cloned());
+        }
+        Ok(Self { found, tools, caches, read, write, sockets, private, withheld_sources })
     }
 
     /// Everything that the job may read but not change.
@@ -216,6 +224,12 @@ impl Store {
             || self.usage == Usage::Reads
             || self.usage == Usage::Adds && job.grants.network != Network::Host
     }
+}
+
+pub(crate) fn version_files_above(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let files =
+        root.ancestors().skip(1).flat_map(|folder| VERSION_FILES.iter().map(|name| folder.join(name)));
+    files.filter(|file| file.symlink_metadata().is_ok_and(|meta| meta.is_file()))
 }
 
 /// The canonical form of a granted path. `required` is what to call one that must exist.

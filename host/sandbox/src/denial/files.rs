@@ -56,6 +56,18 @@ fn judge(case: &Case, line: &Line, path: &Path) -> Option<Denial> {
         let apart = case.level == Level::Full && job.grants.network != Network::Host;
         return apart.then(|| Denial { what, grant: "--network host".into() });
     }
+    if let Some(original) = job.original.as_ref().filter(|original| real.starts_with(&original.root)) {
+        let is_runs = real.strip_prefix(&original.root).ok()?.iter().any(|name| name == ".mendgate");
+        if is_runs || !line.has_any(FORBIDDEN) || within(&real, &access.write) {
+            return None;
+        }
+        let wrote = !exists || line.has_any(WRITING) || within(&real, &original.lent);
+        return if wrote {
+            denial("is not writable in the sandbox", "--write")
+        } else {
+            Some(reaches_back(&real))
+        };
+    }
     let own = [job.view.root(), Path::new("/proc"), Path::new("/dev")].into_iter();
     let own = own.chain(access.write.iter().chain(&access.private).map(PathBuf::as_path));
     if real.parent().is_none() || within(&real, own) {
@@ -92,6 +104,11 @@ fn judge(case: &Case, line: &Line, path: &Path) -> Option<Denial> {
     denial("exists on the host and is hidden in the sandbox", "--read").filter(|_| hidden && possible)
 }
 
+fn reaches_back(path: &Path) -> Denial {
+    let what = format!("a command needs {} itself, which a copy of the project withholds", path.display());
+    Denial { what, grant: Denial::IN_PLACE.into() }
+}
+
 /// The path in the user's home that corresponds to one in the job's.
 fn in_real_home(case: &Case, path: &Path) -> Option<PathBuf> {
     let in_scratch = || {
@@ -110,6 +127,9 @@ fn editable_module(case: &Case, name: &str) -> Option<Denial> {
             || source.join(name).join("__init__.py").exists()
             || source.join(format!("{name}.py")).exists()
     };
+    if let Some(source) = case.access.withheld_sources.iter().find(|source| provides(source)) {
+        return Some(reaches_back(source));
+    }
     let reached = |source: &PathBuf| {
         source.starts_with(case.job.view.root())
             || within(source, case.access.readable().chain(&case.access.write))

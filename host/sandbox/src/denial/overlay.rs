@@ -13,8 +13,8 @@ const CROSS_DEVICE: &[&str] = &["cross-device link"];
 /// Rust's errors name no path.
 const BARE_CROSS_DEVICE: &[&str] = &["code: 18, kind: crossesdevices", "(os error 18)"];
 const UNMAPPED: &[&str] = &["value too large for defined data type"];
-/// No grant helps: the job has to run in the project itself.
-const IN_PLACE: &str = "--sandbox reduced";
+/// No grant helps: the job has to run without an overlay.
+const NO_OVERLAY: &str = "--sandbox reduced";
 
 pub(super) fn is_suspect(line: &Line) -> bool {
     line.has_any(CROSS_DEVICE) || line.has_any(UNMAPPED)
@@ -51,7 +51,7 @@ pub(super) fn refused(case: &Case, line: &Line) -> Option<Denial> {
     } else {
         return None;
     };
-    Some(Denial { what, grant: IN_PLACE.into() })
+    Some(Denial { what, grant: NO_OVERLAY.into() })
 }
 
 fn is_unmapped(path: &Path) -> bool {

@@ -45,9 +45,8 @@ pub(crate) fn unenforced(level: Level, host: &Host) -> Vec<String> {
     let gaps = [
         (
             reduced,
-            "modes, owners, times and attributes of the user's files outside the project can be changed",
+            "modes, owners, times and attributes of the user's files can be changed",
         ),
-        (reduced, "paths inside the project cannot be hidden or protected, .git and .mendgate included"),
         (reduced, "names of files, and other processes' command lines and priorities, are not private"),
         (reduced, "/dev/shm and the user's terminals are shared with the host"),
         (reduced, "ports are the host's: a job's server can be reached from outside it"),

@@ -16,7 +16,11 @@ pub(super) fn confine(job: &Job, access: &Access, private: &PrivateFolders, abi:
     // Landlock only allows, so a folder with something to hide is allowed entry by entry.
     let holes: Vec<PathBuf> = access.tools.secrets.iter().chain(&access.private).cloned().collect();
     let mut readable: Vec<PathBuf> = access.readable().cloned().collect();
+    // What is lent from within a hole needs a rule of its own, whatever is allowed around the hole.
+    let lent = job.original.iter().flat_map(|original| &original.lent).filter(|path| readable.contains(path));
+    let lent: Vec<PathBuf> = lent.cloned().collect();
     keep_outermost(&mut readable);
+    readable.extend(lent);
 
     let mut rules = Ruleset::new(abi);
     rules.allow(

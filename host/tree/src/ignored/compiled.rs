@@ -16,7 +16,7 @@ const RUSTC_ENDINGS: [&str; 11] =
 
 /// What a folder is to the tools that write in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(crate) enum Place {
     Ordinary,
     Bytecode,
     /// Cargo's `target`, under any name.

@@ -7,6 +7,7 @@ mod writers;
 
 use std::ops::RangeInclusive;
 
+pub(crate) use compiled::Place;
 pub(crate) use undo::IgnoredFiles;
 
 use crate::error::Result;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use mendgate_diff::Change;
 
-use super::copy::RepairCopy;
+use super::copied::Copied;
 use super::{StageBackend, view_of};
 use crate::error::Result;
 use crate::folder::{Folder, encode, join};
@@ -43,7 +43,8 @@ pub(super) struct InPlace {
     ignored: Option<IgnoredFiles>,
     /// The ignored data as the running command found it, until its writes are recorded.
     data_before: Option<Stats>,
-    copy: Option<RepairCopy>,
+    /// Where a repairer works.
+    copy: Copied,
     closed: bool,
 }
 
@@ -67,7 +68,7 @@ impl InPlace {
             before: Listing::default(),
             ignored: None,
             data_before: None,
-            copy: None,
+            copy: Copied::new(project, options),
             closed: false,
         })
     }
@@ -133,11 +134,6 @@ impl InPlace {
         ignored.record(before, &after, listing)?;
         self.data_before = None;
         Ok(())
-    }
-
-    /// The user's folders of installed packages.
-    fn packages(&self) -> Vec<String> {
-        self.tree.rules().dependencies.iter().cloned().collect()
     }
 
     /// Takes out the data that the last tree's commands left in ignored files.
@@ -369,28 +365,16 @@ impl StageBackend for InPlace {
         ignored.remove(self.project.folder(), paths, &mut self.rescue)
     }
 
-    fn edit(&mut self, _checkpoint: &Change, tree: &FileTree) -> Result<View> {
+    fn edit(&mut self, checkpoint: &Change, tree: &FileTree) -> Result<View> {
         self.save_work()?;
         // A repairer can take minutes, so the user gets their own files back meanwhile.
         self.undo_ignored()?;
         self.undo()?;
-        // The copy links to the user's packages. With no sandbox, a repairer can write them through those links.
-        let packages = self.packages();
-        if !packages.is_empty() {
-            self.before = self.list()?;
-            self.watch_ignored(&packages)?;
-        }
-        // If the last copy cannot be brought up to date, for whatever reason, a new one is made.
-        let mended = self.copy.take().and_then(|mut copy| copy.refresh(tree).is_ok().then_some(copy));
-        let copy = mended.map_or_else(|| RepairCopy::make(tree), Ok)?;
-        Ok(self.copy.insert(copy).view(&self.project))
+        self.copy.edit(checkpoint, tree)
     }
 
     fn edited(&mut self, tree: &FileTree) -> Result<(Folder, Vec<String>)> {
-        let linked = Listing { dependencies: self.packages(), ..Listing::default() };
-        self.record_ignored(&linked.dependencies, &linked)?;
-        let Some(copy) = &self.copy else { return Ok((Folder::open(self.project.root())?, Vec::new())) };
-        let (folder, paths) = copy.edited(tree)?;
+        let (folder, paths) = self.copy.edited(tree)?;
         if self.shared_build_output {
             // The repairer may have built its versions into the output that the project uses.
             let built: BTreeSet<_> =
@@ -408,6 +392,7 @@ impl StageBackend for InPlace {
         if std::mem::replace(&mut self.closed, true) {
             return Ok(Vec::new());
         }
+        self.copy.close()?;
         self.project.writes().staged = false;
         let root = self.project.folder();
         let ignored =

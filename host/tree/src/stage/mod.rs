@@ -1,19 +1,22 @@
 //! Showing a tree to one command at a time, and finding out what the command did.
 
-mod copy;
+mod copied;
 mod in_place;
 mod layer;
 mod layered;
 mod upper;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use mendgate_diff::Change;
 
 use crate::error::Result;
 use crate::folder::Folder;
+use crate::state::State;
 use crate::tree::{ChangeBuilder, FileTree};
 use crate::{Form, Project, Rescued, StageOptions, TreeError, View, Written};
+use copied::Copied;
 use in_place::InPlace;
 use layered::Layered;
 
@@ -32,7 +35,7 @@ pub struct TreeStage {
     litter: BTreeSet<String>,
 }
 
-/// What the two forms of a stage do differently.
+/// What the forms of a stage do differently.
 trait StageBackend: std::fmt::Debug + Send + Sync {
     /// Sets out the baseline plus `change`, which is `tree`.
     fn show(&mut self, change: &Change, tree: FileTree) -> Result<()>;
@@ -48,10 +51,12 @@ trait StageBackend: std::fmt::Debug + Send + Sync {
 }
 
 impl TreeStage {
-    /// A stage of the form that the project was opened for.
+    /// A stage of the form that the project was opened for. A run can hold any number at once, each with a
+    /// tree of its own, unless it works in place.
     pub fn new(project: &Project, options: &StageOptions) -> Result<Self> {
         let backend: Box<dyn StageBackend> = match project.form() {
             Form::Layered => Box::new(Layered::new(project, options)?),
+            Form::Copied => Box::new(Copied::new(project, options)),
             Form::InPlace => Box::new(InPlace::new(project, options)?),
         };
         Ok(Self {
@@ -68,9 +73,9 @@ impl TreeStage {
     pub fn checkout(&mut self, change: &Change) -> Result<View> {
         self.finish_command(false)?;
         let fresh = self.shown.as_ref() != Some(change);
-        if fresh {
-            let tree = FileTree::candidate(&self.project, change)?;
-            self.shown = None;
+        let tree = fresh.then(|| FileTree::candidate(&self.project, change)).transpose()?;
+        self.shown = None;
+        if let Some(tree) = tree {
             self.backend.show(change, tree)?;
         }
         let view = View { fresh, ..self.backend.start()? };
@@ -177,6 +182,11 @@ impl Drop for TreeStage {
     }
 }
 
+/// Removes the copies that `state` keeps of the project that holds `dir`, except those in use.
+pub fn remove_copies(dir: &Path, state: &Path) -> Result<()> {
+    copied::remove_copies(&State::open(state, &Project::find_root(dir)?)?)
+}
+
 /// A view of `root`, with nothing mounted over it.
 fn view_of(root: &Folder, project: &Project) -> View {
     View {
@@ -185,5 +195,6 @@ fn view_of(root: &Folder, project: &Project) -> View {
         layers: None,
         fresh: true,
         reads: Vec::new(),
+        relocation: None,
     }
 }

@@ -81,7 +81,7 @@ fn what_setup_installs_is_its_trees_own_and_only_lent_to_a_repairer() {
             assert_eq!(fixture.gate(&mut stage, &version(&project, text), "cat node_modules/built").0, text);
         }
         let view = stage.edit(&Change::default()).unwrap();
-        let lent = if form == Form::Layered { "0" } else { "" };
+        let lent = if form == Form::InPlace { "" } else { "0" };
         assert_eq!(
             fixture.run(&view, "test ! -e dist; cat node_modules/built 2> /dev/null || true"),
             (true, lent.into())

@@ -2,6 +2,7 @@
 
 mod apply;
 mod baseline;
+mod copies;
 mod gates;
 mod git;
 mod ignored;

@@ -21,7 +21,13 @@ fn cargo_project() -> Fixture {
 
 #[test]
 fn cargo_runs_each_trees_own_binary_in_any_order_and_then_the_users() {
-    for (form, warm) in [(Form::Layered, false), (Form::Layered, true), (Form::InPlace, true)] {
+    for (form, warm) in [
+        (Form::Layered, false),
+        (Form::Layered, true),
+        (Form::Copied, false),
+        (Form::Copied, true),
+        (Form::InPlace, true),
+    ] {
         let fixture = cargo_project();
         if warm {
             fixture.sh(RUN);
@@ -88,6 +94,8 @@ fn trees_share_cargos_output_but_not_the_data_that_tests_leave_beside_it() {
     for (form, warm, target) in [
         (Form::Layered, true, "target"),
         (Form::Layered, false, "out"),
+        (Form::Copied, true, "target"),
+        (Form::Copied, false, "out"),
         (Form::InPlace, true, "out"),
         (Form::InPlace, false, "target"),
     ] {
@@ -191,7 +199,8 @@ fn a_target_folder_outside_the_project_serves_every_tree_and_the_next_run() {
     for numbers in [&[0, 1, 0, 2][..], &[0]] {
         let project = fixture.open(BaselineSource::Disk, Form::Layered);
         let mut stage =
-            TreeStage::new(&project, &StageOptions { shared_build_output: true, rescue: None }).unwrap();
+            TreeStage::new(&project, &StageOptions { shared_build_output: true, ..StageOptions::default() })
+                .unwrap();
         for &number in numbers {
             let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
             assert_eq!(fixture.gate(&mut stage, &tree, &run).0, number.to_string());

@@ -13,7 +13,7 @@ use mendgate_diff::{Change, Entry};
 use mendgate_sandbox::{Cancel, Job, Level, Sandbox};
 use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeStage, View, Written};
 
-pub const FORMS: [Form; 2] = [Form::Layered, Form::InPlace];
+pub const FORMS: [Form; 3] = [Form::Layered, Form::Copied, Form::InPlace];
 const GIT: [(&str, &str); 6] = [
     ("GIT_CONFIG_GLOBAL", "/dev/null"),
     ("GIT_CONFIG_NOSYSTEM", "1"),
