@@ -191,6 +191,8 @@ codes! {
         CANNOT_COPY = "cannot-copy";
         /// Commands ran in the project itself, and not in a copy or an overlay.
         IN_PLACE = "in-place";
+        /// The operator's rules do not let commands run in the project itself.
+        NOT_IN_PLACE = "not-in-place";
         /// The scratch folder cannot be written.
         SCRATCH = "scratch";
         /// The project's files could not be read or written.

@@ -109,6 +109,9 @@ fn a_project_that_cannot_be_moved_goes_on_in_place_and_says_so() {
     project.replace("calc.py", "a - b", "a + b");
     project.run(&["verify", REDUCED, "--", ADD_TEST]).is("verified").finds("in-place", "calc.py");
     project.run(&["verify", "--in-place", "--", ADD_TEST]).is("verified").finds("in-place", "asked");
+    project.write("../outside/rules.yaml", "never_in_place: true\n");
+    let forbidden = project.run(&["--rules=../outside/rules.yaml", "verify", REDUCED, "--", ADD_TEST]);
+    forbidden.is("error").finds("cannot-copy", "calc.py").finds("not-in-place", "rules.yaml");
     project.run(&["verify", "--in-place", "--sandbox=full", "--", ADD_TEST]).is("invalid");
 }
 

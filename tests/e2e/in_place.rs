@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::support::{Answer, BINARY, Project, cache, text, tool};
 
 /// The flags with which a run works in the project itself.
-pub const IN_PLACE: &[&str] = &["--sandbox=reduced"];
+pub const IN_PLACE: &[&str] = &["--in-place"];
 /// The file is named as Rust, for which no write waits for the next second.
 pub const CHECK: &str = "grep -q good value.rs";
 pub const MEND: &str = "echo good > value.rs";

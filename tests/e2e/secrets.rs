@@ -75,7 +75,7 @@ fn leaky_project(is_withheld: bool) -> Project {
 
 #[test]
 fn what_gates_and_repairers_say_leaves_no_trace_of_a_secret() {
-    for level in ["--sandbox=full", "--sandbox=reduced"] {
+    for level in ["--sandbox=full", "--sandbox=reduced", "--in-place"] {
         let project = leaky_project(false);
         let repairer = project.script("repair.sh", LEAKY_REPAIRER);
         let fix =

@@ -55,6 +55,9 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
     let root = Project::find_root(&context.dir).map_err(tree_fault)?;
     let grants = GrantedPaths::new(&grants, &context.dir, &root)?.resolve(&grants, false);
     let in_place = flags.sandbox.in_place;
+    if in_place {
+        rules.check_in_place()?;
+    }
     let asked = flags.limits.limits().capped_by(&rules.limits);
     let timeout = flags.timeout.map(Duration::from_secs);
     let cancel = Cancel::from(std::sync::Arc::from(cancel_on_signal()));

@@ -141,6 +141,17 @@ impl InForce {
         self.all.iter().map(|one| &one.kept)
     }
 
+    /// Fails if any forbids working in the project itself.
+    pub fn check_in_place(&self) -> Result<(), Fault> {
+        self.each().find(|kept| kept.rules.never_in_place).map_or(Ok(()), |kept| {
+            let message = format!(
+                "the rules from {} forbid working in place; make the project work at any path, or use a machine that has the `full` sandbox",
+                kept.given
+            );
+            Err(Fault::invalid(codes::NOT_IN_PLACE, message))
+        })
+    }
+
     /// Those that the run was not under until now.
     pub fn newcomers(&self) -> impl Iterator<Item = &Kept> {
         self.each().skip(self.stored)

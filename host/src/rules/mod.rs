@@ -55,6 +55,9 @@ pub struct Rules {
     /// The weakest sandbox that is accepted.
     #[serde(deserialize_with = "file::level", skip_serializing_if = "is_default")]
     pub least_sandbox: Option<SandboxLevel>,
+    /// Refuses to run gates in the project itself, even one that does not work in a copy.
+    #[serde(skip_serializing_if = "is_default")]
+    pub never_in_place: bool,
     /// Passed to every policy. It wins over a request's context.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub context: BTreeMap<String, String>,

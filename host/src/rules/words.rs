@@ -34,6 +34,7 @@ impl Kept {
         );
         said.extend(limits(&rules.limits));
         said.extend(rules.least_sandbox.map(|level| format!("at least the `{level}` sandbox")));
+        said.extend(rules.never_in_place.then(|| "never in place".to_owned()));
         said.extend(rules.context.iter().map(|(key, value)| format!("context {key}={value}")));
         if said.is_empty() {
             said.push("the default ceiling".to_owned());

@@ -10,13 +10,14 @@ use crate::run_guard::HOME;
 use crate::state::State;
 use crate::{Form, Options, journal};
 
-/// Removes the scratch of dead runs, and the files rescued by runs whose folders are gone; with `ownerless`,
+/// Removes idle copies, the scratch of dead runs, and the files rescued by runs whose folders are gone; with `ownerless`,
 /// those that no run folder ever answered for too. It never removes a journal that has writes to undo, or an
 /// original that could not go back. Gives the folder of those originals, if there is one.
 pub fn clean(root: &Path, options: &Options, ownerless: bool) -> Result<Option<PathBuf>> {
     let root = Folder::open(&existing(root)?)?;
     let state = State::open(&options.state, root.path())?;
     state.sweep();
+    crate::stage::remove_copies(&state)?;
     // Without this lock, a run in place may be writing what is not yet marked as its own.
     let held = state.lock_project(root.path(), Form::Layered, false).ok();
     let ownerless = ownerless && held.is_some();

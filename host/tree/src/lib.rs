@@ -51,6 +51,6 @@ pub use options::{BaselineSource, Form, Options, StageOptions};
 pub use project::Project;
 pub use relocation::Relocation;
 pub use saved_work::{SavedWork, Unrestored};
-pub use stage::{TreeStage, remove_copies};
+pub use stage::TreeStage;
 pub use view::{Applied, Layers, Rescued, View, Written, WrittenFile};
 pub use writing::finish_writing;

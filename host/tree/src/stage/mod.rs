@@ -7,16 +7,15 @@ mod layered;
 mod upper;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use mendgate_diff::Change;
 
 use crate::error::Result;
 use crate::folder::Folder;
-use crate::state::State;
 use crate::tree::{ChangeBuilder, FileTree};
 use crate::{Form, Project, Rescued, StageOptions, TreeError, View, Written};
 use copied::Copied;
+pub(crate) use copied::remove_copies;
 use in_place::InPlace;
 use layered::Layered;
 
@@ -180,11 +179,6 @@ impl Drop for TreeStage {
         // What cannot be undone now stays in the journal, for the next run.
         let _ = self.shut();
     }
-}
-
-/// Removes the copies that `state` keeps of the project that holds `dir`, except those in use.
-pub fn remove_copies(dir: &Path, state: &Path) -> Result<()> {
-    copied::remove_copies(&State::open(state, &Project::find_root(dir)?)?)
 }
 
 /// A view of `root`, with nothing mounted over it.

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 
 use mendgate_diff::Change;
-use mendgate_tree::{BaselineSource, Form, StageOptions, TreeStage, remove_copies};
+use mendgate_tree::{BaselineSource, Form, StageOptions, TreeStage, clean};
 
 use crate::support::{Fixture, change};
 
@@ -134,10 +134,10 @@ fn a_run_holds_several_trees_at_once() {
 #[test]
 fn copies_go_when_asked_for_and_with_their_project_but_not_while_in_use() {
     let fixture = project();
-    let state = fixture.top.join("state");
+    let options = fixture.options(Form::Copied);
     let (_, mut stage) = fixture.stage(BaselineSource::Disk, Form::Copied);
     fixture.gate(&mut stage, &Change::default(), "true");
-    remove_copies(&fixture.root, &state).unwrap();
+    clean(&fixture.root, &options, false).unwrap();
     assert_eq!(copies(&fixture), 1);
     stage.close().unwrap();
 
@@ -152,6 +152,6 @@ fn copies_go_when_asked_for_and_with_their_project_but_not_while_in_use() {
         "true",
     );
     assert_eq!(copies(&fixture), 1);
-    remove_copies(&renamed, &state).unwrap();
+    clean(&renamed, &options, false).unwrap();
     assert_eq!(copies(&fixture), 0);
 }
