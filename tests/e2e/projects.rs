@@ -189,6 +189,8 @@ fn thirty_two_runs_at_once_give_right_verdicts_and_leave_nothing_behind() {
             .is(["verified", "rejected"][number % 2]);
     }
     assert_eq!(project.snapshot(), before);
+    // Copies of the project are kept for the next run.
+    tool(project.command().arg("clean").env("MENDGATE_STATE_DIR", &state));
     assert_eq!(tool(Command::new("find").arg(&state).args(["-type", "f", "-size", "+0"])), "");
     assert!(
         !std::fs::read_to_string("/proc/self/mountinfo").unwrap().contains(project.dir.to_str().unwrap())

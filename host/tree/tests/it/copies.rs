@@ -15,7 +15,7 @@ fn project() -> Fixture {
 }
 
 fn copies(fixture: &Fixture) -> usize {
-    fixture.state().iter().filter(|name| name.starts_with("copy-")).count()
+    fixture.all_state().iter().filter(|name| name.starts_with("copy-")).count()
 }
 
 #[test]

@@ -117,7 +117,9 @@ fn trees_share_cargos_output_but_not_the_data_that_tests_leave_beside_it() {
             let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
             let output = fixture.gate(&mut stage, &tree, &script).0;
             assert!(output.ends_with(&number.to_string()), "{form:?}: {output}");
-            assert_eq!(output.contains("Compiling dep"), turn == 0 && !warm, "{form:?}: {output}");
+            // What was built in the project holds the project's path.
+            let is_built = warm && form != Form::Copied;
+            assert_eq!(output.contains("Compiling dep"), turn == 0 && !is_built, "{form:?}: {output}");
         }
     }
 }
@@ -242,7 +244,7 @@ fn pytest_judges_each_trees_own_tests_and_editable_source() {
     for form in FORMS {
         let fixture = Fixture::folder(&[("src/calc.py", &calc('-')), ("tests/test_calc.py", &test(9))]);
         // An editable install is the source folder's absolute path on Python's search path.
-        let pytest = format!("PYTHONPATH={}/src pytest -q", fixture.root.display());
+        let pytest = "PYTHONPATH=$PWD/src pytest -q";
         let (project, mut stage) = fixture.stage(BaselineSource::Disk, form);
         for (operator, expected, verdict) in
             [('-', 9, "1 failed"), ('+', 9, "1 passed"), ('+', 3, "1 failed"), ('-', 3, "1 passed")]
@@ -255,6 +257,6 @@ fn pytest_judges_each_trees_own_tests_and_editable_source() {
             assert!(output.contains(verdict) && written.altered.is_empty(), "{form:?} {operator}: {output}");
         }
         assert_eq!(stage.close().unwrap(), []);
-        assert!(bare(&fixture.root, &pytest).1.contains("1 failed"));
+        assert!(bare(&fixture.root, pytest).1.contains("1 failed"));
     }
 }

@@ -96,7 +96,8 @@ impl Fixture {
 
     pub fn stage(&self, baseline: BaselineSource, form: Form) -> (Project, TreeStage) {
         let project = self.open(baseline, form);
-        let stage = TreeStage::new(&project, &StageOptions::default()).unwrap();
+        let options = StageOptions { neighbours: vec![self.top.join("shared")], ..StageOptions::default() };
+        let stage = TreeStage::new(&project, &options).unwrap();
         (project, stage)
     }
 
@@ -162,8 +163,12 @@ impl Fixture {
         assert!(differing.is_empty(), "{differing:#?}");
     }
 
-    /// The names in the state folder.
+    /// The names in the state folder, other than those of copies.
     pub fn state(&self) -> Vec<String> {
+        self.all_state().into_iter().filter(|name| !name.starts_with("copy-")).collect()
+    }
+
+    pub fn all_state(&self) -> Vec<String> {
         let entries = fs::read_dir(self.top.join("state/tree")).unwrap();
         entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
     }

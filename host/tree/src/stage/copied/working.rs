@@ -303,7 +303,10 @@ impl WorkingCopy {
             self.stamped.insert((*path).to_owned());
             self.replica.write(path, entry, tree.stat(path), stamp)?;
         }
-        let mut emptied = folders_inside_out(paths.iter()).filter(|folder| !tree.needs_folder(folder));
+        let found = FileTree::found(&tree.project);
+        let was_bare = |folder: &str| self.ignored.contains_key(folder) && !found.owns_below(folder);
+        let mut emptied =
+            folders_inside_out(paths.iter()).filter(|folder| !tree.needs_folder(folder) && !was_bare(folder));
         emptied.try_for_each(|folder| remove_if_spent(self.replica.root(), folder))
     }
 }
