@@ -6,6 +6,7 @@ mod confinement;
 mod denials;
 mod grants;
 mod interfaces;
+mod kernels;
 mod lifetime;
 mod limits;
 mod machines;
