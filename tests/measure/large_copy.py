@@ -29,12 +29,14 @@ def time_twice(binary: str, folder: Path, *words: str) -> None:
             start = processor_time()
             result = mendgate(binary, folder, *words, "--sandbox=reduced", "--", "sh check.sh")
             spent = processor_time() - start
-            print(f"{words[0]}\tcopy {copy}\t{spent:.1f} s\t{len(gate_runs(result))} gate runs\t{result['status']}")
+            runs = len(gate_runs(result))
+            print(f"{words[0]}\tcopy {copy}\t{spent:.1f} s\t{runs} gate runs\t{result['status']}")
 
 
 def main() -> None:
     binary = str(Path(sys.argv[1]).resolve())
-    files = {f"vendor/{n // 3200}/{n // 100}/module_{n % 100}.py": f"# {n % 100:6}\n" * 100 for n in range(100_000)}
+    text = "# A line\n" * 100
+    files = {f"vendor/{n // 3200}/{n // 100}/module_{n % 100}.py": text for n in range(100_000)}
     with project({**files, "check.sh": CHECK, "value": "bad\n"}) as folder:
         commit(folder)
         time_twice(binary, folder, "fix", "--yes", "--repairer", MEND)
