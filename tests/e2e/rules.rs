@@ -72,6 +72,40 @@ fn the_detected_suite_runs_beside_the_one_that_the_project_names() {
 }
 
 #[test]
+fn a_projects_own_target_does_not_narrow_the_detected_suite() {
+    let small = "import unittest\nfrom calc import add\nclass T(unittest.TestCase):\n    def test(self):\n        self.assertEqual(add(2, 3), 5)\n";
+    let project = Project::calculator();
+    project.write("small/test_small.py", small);
+    project.write("loop.yaml", "target: python3 -m unittest discover -s small\nsuite: \"true\"\n");
+    project.commit();
+    project.write("calc.py", "def add(a, b):\n    return a + b\n\n\ndef double(a):\n    return a\n");
+    let least = rules(&project, "r.yaml", "proof: {detected_suite: true}");
+    project.run(&["verify", &least]).is("rejected").finds("regression", "double");
+}
+
+/// Nothing runs here, since each plan waits for approval or is refused.
+#[test]
+fn a_reviewer_prompt_or_command_of_the_projects_does_not_get_what_is_the_repairers() {
+    let plan = |contract: &str, flags: &[&str]| {
+        let project = broken(contract);
+        rules(&project, "r.yaml", "repairer_grants: {env: MODEL_KEY, ports: 9}");
+        project.write("../outside/token", KEY);
+        let answer = project.run(&[&["fix"], flags, &["--", TARGET]].concat());
+        let task = (answer.json["status"] == "awaiting_approval").then(|| answer.events()[0]["task"].clone());
+        (answer, task.unwrap_or_default()["contract"]["reviewer"]["grants"].clone())
+    };
+    let asks_key = "reviewer: {run: 'true', grants: {env: [ANTHROPIC_API_KEY, OTHER]}}";
+    assert_eq!(plan(asks_key, &["--model=claude-sonnet-4-5"]).1["env"], json!(["OTHER"]));
+    for flag in ["--repairer-host=localhost:9", "--rules=../outside/r.yaml"] {
+        assert_eq!(plan("reviewer: 'true'", &["--repairer=true", flag]).1["network"], false, "{flag}");
+    }
+    let own = "repairer: {command: 'true', grants: {env: MODEL_KEY}}";
+    plan(own, &["--yes", "--rules=../outside/r.yaml"]).0.is("awaiting_approval");
+    let reads = "repairer: {prompt: ../outside/token}";
+    plan(reads, &["--repairer=true", "--repairer-read=../outside/token"]).0.is("invalid");
+}
+
+#[test]
 fn a_named_trigger_is_neither_switched_off_nor_allowed_and_the_others_still_are() {
     let project = mended("triggers: {off: [dependency, migration]}\n");
     project.write("requirements.txt", "left-pad==1\n");

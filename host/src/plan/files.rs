@@ -23,7 +23,10 @@ const MAX_LINKS: usize = 40;
 pub(crate) fn opened_by(settings: &Contract, boundary: Boundary, dir: &Path) -> Boundary {
     let mut policies = settings.policies.clone();
     let given = policies.files_mut().map(|spec| spec.source.clone()).chain(settings.repairer.prompt.clone());
-    granted_by(settings, boundary, dir).giving(given)
+    // What the repairer alone may read must not become a prompt that loop.yaml names, which the run stores.
+    let mut shared = settings.clone();
+    shared.repairer.grants = Default::default();
+    granted_by(&shared, boundary, dir).giving(given)
 }
 
 fn granted_by(contract: &Contract, boundary: Boundary, dir: &Path) -> Boundary {

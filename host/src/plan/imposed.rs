@@ -12,11 +12,16 @@ use crate::resources::Resources;
 use crate::rules::{LeastProof, Role};
 
 /// Raises a new task to every least proof, and gives the notes that its plan should have.
-pub(super) fn raise(host: &Resources, task: &mut Task, files: &Files<'_>) -> Vec<String> {
+/// `given` are the caller's settings.
+pub(super) fn raise(host: &Resources, task: &mut Task, given: &Contract, files: &Files<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     for kept in host.rules.each() {
         let proof = &kept.rules.proof;
-        let lacked = proof.raise(task, &|contract| detected_suite(contract, files));
+        let mut lacked = proof.raise(task, &|contract| detected_suite(contract, files));
+        // Detection goes by the target, so a project that names its own could point it at a few tests.
+        if given.target.is_none() {
+            lacked.extend(proof.raise(task, &|_| detected_suite(&Contract::default(), files)));
+        }
         if !lacked.is_empty() {
             notes.push(format!("The rules of {} add: {}.", kept.given, lacked.join(", ")));
         }

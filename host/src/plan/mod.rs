@@ -72,9 +72,10 @@ pub(crate) fn task(
     task.spec = request.spec.clone();
     task.ceiling = host.rules.ceiling().unwrap_or_default();
     task.context = request.context.clone().into_iter().chain(host.rules.context()).collect();
-    notes.extend(imposed::raise(host, &mut task, files));
+    notes.extend(imposed::raise(host, &mut task, &request.settings, files));
     if !mode.caller_holds_change() && request.parts.repairer.is_none() {
         notes.extend(repair::keep_keys_from_gates(&mut task.contract)?);
+        notes.extend(reserved::keep_from_projects_choices(host, &mut task, &request.settings)?);
     }
     let taken = reserved::keep_from_others(&mut task.contract, &reserved(&request.settings), files.dir());
     notes.extend(taken.map(|taken| {

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use mendgate_engine::{Contract, Fault, Grants, codes};
+use mendgate_engine::{Contract, Fault, Grants, Task, codes};
 
 use crate::repair;
+use crate::resources::Resources;
 use crate::rules::{repairers_alone, withhold};
 
 /// The variables, ports and sockets that a caller's `settings` give to the repairer and to no other command. The
@@ -32,6 +33,45 @@ pub(super) fn keep_from_others(contract: &mut Contract, reserved: &Grants, dir: 
         taken.extend(&withhold(grants, reserved, dir));
     }
     Some(taken.describe().join(", ")).filter(|words| !words.is_empty())
+}
+
+/// Keeps what is the repairer's from a reviewer or a repairer's command that loop.yaml names, and gives notes for the
+/// plan. `given` are the caller's settings.
+pub(super) fn keep_from_projects_choices(
+    host: &Resources,
+    task: &mut Task,
+    given: &Contract,
+) -> Result<Vec<String>, Fault> {
+    let by_rules = host.rules.repairers_alone();
+    let mut notes = Vec::new();
+    if let Some(reviewer) = task.contract.reviewer.as_mut().filter(|_| given.reviewer.is_none()) {
+        let keys = repair::key_names(given)?;
+        let taken = reviewer.grants.env.extract_if(.., |name| keys.contains(name));
+        notes.extend(
+            taken.map(|name| {
+                format!("{name} is the repairer's key, so loop.yaml's reviewer does not get it.")
+            }),
+        );
+        // A reviewer has the host's network unless it is told otherwise, and that leads to every port and socket.
+        let listens = |alone: &Grants| !alone.ports.is_empty() || !alone.sockets.is_empty();
+        if reviewer.grants.network != Some(false) && (listens(&by_rules) || listens(&reserved(given))) {
+            reviewer.grants.network = Some(false);
+            notes.push(
+                "loop.yaml's reviewer has no network, which would lead to what is the repairer's alone."
+                    .into(),
+            );
+        }
+    }
+    let repairer = &task.contract.repairer;
+    let is_projects = repairer.command.is_some() && given.repairer.command.is_none();
+    if let Some(name) = repairer.grants.env.iter().find(|name| is_projects && by_rules.env.contains(name)) {
+        task.approved = false;
+        notes.push(format!(
+            "loop.yaml chose the command that would get {name}, so `--yes` does not approve this plan; `--repairer` \
+             makes the choice yours."
+        ));
+    }
+    Ok(notes)
 }
 
 /// Refuses a stored run's contract in which another command would get what is `reserved`. Its grants are on record,

@@ -127,14 +127,19 @@ pub(crate) fn check_no_key_was_added(task: &Task) -> Result<(), Fault> {
     })
 }
 
-/// Takes the variables that hold the repairer's keys out of every gate's grants, and says which.
-pub(crate) fn keep_keys_from_gates(contract: &mut Contract) -> Result<Vec<String>, Fault> {
-    let mut keys = match (&contract.repairer.agent, &contract.repairer.model) {
+/// The variables that can hold the key of the contract's agent or model.
+pub(crate) fn key_names(contract: &Contract) -> Result<Vec<String>, Fault> {
+    Ok(match (&contract.repairer.agent, &contract.repairer.model) {
         (Some(name), _) => agent::key_names(name)?,
         #[cfg(feature = "model")]
         (_, Some(_)) => model::key_names(),
         _ => Vec::new(),
-    };
+    })
+}
+
+/// Takes the variables that hold the repairer's keys out of every gate's grants, and says which.
+pub(crate) fn keep_keys_from_gates(contract: &mut Contract) -> Result<Vec<String>, Fault> {
+    let mut keys = key_names(contract)?;
     let gates = contract
         .target
         .iter_mut()

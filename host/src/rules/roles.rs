@@ -17,6 +17,12 @@ pub(crate) enum Role {
 }
 
 impl Rules {
+    fn repairers_alone(&self) -> Grants {
+        let [theirs, shared] =
+            [&self.repairer_grants, &self.grants].map(|grants| grants.clone().unwrap_or_default());
+        repairers_alone(&theirs, &shared)
+    }
+
     /// The most that a command in `role` may be granted, if these rules cap it.
     pub(crate) fn ceiling_for(&self, role: Role) -> Option<Grants> {
         let Some(more) = self.repairer_grants.as_ref().filter(|_| role == Role::Repairer) else {
@@ -29,6 +35,13 @@ impl Rules {
 }
 
 impl InForce {
+    /// The variables, ports and sockets that any of the rules keep for the repairer.
+    pub fn repairers_alone(&self) -> Grants {
+        let mut all = Grants::default();
+        self.each().for_each(|kept| all.extend(&kept.rules.repairers_alone()));
+        all
+    }
+
     /// The ceilings on a command in `role`, all of which hold.
     pub fn ceilings(&self, role: Role) -> Vec<Grants> {
         self.each().filter_map(|kept| kept.rules.ceiling_for(role)).collect()
@@ -37,9 +50,7 @@ impl InForce {
     /// Fails unless a command in `role` may have all that is asked.
     pub fn check_grants(&self, role: Role, asked: &Grants, dir: &Path) -> Result<(), Fault> {
         for kept in self.each().filter(|_| role == Role::Gate) {
-            let [theirs, shared] = [&kept.rules.repairer_grants, &kept.rules.grants]
-                .map(|grants| grants.clone().unwrap_or_default());
-            let taken = withhold(&mut asked.clone(), &repairers_alone(&theirs, &shared), dir).describe();
+            let taken = withhold(&mut asked.clone(), &kept.rules.repairers_alone(), dir).describe();
             if !taken.is_empty() {
                 let message = format!(
                     "the rules of {} keep a variable, port or socket for the repairer, so no other command may \
