@@ -189,6 +189,8 @@ codes! {
         SANDBOX = "sandbox";
         /// The project's commands do not work in a copy of it.
         CANNOT_COPY = "cannot-copy";
+        /// A copy of the project had links in the place of ignored files that are huge, or are granted for writing.
+        LINKED_IN_COPY = "linked-in-copy";
         /// Commands ran in the project itself, and not in a copy or an overlay.
         IN_PLACE = "in-place";
         /// The operator's rules do not let commands run in the project itself.

@@ -319,6 +319,7 @@ fn finish(
         Err(fault) => result.fail(fault),
     }
     result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::moved_heads));
+    result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::links));
     result.warn(folder.and_then(|folder| restore::warning_after_end(folder.path())));
     let mut redactor = redactor.clone();
     redactor.recall(state, store);

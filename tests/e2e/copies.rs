@@ -72,6 +72,14 @@ fn a_command_may_name_the_project_and_its_output_does() {
 }
 
 #[test]
+fn a_repairer_finds_the_files_that_its_prompt_names() {
+    let test = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5, calc.__file__)\n";
+    let project = Project::new(&[("calc.py", CALC), ("test_calc.py", test)]);
+    let repairer = MEND.replace("calc.py", "$(grep -o '/[^ ]*/calc.py' | head -1)");
+    mend_in_copy(&project, &project.outside, &repairer, "python3 -m unittest");
+}
+
+#[test]
 fn the_project_and_its_runs_are_withheld_even_beneath_a_grant() {
     let project = Project::calculator();
     project.write(".mendgate/note", "private");
@@ -134,6 +142,10 @@ fn a_writable_grant_in_the_project_is_written_for_real() {
     project.output(&["gate", REDUCED, "--write=out", "--", "echo real > out/log"]);
     assert_eq!(project.read("out/log"), "real\n");
     project.replace("calc.py", "a - b", "a + b");
+    project
+        .run(&["verify", REDUCED, "--write=out", "--", ADD_TEST])
+        .is("verified")
+        .finds("linked-in-copy", "`out`");
     project
         .run(&["verify", REDUCED, "--write=.", "--", ADD_TEST])
         .is("verified")

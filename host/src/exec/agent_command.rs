@@ -6,7 +6,7 @@ use std::time::Duration;
 use mendgate_engine::{Change, Fault, codes};
 use mendgate_files::Folder;
 use mendgate_sandbox::{Finished, SharedFolder, Stream};
-use mendgate_tree::TreeError;
+use mendgate_tree::{Relocation, TreeError};
 use tempfile::TempDir;
 
 use super::{Session, tree_fault};
@@ -61,6 +61,14 @@ impl Exchange {
         })
     }
 
+    fn move_to_copy(&self, relocation: &Relocation) -> Result<(), Fault> {
+        let names = self.dir.names().into_iter().flatten().filter_map(|name| name.into_string().ok());
+        for name in names.collect::<Vec<_>>() {
+            self.read(&name).map_or(Ok(()), |bytes| self.write(&name, &relocation.to_copy(&bytes)))?;
+        }
+        Ok(())
+    }
+
     /// What the command wrote to `name`, if that is a regular file of at most 4 MiB.
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
         self.dir.read(name, TAIL_BYTES).ok()
@@ -90,6 +98,11 @@ impl Session {
             job.read_only = command.read_only;
             job.env.extend(command.env.into_iter().map(|(name, value)| (name.into(), value.into())));
             job.shared.push(command.exchange.shared.clone());
+            // The prompt quotes output in which the project's own path stands.
+            if let Some(relocation) = &view.relocation {
+                job.stdin = relocation.to_copy(&job.stdin);
+                command.exchange.move_to_copy(relocation)?;
+            }
             let mut stdout = Vec::new();
             let mut stderr = Vec::new();
             let finished = self.run(&job, &mut |stream, bytes| {

@@ -54,6 +54,8 @@ pub(crate) struct SandboxedProject {
     runs_gates: bool,
     /// Why gates run in the project itself, if they do.
     in_place: Option<String>,
+    /// What a copy has linked to and not copied.
+    linked: Mutex<Vec<String>>,
 }
 
 impl SandboxedProject {
@@ -120,6 +122,7 @@ impl SandboxedProject {
             cancel,
             runs_gates: request.parts.gates.is_none(),
             in_place,
+            linked: Mutex::default(),
         })))
     }
 
@@ -146,6 +149,18 @@ impl SandboxedProject {
 
     pub fn unenforced(&self) -> Vec<String> {
         unenforced(&self.sandbox, self.in_place.is_some())
+    }
+
+    /// A note on each path at which gates found links in the place of the project's files.
+    pub fn links(&self) -> Vec<Finding> {
+        let note = |path: &String| {
+            let message = format!(
+                "in the copy that gates ran in, `{path}` or its largest files are links to the project's; a tool that \
+                 passes over links, such as `find`, did not see them"
+            );
+            Finding::note(codes::LINKED_IN_COPY, message)
+        };
+        lock(&self.linked).iter().map(note).collect()
     }
 
     pub fn why_in_place(&self) -> Option<&str> {

@@ -134,6 +134,7 @@ impl Session {
         job.git_dirs = self.sandboxed.project.git_dirs().to_vec();
         job.grants = grants;
         job.limits = limits(&self.limits, Some(timeout));
+        lock(&self.sandboxed.linked).clone_from(&view.linked);
         self.mover.move_job(&mut job, view, &self.sandboxed.sandbox);
         job
     }

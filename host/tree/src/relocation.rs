@@ -2,7 +2,9 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+
+use mendgate_diff::{Entry, Mode};
 
 /// Where a project is, and where its copy is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,13 +36,36 @@ impl Relocation {
         text.replace(&*self.copy.to_string_lossy(), &self.original.to_string_lossy())
     }
 
+    /// The project's `entry` at `path` as the copy must have it. A link that is absolute, or that leaves the project,
+    /// would lead somewhere else from there.
+    pub(crate) fn entry_in_copy(&self, path: &str, entry: Entry) -> Entry {
+        if entry.mode != Mode::Symlink {
+            return entry;
+        }
+        let link = self.original.join(crate::folder::decode(path));
+        let mut start = link.parent().unwrap_or(&self.original);
+        let mut rest = Path::new(OsStr::from_bytes(&entry.bytes)).components();
+        while rest.as_path().starts_with(Component::ParentDir) {
+            start = start.parent().unwrap_or(start);
+            rest.next();
+        }
+        if start.starts_with(&self.original) && rest.as_path().is_relative() {
+            return entry;
+        }
+        let target = start.join(rest);
+        let target = target
+            .strip_prefix(&self.original)
+            .map_or_else(|_| target.clone(), |inside| self.copy.join(inside));
+        Entry { bytes: target.as_os_str().as_bytes().into(), mode: Mode::Symlink }
+    }
+
     /// Whether `text`, which starts like the project's root, starts with a path into the project.
     fn is_in_project(&self, text: &[u8]) -> bool {
         let root = self.original.as_os_str().len();
         let rest = text[root..].iter().take_while(|&&byte| is_in_path(byte)).count();
         let path = Path::new(OsStr::from_bytes(&text[..root + rest]));
         // A root such as `/app` is as likely to be the start of a URL's path.
-        let is_unmistakable = self.original.iter().count() > 2;
+        let is_unmistakable = self.original.iter().count() > 2 || path.extension().is_some();
         path.starts_with(&self.original) && (is_unmistakable || path.exists())
     }
 }
@@ -54,6 +79,8 @@ fn starts_path(before: &[u8]) -> bool {
     let length = before.iter().rev().take_while(|&&byte| is_in_path(byte)).count();
     match &before[before.len() - length..] {
         [] => !before.ends_with(b"}") && !before.ends_with(b")"),
+        // The start of a line in JSON.
+        b"n" => before.ends_with(b"\\n"),
         // As in `-I/project/include`.
         flag @ [b'-', ..] => !flag.contains(&b'/'),
         _ => before.ends_with(b"file://"),
@@ -75,6 +102,7 @@ mod tests {
             ("#!/w/p/.venv/bin/python", "#!/copy/.venv/bin/python"),
             ("/w/p:/usr/bin:/w/p/bin", "/copy:/usr/bin:/copy/bin"),
             ("{'a': '/w/p/a'} -I/w/p file:///w/p", "{'a': '/copy/a'} -I/copy file:///copy"),
+            (r#""failed in\n/w/p/a""#, r#""failed in\n/copy/a""#),
             ("cd /w/p&&ls", "cd /copy&&ls"),
         ] {
             assert_eq!(moved("/w/p", text), expected);
@@ -84,7 +112,22 @@ mod tests {
     }
 
     #[test]
-    fn below_a_root_of_one_name_only_what_exists_moves() {
-        assert_eq!(moved("/usr", "/usr/bin /usr/login"), "/copy/bin /usr/login");
+    fn below_a_root_of_one_name_only_what_exists_or_names_a_file_moves() {
+        assert_eq!(moved("/usr", "/usr/bin /usr/login /usr/out.txt"), "/copy/bin /usr/login /copy/out.txt");
+    }
+
+    #[test]
+    fn a_link_leads_from_the_copy_where_it_did_from_the_project() {
+        let relocation = Relocation { original: "/w/p".into(), copy: "/copy".into() };
+        for (target, expected) in [
+            ("../a", "../a"),
+            ("/bin/sh", "/bin/sh"),
+            ("/w/p/a", "/copy/a"),
+            ("../../../bin/sh", "/bin/sh"),
+            ("../../p/a", "/copy/a"),
+        ] {
+            let link = Entry { bytes: target.as_bytes().into(), mode: Mode::Symlink };
+            assert_eq!(&*relocation.entry_in_copy("tools/link", link).bytes, expected.as_bytes());
+        }
     }
 }

@@ -18,6 +18,8 @@ pub struct View {
     pub fresh: bool,
     /// What a copy links to in the project and its repository. The command must be let read them.
     pub reads: Vec<PathBuf>,
+    /// The paths at or below which a copy has links in the place of the project's files or folders.
+    pub linked: Vec<String>,
     /// Set if `root` is a copy.
     pub relocation: Option<Relocation>,
 }

@@ -189,6 +189,7 @@ fn view_of(root: &Folder, project: &Project) -> View {
         layers: None,
         fresh: true,
         reads: Vec::new(),
+        linked: Vec::new(),
         relocation: None,
     }
 }

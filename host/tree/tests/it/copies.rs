@@ -62,10 +62,9 @@ fn git_knows_the_projects_history_and_forgets_what_a_command_did() {
                 .unwrap();
         let mut stage = TreeStage::new(&project, &StageOptions::default()).unwrap();
         let tree = change(&project, &[("a.txt", Some("edited"))]);
-        let script =
-            "git describe --tags; git branch --show-current; git status -s; git commit -qam more; git tag v2";
+        let script = "git describe --tags; git branch --show-current; git diff-index --name-only HEAD; git status -s; git commit -qam more; git tag v2; ls .git/hooks";
         for _ in 0..2 {
-            assert_eq!(fixture.gate(&mut stage, &tree, script).0, format!("v1\n{branch}\n M a.txt\n"));
+            assert_eq!(fixture.gate(&mut stage, &tree, script).0, format!("v1\n{branch}\na.txt\n M a.txt\n"));
         }
     }
     fixture.assert_holds(&before);
@@ -92,7 +91,7 @@ fn what_installers_wrote_leads_into_the_copy_and_packages_stay_as_they_are() {
 }
 
 #[test]
-fn a_huge_ignored_folder_is_lent_and_a_neighbour_is_where_it_should_be() {
+fn a_huge_ignored_file_is_lent_and_a_neighbour_is_where_it_should_be() {
     let fixture = project();
     fs::File::create(fixture.root.join("data/huge")).unwrap().set_len(2 << 30).unwrap();
     fs::write(fixture.top.join("beside"), "near").unwrap();
@@ -100,8 +99,11 @@ fn a_huge_ignored_folder_is_lent_and_a_neighbour_is_where_it_should_be() {
     let options = StageOptions { neighbours: vec![fixture.top.join("beside")], ..StageOptions::default() };
     let mut stage = TreeStage::new(&project, &options).unwrap();
     let view = stage.edit(&Change::default()).unwrap();
-    assert!(view.reads.contains(&fixture.root.join("data")));
-    assert_eq!(fixture.run(&view, "test -L data; cat data/users ../beside"), (true, "minenear".into()));
+    assert!(view.reads.contains(&fixture.root.join("data")) && view.linked == ["data"]);
+    assert_eq!(
+        fixture.run(&view, "test -L data/huge; cat $(find data -type f) ../beside"),
+        (true, "minenear".into())
+    );
     assert!(stage.capture(view).unwrap().is_empty());
 }
 

@@ -1,9 +1,8 @@
 //! What a copy holds besides the project's own files: its folders, and the user's ignored files.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use mendgate_diff::{Entry, Mode};
+use mendgate_diff::Entry;
 
 use super::link_to;
 use crate::error::{Doing, Result};
@@ -13,8 +12,10 @@ use crate::scan::MAX_DEPTH;
 use crate::stat::{Kind, Stat};
 use crate::{Project, Relocation};
 
-/// An ignored folder with more than this is lent and not copied, unless it holds packages or cargo's output.
-const MAX_DATA: Size = Size { bytes: 1 << 30, files: 100_000 };
+/// How much of an ignored folder is copied, unless it holds packages or cargo's output. Its largest files are lent.
+const MAX_DATA_BYTES: u64 = 1 << 30;
+/// A folder of data with more files is lent whole.
+const MAX_DATA_FILES: usize = 100_000;
 /// A larger file is a program or data, and no list of paths.
 const MAX_RELOCATED_BYTES: u64 = 8 << 20;
 
@@ -50,8 +51,8 @@ pub(super) type Plan = BTreeMap<String, Original>;
 #[derive(Debug, Default)]
 pub(super) struct Originals {
     pub plan: Plan,
-    /// What the copy links to in the project.
-    pub lent: Vec<PathBuf>,
+    /// The paths in and below which the copy links to the project.
+    pub lent: Vec<String>,
 }
 
 impl Originals {
@@ -74,14 +75,18 @@ impl Originals {
             let inner = folder.find(name).ok().flatten();
             let is_cargos =
                 inner.is_some_and(|inner| Place::of(path, &inner, Place::Ordinary) == Place::CargoTarget);
-            let most = match holds_packages || is_cargos {
-                true => Size { bytes: room, files: usize::MAX },
-                false => Size { bytes: room.min(MAX_DATA.bytes), ..MAX_DATA },
+            let is_data = !holds_packages && !is_cargos;
+            let most = match is_data {
+                true => Size { bytes: u64::MAX, files: MAX_DATA_FILES },
+                false => Size { bytes: room, files: usize::MAX },
             };
             let mut walk = Walk { project, relocation, holds_packages, most, bytes: 0, found: Vec::new() };
             let place = Place::of(parent, &folder, Place::Ordinary);
             walk.add(&folder, path.clone(), stat, Within { place, content: Content::Data })?;
             if !walk.is_over() {
+                if is_data && walk.lend_largest(room.min(MAX_DATA_BYTES)) {
+                    all.lent.push(path.clone());
+                }
                 room -= walk.bytes;
                 all.plan.extend(walk.found);
             } else if !is_cargos && !scanned.folders.contains_key(path) {
@@ -98,7 +103,7 @@ impl Originals {
             let below = crate::folder::below(path);
             self.plan.retain(|inner, _| !below.contains(inner));
             self.plan.insert(path.to_owned(), Original::Made(link_to(&root.path_of(path))));
-            self.lent.push(root.path_of(path));
+            self.lent.push(path.to_owned());
         }
     }
 }
@@ -129,6 +134,22 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn is_over(&self) -> bool {
         self.bytes > self.most.bytes || self.found.len() > self.most.files
+    }
+
+    /// Turns the largest files into links until the rest fit in `most` bytes, and says whether it turned any.
+    fn lend_largest(&mut self, most: u64) -> bool {
+        let size = |original: &Original| if let Original::File(stat, _) = original { stat.size } else { 0 };
+        let is_too_large = self.bytes > most;
+        if is_too_large {
+            self.found.sort_by_key(|(_, original)| std::cmp::Reverse(size(original)));
+        }
+        for (path, original) in &mut self.found {
+            if self.bytes > most {
+                self.bytes -= size(original);
+                *original = Original::Made(link_to(&self.project.folder().path_of(path)));
+            }
+        }
+        is_too_large
     }
 
     /// Adds `path`, which is in `parent`.
@@ -165,8 +186,7 @@ impl Walk<'_> {
             }
             Kind::Link => {
                 let Some(link) = parent.read_entry(name)? else { return Ok(()) };
-                let bytes = self.relocation.to_copy(&link.bytes).into();
-                Original::Made(Entry { bytes, mode: Mode::Symlink })
+                Original::Made(self.relocation.entry_in_copy(&path, link))
             }
             // A server's socket, say, which a grant may let commands reach.
             Kind::Special => Original::Made(link_to(&parent.path_of(name))),

@@ -95,7 +95,11 @@ impl Replica {
             to.remove_all(name)?;
             match &original {
                 Original::Folder(_) => {}
-                Original::Made(entry) => to.write(name, entry, None)?,
+                Original::Made(entry) => {
+                    to.write(name, entry, None)?;
+                    // Git compares the content of each file that is newer than its index.
+                    to.set_modified(name, UNIX_EPOCH + Duration::from_secs(1))?;
+                }
                 Original::File(stat, content) => self.copy_file(path, (stat, *content), from.as_ref(), to)?,
             }
             if let Some(stat) = to.stat(name)? {
@@ -129,7 +133,7 @@ impl Replica {
         if is_own {
             // A link, or a file that was saved again since the project was opened.
             let entry = self.project.read_found(path)?.ok_or_else(|| TreeError::moved(path))?;
-            to.write(name, &entry, Some(listed))?;
+            to.write(name, &self.relocation.entry_in_copy(path, entry), Some(listed))?;
             to.set_modified(name, modified(listed))?;
         }
         Ok(())
@@ -149,7 +153,7 @@ impl Replica {
         let (parent, name) = split(path);
         let folder = self.make_folder(parent)?;
         folder.remove_all(name)?;
-        folder.write(name, entry, like)?;
+        folder.write(name, &self.relocation.entry_in_copy(path, entry.clone()), like)?;
         folder.set_modified(name, time)?;
         self.sound.extend(folder.stat(name)?.map(|stat| (path.to_owned(), stat)));
         Ok(())

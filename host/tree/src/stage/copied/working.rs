@@ -40,7 +40,8 @@ pub(super) struct WorkingCopy {
     /// The project's folders, and the user's ignored files.
     ignored: Plan,
     history: Plan,
-    lent: Vec<PathBuf>,
+    objects: Vec<PathBuf>,
+    lent: Vec<String>,
     stamps: Stamps,
     /// The own files whose times `stamps` knows.
     stamped: HashSet<String>,
@@ -88,11 +89,12 @@ impl WorkingCopy {
         let replica =
             Replica::new(project, Slot::claim(project.state(), project.root(), &options.neighbours)?);
         let ignored = Originals::list(project, &replica.relocation, &options.linked)?;
-        let history = history::borrow(project)?;
+        let (history, objects) = history::borrow(project)?;
         let mut copy = Self {
-            lent: [ignored.lent, history.lent].concat(),
+            objects,
+            lent: ignored.lent,
             ignored: ignored.plan,
-            history: history.plan,
+            history,
             replica,
             stamps: Stamps::default(),
             stamped: HashSet::new(),
@@ -200,7 +202,9 @@ impl WorkingCopy {
         self.replica.make_folder(project.prefix())?;
         wait_until_settled(self.replica.sound.values().chain(self.shown.seen.values()));
         let relocation = Some(self.replica.relocation.clone());
-        Ok(View { reads: self.lent.clone(), relocation, ..view_of(self.replica.root(), project) })
+        let reads =
+            self.lent.iter().map(|path| project.folder().path_of(path)).chain(self.objects.clone()).collect();
+        Ok(View { reads, linked: self.lent.clone(), relocation, ..view_of(self.replica.root(), project) })
     }
 
     pub fn settle(&mut self, keep_new_files: bool) -> Result<(Written, Vec<String>)> {
