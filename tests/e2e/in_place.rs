@@ -125,9 +125,9 @@ fn more_signals_do_not_cut_the_restoring_short() {
 #[test]
 fn a_signal_that_was_ignored_at_the_start_and_a_closed_pipe_do_not_stop_the_run() {
     let project = mended();
-    let mut child = hold(&project, with_signals(&project, &["--ignore-signal=HUP,INT"]), "true");
+    let mut child = hold(&project, with_signals(&project, &["--ignore-signal=HUP,QUIT"]), "true");
     drop(child.stderr.take());
-    send(&child, &["HUP", "INT", "PIPE"]);
+    send(&child, &["HUP", "QUIT", "PIPE"]);
     let_go(&project);
     answer(child).is("verified");
 }

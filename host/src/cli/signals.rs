@@ -30,9 +30,11 @@ struct Work {
 
 static WORK: Mutex<Option<Work>> = Mutex::new(None);
 
-/// Takes over every signal that would end the process. One that is ignored, as under `nohup`, stays so.
+/// Takes over every signal that would end the process. One that is ignored, as under `nohup`, stays so, unless
+/// it is SIGINT or SIGTERM.
 pub(super) fn install() {
-    let left_alone = not_default();
+    // A script that starts a program with `&` has it ignore SIGINT, and may still send that to cancel it.
+    let left_alone = not_default() & !(1 << (SIGINT - 1) | 1 << (SIGTERM - 1));
     let ending = INSISTENT.into_iter().chain(OTHERS).chain(of_this_system());
     let ending: Vec<_> = ending.filter(|signal| left_alone >> (signal - 1) & 1 == 0).collect();
     let (send, installed) = std::sync::mpsc::channel::<()>();

@@ -14,18 +14,25 @@ use crate::rules::{LeastProof, Role};
 /// Raises a new task to every least proof, and gives the notes that its plan should have.
 /// `given` are the caller's settings.
 pub(super) fn raise(host: &Resources, task: &mut Task, given: &Contract, files: &Files<'_>) -> Vec<String> {
+    // Detection goes by the target, so a project that names its own could point it at a few tests. Of such a
+    // target, only the program counts.
+    let detect_whole = |contract: &Contract| match contract.target.as_ref().filter(|_| given.target.is_none())
+    {
+        Some(target) => {
+            let command = target.run.to_string();
+            detected_suite(&Contract::new(command.split_whitespace().next().unwrap_or_default()), files)
+        }
+        None => detected_suite(contract, files),
+    };
     let mut notes = Vec::new();
     for kept in host.rules.each() {
         let proof = &kept.rules.proof;
         let mut lacked = proof.raise(task, &|contract| detected_suite(contract, files));
-        // Detection goes by the target, so a project that names its own could point it at a few tests.
-        if given.target.is_none() {
-            lacked.extend(proof.raise(task, &|_| detected_suite(&Contract::default(), files)));
-        }
+        lacked.extend(proof.raise(task, &detect_whole));
         if !lacked.is_empty() {
             notes.push(format!("The rules of {} add: {}.", kept.given, lacked.join(", ")));
         }
-        if proof.detected_suite && detected_suite(&task.contract, files).is_none() {
+        if proof.detected_suite && detect_whole(&task.contract).is_none() {
             notes.push("The rules ask for the detected suite, and none was detected.".to_owned());
         }
     }
