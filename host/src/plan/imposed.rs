@@ -27,8 +27,9 @@ pub(super) fn raise(host: &Resources, task: &mut Task, given: &Contract, files: 
     let mut notes = Vec::new();
     for kept in host.rules.each() {
         let proof = &kept.rules.proof;
-        let mut lacked = proof.raise(task, &|contract| detected_suite(contract, files));
-        lacked.extend(proof.raise(task, &detect_whole));
+        let lacked = proof.raise(task, &|contract| {
+            detected_suite(contract, files).into_iter().chain(detect_whole(contract)).collect()
+        });
         if !lacked.is_empty() {
             notes.push(format!("The rules of {} add: {}.", kept.given, lacked.join(", ")));
         }
@@ -67,7 +68,8 @@ pub(super) fn check_ceilings(host: &Resources, task: &Task, dir: &Path) -> Resul
 /// Checks a stored task against the rules. Its gates and repeats are fixed by now, so it cannot be raised.
 pub(crate) fn check_stored(host: &Resources, task: &Task, files: &Files<'_>) -> Result<(), Fault> {
     for kept in host.rules.newcomers() {
-        let lacked = kept.rules.proof.raise(&mut task.clone(), &|contract| detected_suite(contract, files));
+        let detect = |contract: &Contract| Vec::from_iter(detected_suite(contract, files));
+        let lacked = kept.rules.proof.raise(&mut task.clone(), &detect);
         if !lacked.is_empty() {
             let message = format!(
                 "the run was begun without what the rules of {} require: {}; start a new one",

@@ -56,8 +56,8 @@ pub struct LeastProof {
 }
 
 impl LeastProof {
-    /// Raises `task` to this proof, and names each thing that it lacked. `detect` gives the project's suite.
-    pub(crate) fn raise(&self, task: &mut Task, detect: &dyn Fn(&Contract) -> Option<Gate>) -> Vec<String> {
+    /// Raises `task` to this proof, and names each thing that it lacked. `detect` gives the project's suites.
+    pub(crate) fn raise(&self, task: &mut Task, detect: &dyn Fn(&Contract) -> Vec<Gate>) -> Vec<String> {
         let mut lacked = Vec::new();
         let proof = &mut task.contract.proof;
         let asked = proof.repeats.unwrap_or(ProofSettings::DEFAULT_REPEATS);
@@ -73,8 +73,8 @@ impl LeastProof {
             proof.keep_all = false;
             lacked.push("trimming".to_owned());
         }
-        let suite = self.detected_suite.then(|| detect(&task.contract)).flatten();
-        for gate in self.gates.iter().chain(&suite) {
+        let suites = if self.detected_suite { detect(&task.contract) } else { Vec::new() };
+        for gate in self.gates.iter().chain(&suites) {
             let before = task.contract.gates().len();
             // A gate that repeats a command is merged into the first, and brings its grants and timeout along.
             task.contract.quality_gates.push(gate.clone());
