@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use mendgate_engine::{Change, Command, Fault, GateRun, Redactor};
 use mendgate_sandbox::{Cancel, Exit, Job, Level, Sandbox, SandboxError, Scratch, Stream, View};
-use mendgate_tree::{BaselineSource, Form, Options, Project, StageOptions, TreeStage};
+use mendgate_tree::{BaselineSource, Form, Options, Project, TreeStage};
 
 use super::args::Gate;
 use super::terminal::{self, To, YELLOW, paint};
@@ -186,11 +186,7 @@ fn on_stage<T>(
 ) -> Result<T, Fault> {
     let options = Options { form, ..Options::new(&job.state) };
     let project = Project::open(&job.cwd, &BaselineSource::Disk, &options).map_err(tree_fault)?;
-    let options = if form == Form::Copied {
-        stage_options(&project, sandbox, &job.grants)?
-    } else {
-        StageOptions::default()
-    };
+    let options = stage_options(&project, sandbox, &job.grants)?;
     let scratch = Scratch::new_in(&job.state).map_err(sandbox_fault)?;
     let mut stage = TreeStage::new(&project, &options).map_err(tree_fault)?;
     let view = stage.checkout(&Change::default()).map_err(tree_fault)?;

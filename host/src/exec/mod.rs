@@ -82,7 +82,9 @@ impl SandboxedProject {
         let mut options = Options::new(&state);
         let asked = request.in_place.then(|| "that was asked for".to_owned());
         let in_place = request.cannot_copy.clone().or(asked).filter(|_| sandbox.level() != Level::Full);
-        in_place.iter().try_for_each(|_| host.rules.check_in_place())?;
+        if in_place.is_some() {
+            host.rules.check_in_place()?;
+        }
         options.form = match sandbox.level() {
             Level::Full => Form::Layered,
             _ if in_place.is_some() => Form::InPlace,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use mendgate_engine::{Fault, Limits, Task, codes};
 use mendgate_files::Folder;
 use mendgate_sandbox::{Denial, Finished, Job, SandboxError, Scratch, Stream, View};
-use mendgate_tree::{Form, StageOptions, TreeStage};
+use mendgate_tree::TreeStage;
 use tempfile::TempDir;
 
 use super::copy::{Mover, stage_options};
@@ -59,12 +59,8 @@ impl Session {
         let root = sandboxed.project.root();
         let grants = task.contract.all_grants();
         let granted_paths = GrantedPaths::new(&grants, &root.join(sandboxed.project.prefix()), root)?;
-        let options = match sandboxed.project.form() {
-            Form::Copied => {
-                stage_options(&sandboxed.project, &sandboxed.sandbox, &granted_paths.resolve(&grants, false))?
-            }
-            _ => StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() },
-        };
+        let options =
+            stage_options(&sandboxed.project, &sandboxed.sandbox, &granted_paths.resolve(&grants, false))?;
         *lock(&sandboxed.stage) = Some(TreeStage::new(&sandboxed.project, &options).map_err(tree_fault)?);
         let scratch = Scratch::new_in(&sandboxed.state).map_err(sandbox_fault)?;
         Ok(Self {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use mendgate_engine::{Fault, GateRun, codes};
 use mendgate_files::Folder;
 use mendgate_sandbox::{Job, Original, Sandbox, SharedFolder};
-use mendgate_tree::{Project, Relocation, StageOptions, View};
+use mendgate_tree::{Form, Project, Relocation, StageOptions, View};
 
 const PYTHON_HOOK: &str = include_str!("sitecustomize.py");
 /// A project with one of these can be installed as editable.
@@ -26,6 +26,10 @@ pub(crate) fn stage_options(
     sandbox: &Sandbox,
     grants: &mendgate_sandbox::Grants,
 ) -> Result<StageOptions, Fault> {
+    let options = StageOptions { shared_build_output: !grants.write.is_empty(), ..StageOptions::default() };
+    if project.form() != Form::Copied {
+        return Ok(options);
+    }
     let inside = |path: &PathBuf| Some(path.strip_prefix(project.root()).ok()?.to_str()?.to_owned());
     let linked: Vec<_> = grants.write.iter().filter_map(inside).collect();
     let holds_files =
@@ -38,13 +42,7 @@ pub(crate) fn stage_options(
         );
         return Err(cannot_copy(&why));
     }
-    let neighbours = sandbox.neighbours(project.root(), grants);
-    Ok(StageOptions {
-        linked,
-        neighbours,
-        shared_build_output: !grants.write.is_empty(),
-        ..StageOptions::default()
-    })
+    Ok(StageOptions { linked, neighbours: sandbox.neighbours(project.root(), grants), ..options })
 }
 
 /// Moves jobs from a project to its copies.
@@ -59,8 +57,9 @@ impl Mover {
     pub fn new(project: &Project, scratch: &Path) -> Result<Self, Fault> {
         let describes_package =
             |path: &&str| PYTHON_PACKAGE_FILES.iter().any(|name| Path::new(path).ends_with(name));
-        let python_hook = project.files().iter().any(describes_package).then(|| scratch.join("python"));
-        if python_hook.is_some() {
+        let is_needed = project.form() != Form::Layered && project.files().iter().any(describes_package);
+        let python_hook = is_needed.then(|| scratch.join("python"));
+        if is_needed {
             let written = Folder::open(scratch)
                 .and_then(|scratch| scratch.write("python/sitecustomize.py", PYTHON_HOOK));
             written.map_err(|error| {
