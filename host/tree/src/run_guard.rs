@@ -5,7 +5,6 @@
 //! and the [saved work](crate::saved_work).
 
 use std::collections::BTreeSet;
-use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
@@ -97,7 +96,7 @@ impl RunGuard {
             match saved(&path) {
                 Some((_, was)) if *was == now => {}
                 // The time of its events is what makes a run the latest.
-                Some(before) if is_as_saved(before) => put_time_back(root, &path, before.1)?,
+                Some(before) if is_as_saved(before) => root.set_modified(&path, before.1.modified_time())?,
                 _ => {
                     rescue.keep_from(root, &path)?;
                     root.remove_file(&path)?;
@@ -122,7 +121,7 @@ impl RunGuard {
                 root.make(split(path).0)?;
                 root.write(path, &entry, Some(was))?;
                 root.try_set_owner(path, was);
-                put_time_back(root, path, was)?;
+                root.set_modified(path, was.modified_time())?;
                 root.sync_file(path)?;
             }
         }
@@ -184,8 +183,4 @@ fn open_up(root: &Folder, path: &str, stat: &Stat) -> Result<()> {
         root.set_permissions(path, stat.permissions() | 0o700)?;
     }
     Ok(())
-}
-
-fn put_time_back(root: &Folder, path: &str, was: &Stat) -> Result<()> {
-    root.set_modified(path, UNIX_EPOCH + Duration::from_nanos(u64::try_from(was.modified).unwrap_or(0)))
 }

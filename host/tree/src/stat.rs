@@ -1,5 +1,7 @@
 //! What the file system says about a path: enough to tell later whether it has changed.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use cap_std::fs::{Metadata, MetadataExt};
 use mendgate_diff::{MAX_FILE_BYTES, Mode};
 use serde::{Deserialize, Serialize};
@@ -63,6 +65,11 @@ impl Stat {
             Kind::Link => Some(Mode::Symlink),
             Kind::Folder | Kind::Special => None,
         }
+    }
+
+    /// The modification time; 1970 for one that is earlier.
+    pub fn modified_time(&self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_nanos(self.modified.max(0) as u64)
     }
 
     pub fn permissions(&self) -> u32 {

@@ -75,9 +75,7 @@ impl State {
     pub fn sweep(&self) {
         let entries = self.folder.list().unwrap_or_default();
         for (name, _) in entries.iter().filter(|(name, _)| name.starts_with(SCRATCH)) {
-            if let Ok(Some(_held)) =
-                Lock::take(&self.folder.path_of(name), FlockOperation::NonBlockingLockExclusive)
-            {
+            if let Ok(Some(_held)) = Lock::try_alone(&self.folder.path_of(name)) {
                 // What cannot be removed now is tried again by the next run.
                 let _ = self.folder.remove_all(name);
             }

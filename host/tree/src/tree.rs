@@ -86,6 +86,11 @@ impl FileTree {
         changed.map(|(path, _)| path).chain(found.filter(|path| self.over.get(path).is_none()))
     }
 
+    /// Whether a file at `path` would stand where this tree needs a folder, or below one of its files.
+    pub fn is_in_the_way(&self, path: &str) -> bool {
+        self.owns_below(path) || folders_of(path).any(|above| self.owns(above))
+    }
+
     /// Whether `folder` must exist: it has files, or commands start in it.
     pub fn needs_folder(&self, folder: &str) -> bool {
         let prefix = self.project.prefix();

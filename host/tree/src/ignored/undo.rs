@@ -4,7 +4,6 @@
 //! it ends. Only those writes are undone. Anything that may be another program's work is left alone.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, UNIX_EPOCH};
 
 use mendgate_diff::{Entry, folders_of};
 use serde::{Deserialize, Serialize};
@@ -237,7 +236,7 @@ impl IgnoredFiles {
         check_room(root, &wanted)?;
         write_all(root, &wanted, |_| Some(before), &mut Stamps::default())?;
         // It gets its old time back, so that `make` does not take it for output of the present sources.
-        root.set_modified(path, UNIX_EPOCH + Duration::from_nanos(before.modified.max(0) as u64))
+        root.set_modified(path, before.modified_time())
     }
 }
 

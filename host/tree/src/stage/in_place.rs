@@ -236,8 +236,6 @@ impl InPlace {
         let before = &self.before;
         let tree = &self.tree;
         let root = self.project.folder();
-        let is_in_the_way =
-            |path: &str| tree.owns_below(path) || mendgate_diff::folders_of(path).any(|f| tree.owns(f));
         let mut new_files = Vec::new();
         let mut setup_files = Vec::new();
         for (path, stat) in after.files.iter().filter(|(path, stat)| before.files.get(*path) != Some(stat)) {
@@ -247,7 +245,7 @@ impl InPlace {
             let mut on_disk = Some(root.path_of(path));
             if before.files.contains_key(path) {
                 setup_files.extend(self.journal.setup_files().contains(path).then(|| path.clone()));
-            } else if keep && !is_in_the_way(path) {
+            } else if keep && !tree.is_in_the_way(path) {
                 setup_files.push(path.clone());
             } else {
                 on_disk = self.rescue.keep_from(root, path)?;

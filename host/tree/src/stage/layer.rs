@@ -24,7 +24,7 @@ pub(super) fn fill(
     let mut emptied = HashMap::new();
     for &path in paths.iter().filter(|path| !tree.owns(path)) {
         // A file or a folder in its place, or above it, hides it by itself.
-        if folders_of(path).any(|folder| tree.owns(folder)) || tree.owns_below(path) {
+        if tree.is_in_the_way(path) {
             continue;
         }
         if lower.owns(path) {

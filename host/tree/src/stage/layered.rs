@@ -9,7 +9,6 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::{Duration, UNIX_EPOCH};
 
 use mendgate_diff::{Change, folders_of};
 
@@ -269,10 +268,7 @@ impl StageBackend for Layered {
 
     fn remove_ignored(&mut self, paths: &[String]) -> Result<()> {
         let set = self.gates.as_ref().ok_or_else(|| self.not_set_out())?;
-        let is_clear = |path: &&String| {
-            !set.tree.owns_below(path)
-                && !folders_of(path).chain([path.as_str()]).any(|above| set.tree.owns(above))
-        };
+        let is_clear = |path: &&String| !set.tree.owns(path) && !set.tree.is_in_the_way(path);
         for path in paths.iter().filter(is_clear) {
             let (parent, name) = split(path);
             set.upper.remove_all(path)?;
@@ -382,8 +378,7 @@ impl Set {
                 // Copied up because it was opened for writing, or linked to.
                 Some(_) if same_time => {}
                 Some(entry) => {
-                    let time = UNIX_EPOCH + Duration::from_nanos(stat.modified.max(0) as u64);
-                    layer::put(&self.layer, &self.tree, path, &entry, time)?;
+                    layer::put(&self.layer, &self.tree, path, &entry, stat.modified_time())?;
                     touched.insert(path.clone());
                 }
             }

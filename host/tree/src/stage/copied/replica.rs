@@ -134,7 +134,7 @@ impl Replica {
             // A link, or a file that was saved again since the project was opened.
             let entry = self.project.read_found(path)?.ok_or_else(|| TreeError::moved(path))?;
             to.write(name, &self.relocation.entry_in_copy(path, entry), Some(listed))?;
-            to.set_modified(name, modified(listed))?;
+            to.set_modified(name, listed.modified_time())?;
         }
         Ok(())
     }
@@ -187,10 +187,6 @@ fn mark(path: &str, original: &Original, copy: &Stat) -> u64 {
     hasher.finish()
 }
 
-fn modified(stat: &Stat) -> SystemTime {
-    UNIX_EPOCH + Duration::from_nanos(stat.modified.max(0) as u64)
-}
-
 /// Copies a file with its permissions and time, and gives the state of `source` afterwards.
 fn write_copy(
     source: &mut File,
@@ -208,7 +204,7 @@ fn write_copy(
         io::copy(source, &mut copy)?;
     }
     copy.set_permissions(PermissionsExt::from_mode(like.permissions() & 0o777 | 0o400))?;
-    copy.set_modified(modified(like))?;
+    copy.set_modified(like.modified_time())?;
     Ok(Stat::from(&cap_std::fs::Metadata::from_file(source)?))
 }
 

@@ -77,9 +77,7 @@ impl Shown {
     }
 
     fn keeps(&self, path: &str) -> bool {
-        let is_in_the_way =
-            || self.tree.owns_below(path) || folders_of(path).any(|above| self.tree.owns(above));
-        self.kept.as_ref().is_some_and(|kept| kept.contains(path)) && !is_in_the_way()
+        self.kept.as_ref().is_some_and(|kept| kept.contains(path)) && !self.tree.is_in_the_way(path)
     }
 }
 
