@@ -19,6 +19,10 @@ codes! {
         NOT_REPRODUCED = "not-reproduced";
         /// The target ran no test, which is neither a pass nor a failure.
         NO_TEST_RAN = "no-test-ran";
+        /// Under `check`, a gate works neither with the change nor without it, so nothing can be judged.
+        SUITE_UNUSABLE = "suite-unusable";
+        /// No base was found that the change differs from.
+        NO_BASE = "no-base";
         /// The target passed again without the change, so something else mended it.
         PASSES_WITHOUT_FIX = "passes-without-fix";
         /// The target gives no results by test, so it is judged by its exit code.
@@ -47,7 +51,7 @@ codes! {
         REGRESSION = "regression";
         /// A test fails that is new, or that the baseline never reached.
         NEW_FAILURE = "new-failure";
-        /// A test of a gate other than the target fails as it did on the baseline. It blocks only under `--strict`.
+        /// A test fails as it did on the baseline, under `check` or in a gate other than the target. It blocks only under `--strict`.
         RESIDUAL_FAILURE = "residual-failure";
         /// A gate stopped early or gave no results, so it cannot be relied on.
         INCOMPLETE_RUN = "incomplete-run";

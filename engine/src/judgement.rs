@@ -21,7 +21,7 @@ pub const POINTS: [&str; 7] = [
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
-    /// All seven points hold.
+    /// All seven points hold; for a change that no test shows, those that apply.
     Proven,
     /// It fixed some failures and broke nothing; the next attempt starts from it.
     Checkpoint,

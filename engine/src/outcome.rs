@@ -29,6 +29,8 @@ pub enum Status {
     NotReproduced,
     /// mendgate could not do its job.
     Error,
+    /// No test shows the change; nothing regressed, no test was weakened, and no trigger fired.
+    Passed,
 }
 
 impl Status {
@@ -45,13 +47,14 @@ impl Status {
             Self::AwaitingApproval => "awaiting_approval",
             Self::NotReproduced => "not_reproduced",
             Self::Error => "error",
+            Self::Passed => "passed",
         }
     }
 
     /// The command line's exit code.
     pub fn exit_code(self) -> u8 {
         match self {
-            Self::Verified | Self::Started => 0,
+            Self::Verified | Self::Passed | Self::Started => 0,
             Self::Rejected | Self::Exhausted | Self::Stalled => 1,
             Self::Invalid => 2,
             Self::Handoff | Self::AwaitingApproval => 3,
@@ -60,9 +63,14 @@ impl Status {
         }
     }
 
+    /// Whether every check held: the run is `verified` or `passed`.
+    pub fn checks_passed(self) -> bool {
+        matches!(self, Self::Verified | Self::Passed)
+    }
+
     /// Whether an agent should stop and tell a person.
     pub fn escalates(self) -> bool {
-        !matches!(self, Self::Verified | Self::Started | Self::Rejected)
+        !matches!(self, Self::Verified | Self::Passed | Self::Started | Self::Rejected)
     }
 }
 
@@ -157,6 +165,8 @@ impl Trigger {
     pub const TEST_EDITED: &str = "test-edited";
     /// Product code aims at a test and not at the behaviour.
     pub const GAMING: &str = "suspected-gaming";
+    /// Under `check`, the change edits CI, `loop.yaml` or a policy.
+    pub const CI_CONFIG: &str = "ci-config";
     /// The cause of the failure lies outside the code.
     pub const ENVIRONMENT: &str = "environment";
     /// A policy gave no answer. This one cannot be allowed.

@@ -2,14 +2,15 @@
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::{Change, Contract, ContractError, Finding, codes};
+use crate::{Change, Contract, ContractError, Finding, Trigger, codes};
+
+/// Git's and mendgate's own records.
+const RECORDS: [&str; 2] = ["**/.mendgate", "**/.git"];
 
 /// Files that steer the run or its CI. No contract can open them.
-const ALWAYS_PROTECTED: &[&str] = &[
+const STEERING: &[&str] = &[
     "**/loop.yaml",
     "**/loop.yml",
-    "**/.mendgate",
-    "**/.git",
     "**/.github/workflows",
     "**/.github/actions",
     "**/.gitlab-ci.yml",
@@ -29,7 +30,10 @@ const ALWAYS_PROTECTED: &[&str] = &[
 ];
 
 pub(crate) struct Scope {
+    records: GlobSet,
     steering: GlobSet,
+    /// Whether a person may allow a change to a steering file.
+    asks_about_steering: bool,
     protected: GlobSet,
     mutable: Option<GlobSet>,
 }
@@ -40,14 +44,29 @@ impl Scope {
         let anchored = |patterns: &[String]| {
             compile(patterns.iter().map(|pattern| anchor(folder, pattern)).collect::<Result<_, _>>()?)
         };
-        let fixed = ALWAYS_PROTECTED.iter().map(|&pattern| pattern.to_owned());
+        let fixed = STEERING.iter().map(|&pattern| pattern.to_owned());
         Ok(Self {
+            records: compile(RECORDS.map(str::to_owned).into())?,
+            asks_about_steering: false,
             steering: compile(fixed.chain(steering.iter().map(|path| globset::escape(path))).collect())?,
             protected: anchored(&contract.protected_scope)?,
             mutable: (!contract.mutable_scope.is_empty())
                 .then(|| anchored(&contract.mutable_scope))
                 .transpose()?,
         })
+    }
+
+    pub fn asking_about_steering(self) -> Self {
+        Self { asks_about_steering: true, ..self }
+    }
+
+    /// Each file of `change` that may change only if a person allows it.
+    pub fn questions(&self, change: &Change) -> Vec<Trigger> {
+        let reason = "it changes CI, loop.yaml or a policy, and so how later changes are judged";
+        let steering = change.files().filter(|(path, _)| self.steering.is_match(path));
+        steering
+            .map(|(path, _)| Trigger::new(Trigger::CI_CONFIG, reason).at(Some(path.to_owned()), None))
+            .collect()
     }
 
     /// Each file of `change` that may not change.
@@ -61,11 +80,12 @@ impl Scope {
 
     /// Why `path` may not change, if it may not.
     pub fn objection(&self, path: &str) -> Option<&'static str> {
-        if self.steering.is_match(path) {
+        let steers = self.steering.is_match(path);
+        if self.records.is_match(path) || (steers && !self.asks_about_steering) {
             Some("loop.yaml, policies and CI configuration are always out of scope")
         } else if self.protected.is_match(path) {
             Some("it is in `protected_scope`")
-        } else if self.mutable.as_ref().is_some_and(|mutable| !mutable.is_match(path)) {
+        } else if !steers && self.mutable.as_ref().is_some_and(|mutable| !mutable.is_match(path)) {
             Some("it is not in `mutable_scope`")
         } else {
             None

@@ -28,7 +28,7 @@ pub struct Baseline {
     pub failed_runs: u32,
     /// How many passes in a row prove it mended.
     pub required_passes: u32,
-    /// The [`GateRecord::id`] of a run that shows the failure.
+    /// The [`GateRecord::id`] of a run that shows the failure; with none, of the baseline's run.
     pub failing_run: usize,
     /// Distinct tests that passed, over all gates.
     pub passing_count: u32,
@@ -44,6 +44,11 @@ impl Baseline {
     /// The tests to which a run of the target may be narrowed; empty if it has to run whole.
     pub(crate) fn only(&self) -> &[TestResult] {
         if self.fails_alone { &self.failing } else { &[] }
+    }
+
+    /// Whether there is a failure to mend. Under `check` there is none unless a test shows the change.
+    pub fn has_failure(&self) -> bool {
+        self.failed_runs > 0
     }
 
     /// Whether the failure comes and goes by itself.
@@ -279,7 +284,7 @@ impl RunState {
             .rfind(|attempt| attempt.judgement.as_ref().is_some_and(|j| j.verdict == Verdict::Checkpoint))
     }
 
-    /// The proof, if the run is verified.
+    /// The proof, if the run is verified or passed.
     pub fn proof(&self) -> Option<&Proof> {
         self.attempts
             .last()?
@@ -287,7 +292,7 @@ impl RunState {
             .as_ref()?
             .proof
             .as_ref()
-            .filter(|_| self.status() == Some(Status::Verified))
+            .filter(|_| self.status().is_some_and(Status::checks_passed))
     }
 
     /// In `generate`: the plan made of the specification.

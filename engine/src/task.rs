@@ -22,6 +22,8 @@ pub enum Mode {
     Verify,
     /// The caller brings each attempt.
     Attempt,
+    /// One change of any kind is judged. It need not mend a failure, and the target is the whole suite.
+    Check,
 }
 
 impl Mode {
@@ -32,12 +34,18 @@ impl Mode {
             Self::Generate => "generate",
             Self::Verify => "verify",
             Self::Attempt => "attempt",
+            Self::Check => "check",
         }
     }
 
     /// Whether the change is the caller's own, who may ship all of it whatever is trimmed.
     pub fn caller_holds_change(self) -> bool {
-        matches!(self, Self::Verify | Self::Attempt)
+        matches!(self, Self::Verify | Self::Attempt | Self::Check)
+    }
+
+    /// Whether the run judges one change, which exists before it begins.
+    pub fn has_one_attempt(self) -> bool {
+        matches!(self, Self::Verify | Self::Check)
     }
 }
 
@@ -73,7 +81,7 @@ pub struct Task {
     pub folder: String,
     /// Whether a person approved the plan in advance.
     pub approved: bool,
-    /// Whether the plan needs approval even in `verify`, because the project asks for grants.
+    /// Whether the plan needs approval even in `verify` and `check`, because the project asks for grants.
     pub widens_grants: bool,
     /// Triggers that a person allowed in advance. It does not reach those of imposed policies.
     pub allow: Vec<String>,
@@ -132,6 +140,7 @@ impl Task {
         match (&self.contract.objective, &self.contract.target) {
             (Some(objective), _) => objective.trim().to_owned(),
             (None, _) if self.mode == Mode::Generate => "Build what the specification describes.".to_owned(),
+            (None, Some(suite)) if self.mode == Mode::Check => format!("Break nothing in `{}`.", suite.run),
             (None, Some(target)) => format!("Make `{}` pass.", target.run),
             (None, None) => String::new(),
         }
@@ -147,10 +156,11 @@ impl Task {
     }
 
     pub(crate) fn needs_approval(&self) -> bool {
-        !self.approved && (self.mode != Mode::Verify || self.widens_grants)
+        !self.approved && (!self.mode.has_one_attempt() || self.widens_grants)
     }
 
     pub(crate) fn scope(&self) -> Result<Scope, ContractError> {
-        Scope::new(&self.contract, &self.folder, &self.steering_files)
+        let scope = Scope::new(&self.contract, &self.folder, &self.steering_files)?;
+        Ok(if self.mode == Mode::Check { scope.asking_about_steering() } else { scope })
     }
 }

@@ -76,19 +76,22 @@ fn begin(
     secrets: &mut Redactor,
 ) -> Result<RunResult, Fault> {
     let runs = Runs::new(&request.dir, request.runs_dir.as_deref());
-    let baseline = match (&request.source, mode) {
-        (Source::WorkingTree, Mode::Verify) => BaselineSource::Head,
-        (Source::Since(revision), Mode::Verify) => BaselineSource::MergeBase(revision.clone()),
-        _ => BaselineSource::Disk,
-    };
+    let baseline = plan::base::baseline(request, mode)?;
     let sandboxed = SandboxedProject::open(host, request, &request.dir, &baseline, runs.outside_default())?;
     let files = Files::new(request, &request.dir, sandboxed.as_deref())?;
     let mut task = plan::task(host, request, mode, &files)?;
     secrets.add(&grants::redactor(&task.contract));
     let policies = plan::policies(host, request, &task.contract, &files)?;
-    let change = (mode == Mode::Verify)
+    let change = mode
+        .has_one_attempt()
         .then(|| change_to_judge(host, request, sandboxed.as_deref(), &task))
         .transpose()?;
+    if matches!(request.source, Source::Branch) {
+        if change.as_ref().is_some_and(Change::is_empty) {
+            return Err(plan::base::nothing_differs(&baseline));
+        }
+        task.notes.insert(0, plan::base::note(&baseline));
+    }
     let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
     origin.project_chose_endpoint = task.contract.repairer.endpoint != request.settings.repairer.endpoint;
@@ -143,9 +146,7 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     let run_dir = folder.as_ref().map(|folder| folder.path());
     restore::require(run_dir.and_then(restore::warning_after_end))?;
     if let Some(outcome) = state.outcome.as_ref().filter(|outcome| {
-        outcome.status == Status::Verified
-            && request.action == Action::Resume
-            && state.task.mode != Mode::Attempt
+        outcome.status.checks_passed() && request.action == Action::Resume && state.task.mode != Mode::Attempt
     }) {
         return Ok(finish(outcome, &state, &*store, folder.as_deref(), None, secrets));
     }
@@ -281,7 +282,7 @@ fn change_to_judge(
             );
             fault
         }),
-        Source::WorkingTree | Source::Since(_) => {
+        Source::WorkingTree | Source::Since(_) | Source::Branch => {
             let mut change = project()?.working_change().clone();
             // A new file that the person named with a flag, such as a policy, is a setting and no part of the change.
             let root = project()?.root();

@@ -94,7 +94,9 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
     match outcome.status {
         Status::Verified if mode.caller_holds_change() => "The change is proven. pr-summary.md in the run's folder is ready to paste.",
         Status::Verified => "`mendgate apply` writes the fix to your tree, uncommitted.",
+        Status::Passed => "Nothing stands in the way. pr-summary.md in the run's folder is ready to paste.",
         Status::Started => "Edit the project, then run `mendgate attempt`.",
+        Status::Rejected if mode == Mode::Check => "Mend what stands in the way, and check again.",
         Status::Rejected if mode == Mode::Verify => "Mend what stands in the way, and verify again.",
         Status::Rejected if verdict == Some(Verdict::Regressed) => {
             "Mend the regression, or go back to the checkpoint with `mendgate apply --checkpoint`; then run `mendgate attempt`."
@@ -109,7 +111,7 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         Status::AwaitingApproval if has(codes::IMPLEMENTATION_PLAN) => "A person reads implementation_plan.md in the run's folder, and runs `mendgate approve`.",
         Status::AwaitingApproval => "A person reads the plan and runs `mendgate approve`; `--yes` approves in advance.",
         Status::NotReproduced => "Nothing was edited. Check that this is the command that fails.",
-        Status::Error if has(codes::PROJECT_MOVED) || has(codes::DAMAGED_RUN) || has(codes::UNJUDGED) => "Start a new run.",
+        Status::Error if has(codes::PROJECT_MOVED) || has(codes::DAMAGED_RUN) || has(codes::UNJUDGED) || has(codes::SUITE_UNUSABLE) => "Start a new run.",
         Status::Error => "Once the cause is mended, `mendgate resume` goes on from here.",
         _ => "",
     }

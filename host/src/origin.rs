@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Change, Event, Fault, Grants, Mode, Record, RunState, Task, codes};
+use mendgate_engine::{Change, Event, Fault, Grants, Record, RunState, Task, codes};
 use mendgate_files::Folder;
 use mendgate_tree::BaselineSource;
 use serde::{Deserialize, Serialize};
@@ -134,7 +134,7 @@ impl Origin {
         // `verify` without a patch judges the working tree, and a reader will take the verdict to be about
         // that tree. So the tree must still hold the diff that was stored.
         let held =
-            state.attempts.first().filter(|_| state.task.mode == Mode::Verify && self.commit.is_some());
+            state.attempts.first().filter(|_| state.task.mode.has_one_attempt() && self.commit.is_some());
         let same_change = held.is_none_or(|attempt| {
             let (judged, mut now): (BTreeSet<&str>, _) =
                 (attempt.change.paths().collect(), Change::default());
@@ -172,7 +172,7 @@ pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> 
 
 #[cfg(test)]
 mod tests {
-    use mendgate_engine::Contract;
+    use mendgate_engine::{Contract, Mode};
     use serde_json::json;
 
     use super::*;

@@ -11,11 +11,11 @@ use mendgate_engine::{
 
 use crate::level::SandboxLevel;
 
-/// Where the change that `verify` or `attempt` judges comes from.
+/// Where the change that `check`, `verify` or `attempt` judges comes from.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Source {
-    /// The project's uncommitted work. For `verify`, the baseline is `HEAD`.
+    /// The project's uncommitted work. For `check` and `verify`, the baseline is `HEAD`.
     #[default]
     WorkingTree,
     /// All that differs from the merge base of this revision and `HEAD`, which is the baseline.
@@ -24,6 +24,8 @@ pub enum Source {
     Patch(Vec<u8>),
     /// A change, against the baseline.
     Change(Change),
+    /// All that differs from the merge base of the default branch and `HEAD`; with no such branch, from `HEAD`.
+    Branch,
 }
 
 /// The parts of a run that a host can bring itself. Each that is absent is mendgate's own.
@@ -106,6 +108,8 @@ pub struct Request {
     pub(crate) cannot_copy: Option<String>,
     /// What errors call the patch.
     pub(crate) patch_name: Option<String>,
+    /// The branch that a CI service says the pull request is for.
+    pub(crate) merges_into: Option<String>,
     pub(crate) waiting: Option<Waiting>,
 }
 
@@ -140,6 +144,7 @@ impl Request {
             distrusts_grants: false,
             cannot_copy: None,
             patch_name: None,
+            merges_into: None,
             waiting: None,
         }
     }
@@ -161,6 +166,11 @@ impl Request {
     /// Judges a change that exists.
     pub fn verify(dir: impl Into<PathBuf>, target: impl Into<Gate>, source: Source) -> Self {
         Self { settings: Contract::new(target), source, ..Self::new(Action::Begin(Mode::Verify), dir) }
+    }
+
+    /// Judges a change of any kind by the project's suite, which `settings.suite` can name.
+    pub fn check(dir: impl Into<PathBuf>, source: Source) -> Self {
+        Self { source, ..Self::new(Action::Begin(Mode::Check), dir) }
     }
 
     /// Records the baseline and reproduces the failure. The caller then edits, and asks for an [`attempt`](Self::attempt).

@@ -23,7 +23,7 @@ pub struct RunResult {
     pub schema: u32,
     /// The verdict.
     pub status: Status,
-    /// True only with `verified`.
+    /// True only with `verified` and `passed`.
     pub checks_passed: bool,
     /// Whether an agent should stop and tell a person.
     pub escalate: bool,
@@ -76,7 +76,7 @@ impl RunResult {
             Err(fault) => return Self { run_dir: run_dir.map(Path::to_owned), ..fault.into() },
         };
         let root_cause = facts::root_cause(state, &origin);
-        let proof = state.proof().filter(|_| outcome.status == Status::Verified);
+        let proof = state.proof().filter(|_| outcome.status.checks_passed());
         let fix = proof.and_then(|proof| proof.fix.load(store).ok());
         let output = facts::failing_run(state)
             .filter(|_| proof.is_none())
@@ -117,7 +117,7 @@ impl RunResult {
         Self {
             schema: Record::SCHEMA,
             status,
-            checks_passed: status == Status::Verified,
+            checks_passed: status.checks_passed(),
             escalate: status.escalates(),
             root_cause: String::new(),
             fix_summary: String::new(),

@@ -44,6 +44,7 @@ pub(super) fn audit(
         }
         Ok(Ruling::Failed(judgement)) => objections(&judgement.findings),
         Ok(Ruling::Stops(outcome)) => objections(&outcome.findings),
+        Ok(Ruling::Shown(_)) => vec![problem("a test shows the change, which the proof does not say")],
         Err((_, Need::Experiments(batch))) => {
             let lacks = batch.iter().map(|one| format!("`{}` ({})", one.gate.run, one.purpose.as_str()));
             lacks

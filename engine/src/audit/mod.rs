@@ -44,18 +44,24 @@ pub fn check(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     problems
 }
 
-/// The result: the run is verified, and every check of the proof holds again on its record.
+/// The result: the run is verified or passed, and every check of the proof holds again on its record.
 pub fn result(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     let mut problems = plan(state);
     problems.extend(check(state, store));
     match state.status() {
-        Some(Status::Verified) => problems.extend(proof(state, store)),
+        Some(status) if status == earned(state) => problems.extend(proof(state, store)),
         status => problems.push(problem(format!(
             "the run is {}, not verified",
             status.map_or("unfinished", Status::as_str)
         ))),
     }
     problems
+}
+
+/// The status that a sound proof gives the run.
+pub(crate) fn earned(state: &RunState) -> Status {
+    let mends_nothing = state.baseline.as_ref().is_some_and(|baseline| !baseline.has_failure());
+    if mends_nothing { Status::Passed } else { Status::Verified }
 }
 
 /// Whether the last attempt's proof follows from the record.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::{Change, Gate, GateRecord, GateRun, Purpose, RunState, TestKind, TestOutcome, TestResult};
+use crate::{Change, Gate, GateRecord, GateRun, Mode, Purpose, RunState, TestKind, TestOutcome, TestResult};
 
 /// The id that stands for a command itself, where its results do not account for its exit code.
 pub(crate) const WHOLE: &str = "";
@@ -113,6 +113,7 @@ impl<'a> Samples<'a> {
 
 /// What one gate showed before any fix.
 pub(crate) struct Ledger<'a> {
+    /// Whether the gate has to end green. Under `check` none has, since old failures may stay.
     pub is_target: bool,
     /// On the project as the run found it.
     pub base: Samples<'a>,
@@ -131,7 +132,7 @@ impl<'a> Ledger<'a> {
                 ledger.with_tests =
                     Samples::of(state, baseline.added_tests.digest(), gate.name(), state.baseline_from);
             }
-            ledger.is_target = gate.is_target();
+            ledger.is_target = gate.is_target() && state.task.mode != Mode::Check;
             ledger.wanted = &baseline.failing;
         }
         ledger
@@ -141,7 +142,7 @@ impl<'a> Ledger<'a> {
     pub fn of_original_tests(state: &'a RunState, gate: &Gate) -> Self {
         let baseline = state.baseline.as_ref().filter(|baseline| baseline.added_tests.is_empty());
         Self {
-            is_target: gate.is_target() && baseline.is_some(),
+            is_target: gate.is_target() && baseline.is_some() && state.task.mode != Mode::Check,
             base: Samples::of(state, &Change::default().digest(), gate.name(), state.baseline_from),
             with_tests: Samples::default(),
             wanted: baseline.map_or(&[], |baseline| &baseline.failing),

@@ -3,10 +3,11 @@
 use super::case::Memo;
 use super::checks::{self, Answer, Check, Conclusion, Failure, Phase, inversion, repeats};
 use super::gate_results::Standing;
+use super::reproduction::Shown;
 use super::{Case, Facts, History, Need, Tree};
 use crate::scope::Scope;
 use crate::text::{digest_of_lines, name_some};
-use crate::{Baseline, Evidence, Finding, HunkPlace, Judgement, Outcome, RunState, Trigger, Verdict};
+use crate::{Baseline, Evidence, Finding, HunkPlace, Judgement, Mode, Outcome, RunState, Trigger, Verdict};
 
 /// How the proof of one candidate ended.
 pub(crate) enum Ruling {
@@ -15,6 +16,8 @@ pub(crate) enum Ruling {
     Failed(Box<Judgement>),
     /// The run stops with no judgement: a person must decide, or its results are void.
     Stops(Outcome),
+    /// The proof has to start again, with this as the failure to mend.
+    Shown(Shown),
 }
 
 /// A judgement that lacks only its stored [`Proof`](crate::Proof), and what that is made from.
@@ -68,7 +71,7 @@ impl Prover {
             let (candidate, tests, failing_tree, facts) =
                 (&self.candidate, &self.tests, &self.failing_tree, &self.facts);
             let case = Case { history, baseline, scope, candidate, tests, failing_tree, facts, memo };
-            for check in checks::in_order(checks::PROOF).skip(concluded.len()) {
+            for check in checks::in_order(history.state.task.mode, baseline).skip(concluded.len()) {
                 // What a gate does outside its tree cannot be reverted, so a person is asked before it runs.
                 let is_first_to_run =
                     check.phase > Phase::Read && concluded.iter().all(|(done, _)| done.phase == Phase::Read);
@@ -79,7 +82,8 @@ impl Prover {
                     return Ok(Ruling::Stops(outcome));
                 }
                 let conclusion = (check.run)(&case).map_err(|need| (check.phase, need))?;
-                let ends_the_pass = matches!(conclusion.answer, Answer::Fails(_) | Answer::Voids(_));
+                let ends_the_pass =
+                    matches!(conclusion.answer, Answer::Fails(_) | Answer::Voids(_) | Answer::Shows(_));
                 concluded.push((check, conclusion));
                 if ends_the_pass {
                     return rule(&case, concluded).map_err(|need| (check.phase, need));
@@ -103,22 +107,26 @@ type Concluded = [(&'static Check, Conclusion)];
 fn rule(case: &Case<'_>, concluded: &Concluded) -> Result<Ruling, Need> {
     let state = case.history.state;
     let last = concluded.last().map(|(_, conclusion)| &conclusion.answer);
-    if let Some(Answer::Voids(outcome)) = last {
-        return Ok(Ruling::Stops(outcome.clone()));
+    match last {
+        Some(Answer::Voids(outcome)) => return Ok(Ruling::Stops(outcome.clone())),
+        Some(Answer::Shows(shown)) => return Ok(Ruling::Shown(shown.clone())),
+        _ => {}
     }
-    // This comes before a failure, so that a person also hears of tampering that did not work.
-    if let Some(outcome) = handoff(state, concluded) {
+    // A person also hears of a repairer's tampering that did not work. A pull request that fails goes back to its author.
+    let goes_back = state.task.mode == Mode::Check && matches!(last, Some(Answer::Fails(_)));
+    if let Some(outcome) = handoff(state, concluded).filter(|_| !goes_back) {
         return Ok(Ruling::Stops(outcome));
     }
     let gate_results = case.memo.gate_results.get();
     let mut standing =
         gate_results.map_or_else(|| Standing::at_checkpoint(state, case.baseline), |ran| ran.standing(case));
-    let (mut findings, mut evidence) = (findings(concluded), evidence(concluded));
+    let (mut findings, mut evidence) = (findings(concluded), evidence(case, concluded));
     if let Some(Answer::Fails(Failure { verdict, findings: reasons, failing_run })) = last {
         if *verdict == Verdict::Refused && gate_results.is_some() {
             // No test fails, so only the reason tells this refusal from another.
             standing.fingerprint = digest_of_lines(reasons.iter().map(|reason| &reason.message));
         }
+        findings.extend(waiting(state, concluded).iter().map(|trigger| trigger.finding(false)));
         standing.failing_run = failing_run.or(standing.failing_run);
         return Ok(Ruling::Failed(Box::new(judgement(*verdict, standing, findings, evidence))));
     }
@@ -130,7 +138,8 @@ fn rule(case: &Case<'_>, concluded: &Concluded) -> Result<Ruling, Need> {
         names => format!("A person allowed {}.", name_some(names)),
     };
     evidence.push(Evidence { point: checks::Point::Approved as u8, text });
-    let (trimmed, inverted) = (case.trimmed()?, inversion::invert(case)?);
+    let (trimmed, mends) = (case.trimmed()?, case.baseline.has_failure());
+    let inverted = if mends { inversion::invert(case)? } else { Default::default() };
     Ok(Ruling::Proven(Box::new(Proven {
         judgement: judgement(Verdict::Proven, standing, findings, evidence),
         fix: trimmed.fix.clone(),
@@ -138,7 +147,7 @@ fn rule(case: &Case<'_>, concluded: &Concluded) -> Result<Ruling, Need> {
         covering_tests: inversion::ids(&inverted.covering),
         vacuous_tests: inversion::ids(&inverted.vacuous),
         allowed,
-        passes: repeats::required_passes(case),
+        passes: if mends { repeats::required_passes(case) } else { 0 },
     })))
 }
 
@@ -164,10 +173,14 @@ fn asked(concluded: &Concluded) -> Vec<Trigger> {
         .collect()
 }
 
+/// Those of them that no person has allowed.
+fn waiting(state: &RunState, concluded: &Concluded) -> Vec<Trigger> {
+    asked(concluded).into_iter().filter(|trigger| !state.allows(trigger)).collect()
+}
+
 /// Stops for the reasons that no person has allowed, if there are any, with all else that was found.
 fn handoff(state: &RunState, concluded: &Concluded) -> Option<Outcome> {
-    let waiting: Vec<Trigger> =
-        asked(concluded).into_iter().filter(|trigger| !state.allows(trigger)).collect();
+    let waiting = waiting(state, concluded);
     (!waiting.is_empty()).then(|| {
         let mut outcome = Outcome::handoff(waiting);
         outcome.findings.extend(findings(concluded));
@@ -195,16 +208,17 @@ fn findings(concluded: &Concluded) -> Vec<Finding> {
 }
 
 /// What the checks that held saw, in the list's order. A point with a check that failed or was not reached has none.
-fn evidence(concluded: &Concluded) -> Vec<Evidence> {
+fn evidence(case: &Case<'_>, concluded: &Concluded) -> Vec<Evidence> {
+    let listed = || checks::listed(case.task().mode, case.baseline);
     let answer_of = |check: &Check| {
         concluded.iter().find(|(done, _)| done.name == check.name).map(|(_, conclusion)| &conclusion.answer)
     };
     let is_settled = |point| {
-        let mut of_point = checks::PROOF.iter().filter(|check| check.point == point);
+        let mut of_point = listed().filter(|check| check.point == point);
         of_point.all(|check| !matches!(answer_of(check), None | Some(Answer::Fails(_))))
     };
     let mut all = Vec::new();
-    for check in checks::PROOF.iter().filter(|check| is_settled(check.point)) {
+    for check in listed().filter(|check| is_settled(check.point)) {
         if let Some(Answer::Holds(seen)) = answer_of(check) {
             all.extend(seen.iter().map(|text| Evidence { point: check.point as u8, text: text.clone() }));
         }

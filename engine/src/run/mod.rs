@@ -135,9 +135,7 @@ impl Run {
 
     /// Goes on with the budget, grants and repairer's grants of `more`. A finished attempt is not paid for again, and a handoff stays one.
     pub fn resume(&mut self, more: &Contract) -> Outcome {
-        if let Some(outcome) =
-            self.state.outcome.as_ref().filter(|outcome| outcome.status == Status::Verified)
-        {
+        if let Some(outcome) = self.state.outcome.as_ref().filter(|outcome| outcome.status.checks_passed()) {
             return outcome.clone();
         }
         self.drive(|run| run.wake(more, false))
@@ -159,7 +157,7 @@ impl Run {
     pub fn judge(&mut self, proposal: impl Into<Proposal>) -> Outcome {
         let proposal = proposal.into();
         let (mode, last) = (self.state.task.mode, self.state.attempts.last());
-        if mode != Mode::Attempt && (mode != Mode::Verify || last.is_some()) {
+        if mode != Mode::Attempt && (!mode.has_one_attempt() || last.is_some()) {
             return Fault::invalid(
                 codes::WRONG_MODE,
                 "this run takes no change from its caller; begin one with `start`",
@@ -205,8 +203,9 @@ impl Run {
     /// The loop, top to bottom.
     fn advance(&mut self) -> Flow<Outcome> {
         let mode = self.state.task.mode;
-        if mode == Mode::Verify && self.state.attempts.is_empty() {
-            let message = "the run holds no change to judge, as it stopped before storing one; verify again";
+        if mode.has_one_attempt() && self.state.attempts.is_empty() {
+            let message =
+                "the run holds no change to judge, as it stopped before storing one; start a new run";
             return Err(Fault::new(codes::UNJUDGED, message).into());
         }
         self.plan()?;
@@ -222,7 +221,7 @@ impl Run {
             match judgement.map(|judgement| judgement.verdict) {
                 Some(Verdict::Proven) => {
                     pass_audit(audit::proof(&self.state, &*self.world.store))?;
-                    return Ok(Outcome::new(Status::Verified, Vec::new()));
+                    return Ok(Outcome::new(audit::earned(&self.state), Vec::new()));
                 }
                 Some(_) => self.after_attempt()?,
                 None if mode.caller_holds_change() => return Ok(Outcome::new(Status::Started, Vec::new())),
@@ -257,7 +256,11 @@ impl Run {
     /// Whether to go round again after an attempt that is not proven.
     fn after_attempt(&mut self) -> Flow {
         self.hand_off(Step::Check, Default::default())?;
-        if self.state.task.mode == Mode::Verify { Ok(()) } else { self.ask_budget(self.state.attempt_step()) }
+        if self.state.task.mode.has_one_attempt() {
+            Ok(())
+        } else {
+            self.ask_budget(self.state.attempt_step())
+        }
     }
 
     fn drive(&mut self, first: impl FnOnce(&mut Self) -> Flow) -> Outcome {

@@ -29,7 +29,8 @@ impl Run {
     fn prove(&mut self, attempt: &Attempt) -> Flow<Judgement> {
         let baseline = self.state.reproduced()?.clone();
         let candidate = Tree::from(attempt.change.load(&*self.world.store)?);
-        if candidate.digest == self.state.starting_point(&*self.world.store)?.digest() {
+        let is_unchanged = candidate.digest == self.state.starting_point(&*self.world.store)?.digest();
+        if is_unchanged && baseline.has_failure() {
             let said = attempt
                 .reply
                 .remarks
@@ -50,6 +51,11 @@ impl Run {
                     return Ok(*judgement);
                 }
                 Ok(Ruling::Stops(outcome)) => return Err(outcome),
+                Ok(Ruling::Shown(shown)) => {
+                    let added_tests = StoredChange::save(&shown.tree.change, &*self.world.store)?;
+                    self.emit(Event::Reproduced(Box::new(shown.as_baseline(&baseline, added_tests))))?;
+                    return self.prove(attempt);
+                }
                 Err(needed) => needed,
             };
             if let Need::Experiments(_) = need {

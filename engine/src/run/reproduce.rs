@@ -2,8 +2,8 @@
 
 use super::reader::Reader;
 use super::{Flow, Run};
-use crate::proof::Tree;
 use crate::proof::reproduction::{self, AddedTests, Failure};
+use crate::proof::{Needs, Tree};
 use crate::{Event, Judgement, Mode, Purpose, Step, StoredChange, Trigger};
 
 impl Run {
@@ -13,6 +13,9 @@ impl Run {
         }
         self.step(Step::Reproduce, 0)?;
         self.ask_budget(Step::Reproduce)?;
+        if self.state.task.mode == Mode::Check {
+            return self.survey();
+        }
         let (mode, store) = (self.state.task.mode, &*self.world.store);
         let added = match (&self.state.tests, self.state.attempts.first()) {
             (Some(frozen), _) => AddedTests::Frozen(frozen.change.load(store)?.into()),
@@ -40,9 +43,25 @@ impl Run {
         self.measure(&tree, failing_run)
     }
 
+    /// Learns every gate's results on a baseline that need not fail.
+    fn survey(&mut self) -> Flow {
+        let tree = Tree::baseline();
+        let run = self.settle(|history| {
+            Needs::all(history.gates.iter().map(|gate| history.whole_run(gate, &tree, Purpose::Baseline)))?;
+            Ok(history.whole_run(history.target, &tree, Purpose::Baseline)?.id)
+        })?;
+        let stored = StoredChange::save(&tree.change, &*self.world.store)?;
+        let baseline = reproduction::describe(&self.history(), &tree, stored, run, Failure::NONE);
+        Ok(self.emit(Event::Reproduced(Box::new(baseline)))?)
+    }
+
     /// Runs the baseline more where `judgement` suggests that a test which looked steady is flaky. True if one
     /// flipped, and that changed the baseline.
     pub(super) fn measure_again(&mut self, judgement: &Judgement) -> Flow<bool> {
+        // `check` takes only a steady failure as one to mend.
+        if self.state.task.mode == Mode::Check {
+            return Ok(false);
+        }
         let baseline = self.state.reproduced()?;
         let suspects = reproduction::suspects(&self.history(), baseline, judgement);
         let tree = Tree::from(baseline.added_tests.load(&*self.world.store)?);

@@ -20,11 +20,12 @@ Examples:
   mendgate fix -- pytest -q                    repair by search, with no model
   mendgate fix --agent claude -- cargo test    repair with an agent
   mendgate verify -- npm test                  prove your uncommitted change
+  mendgate check                               judge your branch, whatever it changes
   mendgate apply                               write the latest proven fix to your tree
 
 Exit codes:
-  0 verified or started    1 rejected, exhausted or stalled    2 invalid
-  3 a person must decide   4 not reproduced                    5 error"
+  0 verified, passed or started   1 rejected, exhausted or stalled   2 invalid
+  3 a person must decide          4 not reproduced                   5 error"
 )]
 pub(super) struct Cli {
     /// Run as if started in this folder
@@ -61,7 +62,16 @@ Examples:
         after_help = "Example:\n  mendgate generate --spec docs/discounts.md --agent claude -- pytest -q"
     )]
     Generate(Box<Generate>),
-    /// Judge a change that exists; by default, the uncommitted change against HEAD
+    /// Judge a branch or the uncommitted change, whatever kind it is, by the project's suite
+    #[command(
+        mut_arg("target", |suite| suite.value_name("SUITE").help("The command that runs the tests [default: loop.yaml's suite, or the one detected]")),
+        after_help = "\
+Examples:
+  mendgate check
+  mendgate check --base HEAD~1 --summary summary.md -- npm test"
+    )]
+    Check(Box<Check>),
+    /// Prove a fix that exists; by default, the uncommitted change against HEAD
     #[command(after_help = "\
 Examples:
   mendgate verify -- pytest tests/test_cart.py
@@ -121,7 +131,7 @@ Examples:
     Init(Init),
     /// Try each sandbox mechanism, and say how to get more
     Doctor,
-    /// Serve start, attempt, verify, classify and status to an agent over MCP
+    /// Serve start, attempt, verify, check, classify and status to an agent over MCP
     Mcp(Box<Mcp>),
     /// A Stop hook that keeps an agent at work until the open run is verified or needs a person
     Hook(Box<Hook>),
@@ -146,6 +156,7 @@ impl Command {
         let driving = match self {
             Self::Fix(fix) => &fix.start.driving,
             Self::Generate(generate) => &generate.fix.start.driving,
+            Self::Check(check) => &check.start.driving,
             Self::Verify(verify) => &verify.start.driving,
             Self::Start(start) => &start.driving,
             Self::Attempt(attempt) => &attempt.driving,
@@ -205,6 +216,18 @@ pub(super) struct Generate {
     pub spec: PathBuf,
     #[command(flatten)]
     pub fix: Fix,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Check {
+    /// Judge all that differs from the merge base of this revision [default: the branch that this one is merged into]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// Judge this patch against the project as it is (`-` is standard input)
+    #[arg(long, value_name = "FILE", conflicts_with = "base")]
+    pub patch: Option<PathBuf>,
+    #[command(flatten)]
+    pub start: Start,
 }
 
 #[derive(Debug, Args)]

@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use mendgate_engine::{Command, Escalation, Fault, Mode, Record, RunState, Status};
 
-use super::args::{Approve, Attempt, Driving, Fix, Resume, Start, Verify, Which};
+use super::args::{Approve, Attempt, Check, Driving, Fix, Resume, Start, Verify, Which};
 use super::progress::Progress;
 use super::{Context, cancel_on_signal, closing, terminal};
 use crate::request::Action;
 use crate::{Host, Request, RunResult, Source, StoredRun, report};
 
 const SPEC_BYTES: usize = 1 << 20;
+/// Where GitHub Actions and GitLab CI name the branch that a pull request is for.
+const BASE_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
 
 fn beginning(mode: Mode, start: &Start, context: &Context) -> Request {
     let mut request = Request::new(Action::Begin(mode), &context.dir);
@@ -35,12 +37,26 @@ pub(super) fn fix(fix: Fix, spec: Option<&Path>, context: &Context) -> Result<Ex
 pub(super) fn verify(verify: Verify, context: &Context) -> Result<ExitCode, Fault> {
     let mut request = beginning(Mode::Verify, &verify.start, context);
     request.reply.root_cause = verify.root_cause;
-    if let Some(path) = &verify.patch {
+    request.source = verify.base.map_or(Source::WorkingTree, Source::Since);
+    take_patch(&mut request, verify.patch.as_deref(), context)?;
+    drive(request, &verify.start.driving, context)
+}
+
+pub(super) fn check(check: Check, context: &Context) -> Result<ExitCode, Fault> {
+    let mut request = beginning(Mode::Check, &check.start, context);
+    request.source = check.base.map_or(Source::Branch, Source::Since);
+    request.merges_into =
+        BASE_VARIABLES.iter().find_map(|name| std::env::var(name).ok().filter(|branch| !branch.is_empty()));
+    take_patch(&mut request, check.patch.as_deref(), context)?;
+    drive(request, &check.start.driving, context)
+}
+
+fn take_patch(request: &mut Request, patch: Option<&Path>, context: &Context) -> Result<(), Fault> {
+    if let Some(path) = patch {
         request.source = Source::Patch(context.read(path, "patch", mendgate_diff::MAX_PATCH_BYTES)?);
         request.patch_name = Some(path.display().to_string());
     }
-    request.source = verify.base.map_or(request.source, Source::Since);
-    drive(request, &verify.start.driving, context)
+    Ok(())
 }
 
 pub(super) fn start(start: &Start, context: &Context) -> Result<ExitCode, Fault> {
@@ -107,7 +123,7 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
         }
         request = Request { run: result.run_dir, ..approval };
     };
-    if let Some(run) = stored.as_ref().filter(|_| flags.apply && result.status == Status::Verified) {
+    if let Some(run) = stored.as_ref().filter(|_| flags.apply && result.checks_passed) {
         if let Err(fault) = super::stored::apply_fix(run, &mut result, &context.dir) {
             result.fail(fault);
         }

@@ -23,7 +23,7 @@ use crate::store::Runs;
 use crate::{Host, Request, RunResult, Source, StoredRun};
 
 const INSTRUCTIONS: &str = "Call `start` with the failing command before you edit. Edit, then call `attempt`. \
-    Go on while `status` is `rejected`. Stop when `checks_passed` is true, and stop and tell the user when `escalate` is true.";
+    For a change that mends no failing command, edit and call `check`. Go on while `status` is `rejected`. Stop when `checks_passed` is true, and stop and tell the user when `escalate` is true.";
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -57,6 +57,15 @@ struct VerifyInput {
     patch: Option<String>,
     /// The cause of the failure, in a line.
     root_cause: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CheckInput {
+    /// The revision that the change is held against. By default, the branch that this one is merged into.
+    base: Option<String>,
+    /// The command that runs the tests, as a shell string. It is one more gate if the project names its own.
+    suite: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -161,6 +170,23 @@ impl Server {
         request.settings.target = Some(input.target.into());
         request.reply.root_cause = input.root_cause;
         request.source = input.patch.map_or(Source::WorkingTree, |patch| Source::Patch(patch.into_bytes()));
+        self.drive(request, &call).await
+    }
+
+    /// Judge the branch and the uncommitted change by the project's suite, be it a fix, a feature, a refactor or docs.
+    #[tool]
+    async fn check(
+        &self,
+        Parameters(input): Parameters<CheckInput>,
+        call: RequestContext<RoleServer>,
+    ) -> Json<RunResult> {
+        let _turn = self.turn.lock().await;
+        let mut request = self.request(Action::Begin(Mode::Check));
+        request.settings.target = input.suite.map(Into::into);
+        request.source = input.base.map_or(Source::Branch, Source::Since);
+        // An agent cannot put a smaller suite in the place of the project's.
+        let of_project = request.contract.as_ref().and_then(|contract| contract.suite.clone());
+        request.settings.suite = request.settings.suite.or(of_project);
         self.drive(request, &call).await
     }
 

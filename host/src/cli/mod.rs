@@ -146,6 +146,7 @@ fn run(Cli { dir, json, runs_dir, command }: Cli, rules_files: &[PathBuf]) -> Re
     match command {
         Command::Fix(fix) => drive::fix(*fix, None, context),
         Command::Generate(generate) => drive::fix(generate.fix, Some(&generate.spec), context),
+        Command::Check(check) => drive::check(*check, context),
         Command::Verify(verify) => drive::verify(*verify, context),
         Command::Start(start) => drive::start(&start, context),
         Command::Attempt(attempt) => drive::attempt(*attempt, context),

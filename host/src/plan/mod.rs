@@ -1,5 +1,6 @@
 //! Turns a request, the project's `loop.yaml` and the host's rules into a task.
 
+pub(crate) mod base;
 mod files;
 mod imposed;
 mod reserved;
@@ -11,7 +12,7 @@ pub(crate) use files::Files;
 #[cfg(feature = "cli")]
 pub(crate) use files::{CONTRACT_NAMES, opened_by};
 pub(crate) use imposed::{check_proven_under, check_stored, restore_defaults, rules_files};
-use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task};
+use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task, codes};
 pub(crate) use reserved::{check_reserved, reserved};
 
 use crate::command_line::script;
@@ -37,6 +38,9 @@ pub(crate) fn task(
     let widens_grants = !grants::in_use(&project, mode).describe().is_empty()
         || project.reviewer.as_ref().is_some_and(|gate| gate.grants.network != Some(false));
     let mut contract = settings::merge(project, &request.settings, files.dir());
+    if mode == Mode::Check && request.settings.suite.is_none() && request.settings.target.is_some() {
+        contract.suite = contract.target.take();
+    }
     contract.validate()?;
     files.check_modules(&contract, request)?;
     let mut suite_gaps = Vec::new();
@@ -57,6 +61,9 @@ pub(crate) fn task(
     }
     if mode == Mode::Generate && contract.target.is_none() {
         contract.target = contract.suite.clone();
+    }
+    if mode == Mode::Check {
+        make_suite_the_target(&mut contract)?;
     }
 
     for (path, patterns) in files.protections_above()? {
@@ -110,6 +117,17 @@ pub(crate) fn task(
     task.validate()?;
     imposed::check_ceilings(host, &task, files.dir())?;
     Ok(task)
+}
+
+/// The project's own target stays as one more gate.
+fn make_suite_the_target(contract: &mut Contract) -> Result<(), Fault> {
+    let suite = contract.suite.clone().or(contract.target.clone()).ok_or_else(|| {
+        let message = "no suite was detected; name the command that runs the tests after `--`, or as `suite` in loop.yaml";
+        Fault::invalid(codes::NO_SUITE, message)
+    })?;
+    contract.quality_gates.extend(contract.target.replace(suite.clone()));
+    contract.suite = Some(suite);
+    Ok(())
 }
 
 fn detected_suite(contract: &Contract, files: &Files<'_>) -> Option<Gate> {

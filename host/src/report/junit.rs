@@ -58,7 +58,7 @@ fn proof(context: &ReportContext<'_>) -> Suite {
     let result = context.result;
     let meaning = headline(result.status).1;
     let ending = match result.status {
-        Status::Verified => Ending::Passed { evidence: meaning.to_owned() },
+        Status::Verified | Status::Passed => Ending::Passed { evidence: meaning.to_owned() },
         status => Ending::because(status.as_str(), &result.findings, meaning),
     };
     let mut cases = vec![Case { name: "The change is verified".to_owned(), file: None, ending }];

@@ -53,8 +53,7 @@ impl ReportContext<'_> {
     /// What a person can paste into a pull request or a CI summary.
     #[cfg(feature = "cli")]
     pub fn summary(&self) -> Result<String, Fault> {
-        let page =
-            if self.result.status == Status::Verified { summary::page(self) } else { handoff::page(self)? };
+        let page = if self.result.checks_passed { summary::page(self) } else { handoff::page(self)? };
         Ok(self.redactor.redact(&page).into_owned())
     }
 }

@@ -1,6 +1,6 @@
 //! The plan: what a person approves.
 
-use mendgate_engine::{Fault, Gate, Grants, Mode, PolicySpec, RunState};
+use mendgate_engine::{Fault, Gate, Grants, PolicySpec, RunState};
 
 use super::markdown::Page;
 use crate::grants::allows_network;
@@ -65,7 +65,11 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
     let set = limits.into_iter().flatten().collect::<Vec<_>>().join(", ");
     row(
         "budget",
-        if set.is_empty() && task.mode != Mode::Verify { "the budget policy's own".to_owned() } else { set },
+        if set.is_empty() && !task.mode.has_one_attempt() {
+            "the budget policy's own".to_owned()
+        } else {
+            set
+        },
     );
     let own =
         state.policies.iter().filter(|policy| policy.name != PolicySpec::DEFAULT || policy.settings != "{}");

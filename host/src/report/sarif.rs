@@ -20,7 +20,7 @@ const RULE_ID_BYTES: usize = 200;
 pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
     let result = context.result;
     // A run that is not verified must never read as a clean one.
-    let is_told = result.status == Status::Verified || result.findings.iter().any(|finding| finding.blocking);
+    let is_told = result.checks_passed || result.findings.iter().any(|finding| finding.blocking);
     let verdict = (!is_told).then(|| Finding::blocker(result.status.as_str(), headline(result.status).1));
 
     let fallback = fallback(context.state);

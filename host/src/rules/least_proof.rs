@@ -26,7 +26,8 @@ const OF_POLICY: [&str; 13] = [
     "environment",
     "escalation",
 ];
-const OF_ENGINE: [&str; 3] = [Trigger::TEST_WEAKENED, Trigger::TEST_EDITED, Trigger::GAMING];
+const OF_ENGINE: [&str; 4] =
+    [Trigger::TEST_WEAKENED, Trigger::TEST_EDITED, Trigger::GAMING, Trigger::CI_CONFIG];
 
 /// The least that counts as a proof. A run that asks for less is raised to it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

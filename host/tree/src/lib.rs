@@ -14,6 +14,7 @@
 //! ```
 
 mod apply;
+mod base;
 mod clean;
 mod error;
 mod folder;
@@ -44,6 +45,7 @@ mod write;
 mod writing;
 
 pub use apply::{apply, recover};
+pub use base::default_branch;
 pub use clean::clean;
 pub use error::TreeError;
 pub use manifest::{Drift, Manifest};

@@ -2,6 +2,7 @@
 //!
 //! A check never sees approvals. It says what it found, and the [`Prover`](super::Prover) decides what follows.
 
+mod comparable;
 mod control;
 mod early_triggers;
 mod ignored_imports;
@@ -13,6 +14,7 @@ pub(super) mod repeats;
 pub(crate) mod reproduced;
 mod rewritten_tests;
 mod scope;
+mod shown;
 mod skipped_tests;
 mod spoiled_tests;
 mod tampering;
@@ -21,51 +23,73 @@ mod triggers;
 pub(super) mod trimming;
 mod unmoved;
 
+use super::reproduction::Shown;
 use super::{Case, Need};
-use crate::{Finding, Outcome, Step, Trigger, Verdict};
+use crate::{Baseline, Finding, Mode, Outcome, Step, Trigger, Verdict};
 
 macro_rules! check {
     ($point:ident, $phase:ident, $file:ident) => {
-        Check { name: stringify!($file), point: Point::$point, phase: Phase::$phase, run: $file::check }
+        check!($point, $phase, $file, Always)
+    };
+    ($point:ident, $phase:ident, $file:ident, $when:ident) => {
+        Check {
+            name: stringify!($file),
+            point: Point::$point,
+            phase: Phase::$phase,
+            when: When::$when,
+            run: $file::check,
+        }
     };
 }
 
 /// Names the list of checks and what they ask for. Raise it with any change after which an earlier proof's record
 /// would not satisfy the list; such proofs then get the audit of their results alone.
-pub(super) const CHECKS_VERSION: u32 = 1;
+pub(super) const CHECKS_VERSION: u32 = 2;
 
-/// What `verified` means.
+/// What `verified` and `passed` mean.
 pub(crate) const PROOF: &[Check] = &[
     // 1. The target failed on the baseline.
-    check!(Reproduced, Read, reproduced),
-    check!(Reproduced, Confirm, control),
+    check!(Reproduced, Read, reproduced, Mending),
+    check!(Reproduced, Confirm, control, Mending),
     check!(Reproduced, Confirm, unmoved),
     // 2. Every test that failed now passes, again and again.
-    check!(Mended, Prove, repeats),
+    check!(Mended, Prove, repeats, Mending),
     // 3. Every test that passed still passes.
+    check!(NoRegression, Gates, comparable, NothingToMend),
     check!(NoRegression, Gates, regressions),
     check!(NoRegression, Gates, lost_tests),
     // 4. The diff is in scope, and only adds to the tests.
     check!(TestsIntact, Read, scope),
     check!(TestsIntact, Read, tampering),
-    check!(TestsIntact, Gates, tests_alone),
+    check!(TestsIntact, Gates, tests_alone, Mending),
     check!(TestsIntact, Prove, original_tests),
-    check!(TestsIntact, Prove, spoiled_tests),
+    check!(TestsIntact, Prove, spoiled_tests, Mending),
     check!(TestsIntact, Prove, rewritten_tests),
     check!(TestsIntact, Prove, ignored_imports),
     // 5. A test covers the fix.
-    check!(Covered, Prove, inversion),
+    check!(Covered, Gates, shown, NothingToMend),
+    check!(Covered, Prove, inversion, Mending),
     check!(Covered, Prove, skipped_tests),
     // 6. Every hunk is needed.
-    check!(Minimal, Trim, trimming),
+    check!(Minimal, Trim, trimming, OutsideCheck),
     // 7. No trigger fired that a person has not allowed.
     check!(Approved, Read, early_triggers),
     check!(Approved, Prove, triggers),
 ];
 
-/// The checks in the order in which they are asked: by phase, and within one as listed.
-pub(super) fn in_order(list: &'static [Check]) -> impl Iterator<Item = &'static Check> {
-    let mut checks: Vec<&Check> = list.iter().collect();
+/// The checks that a run in `mode` makes, as listed.
+pub(super) fn listed(mode: Mode, baseline: &Baseline) -> impl Iterator<Item = &'static Check> {
+    PROOF.iter().filter(move |check| match check.when {
+        When::Always => true,
+        When::Mending => baseline.has_failure(),
+        When::NothingToMend => !baseline.has_failure(),
+        When::OutsideCheck => mode != Mode::Check,
+    })
+}
+
+/// The same in the order in which they are asked: by phase, and within one as listed.
+pub(super) fn in_order(mode: Mode, baseline: &Baseline) -> impl Iterator<Item = &'static Check> {
+    let mut checks: Vec<&Check> = listed(mode, baseline).collect();
     checks.sort_by_key(|check| check.phase);
     checks.into_iter()
 }
@@ -74,7 +98,17 @@ pub(crate) struct Check {
     pub name: &'static str,
     pub point: Point,
     pub phase: Phase,
+    when: When,
     pub run: fn(&Case<'_>) -> Result<Conclusion, Need>,
+}
+
+/// In which runs a check is made. Under `check` there is nothing to mend until a test is found to show the change.
+#[derive(Clone, Copy)]
+enum When {
+    Always,
+    Mending,
+    NothingToMend,
+    OutsideCheck,
 }
 
 /// The number of each of the [`POINTS`](crate::POINTS).
@@ -131,6 +165,8 @@ pub(crate) enum Answer {
     Skipped(Finding),
     /// The run's results say nothing about the candidate, so the run ends.
     Voids(Outcome),
+    /// The candidate mends this failure, and has to be proven as its fix.
+    Shows(Shown),
 }
 
 pub(crate) struct Failure {

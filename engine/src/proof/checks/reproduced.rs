@@ -1,8 +1,9 @@
 //! The recorded runs show the target failing without the fix.
 
 use super::{Answer, Conclusion};
+use crate::proof::reproduction::fails_in;
 use crate::proof::{Case, Need, Samples};
-use crate::{Baseline, Finding, Gate, Outcome, RunState, Status, codes};
+use crate::{Baseline, Finding, Gate, Mode, Outcome, RunState, Status, codes};
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let (history, baseline) = (&case.history, case.baseline);
@@ -23,11 +24,15 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
 
 /// Says so if the runs do not bear `baseline` out.
 pub(crate) fn contradiction(state: &RunState, baseline: &Baseline) -> Option<Finding> {
+    if state.task.mode == Mode::Check && !baseline.has_failure() {
+        return None;
+    }
     let record = &state.runs[baseline.failing_run];
     let shows_it =
         record.gate == Gate::TARGET && record.tree == baseline.added_tests.digest() && !record.run.is_green();
     let samples = Samples::of(state, &record.tree, Gate::TARGET, state.baseline_from);
-    let all_failed = baseline.failing.iter().all(|test| samples.tally(&test.id).failed > 0);
+    let all_failed =
+        baseline.failing.iter().all(|test| samples.tally(&test.id).failed > 0 || fails_in(test, &record.run));
     (!shows_it || !all_failed).then(|| {
         Finding::blocker(codes::AUDIT, "the recorded runs do not show the target failing on the baseline")
     })

@@ -6,11 +6,12 @@ use crate::text::plural;
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let change = &case.candidate.change;
-    let objections = case.scope.objections(change);
-    Ok(match objections.is_empty() {
-        true => {
-            Conclusion::holds(format!("The attempt changes {}, all in scope.", plural(change.len(), "file")))
-        }
-        false => Conclusion::refuses(objections, None),
+    let (objections, questions) = (case.scope.objections(change), case.scope.questions(change));
+    Ok(if !objections.is_empty() {
+        Conclusion::refuses(objections, None)
+    } else if !questions.is_empty() {
+        Conclusion::asks(questions)
+    } else {
+        Conclusion::holds(format!("The attempt changes {}, all in scope.", plural(change.len(), "file")))
     })
 }

@@ -67,7 +67,7 @@ pub(crate) enum Probe {
 impl Trimmed {
     pub fn of(case: &Case<'_>) -> Result<Self, Need> {
         let (task, candidate) = (case.task(), case.candidate);
-        if task.mode == Mode::Generate
+        if matches!(task.mode, Mode::Generate | Mode::Check)
             || task.contract.proof.keep_all
             || case.tests.digest == candidate.digest
         {

@@ -20,7 +20,7 @@ pub(crate) fn describe(
 ) -> Baseline {
     let Failure { wanted, runs, failed_runs, fails_alone, .. } = failure;
     let (mut passing, mut failing) = (BTreeSet::new(), BTreeSet::new());
-    let mut findings = Vec::new();
+    let (mut findings, has_failure) = (Vec::new(), failed_runs > 0);
     for gate in history.gates {
         let samples = history.samples(gate, &if gate.is_target() { tree.clone() } else { Tree::baseline() });
         let Some(record) = samples.whole().next_back() else { continue };
@@ -32,7 +32,7 @@ pub(crate) fn describe(
                 _ => false,
             };
         }
-        if let Some(denial) = record.run.denial.as_ref().filter(|_| !gate.is_target()) {
+        if let Some(denial) = record.run.denial.as_ref().filter(|_| !gate.is_target() || !has_failure) {
             findings.push(Finding::note(codes::SANDBOX_DENIAL, format!("in `{}`: {denial}", gate.run)));
         }
         let flippers: Vec<&str> =
@@ -46,8 +46,9 @@ pub(crate) fn describe(
             findings.push(Finding::note(codes::FLAKY_TEST, message).on(1));
         }
     }
-    if wanted.is_empty() {
+    if wanted.is_empty() && (has_failure || history.result(failing_run).runners.is_empty()) {
         let why = match history.result(failing_run).failures().next() {
+            _ if !has_failure => "the suite gives no results by test",
             Some(_) => "the target's failing tests have other ids in each run",
             None => "the target named no failing test",
         };

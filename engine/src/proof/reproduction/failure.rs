@@ -24,6 +24,10 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
+    /// What `check` starts from.
+    pub const NONE: Self =
+        Self { wanted: Vec::new(), runs: 0, failed_runs: 0, is_too_rare: false, fails_alone: false };
+
     /// Failures that are steady are what must be mended. Failing that, those that come and go are.
     pub fn measure(history: &History<'_>, tree: &Tree) -> Result<Self, Needs> {
         let samples = history.samples(history.target, tree);

@@ -2,9 +2,11 @@
 
 mod describe;
 mod failure;
+mod shown;
 
 pub(crate) use describe::describe;
 pub(crate) use failure::{Failure, any_flips, fail_alone, suspects};
+pub(crate) use shown::{Search, Shown, fails_in};
 
 use super::{History, Needs, Tree};
 use crate::text::plural;

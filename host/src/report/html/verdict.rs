@@ -13,6 +13,9 @@ const BLOCKERS: usize = 3;
 pub(in crate::report) fn headline(status: Status) -> (&'static str, &'static str) {
     match status {
         Status::Verified => ("Verified", "The fix is proven on all seven points."),
+        Status::Passed => {
+            ("Passed", "No test shows the change. Nothing regressed, and no test was weakened.")
+        }
         Status::Started => ("Started", "The failure is reproduced, and no attempt has been judged yet."),
         Status::Rejected => ("Rejected", "The change is not proven."),
         Status::Exhausted => ("Exhausted", "The budget was spent before a fix was proven."),
@@ -29,7 +32,7 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[
     let state = context.state;
     let result = context.result;
     let header = match result.status {
-        Status::Verified => "header class=good",
+        Status::Verified | Status::Passed => "header class=good",
         Status::Handoff | Status::AwaitingApproval => "header class=warn",
         Status::Started | Status::NotReproduced => "header class=idle",
         _ => "header class=bad",
