@@ -195,6 +195,8 @@ codes! {
         CANNOT_COPY = "cannot-copy";
         /// A copy of the project had links in the place of ignored files that are huge, or are granted for writing.
         LINKED_IN_COPY = "linked-in-copy";
+        /// Several jobs were asked for, but gates ran one at a time, since they would have shared something.
+        ONE_AT_A_TIME = "one-at-a-time";
         /// Commands ran in the project itself, and not in a copy or an overlay.
         IN_PLACE = "in-place";
         /// The operator's rules do not let commands run in the project itself.

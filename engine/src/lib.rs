@@ -55,5 +55,5 @@ pub use stored::StoredChange;
 pub use task::{Ceiling, Mode, Task};
 pub use text::{digest, excerpt};
 pub use world::{
-    Cancel, Clock, Fault, GateRequest, GateRunner, Listener, MemoryStore, Store, Workspace, World,
+    Cancel, Clock, Fault, GateRequest, GateRunner, Listener, MemoryStore, Overlap, Store, Workspace, World,
 };

@@ -1,6 +1,7 @@
 //! The few interfaces through which the engine reaches the world.
 
 use std::collections::HashMap;
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -78,12 +79,36 @@ pub struct GateRequest<'a> {
     pub only: &'a [TestResult],
     /// When to end the command.
     pub timeout: Duration,
+    /// Below [`World::jobs`]. Gates that run at once have different lanes, and a gate has the lane of the one before
+    /// it if it must see what that wrote. So a runner needs one working tree for each lane.
+    pub lane: usize,
+    /// Set once the result is no longer wanted. The run waits for the gate, so end it then.
+    pub cancel: &'a Cancel,
+}
+
+/// Which other gates of its run a gate may run at the same time as. Of two gates, the narrower answer counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Overlap {
+    /// None.
+    Never,
+    /// Those on other trees. The gates of one tree run in order, in one lane.
+    OtherTrees,
+    /// Those on its own tree too, since no gate leaves anything there for a later one.
+    Always,
 }
 
 /// Runs gates. What one tree's commands write must not be seen by another's, and no stale build may run.
 pub trait GateRunner: Send + Sync {
     /// Runs a gate to its end or its timeout.
     fn run(&self, request: &GateRequest<'_>) -> Result<GateRun, Fault>;
+
+    /// Whether `gate` may run on the tree of `change` while other threads call [`run`](Self::run). It is asked only if
+    /// [`World::jobs`] is above 1, and again as gates end. If the answer narrows, gates that started under the wider
+    /// one are run again, one at a time.
+    fn overlap(&self, _gate: &Gate, _change: &Change) -> Overlap {
+        Overlap::Never
+    }
 }
 
 /// Keeps one run's events, and the blobs that they name.
@@ -177,6 +202,8 @@ pub struct World {
     pub redactor: Redactor,
     /// Stops the run.
     pub cancel: Cancel,
+    /// The most gates to run at once, where the runner [allows](GateRunner::overlap); 1 unless replaced.
+    pub jobs: NonZeroUsize,
 }
 
 impl World {
@@ -198,6 +225,7 @@ impl World {
             listeners: Vec::new(),
             redactor: Redactor::default(),
             cancel: Cancel::default(),
+            jobs: NonZeroUsize::MIN,
         }
     }
 }

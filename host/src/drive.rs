@@ -241,7 +241,7 @@ fn world(
             Arc::new(SandboxGates::new(session.clone().ok_or_else(missing)?, host.runtime.clone(), earlier))
         }
     };
-    let gates = Arc::new(Limited::new(gates, host.limiter.clone(), parts.cancel.clone()));
+    let gates = Arc::new(Limited::new(gates, host.limiter.clone()));
     let workspace: Arc<dyn Workspace> =
         parts.workspace.clone().or_else(|| Some(sandboxed?.clone())).ok_or_else(missing)?;
     let started = Instant::now();
@@ -257,6 +257,7 @@ fn world(
     world.redactor = Redactor::new(secrets);
     world.listeners = parts.listeners.clone();
     world.cancel = parts.cancel.clone();
+    world.jobs = host.limiter.jobs(request.jobs);
     world.store = parts.store.clone().unwrap_or(world.store);
     Ok(world)
 }
@@ -321,6 +322,7 @@ fn finish(
     }
     result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::moved_heads));
     result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::links));
+    result.findings.extend(sandboxed.and_then(SandboxedProject::why_one_at_a_time));
     result.warn(folder.and_then(|folder| restore::warning_after_end(folder.path())));
     let mut redactor = redactor.clone();
     redactor.recall(state, store);

@@ -1,6 +1,7 @@
 //! What a caller asks of a host.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -96,6 +97,8 @@ pub struct Request {
     pub sandbox: Option<SandboxLevel>,
     /// Has gates run in the project itself, for one that works at no other path. The level is then `Reduced` by default.
     pub in_place: bool,
+    /// The most gates that the run has at once; by default 1. The host's limit on gates still applies.
+    pub jobs: NonZeroUsize,
     /// Passed to every policy.
     pub context: BTreeMap<String, String>,
     /// The parts that the caller brings.
@@ -138,6 +141,7 @@ impl Request {
             run: None,
             sandbox: None,
             in_place: false,
+            jobs: NonZeroUsize::MIN,
             context: BTreeMap::new(),
             parts: Parts::default(),
             action,

@@ -16,6 +16,7 @@ mod generate;
 mod grants;
 mod ids;
 mod in_place;
+mod jobs;
 mod kernels;
 mod library;
 mod model;

@@ -9,9 +9,40 @@ use mendgate_diff::from_root;
 use super::{Flow, Run};
 use crate::proof::{Experiment, History, Needs, ids};
 use crate::redact::Field;
+use crate::text::count;
 use crate::{
-    Change, Event, Fault, GateRecord, GateRequest, GateRun, Outcome, Purpose, Status, Step, codes, stored,
+    Cancel, Change, Event, Fault, Gate, GateRecord, GateRequest, GateRun, GateRunner, Outcome, Purpose,
+    Status, Step, TestResult, codes, stored,
 };
+
+/// An experiment as the runner is asked for it. It borrows nothing from the run, so any thread can make it.
+pub(super) struct Call<'a> {
+    pub experiment: &'a Experiment,
+    pub only: Vec<TestResult>,
+    pub lane: usize,
+    setup: Vec<Gate>,
+    timeout: Duration,
+    /// Whether the run's budget ends before the gate's own time.
+    is_short_of_time: bool,
+}
+
+impl Call<'_> {
+    pub fn make(&self, gates: &dyn GateRunner, cancel: &Cancel) -> Result<GateRun, Fault> {
+        gates.run(&GateRequest {
+            gate: &self.experiment.gate,
+            change: &self.experiment.tree.change,
+            setup: &self.setup,
+            only: &self.only,
+            timeout: self.timeout,
+            lane: self.lane,
+            cancel,
+        })
+    }
+}
+
+fn out_of_time(gate: &Gate) -> Outcome {
+    Outcome::because(Status::Exhausted, codes::BUDGET, format!("the time ran out at `{}`", gate.run))
+}
 
 impl Run {
     /// Runs what `question` needs until it can be answered.
@@ -25,43 +56,70 @@ impl Run {
     }
 
     /// Records their results in the order given.
-    pub(super) fn execute_batch(&mut self, batch: Vec<Experiment>) -> Flow {
+    pub(crate) fn execute_batch(&mut self, batch: Vec<Experiment>) -> Flow {
+        // What a grant lets gates reach outside their trees, they all share.
+        if self.world.jobs.get() > 1 && !self.state.gates_reach_outside() {
+            return self.execute_side_by_side(&batch);
+        }
         batch.into_iter().try_for_each(|experiment| self.execute(experiment).map(drop))
     }
 
     /// Gives the id of its record.
     pub(super) fn execute(&mut self, experiment: Experiment) -> Flow<usize> {
-        let Experiment { gate, tree, purpose, .. } = &experiment;
+        self.announce(&experiment)?;
+        let call = self.call(&experiment, self.lane_of_last_run(&experiment).unwrap_or(0), 1);
+        let run = call.make(&*self.world.gates, &self.world.cancel)?;
+        self.record_run(&call, run)
+    }
+
+    /// Stops the run unless the budget has room for `experiment`.
+    pub(super) fn announce(&mut self, experiment: &Experiment) -> Flow {
+        let Experiment { gate, purpose, .. } = experiment;
         self.world.cancel.check()?;
         if self.state.task.contract.budget.max_gate_runs.is_some() && *purpose != Purpose::Trial {
             let step = self.state.step.map(|(step, _)| step);
             let of_proof = step.filter(|step| matches!(step, Step::Check | Step::Trim | Step::Prove));
             self.ask_budget(of_proof.unwrap_or(Step::Reproduce))?;
         }
-        let left = Duration::from_millis(self.stopwatch.left_ms());
-        let out_of_time = || {
-            Outcome::because(Status::Exhausted, codes::BUDGET, format!("the time ran out at `{}`", gate.run))
-        };
-        if left.is_zero() {
-            return Err(out_of_time());
+        if self.stopwatch.left_ms() == 0 {
+            return Err(out_of_time(gate));
         }
-        self.emit(Event::GateStarted { gate: gate.name().to_owned(), purpose: *purpose })?;
-        let only = ids::for_the_runner(&self.history(), &experiment);
-        let mut run = self.world.gates.run(&GateRequest {
-            gate,
-            change: &tree.change,
-            setup: &self.state.task.contract.setup,
-            only: &only,
-            timeout: experiment.timeout.min(left),
-        })?;
+        Ok(self.emit(Event::GateStarted { gate: gate.name().to_owned(), purpose: *purpose })?)
+    }
+
+    /// The lane of the last recorded run, if that was on the tree of `experiment`.
+    pub(super) fn lane_of_last_run(&self, experiment: &Experiment) -> Option<usize> {
+        self.state.runs.last().filter(|last| last.tree == experiment.tree.digest).map(|_| self.last_lane)
+    }
+
+    /// `company` is how many gates may share the processors. Each gets that many times its own time, so that none
+    /// times out because of the others.
+    pub(super) fn call<'a>(&self, experiment: &'a Experiment, lane: usize, company: usize) -> Call<'a> {
+        let due = experiment.timeout.saturating_mul(count(company));
+        let left = Duration::from_millis(self.stopwatch.left_ms());
+        Call {
+            experiment,
+            only: ids::for_the_runner(&self.history(), experiment),
+            lane,
+            setup: self.state.task.contract.setup.clone(),
+            timeout: due.min(left),
+            is_short_of_time: left < due,
+        }
+    }
+
+    /// Gives the id of the record.
+    pub(super) fn record_run(&mut self, call: &Call<'_>, mut run: GateRun) -> Flow<usize> {
+        let Call { experiment, only, .. } = call;
+        let Experiment { gate, tree, purpose, .. } = experiment;
         self.world.cancel.check()?;
         // The gate did not get its own time, so this says nothing about the tree.
-        if left < experiment.timeout && run.timed_out() {
-            return Err(out_of_time());
+        if call.is_short_of_time && run.timed_out() {
+            return Err(out_of_time(gate));
         }
+        self.last_lane = call.lane;
         run.narrowed &= !only.is_empty();
         self.mask(&mut run, &tree.change)?;
-        ids::restore(&self.history(), &experiment, &mut run);
+        ids::restore(&self.history(), experiment, &mut run);
         let id = self.state.runs.len();
         let record = GateRecord {
             id,

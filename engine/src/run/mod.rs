@@ -14,6 +14,8 @@ mod prove;
 mod reader;
 mod repair;
 mod reproduce;
+mod schedule;
+mod side_by_side;
 mod stopwatch;
 mod test_knowledge;
 
@@ -45,6 +47,8 @@ pub struct Run {
     /// The files that were parsed for the current attempt.
     parses: Arc<Parses>,
     stopwatch: Stopwatch,
+    /// The lane of the last gate that was recorded.
+    last_lane: usize,
     /// The most that the budget policies let the step cost.
     cost_limit_usd: Option<f64>,
     /// Replaces the task's `host` when the run goes on.
@@ -108,6 +112,7 @@ impl Run {
             project: Project::new(world.workspace.clone()),
             parses: Arc::default(),
             stopwatch: Stopwatch::new(world.clock.clone(), state.elapsed_ms),
+            last_lane: 0,
             cost_limit_usd: None,
             new_host: None,
             reopened: false,

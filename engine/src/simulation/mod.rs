@@ -6,6 +6,7 @@
 
 mod audits;
 mod host;
+mod jobs;
 mod own_tests;
 mod properties;
 mod stories;

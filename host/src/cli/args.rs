@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::flags::{
-    BudgetFlags, ContractFlags, GrantFlags, LimitFlags, RepairerFlags, ReportFlags, SandboxFlags,
+    BudgetFlags, ContractFlags, GrantFlags, JobsFlag, LimitFlags, RepairerFlags, ReportFlags, SandboxFlags,
 };
 use super::policy::PolicyCommand;
 
@@ -181,6 +181,8 @@ pub(super) struct Driving {
     pub reports: ReportFlags,
     #[command(flatten)]
     pub sandbox: SandboxFlags,
+    #[command(flatten)]
+    pub parallel: JobsFlag,
 }
 
 /// What every command that begins a run takes.
@@ -369,6 +371,8 @@ pub(super) struct Mcp {
     pub contract: ContractFlags,
     #[command(flatten)]
     pub sandbox: SandboxFlags,
+    #[command(flatten)]
+    pub parallel: JobsFlag,
 }
 
 #[derive(Debug, Args)]
@@ -378,6 +382,8 @@ pub(super) struct Hook {
     pub max_blocks: u32,
     #[command(flatten)]
     pub sandbox: SandboxFlags,
+    #[command(flatten)]
+    pub parallel: JobsFlag,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

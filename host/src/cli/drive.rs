@@ -107,6 +107,7 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
     let host = context.host(Some(&flags.sandbox))?;
     request.sandbox = flags.sandbox.level();
     request.in_place = flags.sandbox.in_place;
+    request.jobs = flags.parallel.jobs;
     request.runs_dir = context.runs_dir.clone();
     let mut has_shown_plan = false;
     let (mut result, stored) = loop {

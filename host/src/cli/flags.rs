@@ -1,5 +1,6 @@
 //! Groups of flags that several commands share, and the settings that they come to.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -257,6 +258,17 @@ impl RepairerFlags {
         settings.grants.hosts.extend(self.repairer_host);
         settings.grants.network = self.repairer_network.map(|network| network == Network::Host);
     }
+}
+
+#[derive(Clone, Copy, Debug, Args)]
+pub(super) struct JobsFlag {
+    /// Run up to N gates at once, where they share nothing but the processors and memory
+    #[arg(long, value_name = "N", default_value = "1", value_parser = jobs, help_heading = "Sandbox")]
+    pub jobs: NonZeroUsize,
+}
+
+fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a whole number, 1 or more")
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -60,6 +60,7 @@ fn answer(
         run: Some(run.to_owned()),
         sandbox: flags.sandbox.level(),
         in_place: flags.sandbox.in_place,
+        jobs: flags.parallel.jobs,
         ..Request::new(Action::AttemptIfChanged, dir)
     };
     request.parts.cancel = cancel_on_signal();

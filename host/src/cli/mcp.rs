@@ -94,6 +94,7 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
     base.settings = flags.contract.settings();
     base.sandbox = flags.sandbox.level();
     base.in_place = flags.sandbox.in_place;
+    base.jobs = flags.parallel.jobs;
     base.runs_dir = context.runs_dir.clone();
     base.approved = flags.yes;
     base.distrusts_grants = true;

@@ -105,7 +105,7 @@ impl Session {
             }
             let mut stdout = Vec::new();
             let mut stderr = Vec::new();
-            let finished = self.run(&job, &mut |stream, bytes| {
+            let finished = self.run(&job, &self.sandboxed.cancel, &mut |stream, bytes| {
                 keep_tail(if stream == Stream::Stdout { &mut stdout } else { &mut stderr }, bytes)
             });
             let captured = stage.capture(view);

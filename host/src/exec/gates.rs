@@ -1,19 +1,22 @@
 //! Running a gate in the sandbox, and reading its results.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mendgate_engine::{
-    Change, Fault, Gate, GateRecord, GateRequest, GateRun, GateRunner, Runtime, TestKind, TestOutcome,
-    TestResult,
+    Change, Fault, Gate, GateRecord, GateRequest, GateRun, GateRunner, Overlap, Runtime, TestKind,
+    TestOutcome, TestResult,
 };
 use mendgate_results::{Kind, Outcome, Output, Probe, Report};
-use mendgate_sandbox::{Denial, Exit, SharedFolder};
+use mendgate_sandbox::{Cancel, Denial, Exit, SharedFolder};
 use mendgate_tools::is_lock_file;
 use mendgate_tree::{TreeStage, View};
 
 use super::copy::{cannot_copy, move_back};
+use super::overlap::Traces;
 use super::session::describe;
 use super::stale_output::StaleOutput;
 use super::{Session, tree_fault, wasi};
@@ -25,12 +28,14 @@ const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
 pub(crate) struct SandboxGates {
     session: Arc<Session>,
     runtime: Runtime,
-    last_setup: Mutex<SetUp>,
+    /// By lane.
+    last_setup: Mutex<HashMap<usize, SetUp>>,
+    traces: Mutex<Traces>,
     stale_output: Mutex<StaleOutput>,
 }
 
 /// How a tree's set-up went.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct SetUp {
     tree: String,
     /// The run of the first command that failed.
@@ -39,37 +44,53 @@ struct SetUp {
 }
 
 #[derive(Clone, Copy)]
-struct Call<'a> {
-    gate: &'a Gate,
-    change: &'a Change,
+pub(super) struct Call<'a> {
+    pub gate: &'a Gate,
+    pub change: &'a Change,
     only: &'a [TestResult],
-    timeout: Duration,
+    pub timeout: Duration,
     is_setup: bool,
+    lane: usize,
+    pub cancel: &'a Cancel,
 }
 
 impl SandboxGates {
     /// `earlier` are the runs that the run has recorded already.
     pub fn new(session: Arc<Session>, runtime: Runtime, earlier: &[GateRecord]) -> Self {
         let stale_output = Mutex::new(StaleOutput::after(earlier));
-        Self { session, runtime, last_setup: Mutex::default(), stale_output }
+        Self { session, runtime, last_setup: Mutex::default(), traces: Mutex::default(), stale_output }
+    }
+
+    fn call_after_setup(
+        &self,
+        stage: &mut TreeStage,
+        commands: &[Gate],
+        call: Call<'_>,
+    ) -> Result<GateRun, Fault> {
+        let mut view = stage.checkout(call.change).map_err(tree_fault)?;
+        let mut setup = lock(&self.last_setup).get(&call.lane).cloned().unwrap_or_default();
+        let has_failed = || setup.failure.is_some() && setup.tree == call.change.digest();
+        if !commands.is_empty() && (view.fresh || has_failed()) {
+            setup = self.set_up(stage, Some(view), commands, call)?;
+            lock(&self.last_setup).insert(call.lane, setup.clone());
+            if let Some(run) = setup.failure {
+                return Ok(run);
+            }
+            view = stage.checkout(call.change).map_err(tree_fault)?;
+        }
+        let mut run = self.call(stage, view, call)?;
+        run.regenerated = setup.regenerated;
+        Ok(run)
     }
 
     fn call(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
         if view.fresh {
-            lock(&self.stale_output).start_tree();
+            lock(&self.stale_output).start_tree(call.lane);
         }
         let Some(words) = wasi_command(&call.gate.run) else {
             return self.call_without_stale_output(stage, view, call);
         };
-        let run = wasi::run_on_tree(
-            &self.session,
-            &self.runtime,
-            &view,
-            call.change,
-            call.gate,
-            &words,
-            call.timeout,
-        );
+        let run = wasi::run_on_tree(&self.session, &self.runtime, &view, &words, call);
         stage.settle(view).map_err(tree_fault)?;
         run
     }
@@ -84,8 +105,9 @@ impl SandboxGates {
         let run = self.call_native(stage, view, call)?;
         // A run of only some tests is expected to write less.
         let is_comparable = run.is_green() && !run.narrowed && !call.change.is_empty();
-        let stale =
-            is_comparable.then(|| lock(&self.stale_output).take(&call.gate.run.to_string())).flatten();
+        let stale = is_comparable
+            .then(|| lock(&self.stale_output).take(call.lane, &call.gate.run.to_string()))
+            .flatten();
         let Some(stale) = stale else { return Ok(run) };
         stage.remove_ignored(&stale).map_err(tree_fault)?;
         let view = stage.checkout(call.change).map_err(tree_fault)?;
@@ -140,11 +162,12 @@ impl SandboxGates {
         job.argv = probe.argv().iter().map(Into::into).collect();
         job.env.extend(probe.env().iter().map(|(name, value)| (name.into(), value.into())));
 
-        let finished = session.run(&job, &mut |_, bytes| probe.feed(bytes));
+        let finished = session.run(&job, call.cancel, &mut |_, bytes| probe.feed(bytes));
         let written = if call.is_setup { stage.settle_setup(view) } else { stage.settle(view) };
         let finished = finished?;
         let written = written.map_err(tree_fault)?;
         lock(&self.stale_output).note(
+            call.lane,
             &call.gate.run.to_string(),
             call.change.is_empty(),
             &written.overwritten,
@@ -180,17 +203,15 @@ impl SandboxGates {
         &self,
         stage: &mut TreeStage,
         mut first: Option<View>,
-        request: &GateRequest<'_>,
+        commands: &[Gate],
+        call: Call<'_>,
     ) -> Result<SetUp, Fault> {
-        let mut done = SetUp { tree: request.change.digest(), ..SetUp::default() };
-        for gate in request.setup {
-            let view = first.take().map_or_else(|| stage.checkout(request.change).map_err(tree_fault), Ok)?;
+        let mut done = SetUp { tree: call.change.digest(), ..SetUp::default() };
+        for gate in commands {
+            let view = first.take().map_or_else(|| stage.checkout(call.change).map_err(tree_fault), Ok)?;
             let timeout = gate.timeout.map_or(SETUP_TIMEOUT, Duration::from_secs);
-            let mut run = self.call(
-                stage,
-                view,
-                Call { gate, change: request.change, only: &[], timeout, is_setup: true },
-            )?;
+            let mut run =
+                self.call(stage, view, Call { gate, only: &[], timeout, is_setup: true, ..call })?;
             if !run.is_green() {
                 run.output = format!("setup `{}` failed:\n{}", gate.run, run.output);
                 // A failed setup keeps the gate's tests from running, so its failures count as build errors.
@@ -210,30 +231,29 @@ impl SandboxGates {
 
 impl GateRunner for SandboxGates {
     fn run(&self, request: &GateRequest<'_>) -> Result<GateRun, Fault> {
-        let mut run = self.session.on_stage(|stage| {
-            let mut view = stage.checkout(request.change).map_err(tree_fault)?;
-            let mut setup = lock(&self.last_setup);
-            let has_failed = || setup.failure.is_some() && setup.tree == request.change.digest();
-            if !request.setup.is_empty() && (view.fresh || has_failed()) {
-                *setup = self.set_up(stage, Some(view), request)?;
-                if let Some(run) = &setup.failure {
-                    return Ok(run.clone());
-                }
-                view = stage.checkout(request.change).map_err(tree_fault)?;
+        let call = Call {
+            gate: request.gate,
+            change: request.change,
+            only: request.only,
+            timeout: request.timeout,
+            is_setup: false,
+            lane: request.lane,
+            cancel: &Arc::<AtomicBool>::from(request.cancel.clone()).into(),
+        };
+        let mut run = self.session.in_lane(call.lane, |stage| {
+            let run = self.call_after_setup(stage, request.setup, call)?;
+            if self.session.has_several_lanes() {
+                let has_traces = !request.setup.is_empty() || stage.has_traces();
+                lock(&self.traces).note(call.lane, call.change, has_traces);
             }
-            let call = Call {
-                gate: request.gate,
-                change: request.change,
-                only: request.only,
-                timeout: request.timeout,
-                is_setup: false,
-            };
-            let mut run = self.call(stage, view, call)?;
-            run.regenerated.clone_from(&setup.regenerated);
             Ok(run)
         })?;
         run.overwritten = lock(&self.stale_output).take_unrecorded();
         Ok(run)
+    }
+
+    fn overlap(&self, _: &Gate, change: &Change) -> Overlap {
+        lock(&self.traces).overlap(change)
     }
 }
 

@@ -3,13 +3,14 @@
 mod agent_command;
 mod copy;
 mod gates;
+mod overlap;
 mod session;
 mod stale_output;
 mod wasi;
 mod wasi_meter;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange};
 pub(crate) use copy::ADVICE as IN_PLACE_ADVICE;
@@ -56,6 +57,10 @@ pub(crate) struct SandboxedProject {
     in_place: Option<String>,
     /// What a copy has linked to and not copied.
     linked: Mutex<Vec<String>>,
+    /// How many gates the run may have at once.
+    jobs: usize,
+    /// What gates would share, if that keeps them from running at once.
+    shared_by_gates: OnceLock<&'static str>,
 }
 
 impl SandboxedProject {
@@ -125,6 +130,8 @@ impl SandboxedProject {
             runs_gates: request.parts.gates.is_none(),
             in_place,
             linked: Mutex::default(),
+            jobs: host.limiter.jobs(request.jobs).get(),
+            shared_by_gates: OnceLock::new(),
         })))
     }
 
@@ -163,6 +170,12 @@ impl SandboxedProject {
             Finding::note(codes::LINKED_IN_COPY, message)
         };
         lock(&self.linked).iter().map(note).collect()
+    }
+
+    pub fn why_one_at_a_time(&self) -> Option<Finding> {
+        let shared = self.shared_by_gates.get().filter(|_| self.jobs > 1 && self.runs_gates)?;
+        let message = format!("gates ran one at a time, since they would have shared {shared}");
+        Some(Finding::note(codes::ONE_AT_A_TIME, message))
     }
 
     pub fn why_in_place(&self) -> Option<&str> {

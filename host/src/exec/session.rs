@@ -1,16 +1,17 @@
 //! One run's use of a sandboxed project: the grants, limits and scratch folder of its commands.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mendgate_engine::{Fault, Limits, Task, codes};
 use mendgate_files::Folder;
-use mendgate_sandbox::{Denial, Finished, Job, SandboxError, Scratch, Stream, View};
+use mendgate_sandbox::{Cancel, Denial, Finished, Job, SandboxError, Scratch, Stream, View};
 use mendgate_tree::TreeStage;
 use tempfile::TempDir;
 
 use super::copy::{Mover, stage_options};
+use super::overlap::shared_by_gates;
 use super::{SandboxedProject, tree_fault};
 use crate::grants::GrantedPaths;
 use crate::resources::Resources;
@@ -46,6 +47,8 @@ pub(crate) struct Session {
     pub sandboxed: Arc<SandboxedProject>,
     pub granted_paths: GrantedPaths,
     pub limits: Limits,
+    /// The stages of the lanes after the first.
+    stages_beside: Vec<Mutex<TreeStage>>,
     mover: Mover,
     scratch: Scratch,
 }
@@ -61,12 +64,18 @@ impl Session {
         let granted_paths = GrantedPaths::new(&grants, &root.join(sandboxed.project.prefix()), root)?;
         let options =
             stage_options(&sandboxed.project, &sandboxed.sandbox, &granted_paths.resolve(&grants, false))?;
-        *lock(&sandboxed.stage) = Some(TreeStage::new(&sandboxed.project, &options).map_err(tree_fault)?);
+        let stage = TreeStage::new(&sandboxed.project, &options).map_err(tree_fault)?;
+        let shared = shared_by_gates(sandboxed.sandbox.level(), &task.contract)
+            .map(|shared| sandboxed.shared_by_gates.get_or_init(|| shared));
+        let lanes = if shared.is_some() { 1 } else { sandboxed.jobs };
+        let stages_beside = (1..lanes).filter_map(|_| stage.beside()).map(Mutex::new).collect();
+        *lock(&sandboxed.stage) = Some(stage);
         let scratch = Scratch::new_in(&sandboxed.state).map_err(sandbox_fault)?;
         Ok(Self {
             mover: Mover::new(&sandboxed.project, scratch.path())?,
             sandboxed,
             granted_paths,
+            stages_beside,
             limits: task.contract.limits.capped_by(&host.rules.limits),
             scratch,
         })
@@ -79,8 +88,23 @@ impl Session {
     ) -> Result<T, Fault> {
         let mut stage = lock(&self.sandboxed.stage);
         let stage = stage.as_mut().ok_or_else(|| Fault::new(codes::PROJECT, "the project is closed"))?;
-        // A second failure comes up again when the stage is closed.
-        work(stage).inspect_err(|_| drop(stage.abandon()))
+        settled_after(stage, work)
+    }
+
+    /// The same with the stage of one lane. The first is the one that repairers use too.
+    pub(super) fn in_lane<T>(
+        &self,
+        lane: usize,
+        work: impl FnOnce(&mut TreeStage) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        match lane.checked_sub(1).and_then(|beside| self.stages_beside.get(beside)) {
+            Some(stage) => settled_after(&mut lock(stage), work),
+            None => self.on_stage(work),
+        }
+    }
+
+    pub(super) fn has_several_lanes(&self) -> bool {
+        !self.stages_beside.is_empty()
     }
 
     /// A private folder outside the project, gone when it is dropped or the run ends, however it ends.
@@ -135,9 +159,22 @@ impl Session {
         job
     }
 
-    pub(super) fn run(&self, job: &Job, output: &mut dyn FnMut(Stream, &[u8])) -> Result<Finished, Fault> {
-        self.sandboxed.sandbox.run(job, output, &self.sandboxed.cancel).map_err(sandbox_fault)
+    pub(super) fn run(
+        &self,
+        job: &Job,
+        cancel: &Cancel,
+        output: &mut dyn FnMut(Stream, &[u8]),
+    ) -> Result<Finished, Fault> {
+        self.sandboxed.sandbox.run(job, output, cancel).map_err(sandbox_fault)
     }
+}
+
+fn settled_after<T>(
+    stage: &mut TreeStage,
+    work: impl FnOnce(&mut TreeStage) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    // A second failure comes up again when the stage is closed.
+    work(stage).inspect_err(|_| drop(stage.abandon()))
 }
 
 /// What the sandbox withheld from a command that failed with `output`, and how to grant it.

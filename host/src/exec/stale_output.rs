@@ -14,8 +14,8 @@ pub(super) struct StaleOutput {
     on_baseline: HashMap<String, BTreeSet<String>>,
     /// The part of that which no recorded run lists yet.
     unrecorded: BTreeMap<String, Vec<String>>,
-    /// What is no longer the user's version in the tree that is set out.
-    in_tree: BTreeSet<String>,
+    /// By lane, what is no longer the user's version in the tree that is set out.
+    in_tree: HashMap<usize, BTreeSet<String>>,
 }
 
 impl StaleOutput {
@@ -33,12 +33,12 @@ impl StaleOutput {
         std::mem::take(&mut self.unrecorded)
     }
 
-    pub fn start_tree(&mut self) {
-        self.in_tree.clear();
+    pub fn start_tree(&mut self, lane: usize) {
+        self.in_tree.remove(&lane);
     }
 
-    pub fn note(&mut self, command: &str, is_baseline: bool, overwritten: &[String]) {
-        self.in_tree.extend(overwritten.iter().cloned());
+    pub fn note(&mut self, lane: usize, command: &str, is_baseline: bool, overwritten: &[String]) {
+        self.in_tree.entry(lane).or_default().extend(overwritten.iter().cloned());
         if is_baseline {
             let known = self.on_baseline.entry(command.to_owned()).or_default();
             for path in overwritten.iter().filter(|&path| known.insert(path.clone())) {
@@ -49,9 +49,10 @@ impl StaleOutput {
 
     /// The files to remove before `command` runs again, if it overwrote one on the baseline that it left as it
     /// was here. All of its output is given, because an incremental build would not notice one file go.
-    pub fn take(&mut self, command: &str) -> Option<Vec<String>> {
-        let output = self.on_baseline.get(command).filter(|output| !output.is_subset(&self.in_tree))?;
-        self.in_tree.extend(output.iter().cloned());
+    pub fn take(&mut self, lane: usize, command: &str) -> Option<Vec<String>> {
+        let in_tree = self.in_tree.entry(lane).or_default();
+        let output = self.on_baseline.get(command).filter(|output| !output.is_subset(in_tree))?;
+        in_tree.extend(output.iter().cloned());
         Some(output.iter().cloned().collect())
     }
 }

@@ -4,13 +4,14 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mendgate_engine::{Change, Entry, Fault, FileMode, Gate, GateRun, Limits, Runtime, codes};
+use mendgate_engine::{Change, Entry, Fault, FileMode, GateRun, Limits, Runtime, codes};
 use mendgate_files::Boundary;
 use mendgate_results::Probe;
 use mendgate_runtime::{CommandEnd, Folder, MAX_WASM_BYTES, Stream};
 use mendgate_sandbox::{Cancel, Grants};
 use mendgate_tree::View;
 
+use super::gates::Call;
 use super::wasi_meter::Meter;
 use super::{Session, to_gate_run, tree_fault};
 use crate::paths::{from_root, with_advice};
@@ -97,10 +98,8 @@ pub(super) fn run_on_tree(
     session: &Session,
     runtime: &Runtime,
     view: &View,
-    change: &Change,
-    gate: &Gate,
     words: &[String],
-    timeout: Duration,
+    Call { gate, change, timeout, cancel, .. }: Call<'_>,
 ) -> Result<GateRun, Fault> {
     let copy = session.temp_dir()?;
     let scratch = session.temp_dir()?;
@@ -132,7 +131,7 @@ pub(super) fn run_on_tree(
         limits: &session.limits,
         timeout: Some(timeout),
     };
-    let ended = call.run(runtime, &module, &session.sandboxed.cancel, |_, bytes| probe.feed(bytes))?;
+    let ended = call.run(runtime, &module, cancel, |_, bytes| probe.feed(bytes))?;
     let mut run = to_gate_run(probe.finish(ended.exit_code, &[]));
     run.exit_code = ended.exit_code;
     run.limit = ended.limit;

@@ -9,6 +9,8 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use mendgate_diff::{Change, folders_of};
 
@@ -20,18 +22,22 @@ use crate::ignored::{Inventory, bytecode_folder};
 use crate::rules::is_tool_cache;
 use crate::scan::{Guide, Stats};
 use crate::stamps::Stamps;
-use crate::stat::Kind;
+use crate::stat::{Kind, Stat};
 use crate::state::Scratch;
 use crate::tree::FileTree;
 use crate::{Layers, Project, Rescued, StageOptions, TreeError, View, Written, WrittenFile, stored};
 
 /// Each layer makes every lookup a little slower, and the first holds nearly all of the build.
 const MAX_BUILD_LAYERS: usize = 4;
+/// What no command needs from an earlier one, and is quickly made again. `.coverage` is no such cache.
+const SLIGHT_CACHES: [&str; 4] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
 
 #[derive(Debug)]
 pub(super) struct Layered {
     baseline: FileTree,
-    scratch: Scratch,
+    common: Arc<Common>,
+    /// Whether it only borrows another stage's build layers. Two builds made apart may not fit together.
+    is_beside: bool,
     shared_build_output: bool,
     base: Option<PathBuf>,
     /// Top first.
@@ -46,7 +52,22 @@ pub(super) struct Layered {
     unsettled: BTreeSet<String>,
     gates: Option<Set>,
     repairer: Option<Set>,
-    sets_made: usize,
+}
+
+/// What a stage has in common with those beside it.
+#[derive(Debug)]
+struct Common {
+    scratch: Scratch,
+    sets_made: AtomicUsize,
+    built: Mutex<Built>,
+}
+
+/// The first stage's build layers, with what a tree must know to use them.
+#[derive(Clone, Debug, Default)]
+struct Built {
+    layers: Vec<PathBuf>,
+    stamps: Stamps,
+    unsettled: BTreeSet<String>,
 }
 
 /// The layers of one tree.
@@ -72,10 +93,31 @@ struct Set {
 impl Layered {
     pub fn new(project: &Project, options: &StageOptions) -> Result<Self> {
         let state = project.state();
-        let mut stage = Self {
-            baseline: FileTree::baseline(project),
-            scratch: state.scratch()?,
-            shared_build_output: options.shared_build_output,
+        let common =
+            Common { scratch: state.scratch()?, sets_made: AtomicUsize::new(0), built: Mutex::default() };
+        let mut stage = Self::bare(FileTree::baseline(project), Arc::new(common));
+        stage.shared_build_output = options.shared_build_output;
+        if stage.shared_build_output {
+            stage.unsettled = stored::load(&state.folder, &state.name("unsettled"))?.unwrap_or_default();
+        }
+        if !stage.baseline.over.is_empty() {
+            let base = stage.common.scratch.folder().make("base")?;
+            let paths: Vec<_> = stage.baseline.over.files().map(|(path, _)| path.to_owned()).collect();
+            let all = paths.iter().map(String::as_str).collect();
+            layer::fill(&base, &stage.baseline, &FileTree::found(project), &all, &mut stage.stamps)?;
+            stage.base = Some(base.path().to_owned());
+            stage.share(paths)?;
+        }
+        stage.lend_builds();
+        Ok(stage)
+    }
+
+    fn bare(baseline: FileTree, common: Arc<Common>) -> Self {
+        Self {
+            baseline,
+            common,
+            is_beside: false,
+            shared_build_output: false,
             base: None,
             builds: Vec::new(),
             packages: None,
@@ -84,20 +126,24 @@ impl Layered {
             unsettled: BTreeSet::new(),
             gates: None,
             repairer: None,
-            sets_made: 0,
+        }
+    }
+
+    fn built(&self) -> MutexGuard<'_, Built> {
+        self.common.built.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lend_builds(&self) {
+        *self.built() = Built {
+            layers: self.builds.clone(),
+            stamps: self.stamps.clone(),
+            unsettled: self.unsettled.clone(),
         };
-        if stage.shared_build_output {
-            stage.unsettled = stored::load(&state.folder, &state.name("unsettled"))?.unwrap_or_default();
-        }
-        if !stage.baseline.over.is_empty() {
-            let base = stage.scratch.folder().make("base")?;
-            let paths: Vec<_> = stage.baseline.over.files().map(|(path, _)| path.to_owned()).collect();
-            let all = paths.iter().map(String::as_str).collect();
-            layer::fill(&base, &stage.baseline, &FileTree::found(project), &all, &mut stage.stamps)?;
-            stage.base = Some(base.path().to_owned());
-            stage.share(paths)?;
-        }
-        Ok(stage)
+    }
+
+    fn borrow_builds(&mut self) {
+        let Built { layers, stamps, unsettled } = self.built().clone();
+        (self.builds, self.stamps, self.unsettled) = (layers, stamps, unsettled);
     }
 
     /// Notes that output shared by all trees, and by later runs, may be built from other versions of `paths`.
@@ -119,9 +165,11 @@ impl Layered {
 
     fn make_set(&mut self, change: &Change, tree: FileTree, packages: Option<PathBuf>) -> Result<Set> {
         self.share(change.files().map(|(path, _)| path.to_owned()))?;
-        self.sets_made += 1;
-        let name = self.sets_made.to_string();
-        let folder = self.scratch.folder().make(&name)?;
+        if self.is_beside {
+            self.borrow_builds();
+        }
+        let name = (self.common.sets_made.fetch_add(1, Ordering::Relaxed) + 1).to_string();
+        let folder = self.common.scratch.folder().make(&name)?;
         let layer = folder.make("layer")?;
         let upper = folder.make("upper")?;
         layer::match_permissions(&upper, &tree, "")?;
@@ -152,8 +200,8 @@ impl Layered {
     fn view(&self, set: &Set) -> Result<View> {
         // A work folder that a `volatile` mount has used cannot be mounted again.
         let work = format!("{}/work", set.name);
-        self.scratch.folder().remove_all(&work)?;
-        let work = self.scratch.folder().make(&work)?.path().to_owned();
+        self.common.scratch.folder().remove_all(&work)?;
+        let work = self.common.scratch.folder().make(&work)?.path().to_owned();
         let layers = Layers { lowers: set.lowers.clone(), upper: set.upper.path().to_owned(), work };
         let project = &self.baseline.project;
         Ok(View { layers: Some(layers), ..view_of(project.folder(), project) })
@@ -161,7 +209,7 @@ impl Layered {
 
     /// Removes a tree's layers, but keeps the baseline's compiler output for the trees to come.
     fn retire(&mut self, set: Set) -> Result<()> {
-        if set.is_baseline {
+        if set.is_baseline && !self.is_beside {
             let listing = Upper::read(&set.upper, &set.tree)?.listing;
             if self.builds.len() < MAX_BUILD_LAYERS {
                 let compiled = set.compiler_output(&listing.outermost_ignored)?;
@@ -171,8 +219,9 @@ impl Layered {
             if set.is_set_up && self.packages.is_none() {
                 self.packages = self.move_to_new_layer(&set, "packages", &listing.dependencies)?;
             }
+            self.lend_builds();
         }
-        self.scratch.folder().remove_all(&set.name)
+        self.common.scratch.folder().remove_all(&set.name)
     }
 
     /// Moves `paths` out of a tree's upper layer, and gives the layer made of them if there are any.
@@ -180,7 +229,7 @@ impl Layered {
         if paths.is_empty() {
             return Ok(None);
         }
-        let new = self.scratch.folder().make(&format!("{kind}-{}", set.name))?;
+        let new = self.common.scratch.folder().make(&format!("{kind}-{}", set.name))?;
         for path in paths {
             let (parent, name) = split(path);
             // A command may have made the folder read-only.
@@ -192,7 +241,7 @@ impl Layered {
 
     fn not_set_out(&self) -> TreeError {
         TreeError::BadFolder {
-            path: self.scratch.folder().path().to_owned(),
+            path: self.common.scratch.folder().path().to_owned(),
             reason: "no tree is set out".into(),
         }
     }
@@ -285,7 +334,7 @@ impl StageBackend for Layered {
             self.retire(old)?;
         }
         if let Some(old) = self.repairer.take() {
-            self.scratch.folder().remove_all(&old.name)?;
+            self.common.scratch.folder().remove_all(&old.name)?;
         }
         let set = self.make_set(checkpoint, tree.clone(), self.packages.clone())?;
         let view = self.view(&set);
@@ -306,6 +355,25 @@ impl StageBackend for Layered {
 
     fn close(&mut self) -> Result<Vec<Rescued>> {
         Ok(Vec::new())
+    }
+
+    fn beside(&self) -> Option<Box<dyn StageBackend>> {
+        let bare = Self::bare(self.baseline.clone(), self.common.clone());
+        (!self.shared_build_output)
+            .then(|| Box::new(Self { is_beside: true, base: self.base.clone(), ..bare }) as _)
+    }
+
+    fn has_traces(&self) -> Result<bool> {
+        let Some(set) = &self.gates else { return Ok(false) };
+        let Some(left) = set.left.as_ref().filter(|_| !set.is_set_up) else { return Ok(set.is_set_up) };
+        let inventory = Inventory::take(&set.upper, &left.listing.outermost_ignored, set.tree.rules())?;
+        // The layer has a folder of the project's only because of something in it.
+        let is_copied_up = |path: &str, stat: &Stat| {
+            stat.kind() == Kind::Folder && matches!(set.tree.project.folder().find(path), Ok(Some(_)))
+        };
+        let data = inventory.data.iter().filter(|(path, stat)| !is_copied_up(path, stat));
+        let mut written = data.map(|(path, _)| path).chain(&inventory.compiled);
+        Ok(written.any(|path| !path.split('/').any(|name| SLIGHT_CACHES.contains(&name))))
     }
 }
 

@@ -47,6 +47,12 @@ trait StageBackend: std::fmt::Debug + Send + Sync {
     /// The folder that holds the repairer's work, and each path of the project that it may have changed.
     fn edited(&mut self, tree: &FileTree) -> Result<(Folder, Vec<String>)>;
     fn close(&mut self) -> Result<Vec<Rescued>>;
+    fn beside(&self) -> Option<Box<dyn StageBackend>> {
+        None
+    }
+    fn has_traces(&self) -> Result<bool> {
+        Ok(true)
+    }
 }
 
 impl TreeStage {
@@ -58,14 +64,31 @@ impl TreeStage {
             Form::Copied => Box::new(Copied::new(project, options)),
             Form::InPlace => Box::new(InPlace::new(project, options)?),
         };
-        Ok(Self {
+        Ok(Self::of(project, backend))
+    }
+
+    fn of(project: &Project, backend: Box<dyn StageBackend>) -> Self {
+        Self {
             project: project.clone(),
             backend,
             shown: None,
             running: false,
             editing: None,
             litter: BTreeSet::new(),
-        })
+        }
+    }
+
+    /// A stage for commands that run at the same time as this one's. It writes nothing until its first checkout, and
+    /// each of its trees starts from what this stage has built on the baseline and left. Only layers can be shared so,
+    /// and not with [`StageOptions::shared_build_output`].
+    pub fn beside(&self) -> Option<Self> {
+        Some(Self::of(&self.project, self.backend.beside()?))
+    }
+
+    /// Whether the next command in the settled tree may find something that it would not find in a fresh one, other
+    /// than caches that only save a little time.
+    pub fn has_traces(&self) -> bool {
+        self.backend.has_traces().unwrap_or(true)
     }
 
     /// Sets out the baseline plus `change` for a gate.

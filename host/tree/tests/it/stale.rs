@@ -88,6 +88,51 @@ fn a_cold_project_is_built_once_a_run() {
 }
 
 #[test]
+fn a_stage_beside_starts_from_the_baselines_build_and_runs_its_own_tree() {
+    let manifest = format!("{MANIFEST}[dependencies]\ndep = {{ path = \"dep\" }}\n");
+    let dep = MANIFEST.replace("demo", "dep").replace("[workspace]", "");
+    let files = [
+        ("Cargo.toml", &*manifest),
+        ("src/main.rs", &main_rs(0)),
+        ("dep/Cargo.toml", &dep),
+        ("dep/src/lib.rs", ""),
+    ];
+    let fixture = Fixture::folder(&files);
+    let (project, mut first) = fixture.stage(BaselineSource::Disk, Form::Layered);
+    let mut second = first.beside().unwrap();
+    let trees = [0, 1, 2].map(|number| change(&project, &[("src/main.rs", Some(&main_rs(number)))]));
+    fixture.gate(&mut first, &trees[0], RUN);
+    assert!(first.has_traces());
+    let view = first.checkout(&trees[1]).unwrap();
+    for (number, crates_built) in [(2, 1), (0, 0)] {
+        let output = fixture.gate(&mut second, &trees[number], "cargo run --offline").0;
+        assert_eq!(output.matches("Compiling").count(), crates_built, "{output}");
+        assert!(output.ends_with(&number.to_string()), "{output}");
+    }
+    assert_eq!(fixture.run(&view, RUN).1, "1");
+}
+
+#[test]
+fn what_a_later_command_could_need_is_a_trace_and_bytecode_is_not() {
+    let fixture = Fixture::repository(&[(".gitignore", "out\ndata\n"), ("a.py", ""), ("data/old", "")]);
+    for (script, is_trace) in [
+        (
+            "mkdir data/__pycache__ .pytest_cache; touch data/__pycache__/a.pyc .pytest_cache/b new a.py",
+            false,
+        ),
+        ("touch .coverage", true),
+        ("mkdir out", true),
+        ("touch data/new", true),
+        ("rm data/old", true),
+        ("mkdir node_modules; touch node_modules/a.js", true),
+    ] {
+        let (_project, mut stage) = fixture.stage(BaselineSource::Disk, Form::Layered);
+        fixture.gate(&mut stage, &Change::default(), script);
+        assert_eq!(stage.has_traces(), is_trace, "{script}");
+    }
+}
+
+#[test]
 fn trees_share_cargos_output_but_not_the_data_that_tests_leave_beside_it() {
     let manifest = format!("{MANIFEST}[dependencies]\ndep = {{ path = \"dep\" }}\n");
     let dep = MANIFEST.replace("demo", "dep").replace("[workspace]", "");
