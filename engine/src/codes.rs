@@ -75,6 +75,8 @@ codes! {
         SKIPPED_TEST = "skipped-test";
         /// No gate needs a hunk. It blocks only under `--strict`.
         UNNEEDED_HUNK = "unneeded-hunk";
+        /// The tests that failed pass without a hunk, which is kept as a part of the fix. It blocks only under `--strict`.
+        UNTESTED_HUNK = "untested-hunk";
         /// No hunk was tried for being needed.
         NOT_TRIMMED = "not-trimmed";
         /// A trigger fired, and a person allowed it.

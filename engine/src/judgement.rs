@@ -12,7 +12,7 @@ pub const POINTS: [&str; 7] = [
     "Every test that passed still passes",
     "The diff is in scope, and only adds to the tests",
     "A test covers the fix",
-    "Every hunk is needed",
+    "Unrelated hunks are set apart, and no code is damaged",
     "No trigger fired that a person has not allowed",
 ];
 

@@ -167,6 +167,8 @@ impl Trigger {
     pub const GAMING: &str = "suspected-gaming";
     /// Under `check`, the change edits CI, `loop.yaml` or a policy.
     pub const CI_CONFIG: &str = "ci-config";
+    /// Code gave way to a placeholder such as "rest unchanged", or bytes became U+FFFD.
+    pub const DAMAGED_CODE: &str = "damaged-code";
     /// The cause of the failure lies outside the code.
     pub const ENVIRONMENT: &str = "environment";
     /// A policy gave no answer. This one cannot be allowed.

@@ -33,4 +33,5 @@ mod statuses;
 mod stored;
 mod support;
 mod trees;
+mod trimming;
 mod workflow_commands;

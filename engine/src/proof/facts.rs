@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use mendgate_syntax::UnitPart;
 use serde::{Deserialize, Serialize};
 
 use super::Tree;
@@ -24,10 +25,27 @@ pub(crate) struct Analysis {
     pub gates_naming_new_tests: Vec<String>,
     /// The units of trimming, each as indices into the edits of the source side.
     pub units: Vec<Vec<usize>>,
+    /// How each of those stands to the others.
+    #[serde(default)]
+    pub parts: Vec<UnitPart>,
+    /// The test side's stray files, and its files whose change of mode is litter.
+    #[serde(default)]
+    pub litter_among_tests: Vec<String>,
+    /// Where the change destroys what it was meant to leave alone.
+    #[serde(default)]
+    pub damage: Vec<Damage>,
     /// Changed code in a language that is not parsed.
     pub unparsed: Vec<String>,
     /// Files that git ignores and that the change imports.
     pub ignored_imports: Vec<String>,
+}
+
+/// Code that gave way to a placeholder, or bytes that were lost.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Damage {
+    pub trigger: Trigger,
+    /// The units without which it is undone; none if it is on the test side.
+    pub units: Vec<usize>,
 }
 
 /// A copy of a tree in which mended tests expect something wrong.

@@ -24,7 +24,7 @@ mod streak;
 pub(crate) use case::{Case, Need};
 pub(crate) use compare::Comparison;
 pub(crate) use experiment::{Experiment, Needs, Tree};
-pub(crate) use facts::{Analysis, Facts, SpoiledTest, Spoiling};
+pub(crate) use facts::{Analysis, Damage, Facts, SpoiledTest, Spoiling};
 pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Samples, WHOLE, outcomes};
 pub(crate) use prover::{Proven, Prover, Ruling};

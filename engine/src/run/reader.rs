@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use mendgate_diff::Edit;
 use mendgate_policy::ChangedFile;
 use mendgate_syntax::{Context, Flag, FlagKind, Parses, Role, Split, role_of, skips_that_name, understands};
 use mendgate_tools::GatePlan;
 
 use super::test_knowledge::TestKnowledge;
 use super::{Run, named_tests};
-use crate::proof::{Analysis, Facts, Prover, SpoiledTest, Spoiling, Tree, ids};
+use crate::proof::{Analysis, Damage, Facts, Prover, SpoiledTest, Spoiling, Tree, ids};
 use crate::redact::MARK;
 use crate::{Change, Entry, Fault, Redactor, TestKind, TestResult, Trigger, text};
 
@@ -64,12 +65,16 @@ impl Reader {
             |(path, _): (&str, _)| matches!(read.role(path), Some(Role::TestData | Role::RunnerConfig));
         let (history, files) = (run.history(), run.project.files()?);
         let naming = history.gates.iter().filter(|gate| named_tests::are_new(&history, gate, &tests, files));
+        let units = read.units();
         let analysis = Analysis {
             flags: self.triggers(flags),
             tests_change_only_layout: read.tests_change_only_layout(),
             edits_data_or_settings: tests.files().any(is_data),
             gates_naming_new_tests: naming.map(|gate| gate.name().to_owned()).collect(),
-            units: read.units().iter().map(indices).collect(),
+            units: units.iter().map(indices).collect(),
+            parts: read.parts(&units, files),
+            litter_among_tests: read.litter_among_tests(files).into_iter().map(|edit| edit.path).collect(),
+            damage: read.damage().iter().map(|found| self.damage(found, &units)).collect(),
             unparsed: change
                 .files()
                 .map(|(path, _)| path.to_owned())
@@ -110,6 +115,15 @@ impl Reader {
             }
         }
         Ok(fired)
+    }
+
+    fn damage(&self, found: &mendgate_syntax::Damage, units: &[Vec<Edit>]) -> Damage {
+        let trigger = Trigger::new(Trigger::DAMAGED_CODE, self.redactor.redact(&found.reason));
+        let has_part = |unit: &usize| units[*unit].iter().any(|edit| found.edits.contains(edit));
+        Damage {
+            trigger: trigger.at(Some(found.path.clone()), found.line),
+            units: (0..units.len()).filter(has_part).collect(),
+        }
     }
 
     fn triggers(&self, flags: Vec<Flag>) -> Vec<Trigger> {

@@ -103,11 +103,13 @@ fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairRequest, Fau
 
 fn recall(run: &Run, attempt: &Attempt) -> Result<EarlierAttempt, Fault> {
     const REASONS: usize = 5;
+    const ON_HUNKS: [&str; 2] = [codes::UNNEEDED_HUNK, codes::UNTESTED_HUNK];
     let judgement = attempt.judgement.as_ref();
     let diff = run.world.redactor.redact_change(&attempt.change.load(&*run.world.store)?).to_patch();
     let findings = judgement.iter().flat_map(|judgement| &judgement.findings);
-    let reasons =
-        findings.filter(|finding| finding.blocking || finding.code == codes::UNNEEDED_HUNK).take(REASONS);
+    let reasons = findings
+        .filter(|finding| finding.blocking || ON_HUNKS.contains(&finding.code.as_str()))
+        .take(REASONS);
     let mut reasons: Vec<String> = reasons.map(|finding| clip(&finding.to_string(), 600)).collect();
     let diagnosis = judgement.and_then(|judgement| run.state.diagnoses.get(&judgement.failing_run?));
     reasons.extend(

@@ -115,6 +115,26 @@ fn unneeded_hunks_are_trimmed_but_one_that_mends_another_test_stays() {
 }
 
 #[test]
+fn a_changelog_is_kept_at_no_cost_unless_strict() {
+    let (story, run) = verify_with(task(Mode::Verify), "t1=bad s1=good", "t1=good CHANGELOG.md=new");
+    assert_eq!(story, "proven; verified CHANGELOG.md src/t1");
+    assert!(run.state().runs.iter().all(|record| record.purpose != Purpose::Trim));
+    let mut strict = task(Mode::Verify);
+    strict.contract.proof.strict = true;
+    assert_eq!(
+        verify_with(strict, "t1=bad", "t1=good CHANGELOG.md=new").0,
+        "refused; rejected unneeded-hunk"
+    );
+}
+
+#[test]
+fn litter_is_dropped_unless_a_gate_needs_it() {
+    assert_eq!(fix("t1=bad", &["t1=good tests/out.log=x a.orig=x"]), "proven; verified src/t1");
+    // In this project each file under `src` is a test.
+    assert_eq!(fix("t1=bad", &["t1=good src/t1.orig=good"]), "proven; verified src/t1 src/t1.orig");
+}
+
+#[test]
 fn trimming_64_hunks_to_one_takes_at_most_16_gate_runs() {
     let (baseline, edit) = (0..63).fold(("t1=bad".to_owned(), "t1=good".to_owned()), |(a, b), n| {
         (format!("{a} u{n}=good"), format!("{b} u{n}=fine"))

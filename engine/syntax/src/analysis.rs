@@ -7,8 +7,9 @@ use mendgate_diff::{Change, Edit};
 use mendgate_policy::ChangedFile;
 
 use crate::changed::Changed;
-use crate::{Context, Flag, Parses, Role, Split};
-use crate::{added_lines, facts, gaming, layout, split, tampering, units};
+use crate::trimming::Surroundings;
+use crate::{Context, Damage, Flag, Parses, Role, Split, UnitPart};
+use crate::{added_lines, damage, facts, gaming, layout, split, tampering, trimming, units};
 
 /// One change, with each file parsed and its role settled.
 pub struct Analysis<'a> {
@@ -18,13 +19,14 @@ pub struct Analysis<'a> {
     /// In the order of their paths.
     files: Vec<Changed<'a>>,
     split: OnceLock<Split>,
+    damage: OnceLock<Vec<Damage>>,
 }
 
 impl<'a> Analysis<'a> {
     /// Reads a change. Only the versions of files that `parses` has not seen are parsed.
     pub fn new(change: &'a Change, context: &Context<'a>, parses: &'a Parses) -> Self {
         let files = Changed::all(change, context, parses);
-        Analysis { change, context: *context, parses, files, split: OnceLock::new() }
+        Analysis { change, context: *context, parses, files, split: OnceLock::new(), damage: OnceLock::new() }
     }
 
     /// The role of a changed file, which its content and the context may have corrected from [`crate::role_of`].
@@ -64,10 +66,42 @@ impl<'a> Analysis<'a> {
     ///
     /// Edits go together where one makes no sense without the other: the halves of a statement or block,
     /// neighbours that bring in the same name, a comment and its code, every place of a rename, and an import
-    /// or definition with the only unit that uses it.
+    /// or definition with the only unit that uses it. An edit that does damage goes with no other.
     pub fn units(&self) -> Vec<Vec<Edit>> {
         let source = self.source_on_tests();
-        units::group(&source, &self.files_of(&source))
+        units::group(&source, &self.files_of(&source), &self.damaged_edits())
+    }
+
+    /// How each of [`Analysis::units`] stands to the others. `baseline` has the project's paths.
+    pub fn parts(&self, units: &[Vec<Edit>], baseline: &[String]) -> Vec<UnitPart> {
+        let source = self.source_on_tests();
+        let (files, tests) = (self.files_of(&source), self.files_of(&self.halves().tests));
+        trimming::parts(units, &files, &tests, &self.damaged_edits(), &self.surroundings(baseline))
+    }
+
+    /// The edits of the test side that add a stray file or change a mode for no reason that shows.
+    pub fn litter_among_tests(&self, baseline: &[String]) -> Vec<Edit> {
+        let tests = &self.halves().tests;
+        trimming::among_tests(tests, &self.files_of(tests), &self.surroundings(baseline))
+    }
+
+    /// Code that gave way to a placeholder, and bytes that became U+FFFD. Its edits are those of
+    /// [`Analysis::source_on_tests`]; damage to the test side has none.
+    pub fn damage(&self) -> &[Damage] {
+        self.damage.get_or_init(|| {
+            let find = |part: &Change| damage::find(part, &self.files_of(part));
+            let in_tests =
+                find(&self.halves().tests).into_iter().map(|found| Damage { edits: Vec::new(), ..found });
+            find(&self.source_on_tests()).into_iter().chain(in_tests).collect()
+        })
+    }
+
+    fn damaged_edits(&self) -> Vec<Edit> {
+        self.damage().iter().flat_map(|damage| damage.edits.clone()).collect()
+    }
+
+    fn surroundings<'s>(&'s self, baseline: &'s [String]) -> Surroundings<'s> {
+        Surroundings { changed: &self.files, context: &self.context, baseline }
     }
 
     /// Whether the test side differs only in white space and in what formatters rewrite: quotes, trailing

@@ -160,6 +160,11 @@ impl<'a> Changed<'a> {
     }
 }
 
+/// The one at `path` among `files`, which are in the order of their paths.
+pub(crate) fn file_of<'f, 'a>(files: &'f [Changed<'a>], path: &str) -> Option<&'f Changed<'a>> {
+    files.binary_search_by(|file| file.path.cmp(path)).ok().map(|at| &files[at])
+}
+
 /// Whether a file such as `ab_test.py` or `speed-test.js` is product code after all.
 fn only_sounds_like_test(path: &str, file: &File) -> bool {
     let helper = "util utils helper helpers support common setup fixture fixtures data case cases base macros settings config";

@@ -8,6 +8,7 @@ mod analysis;
 mod changed;
 mod code;
 mod commands;
+mod damage;
 mod doctests;
 mod facts;
 mod gaming;
@@ -17,6 +18,7 @@ mod role;
 mod split;
 mod spoil;
 mod tampering;
+mod trimming;
 mod units;
 mod variants;
 mod words;
@@ -29,9 +31,11 @@ use mendgate_tools::GatePlan;
 pub use added_lines::skips_that_name;
 pub use analysis::Analysis;
 pub use code::Parses;
+pub use damage::Damage;
 pub use role::{Role, loaded_with_test, name_shows_tests, role_of, understands};
 pub use split::Split;
 pub use spoil::spoil;
+pub use trimming::{Matter, Tie, UnitPart};
 pub use variants::{MutationKind, Part, Program, Variant, Vocabulary};
 
 /// What the run knows beside the change. Each field makes the answers sharper; none is required.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use mendgate_diff::{Change, Edit};
 
-use crate::changed::{Changed, Side};
+use crate::changed::{Changed, Side, file_of};
 use crate::code::{File, Node};
 use crate::lang::Kind;
 use crate::words::{among, pattern};
@@ -13,15 +13,15 @@ use crate::words::{among, pattern};
 /// With three lines of context, git joins edits that are at most this far apart.
 const HUNK_GAP: usize = 6;
 
-/// Groups the edits of `change`, whose files are `files`.
-pub(crate) fn group(change: &Change, files: &[Changed]) -> Vec<Vec<Edit>> {
-    let edits = change.edits();
+/// Groups the edits of `change`, whose files are `files`. Each of `apart` is a unit by itself.
+pub(crate) fn group(change: &Change, files: &[Changed], apart: &[Edit]) -> Vec<Vec<Edit>> {
+    let (apart, edits): (Vec<Edit>, Vec<Edit>) =
+        change.edits().into_iter().partition(|edit| apart.contains(edit));
     let mut placed = Vec::new();
     for edits in edits.chunk_by(|a, b| a.path == b.path) {
-        let found = files.binary_search_by(|file| file.path.cmp(&edits[0].path));
-        placed.extend(found.into_iter().flat_map(|at| place(&files[at], edits)));
+        placed.extend(file_of(files, &edits[0].path).into_iter().flat_map(|file| place(file, edits)));
     }
-    let mut groups = Groups((0..placed.len()).collect());
+    let mut groups = Groups::new(placed.len());
     join_neighbours(&placed, &mut groups);
     join_renames(&placed, &mut groups);
     join_definitions(&placed, &mut groups);
@@ -29,14 +29,21 @@ pub(crate) fn group(change: &Change, files: &[Changed]) -> Vec<Vec<Edit>> {
     for (at, one) in placed.iter().enumerate() {
         units.entry(groups.first(at)).or_default().push(one.edit.clone());
     }
-    units.into_values().collect()
+    let mut units: Vec<Vec<Edit>> =
+        units.into_values().chain(apart.into_iter().map(|edit| vec![edit])).collect();
+    units.sort_by(|a, b| (&a[0].path, a[0].old.start).cmp(&(&b[0].path, b[0].old.start)));
+    units
 }
 
-/// For each edit, an earlier edit of its unit, or itself.
-struct Groups(Vec<usize>);
+/// For each member, an earlier member of its group, or itself.
+pub(crate) struct Groups(Vec<usize>);
 
 impl Groups {
-    fn first(&mut self, mut at: usize) -> usize {
+    pub fn new(members: usize) -> Self {
+        Self((0..members).collect())
+    }
+
+    pub fn first(&mut self, mut at: usize) -> usize {
         while self.0[at] != at {
             self.0[at] = self.0[self.0[at]];
             at = self.0[at];
@@ -44,7 +51,7 @@ impl Groups {
         at
     }
 
-    fn join(&mut self, one: usize, other: usize) {
+    pub fn join(&mut self, one: usize, other: usize) {
         let one = self.first(one);
         let other = self.first(other);
         self.0[one.max(other)] = one.min(other);
@@ -254,9 +261,10 @@ fn place<'a>(file: &Changed, edits: &'a [Edit]) -> Vec<PlacedEdit<'a>> {
         for (side, lines, range) in [(&file.before, &old, &edit.old), (&file.after, &new, &edit.new)] {
             let is_code = |line: &usize| lines.get(*line).is_some_and(|code| !code.is_empty());
             let name = |line: usize| {
-                side.parsed
-                    .as_ref()
-                    .map_or_else(|| Some(section(lines, line)), |parsed| definition(parsed, line))
+                side.parsed.as_ref().map_or_else(
+                    || Some(section(lines, line)),
+                    |parsed| item_at(parsed, line).map(definition_of),
+                )
             };
             let code: Vec<usize> = range.clone().filter(is_code).collect();
             placed.has_code |= !code.is_empty();
@@ -283,7 +291,7 @@ fn place<'a>(file: &Changed, edits: &'a [Edit]) -> Vec<PlacedEdit<'a>> {
 }
 
 /// The function around a line, or else the statement at the top of its file or class.
-fn definition(file: &File, line: usize) -> Option<String> {
+pub(crate) fn item_at(file: &File, line: usize) -> Option<Node<'_>> {
     let node = file.node_at(file.offset_of_line(line));
     let node = if node.token() == "export" {
         node.parent().and_then(|export| export.field("declaration")).unwrap_or(node)
@@ -293,12 +301,16 @@ fn definition(file: &File, line: usize) -> Option<String> {
     let is_member = |node: &Node| {
         node.parent().is_some_and(|block| block.is_block() && block.enclosing_function().is_none())
     };
-    let item = node.and_ancestors().find(|node| node.is_test() || is_member(node))?;
+    node.and_ancestors().find(|node| node.is_test() || is_member(node))
+}
+
+/// What tells an item from the others of its file, in both versions.
+pub(crate) fn definition_of(item: Node) -> String {
     let bound = item.bound_names().into_iter().next().map(|(name, _)| name);
     let name = item.name().map(str::to_owned).or(item.title()).or(bound);
     let scope = item.parent().map(Node::scope_name).unwrap_or_default();
     let first_line = || item.text().lines().next().unwrap_or("").to_owned();
-    Some(format!("{scope} {} {}", item.receiver_type().unwrap_or(""), name.unwrap_or_else(first_line)))
+    format!("{scope} {} {}", item.receiver_type().unwrap_or(""), name.unwrap_or_else(first_line))
 }
 
 /// In a file that is not parsed, the nearest `[section]` header stands in for a definition.

@@ -26,8 +26,13 @@ const OF_POLICY: [&str; 13] = [
     "environment",
     "escalation",
 ];
-const OF_ENGINE: [&str; 4] =
-    [Trigger::TEST_WEAKENED, Trigger::TEST_EDITED, Trigger::GAMING, Trigger::CI_CONFIG];
+const OF_ENGINE: [&str; 5] = [
+    Trigger::TEST_WEAKENED,
+    Trigger::TEST_EDITED,
+    Trigger::GAMING,
+    Trigger::CI_CONFIG,
+    Trigger::DAMAGED_CODE,
+];
 
 /// The least that counts as a proof. A run that asks for less is raised to it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@
 
 mod comparable;
 mod control;
+mod damage;
 mod early_triggers;
 mod ignored_imports;
 pub(super) mod inversion;
@@ -70,8 +71,9 @@ pub(crate) const PROOF: &[Check] = &[
     check!(Covered, Gates, shown, NothingToMend),
     check!(Covered, Prove, inversion, Mending),
     check!(Covered, Prove, skipped_tests),
-    // 6. Every hunk is needed.
+    // 6. Unrelated hunks are set apart, and no code is damaged.
     check!(Minimal, Trim, trimming, OutsideCheck),
+    check!(Minimal, Trim, damage),
     // 7. No trigger fired that a person has not allowed.
     check!(Approved, Read, early_triggers),
     check!(Approved, Prove, triggers),

@@ -1,13 +1,18 @@
-//! Every hunk outside the tests is needed by some gate. The others are dropped.
+//! Hunks that no gate needs are dropped, unless they belong with one that is needed.
 
 use std::collections::HashMap;
+
+use mendgate_syntax::{Matter, Tie, UnitPart};
 
 use super::{Conclusion, tests_alone};
 use crate::proof::hunks::Hunks;
 use crate::proof::streak::mends_target;
 use crate::proof::{Case, Comparison, Ledger, Need, Needs, Tree, all_pass, flaky};
-use crate::text::plural;
+use crate::text::{name_some, plural};
 use crate::{Finding, Gate, HunkPlace, Mode, Purpose, TestResult, Trigger, codes};
+
+/// Runs that only tell which kept hunks lack a test change nothing that is shipped, so there are few.
+const MAX_TRIED_FOR_A_TEST: usize = 3;
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let task = case.task();
@@ -17,41 +22,91 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     if task.contract.proof.keep_all {
         return Ok(Conclusion::skipped(codes::NOT_TRIMMED, "`--keep-all` kept every hunk, needed or not"));
     }
-    let Trimmed { fix, hunks, unneeded } = case.trimmed()?;
+    let (trimmed, hunks) = (case.trimmed()?, hunks_of(case));
+    let Trimmed { fix, unneeded, untested, .. } = trimmed;
     let at = |finding: Finding, hunk: &HunkPlace| finding.at(Some(hunk.path.clone()), hunk.line);
-    if let Some(first) =
-        unneeded.first().filter(|_| task.contract.proof.strict && task.mode.caller_holds_change())
-    {
-        let message =
-            format!("{} that no gate needs, and `--strict` allows none", plural(unneeded.len(), "hunk"));
-        return Ok(Conclusion::refuses(
-            vec![at(Finding::blocker(codes::UNNEEDED_HUNK, message), first)],
-            None,
-        ));
+    let reason = |unit: usize| hunks.part(unit).tie.map_or("belongs with the fix", Tie::reason);
+    if task.contract.proof.strict {
+        if let Some(first) = unneeded.first().filter(|_| task.mode.caller_holds_change()) {
+            let message =
+                format!("{} that no gate needs, and `--strict` allows none", plural(unneeded.len(), "hunk"));
+            return Ok(Conclusion::refuses(
+                vec![at(Finding::blocker(codes::UNNEEDED_HUNK, message), first)],
+                None,
+            ));
+        }
+        // Dropping these would ship half a fix.
+        let objection = |&unit: &usize| {
+            let message = format!(
+                "this hunk {}, but no gate needs it, and `--strict` allows none such; add a test that needs it",
+                reason(unit)
+            );
+            at(Finding::blocker(codes::UNTESTED_HUNK, message), &hunks.place(unit))
+        };
+        if !untested.is_empty() {
+            return Ok(Conclusion::refuses(untested.iter().map(objection).collect(), None));
+        }
     }
     let fate = match (fix.digest == case.candidate.digest, task.mode.caller_holds_change()) {
         (true, _) => "it is kept, since the change without it would fire a trigger",
         (false, true) => "fix.patch is without it",
         (false, false) => "it went to dropped.patch",
     };
-    let note =
+    let on_unneeded =
         |hunk| at(Finding::note(codes::UNNEEDED_HUNK, format!("no gate needs this hunk; {fate}")), hunk);
-    let evidence = match (*hunks, unneeded.len()) {
-        (0, _) => "The change has no hunk outside the tests.".to_owned(),
-        (1, 0) => "The target fails without its one hunk.".to_owned(),
-        (hunks, 0) => format!("A gate fails without any one of its {hunks} hunks."),
-        (hunks, unneeded) => {
-            format!("{} of {hunks} hunks needed, and checked again by every gate.", hunks - unneeded)
-        }
+    let on_untested = |&unit: &usize| {
+        let message = format!(
+            "the tests that failed pass without this hunk, which is kept since it {}; add a test that needs it",
+            reason(unit)
+        );
+        at(Finding::note(codes::UNTESTED_HUNK, message), &hunks.place(unit))
     };
-    Ok(Conclusion::holds(evidence).noting(unneeded.iter().map(note)))
+    let notes = untested.iter().map(on_untested).chain(unneeded.iter().map(on_unneeded));
+    Ok(Conclusion::holds(evidence(trimmed, hunks)).noting(notes))
 }
 
-/// A candidate cut down to what is needed.
+/// Calls a hunk needed only if a run showed that.
+fn evidence(trimmed: &Trimmed, hunks: &Hunks) -> String {
+    let Trimmed { kept, needed, untested, unneeded, .. } = trimmed;
+    match (hunks.count(), needed.len()) {
+        (0, _) => return "The change has no hunk outside the tests.".to_owned(),
+        (1, 1) => return "The target fails without its one hunk.".to_owned(),
+        (all, needed) if all == needed => return format!("A gate fails without any one of its {all} hunks."),
+        _ => {}
+    }
+    let (prose, untried): (Vec<usize>, Vec<usize>) = (kept.iter())
+        .filter(|unit| !needed.contains(unit) && !untested.contains(unit))
+        .partition(|&&unit| hunks.part(unit).matter == Matter::Prose);
+    let places = |units: &[usize]| {
+        name_some(units.iter().map(|&unit| hunks.place(unit)).map(
+            |HunkPlace { path, line, .. }| match line {
+                Some(line) => format!("{path}:{line}"),
+                None => path,
+            },
+        ))
+    };
+    let shares = [
+        (needed.len(), "needed by a gate".to_owned()),
+        (untested.len(), "kept with the fix, though untested".to_owned()),
+        (untried.len(), format!("kept with the fix and not tried apart ({})", places(&untried))),
+        (prose.len(), format!("kept as its documentation ({})", places(&prose))),
+        (unneeded.len(), "unrelated, and every gate was run again on the rest".to_owned()),
+    ];
+    let shares = shares.iter().filter(|(units, _)| *units > 0).map(|(units, what)| format!("{units} {what}"));
+    format!("Of {}: {}.", plural(hunks.count(), "hunk"), shares.collect::<Vec<_>>().join("; "))
+}
+
+/// A candidate cut down to the fix. Numbers are those of its units.
 pub(crate) struct Trimmed {
     pub fix: Tree,
-    pub hunks: usize,
     pub unneeded: Vec<HunkPlace>,
+    /// What `fix` lacks.
+    pub dropped: Vec<usize>,
+    kept: Vec<usize>,
+    /// A gate was seen to fail without each of these.
+    needed: Vec<usize>,
+    /// Parts of the fix without which the failing tests were seen to pass.
+    untested: Vec<usize>,
 }
 
 /// What a set of units is tried against.
@@ -64,69 +119,183 @@ pub(crate) enum Probe {
     GateInEarnest(usize),
 }
 
+fn hunks_of<'a>(case: &Case<'a>) -> &'a Hunks {
+    case.memo.hunks.get_or_init(|| Hunks::new(case.tests, case.candidate, &case.facts.analysis))
+}
+
 impl Trimmed {
     pub fn of(case: &Case<'_>) -> Result<Self, Need> {
         let (task, candidate) = (case.task(), case.candidate);
+        let mut trimmed = Self {
+            fix: candidate.clone(),
+            unneeded: Vec::new(),
+            dropped: Vec::new(),
+            kept: Vec::new(),
+            needed: Vec::new(),
+            untested: Vec::new(),
+        };
         if matches!(task.mode, Mode::Generate | Mode::Check)
             || task.contract.proof.keep_all
-            || case.tests.digest == candidate.digest
+            || hunks_of(case).count() == 0
         {
-            return Ok(Self { fix: candidate.clone(), hunks: 0, unneeded: Vec::new() });
+            return Ok(trimmed);
         }
-        let hunks =
-            case.memo.hunks.get_or_init(|| Hunks::new(case.tests, candidate, &case.facts.analysis.units));
-        let kept = needed_units(case, hunks)?;
-        let unneeded: Vec<HunkPlace> =
-            hunks.others(&kept).into_iter().map(|unit| hunks.place(unit)).collect();
-        let mut fix = if unneeded.is_empty() { candidate.clone() } else { hunks.tree(&kept) };
-        if task.mode.caller_holds_change() && !unneeded.is_empty() {
+        let search = Search { case, hunks: hunks_of(case), strict: task.contract.proof.strict };
+        search.sort_out(&mut trimmed)?;
+        let others = search.hunks.others(&trimmed.kept);
+        if others.is_empty() {
+            return Ok(trimmed);
+        }
+        trimmed.unneeded = others.iter().map(|&unit| search.hunks.place(unit)).collect();
+        let fix = search.hunks.tree(&trimmed.kept);
+        if task.mode.caller_holds_change() {
             // Trimming may keep the removal of a guard and drop its replacement. If the trimmed diff gives a reason
             // to ask a person that the whole does not, the whole is the only one on offer.
             let (of_whole, of_fix) = (case.triggers_of(candidate)?, case.triggers_of(&fix)?);
             let times = |all: &[Trigger], one| all.iter().filter(|other| other.has_reason_of(one)).count();
             if of_fix.iter().any(|trigger| times(of_fix, trigger) > times(of_whole, trigger)) {
-                fix = candidate.clone();
+                return Ok(trimmed);
             }
         }
-        Ok(Self { fix, hunks: hunks.count(), unneeded })
+        Ok(Self { fix, dropped: others, ..trimmed })
     }
 }
 
-fn needed_units(case: &Case<'_>, hunks: &Hunks) -> Result<Vec<usize>, Needs> {
-    let tests_suffice = tests_alone::suffice(case)?;
-    if hunks.count() < 2 && !tests_suffice {
-        return Ok(hunks.others(&[]));
+/// The search for what to keep. It chooses among whole groups of units, so no run is spent inside a group.
+struct Search<'a, 'c> {
+    case: &'a Case<'c>,
+    hunks: &'a Hunks,
+    /// Each unit stands alone.
+    strict: bool,
+}
+
+impl Search<'_, '_> {
+    fn sort_out(&self, trimmed: &mut Trimmed) -> Result<(), Needs> {
+        let chosen = self.choose()?;
+        trimmed.kept = self.with_the_rest(&chosen);
+        let is_code = |unit: &usize| self.hunks.part(*unit).matter == Matter::Code;
+        if self.strict {
+            let belonging = self.hunks.completed(&chosen).into_iter();
+            trimmed.untested = belonging.filter(|unit| is_code(unit) && !chosen.contains(unit)).collect();
+            trimmed.needed = chosen;
+            return Ok(());
+        }
+        // The search showed that each chosen unit is needed with all that it brings. Prose is not what a test needs.
+        let acts = |unit: &usize| self.hunks.part(*unit).matter != Matter::Prose;
+        let acting: Vec<usize> = trimmed.kept.iter().copied().filter(acts).collect();
+        for &unit in &chosen {
+            let without = self.with_the_rest(&all_but(&chosen, unit));
+            if !without.contains(&unit)
+                && acting.iter().all(|other| *other == unit || without.contains(other))
+            {
+                trimmed.needed.push(unit);
+            }
+        }
+        if chosen.is_empty() && acting.len() == 1 && !tests_alone::suffice(self.case)? {
+            trimmed.needed = acting;
+        }
+        self.find_untested(trimmed)
     }
-    let only = if tests_suffice { &[] } else { narrowing(case)? };
-    let passes = |probe: Probe, kept: Vec<usize>| -> Result<bool, Needs> {
-        let key = (probe, kept);
+
+    /// Tries the failing tests without some of the kept hunks, where those tests can be run alone.
+    fn find_untested(&self, trimmed: &mut Trimmed) -> Result<(), Needs> {
+        let part = |unit: usize| self.hunks.part(unit);
+        let code: Vec<usize> =
+            trimmed.kept.iter().rev().copied().filter(|&unit| part(unit).matter == Matter::Code).collect();
+        let mut doubted: Vec<usize> =
+            code.iter().copied().filter(|unit| !trimmed.needed.contains(unit)).collect();
+        if code.len() < 2 || doubted.is_empty() || !failing_tests_run_alone(self.case)? {
+            return Ok(());
+        }
+        doubted.sort_by_key(|&unit| part(unit).tie);
+        for unit in doubted.into_iter().take(MAX_TRIED_FOR_A_TEST) {
+            if trimmed.untested.len() + 1 == code.len() {
+                break;
+            }
+            match self.passes(Probe::FailingTests, all_but(&trimmed.kept, unit))? {
+                true => trimmed.untested.push(unit),
+                false => trimmed.needed.push(unit),
+            }
+        }
+        trimmed.untested.sort_unstable();
+        Ok(())
+    }
+
+    /// The fewest units that satisfy every gate, once what belongs with them is added.
+    fn choose(&self) -> Result<Vec<usize>, Needs> {
+        let hunks = self.hunks;
+        let passes = |probe, chosen: Vec<usize>| self.passes(probe, self.with_the_rest(&chosen));
+        let (anyway, mut chosen) = (self.with_the_rest(&[]), Vec::new());
+        if !tests_alone::suffice(self.case)? {
+            // The fix is looked for in the code. If it lies in prose or litter, the gates say so below.
+            let is_likely = |part: &UnitPart| matches!(part.matter, Matter::Code | Matter::Support);
+            let open = self.choices(&anyway, is_likely);
+            let may_hold_fix = anyway.iter().any(|&unit| is_likely(hunks.part(unit)));
+            if !open.is_empty() && !(may_hold_fix && passes(Probe::FailingTests, Vec::new())?) {
+                chosen = hunks.minimise(&[], &open, |chosen| passes(Probe::FailingTests, chosen))?;
+            }
+        }
+        // What the target does not need, another gate may. Each round but one keeps more, so this ends.
+        let mut may_be_misled = !chosen.is_empty();
+        'rounds: loop {
+            let open = self.choices(&self.with_the_rest(&chosen), |_| true);
+            for gate in (0..self.case.gate_results()?.gates.len()).filter(|_| !open.is_empty()) {
+                if !passes(Probe::GateInEarnest(gate), chosen.clone())? {
+                    // If the code alone does not mend the target, the choice among it meant nothing.
+                    if std::mem::take(&mut may_be_misled) && !passes(Probe::FailingTests, chosen.clone())? {
+                        let all = self.choices(&anyway, |_| true);
+                        chosen = hunks.minimise(&[], &all, |chosen| passes(Probe::FailingTests, chosen))?;
+                    } else {
+                        chosen =
+                            hunks.minimise(&chosen, &open, |chosen| passes(Probe::Gate(gate), chosen))?;
+                    }
+                    continue 'rounds;
+                }
+            }
+            return Ok(chosen);
+        }
+    }
+
+    fn with_the_rest(&self, chosen: &[usize]) -> Vec<usize> {
+        if self.strict { chosen.to_vec() } else { self.hunks.completed(chosen) }
+    }
+
+    fn choices(&self, kept: &[usize], counts: impl Fn(&UnitPart) -> bool) -> Vec<usize> {
+        if self.strict { self.hunks.others(kept) } else { self.hunks.groups_outside(kept, counts) }
+    }
+
+    fn passes(&self, probe: Probe, kept: Vec<usize>) -> Result<bool, Needs> {
+        let (case, key) = (self.case, (probe, kept));
+        if key.1.len() == self.hunks.count() {
+            return Ok(true);
+        }
         if let Some(&known) = case.memo.probes.borrow().get(&key) {
             return Ok(known);
         }
-        let tree = hunks.tree(&key.1);
+        let tree = self.hunks.tree(&key.1);
         let answer = match probe {
-            Probe::FailingTests => mends_target(&case.history, case.baseline, &tree, only, Purpose::Trim)?,
+            Probe::FailingTests => {
+                mends_target(&case.history, case.baseline, &tree, narrowing(case)?, Purpose::Trim)?
+            }
             Probe::Gate(gate) => does_as_well(case, gate, &tree, false)?,
             Probe::GateInEarnest(gate) => does_as_well(case, gate, &tree, true)?,
         };
         case.memo.probes.borrow_mut().insert(key, answer);
         Ok(answer)
-    };
-    let mut kept = Vec::new();
-    if !tests_suffice {
-        kept = hunks.minimise(&[], |kept| passes(Probe::FailingTests, kept))?;
     }
-    // What the target does not need, another gate may. Each round keeps more, so this ends.
-    'rounds: while kept.len() < hunks.count() {
-        for gate in 0..case.gate_results()?.gates.len() {
-            if !passes(Probe::GateInEarnest(gate), kept.clone())? {
-                kept = hunks.minimise(&kept, |kept| passes(Probe::Gate(gate), kept))?;
-                continue 'rounds;
-            }
-        }
-        break;
-    }
-    Ok(kept)
+}
+
+fn all_but(units: &[usize], one: usize) -> Vec<usize> {
+    units.iter().copied().filter(|unit| *unit != one).collect()
+}
+
+/// Whether one run of the failing tests, and of no others, tells whether a tree mends them.
+fn failing_tests_run_alone(case: &Case<'_>) -> Result<bool, Needs> {
+    let failing = Ledger::narrowable(&case.baseline.failing);
+    let on_candidate = case.history.samples(case.history.target, case.candidate);
+    let are_all =
+        !failing.is_empty() && on_candidate.whole().any(|record| record.run.tests.len() <= failing.len());
+    Ok(!case.baseline.is_flaky() && (are_all || !narrowing(case)?.is_empty()))
 }
 
 /// The failing tests, if they pass on the candidate when run alone; some need their neighbours. It counts as a repeat.

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cases;
+mod damage;
 mod facts;
 mod limits;
 mod releases;
@@ -9,4 +10,5 @@ mod split;
 mod spoil;
 mod support;
 mod tables;
+mod trimming;
 mod units;
