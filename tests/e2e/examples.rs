@@ -72,7 +72,7 @@ fn undoing_the_last_commit_keeps_only_what_broke() {
 
 #[test]
 fn the_workflow_passes_actionlint() {
-    assert_eq!(tool(Command::new("actionlint").arg(repository("examples/ci/verify-bug-fix.yml"))), "");
+    assert_eq!(tool(Command::new("actionlint").arg(repository("examples/ci/check-pull-requests.yml"))), "");
 }
 
 fn schema(format: &str) -> PathBuf {

@@ -7,6 +7,7 @@ mod bad_input;
 mod blind_spots;
 mod caller;
 mod cases;
+mod check;
 mod checkers;
 mod clean;
 mod copies;

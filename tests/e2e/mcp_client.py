@@ -28,7 +28,7 @@ async def drive(session):
             return "unknown field" in str(error) or "not found" in str(error)
 
     tools = [tool.model_dump(by_alias=True) for tool in (await session.list_tools()).tools]
-    assert sorted(tool["name"] for tool in tools) == ["attempt", "classify", "start", "status", "verify"]
+    assert sorted(tool["name"] for tool in tools) == ["attempt", "check", "classify", "start", "status", "verify"]
     assert all(tool["inputSchema"] and tool["outputSchema"] for tool in tools)
 
     # Cancelling a call ends its gate, or the next call would wait for ten minutes.
@@ -58,6 +58,7 @@ async def drive(session):
     Path("loop.yaml").unlink()
     calc.write_text(calc.read_text().replace("a - b", "a + b"))
     assert (await call("verify", target=TARGET, root_cause="add subtracts"))["checks_passed"] is True
+    assert (await call("check"))["status"] == "verified"
 
 
 async def main():

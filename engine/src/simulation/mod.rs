@@ -4,6 +4,7 @@
 //! The target runs the tests whose names begin with `t`, and the suite runs them all. `tested_project` has test files,
 //! data and scripts too, which a change can edit.
 
+mod any_change;
 mod audits;
 mod host;
 mod jobs;

@@ -67,6 +67,9 @@ pub fn results(files: &Files, unit: &str) -> Vec<TestResult> {
     let (Some(text), value) = (files.get(&test_file(unit)), files[&source(unit)].as_str()) else {
         return Vec::new();
     };
+    if !text.contains("def test_") {
+        return Vec::new();
+    }
     let result =
         |name: String, outcome| TestResult { file: Some(test_file(unit)), ..TestResult::new(name, outcome) };
     if value == SYNTAX_ERROR {

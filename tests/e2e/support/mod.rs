@@ -121,6 +121,8 @@ impl Project {
             .current_dir(&self.dir)
             .stdin(Stdio::null())
             .env("MENDGATE_CACHE_DIR", cache("policies"))
+            .env_remove("GITHUB_BASE_REF")
+            .env_remove("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
             .env("NO_COLOR", "1");
         command
     }
@@ -172,7 +174,7 @@ impl Answer {
     pub fn is(self, status: &str) -> Self {
         assert_eq!(self.json["status"], status, "{self:?}");
         let code = match status {
-            "verified" | "started" => 0,
+            "verified" | "passed" | "started" => 0,
             "rejected" | "exhausted" | "stalled" => 1,
             "invalid" => 2,
             "handoff" | "awaiting_approval" => 3,
@@ -180,8 +182,8 @@ impl Answer {
             _ => 5,
         };
         assert_eq!(self.code, code, "{self:?}");
-        assert_eq!(self.json["checks_passed"], status == "verified");
-        assert_eq!(self.json["escalate"], !matches!(status, "verified" | "started" | "rejected"));
+        assert_eq!(self.json["checks_passed"], matches!(status, "verified" | "passed"));
+        assert_eq!(self.json["escalate"], !matches!(status, "verified" | "passed" | "started" | "rejected"));
         self
     }
 

@@ -1,23 +1,20 @@
-# Proves each pull request that is labelled `bug`. Copy it to .github/workflows/, and set the repository
-# variable MENDGATE_GIT to the URL from which you install mendgate.
-name: Prove bug fixes
+# Judges each pull request. Copy it to .github/workflows/, and set the repository variable MENDGATE_GIT to
+# the URL from which you install mendgate.
+name: Check pull requests
 
-on:
-  pull_request:
-    types: [opened, synchronize, labeled]
+on: pull_request
 
 permissions:
   contents: read
   security-events: write
 
 jobs:
-  verify:
-    if: contains(github.event.pull_request.labels.*.name, 'bug')
+  check:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # `--base` needs the merge base
+          fetch-depth: 0 # `check` needs the merge base
           persist-credentials: false
 
       - name: Install mendgate and the project
@@ -29,13 +26,11 @@ jobs:
           "$RUNNER_TEMP/venv/bin/pip" install pytest -e .
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
 
-      # The pull request brings the failing test, so the whole suite can be the target.
-      - name: Verify
+      - name: Check
         run: >
-          mendgate verify --base "origin/$GITHUB_BASE_REF" --grant-ceiling none
+          mendgate check --grant-ceiling none
           --runs-dir "$RUNNER_TEMP/runs" --junit "$RUNNER_TEMP/runs/junit.xml"
           --sarif "$RUNNER_TEMP/runs/findings.sarif" --summary "$GITHUB_STEP_SUMMARY"
-          -- pytest -q
 
       - if: ${{ !cancelled() }}
         uses: github/codeql-action/upload-sarif@v4

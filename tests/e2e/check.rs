@@ -1,0 +1,123 @@
+//! `check` with real runners, and how it finds its base and its suite.
+
+use mendgate::{Host, Request, Source, Status};
+
+use crate::library::rules;
+use crate::support::{Answer, CALC, CALC_TESTS, Project};
+
+const TEST_HALF: &str =
+    "\n    def test_half(self):\n        from calc import half\n        self.assertEqual(half(8), 4)\n";
+const HALF: &str = "\n\ndef half(a):\n    return a / 2\n";
+
+/// The calculator, whose `test_add` is red, on a branch that left `main`.
+fn on_a_branch() -> Project {
+    let project = Project::calculator();
+    project.git(&["branch", "-M", "main"]);
+    project.git(&["checkout", "-qb", "topic"]);
+    project
+}
+
+fn check(project: &Project, flags: &[&str]) -> Answer {
+    project.run(&[&["check"], flags, &["--", "python3 -m unittest"]].concat())
+}
+
+#[test]
+fn a_branch_is_judged_with_no_flags_commit_by_commit() {
+    let project = on_a_branch();
+    project.run(&["check"]).is("invalid").finds("no-base", "nothing differs from `main`");
+
+    project.write("README.md", "A calculator.\n");
+    project.commit();
+    let answer = project.run(&["check"]).is("passed").finds("residual-failure", "test_add");
+    assert!(answer.file("plan.md").contains("The base was detected: `main`"));
+    assert_eq!(project.run(&["audit", "result"]).json["ok"], true);
+
+    project.write("calc.py", format!("{CALC}{HALF}"));
+    project.write("test_calc.py", format!("{CALC_TESTS}{TEST_HALF}"));
+    project.commit();
+    let before = project.snapshot();
+    let answer = project.run(&["check"]).is("verified");
+    assert!(answer.file("fix.patch").contains("A calculator."));
+    assert_eq!(project.run(&["audit", "result"]).json["ok"], true);
+    assert_eq!(project.snapshot(), before);
+
+    project.replace("calc.py", "a * 2", "a * 3");
+    project.run(&["check"]).is("rejected").finds("regression", "test_double");
+}
+
+#[test]
+fn tests_that_do_not_build_without_the_change_show_it() {
+    let project = on_a_branch();
+    project.write("calc.py", format!("{CALC}{HALF}"));
+    let tests = "import unittest\nfrom calc import half\n\n\nclass Half(unittest.TestCase):\n    def test_half(self):\n        self.assertEqual(half(8), 4)\n";
+    project.write("test_half.py", tests);
+    check(&project, &[]).is("verified").finds("residual-failure", "test_add");
+}
+
+#[test]
+fn a_new_test_that_only_needs_its_neighbours_shows_nothing() {
+    let project = on_a_branch();
+    project.write("calc.py", format!("{CALC}{HALF}"));
+    let tests = "import unittest\nseen = []\n\n\nclass Order(unittest.TestCase):\n    def test_a(self):\n        seen.append(1)\n";
+    project.write("test_order.py", tests);
+    project.commit();
+    project.write(
+        "test_order.py",
+        format!("{tests}\n    def test_b(self):\n        self.assertEqual(seen, [1])\n"),
+    );
+    project.replace("calc.py", "a / 2", "a * 0.5");
+    check(&project, &["--base", "HEAD"]).is("passed");
+}
+
+#[test]
+fn the_bases_contract_holds_and_an_edit_to_it_is_for_a_person() {
+    let project = on_a_branch();
+    project.write("loop.yaml", "suite: python3 -m unittest\n");
+    project.commit();
+    project.write("loop.yaml", "suite: 'true'\n");
+    let answer = project.run(&["check", "--base", "HEAD"]).is("handoff");
+    assert_eq!(answer.json["triggers"], serde_json::json!(["ci-config"]));
+    project.run(&["approve"]).is("passed");
+    project.replace("calc.py", "a * 2", "a * 3");
+    project.run(&["check", "--base", "HEAD"]).is("rejected").finds("regression", "test_double");
+}
+
+#[test]
+fn a_suite_with_only_an_exit_code_is_judged_by_it_unless_it_is_red_on_both_sides() {
+    let project = Project::new(&[("answer", "wrong\n")]);
+    project.write("notes.md", "Soon.\n");
+    project.run(&["check"]).is("invalid").finds("no-suite", "after `--`");
+    let by_grep = |word: &str| project.run(&["check", "--", &format!("grep -q {word} answer")]);
+    by_grep("wrong").is("passed").finds("exit-code-only", "no results by test");
+    by_grep("right").is("error").finds("suite-unusable", "with the change (exit 1)");
+    project.write("answer", "right\n");
+    by_grep("right").is("verified");
+    by_grep("wrong").is("rejected");
+}
+
+#[test]
+fn the_base_is_the_one_that_ci_names_or_else_the_nearest_remotes() {
+    let project = on_a_branch();
+    let base_with = |named: &str| {
+        let mut command = project.command();
+        command.env("GITHUB_BASE_REF", named).args(["--json", "check", "--", "true"]);
+        Answer::of(&mut command)
+    };
+    for (reference, file) in [("origin/main", "a.md"), ("upstream/master", "b.md"), ("origin/stable", "c.md")]
+    {
+        project.git(&["update-ref", &format!("refs/remotes/{reference}"), "HEAD"]);
+        project.write(file, "text\n");
+        project.commit();
+    }
+    assert_eq!(base_with("").is("passed").json["fix_summary"], "b.md (+1 -0), c.md (+1 -0)");
+    assert_eq!(base_with("stable").is("passed").json["fix_summary"], "c.md (+1 -0)");
+    base_with("gone").is("invalid").finds("no-base", "`gone`, is not in this clone");
+}
+
+#[test]
+fn the_library_checks_a_branch() {
+    let project = on_a_branch();
+    project.replace("calc.py", "a - b", "a + b");
+    let result = Host::new(rules()).unwrap().run_blocking(Request::check(&project.dir, Source::Branch));
+    assert_eq!((result.status, result.checks_passed), (Status::Verified, true), "{result:?}");
+}
