@@ -79,13 +79,13 @@ fn begin(
     let baseline = plan::base::baseline(request, mode)?;
     let sandboxed = SandboxedProject::open(host, request, &request.dir, &baseline, runs.outside_default())?;
     let files = Files::new(request, &request.dir, sandboxed.as_deref())?;
-    let mut task = plan::task(host, request, mode, &files)?;
-    secrets.add(&grants::redactor(&task.contract));
-    let policies = plan::policies(host, request, &task.contract, &files)?;
     let change = mode
         .has_one_attempt()
-        .then(|| change_to_judge(host, request, sandboxed.as_deref(), &task))
+        .then(|| change_to_judge(host, request, sandboxed.as_deref(), files.folder()))
         .transpose()?;
+    let mut task = plan::task(host, request, mode, &files, change.as_ref())?;
+    secrets.add(&grants::redactor(&task.contract));
+    let policies = plan::policies(host, request, &task.contract, &files)?;
     if matches!(request.source, Source::Branch) {
         if change.as_ref().is_some_and(Change::is_empty) {
             return Err(plan::base::nothing_differs(&baseline));
@@ -206,13 +206,16 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
             let tree = sandboxed
                 .as_deref()
                 .filter(|_| is_due && task.mode == Mode::Attempt && !state.attempts.is_empty());
-            match tree.map(|sandboxed| change_to_judge(host, request, Some(sandboxed), &task)).transpose()? {
+            match tree
+                .map(|sandboxed| change_to_judge(host, request, Some(sandboxed), &task.folder))
+                .transpose()?
+            {
                 Some(change) if change.digest() != judged => run.judge_instead(change),
                 _ => outcome,
             }
         }
         Action::Attempt | Action::AttemptIfChanged => {
-            let change = change_to_judge(host, request, sandboxed.as_deref(), &task)?;
+            let change = change_to_judge(host, request, sandboxed.as_deref(), &task.folder)?;
             match state.outcome.as_ref().filter(|outcome| outcome.status != Status::Error) {
                 Some(outcome) if request.action == Action::AttemptIfChanged && judged == change.digest() => {
                     outcome.clone()
@@ -266,7 +269,7 @@ fn change_to_judge(
     host: &Resources,
     request: &Request,
     sandboxed: Option<&SandboxedProject>,
-    task: &Task,
+    folder: &str,
 ) -> Result<Change, Fault> {
     let project = || {
         sandboxed.map(SandboxedProject::project).ok_or_else(|| {
@@ -287,7 +290,7 @@ fn change_to_judge(
             let mut change = project()?.working_change().clone();
             // A new file that the person named with a flag, such as a policy, is a setting and no part of the change.
             let root = project()?.root();
-            let named = plan::named_files(&request.settings, &task.folder, root);
+            let named = plan::named_files(&request.settings, folder, root);
             for path in named.into_iter().chain(plan::rules_files(host, root)) {
                 if change.get(&path).is_some_and(|file| file.before.is_none()) {
                     change.set(path, None, None);

@@ -118,6 +118,7 @@ fn the_base_is_the_one_that_ci_names_or_else_the_nearest_remotes() {
 fn the_library_checks_a_branch() {
     let project = on_a_branch();
     project.replace("calc.py", "a - b", "a + b");
-    let result = Host::new(rules()).unwrap().run_blocking(Request::check(&project.dir, Source::Branch));
+    let result =
+        Host::with_rules(rules()).unwrap().run_blocking(Request::check(&project.dir, Source::Branch));
     assert_eq!((result.status, result.checks_passed), (Status::Verified, true), "{result:?}");
 }

@@ -25,6 +25,8 @@ fn check(baseline: &str, edit: &str, seed: u64) -> (Run, Outcome) {
 fn told(baseline: &str, edit: &str) -> String {
     let (_, outcome) = check(baseline, edit, 7);
     let codes = outcome.findings.iter().map(|finding| finding.code.as_str());
+    // The simulated sources are in no language.
+    let codes = codes.filter(|code| *code != codes::PATH_RULES_ONLY);
     [outcome.status.as_str()].into_iter().chain(codes).collect::<Vec<_>>().join(" ")
 }
 
@@ -36,7 +38,7 @@ fn whole_runs(run: &Run) -> usize {
 fn a_change_that_no_test_shows_passes_for_two_runs() {
     for edit in ["t1=fine", "README.md=better", ""] {
         let (run, outcome) = check("t1=good t2=good", edit, 7);
-        assert_eq!((outcome.status, outcome.findings.as_slice()), (Status::Passed, [].as_slice()), "{edit}");
+        assert_eq!(told("t1=good t2=good", edit), "passed", "{outcome:?}");
         assert!(run.state().runs.len() <= 2, "{edit}");
     }
 }

@@ -23,4 +23,4 @@ pub use output::Output;
 pub use probe::{Probe, Request};
 pub use report::{Counts, Kind, Outcome, Report, TestResult};
 pub use saved::read_log;
-pub use suite::{Listing, detect_suite, suite_gaps};
+pub use suite::{Listing, detect_suite, detect_suites, suite_gaps};

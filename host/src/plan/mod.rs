@@ -12,7 +12,7 @@ pub(crate) use files::Files;
 #[cfg(feature = "cli")]
 pub(crate) use files::{CONTRACT_NAMES, opened_by};
 pub(crate) use imposed::{check_proven_under, check_stored, restore_defaults, rules_files};
-use mendgate_engine::{Contract, Fault, Gate, Mode, Policies, Task, codes};
+use mendgate_engine::{Change, Contract, Fault, Gate, Mode, Policies, Task, codes};
 pub(crate) use reserved::{check_reserved, reserved};
 
 use crate::command_line::script;
@@ -31,6 +31,7 @@ pub(crate) fn task(
     request: &Request,
     mode: Mode,
     files: &Files<'_>,
+    change: Option<&Change>,
 ) -> Result<Task, Fault> {
     let project = request.contract.clone().map_or_else(|| files.contract(), Ok)?;
     let mut notes: Vec<String> =
@@ -45,7 +46,15 @@ pub(crate) fn task(
     files.check_modules(&contract, request)?;
     let mut suite_gaps = Vec::new();
     if contract.suite.is_none() {
-        contract.suite = detected_suite(&contract, files);
+        contract.suite = match change.filter(|_| mode == Mode::Check && contract.target.is_none()) {
+            Some(change) => {
+                let mut suites = suites_for(change, files).into_iter();
+                let first = suites.next();
+                contract.quality_gates.extend(suites);
+                first
+            }
+            None => detected_suite(&contract, files),
+        };
         notes.push(match &contract.suite {
             Some(suite) => format!("The suite was detected: `{}`. `--suite` names another.", suite.run),
             None => {
@@ -128,6 +137,13 @@ fn make_suite_the_target(contract: &mut Contract) -> Result<(), Fault> {
     contract.quality_gates.extend(contract.target.replace(suite.clone()));
     contract.suite = Some(suite);
     Ok(())
+}
+
+fn suites_for(change: &Change, files: &Files<'_>) -> Vec<Gate> {
+    let changed: Vec<&str> = change.files().map(|(path, _)| path).collect();
+    let suites =
+        mendgate_results::detect_suites(&changed, &|path| files.text(path), &|folder| files.names(folder));
+    suites.into_iter().map(Gate::from).collect()
 }
 
 fn detected_suite(contract: &Contract, files: &Files<'_>) -> Option<Gate> {

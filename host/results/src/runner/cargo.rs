@@ -26,7 +26,10 @@ impl Runner for Cargo {
             suite.extend(rust::select_all(&[], project.read));
             let call = project.target.iter().find(|words| words.iter().any(|word| word == "cargo"));
             suite.extend(call.into_iter().flat_map(|words| features(words)));
-            Suite { command: quote(&suite, false), fits_target: project.target_names(&["cargo"]) }
+            Suite {
+                command: quote(&suite, false),
+                fits_target: project.target_names(&["cargo"]) || project.concerns(&["rs"]),
+            }
         })
     }
 

@@ -26,7 +26,7 @@ pub(super) struct Go;
 
 impl Runner for Go {
     fn detect(&self, project: &Project<'_>) -> Option<Suite> {
-        let fits_target = project.target_words().any(|word| word == "go");
+        let fits_target = project.target_words().any(|word| word == "go") || project.concerns(&["go"]);
         project.has("go.mod").then(|| Suite { command: "go test ./...".to_owned(), fits_target })
     }
 

@@ -1,4 +1,6 @@
-//! The suite that a project's files suggest, for a target that runs no tests.
+//! The suite that a project's files suggest, for a change, or for a target that runs no tests.
+
+use std::collections::BTreeSet;
 
 use super::Listing;
 use crate::paths::file_name;
@@ -8,6 +10,8 @@ use crate::{Lookup, runner};
 pub(crate) struct Project<'a> {
     /// The words of each of the target's simple commands.
     pub target: &'a [Vec<String>],
+    /// With no target: the endings of the files that are to be tested.
+    pub endings: &'a [&'a str],
     pub read: Lookup<'a>,
     pub list: Listing<'a>,
 }
@@ -16,7 +20,7 @@ pub(crate) struct Project<'a> {
 pub(crate) struct Suite {
     /// Shell text.
     pub command: String,
-    /// Whether the target is in the same language. In a project of several languages, such a suite is chosen.
+    /// Whether the target or the change is in the same language. In a project of several languages, such a suite is chosen.
     pub fits_target: bool,
 }
 
@@ -29,6 +33,11 @@ impl Project<'_> {
         self.target.iter().flatten()
     }
 
+    /// Whether a file that is to be tested has one of these endings.
+    pub fn concerns(&self, endings: &[&str]) -> bool {
+        self.endings.iter().any(|ending| endings.contains(ending))
+    }
+
     /// Whether the target has a word that starts like one of these programs, as `python3.12` does like `python`.
     pub fn target_names(&self, programs: &[&str]) -> bool {
         self.target_words().any(|word| programs.iter().any(|program| file_name(word).starts_with(program)))
@@ -36,9 +45,31 @@ impl Project<'_> {
 }
 
 pub(super) fn from_files(target: &[Vec<String>], read: Lookup<'_>, list: Listing<'_>) -> Option<String> {
-    let project = Project { target, read, list };
-    let suites = runner::all().filter_map(|runner| runner.detect(&project)).chain(make_goal(&project));
-    suites.min_by_key(|suite| !suite.fits_target).map(|suite| suite.command)
+    best(&Project { target, endings: &[], read, list }).map(|suite| suite.command)
+}
+
+/// The shell command of the suite for each language of the `changed` files, or else of the project's first suite.
+pub fn detect_suites(changed: &[&str], read: Lookup<'_>, list: Listing<'_>) -> Vec<String> {
+    let best_for = |endings: &[&str]| best(&Project { target: &[], endings, read, list });
+    let endings: BTreeSet<&str> = changed.iter().copied().filter_map(ending).collect();
+    let fitting =
+        endings.into_iter().filter_map(|ending| best_for(&[ending])).filter(|suite| suite.fits_target);
+    let commands: BTreeSet<String> = fitting.map(|suite| suite.command).collect();
+    if !commands.is_empty() {
+        return Vec::from_iter(commands);
+    }
+    let at_top = list("");
+    let at_top: Vec<&str> = at_top.iter().filter_map(|name| ending(name)).collect();
+    Vec::from_iter(best_for(&[]).or_else(|| best_for(&at_top)).map(|suite| suite.command))
+}
+
+fn ending(path: &str) -> Option<&str> {
+    Some(file_name(path).rsplit_once('.')?.1)
+}
+
+fn best(project: &Project<'_>) -> Option<Suite> {
+    let suites = runner::all().filter_map(|runner| runner.detect(project)).chain(make_goal(project));
+    suites.min_by_key(|suite| !suite.fits_target)
 }
 
 fn make_goal(project: &Project<'_>) -> Option<Suite> {

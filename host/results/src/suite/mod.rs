@@ -5,6 +5,7 @@ mod widen;
 
 use mendgate_tools::{Step, is_assignment, shell_text, simple_commands, steps};
 
+pub use self::files::detect_suites;
 use self::files::from_files;
 pub(crate) use self::files::{Project, Suite};
 pub(crate) use self::widen::Options;

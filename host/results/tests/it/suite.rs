@@ -174,3 +174,16 @@ fn what_a_suite_leaves_out_is_named() {
     assert_eq!(gaps("libs/a", "pytest", "true"), "");
     assert_eq!(gaps(".", "npx jest", "true"), "");
 }
+
+#[test]
+fn a_change_gets_the_suite_of_each_language_that_it_touches() {
+    let project =
+        Project::new("--- Cargo.toml\n--- pytest.ini\n--- package.json\n{\"scripts\": {\"test\": \"jest\"}}");
+    let suites = |changed: &[&str]| {
+        mendgate_results::detect_suites(changed, &|name| project.read(name), &|_| Vec::new()).join(", ")
+    };
+    assert_eq!(suites(&["src/lib.rs", "README.md"]), "cargo test");
+    assert_eq!(suites(&["web/a.ts", "web/b.js", "a.py"]), "npm test, python3 -m pytest");
+    assert_eq!(suites(&["README.md"]), suites(&[]));
+    assert!(!suites(&[]).is_empty());
+}

@@ -23,7 +23,8 @@ pub(crate) fn detect(project: &Project<'_>) -> Option<Suite> {
         "npm" if is_workspace(project.read) => "npm test --workspaces --if-present".to_owned(),
         _ => return None,
     };
-    let fits_target = project.target_names(&["npm", "npx", "pnpm", "yarn", "node", "tsc", "eslint"]);
+    let fits_target = project.target_names(&["npm", "npx", "pnpm", "yarn", "node", "tsc", "eslint"])
+        || project.concerns(&["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"]);
     Some(Suite { command, fits_target })
 }
 

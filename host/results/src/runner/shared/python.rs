@@ -15,7 +15,11 @@ pub(crate) fn suite(project: &Project<'_>, arguments: &str) -> Suite {
     let named = project.target_words().find(|word| file_name(word).starts_with("python"));
     let usual = if project.has(".venv/pyvenv.cfg") { ".venv/bin/python" } else { "python3" };
     let interpreter = named.and_then(|word| shlex::try_quote(word).ok()).unwrap_or(usual.into());
-    Suite { command: format!("{interpreter} {arguments}"), fits_target: project.target_names(&PROGRAMS) }
+    Suite { command: format!("{interpreter} {arguments}"), fits_target: is_wanted(project) }
+}
+
+fn is_wanted(project: &Project<'_>) -> bool {
+    project.target_names(&PROGRAMS) || project.concerns(&["py", "pyi"])
 }
 
 /// Where a project's tests are, and what they are written for.
@@ -27,7 +31,7 @@ pub(crate) struct TestFiles {
 /// What the test files themselves show, for a project whose settings name no runner.
 pub(crate) fn test_files(project: &Project<'_>) -> Option<TestFiles> {
     let marks = ["pyproject.toml", "setup.py", "requirements.txt", "tests/__init__.py"];
-    if !project.target_names(&PROGRAMS) && !marks.iter().any(|name| project.has(name)) {
+    if !is_wanted(project) && !marks.iter().any(|name| project.has(name)) {
         return None;
     }
     let by_content = ["tests", "test", ""].into_iter().find_map(|folder| {
