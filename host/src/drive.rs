@@ -56,8 +56,9 @@ fn act(host: &Resources, request: &Request, secrets: &mut Redactor) -> RunResult
 /// The request that goes on in place, if `result` shows that a copy of the project does not work.
 fn in_place_instead(mut request: Request, result: &RunResult) -> Option<Request> {
     let shown = result.findings.first().filter(|finding| finding.code == codes::CANNOT_COPY)?;
-    // The records of a store that the caller brought are the caller's to give back.
-    if request.parts.store.is_some() {
+    // The records of a store that the caller brought are the caller's to give back, and a replay never writes
+    // the project.
+    if request.parts.store.is_some() || request.replayed.is_some() {
         return None;
     }
     let why = shown.message.trim_end_matches(IN_PLACE_ADVICE);
@@ -95,9 +96,13 @@ fn begin(
     let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
     origin.project_chose_endpoint = task.contract.repairer.endpoint != request.settings.repairer.endpoint;
+    origin.replayed = request.replayed.as_ref().map(|commit| commit.id.clone());
 
-    let folder =
-        request.parts.store.is_none().then(|| runs.create(&plan::topic(&task))).transpose()?.map(Arc::new);
+    let create = || match &origin.replayed {
+        Some(commit) => runs.create_for_replay(commit),
+        None => runs.create(&plan::topic(&task)),
+    };
+    let folder = request.parts.store.is_none().then(create).transpose()?.map(Arc::new);
     if let (Mode::Attempt, Some(sandboxed)) = (mode, &sandboxed) {
         origin.frozen = Some(Frozen::create(sandboxed, &task, folder.as_deref())?);
     }
@@ -135,6 +140,7 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     let records = folder.as_ref().map_or_else(|| request.parts.records.clone(), |folder| folder.records());
     let state = RunState::fold(&records)?;
     let mut origin = Origin::of(&state.task)?;
+    origin.refuse_replayed()?;
     let store: Arc<dyn Store> = match (&folder, &request.parts.store) {
         (Some(folder), _) => folder.clone(),
         (None, store) => store.clone().ok_or_else(|| Fault::new(codes::STORE, "the run has no store"))?,
@@ -276,6 +282,9 @@ fn change_to_judge(
             Fault::invalid(codes::NO_PROJECT, "with a workspace of your own, pass `Source::Change`")
         })
     };
+    if let Some(commit) = &request.replayed {
+        return project()?.change_of(&commit.id).map_err(tree_fault);
+    }
     match &request.source {
         Source::Change(change) => Ok(change.clone()),
         Source::Patch(patch) => project()?.resolve_patch(patch).map_err(|error| {

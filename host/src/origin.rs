@@ -32,6 +32,9 @@ pub(crate) struct Origin {
     /// For a branch: the first few files that were judged with it, and are not in its commits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
+    /// The past commit that `replay` judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replayed: Option<String>,
     /// Whether the model's endpoint came from the project, and not from the caller.
     pub project_chose_endpoint: bool,
     /// The name of the frozen baseline, for a loop that the caller owns.
@@ -111,6 +114,16 @@ impl Origin {
             Rules::of_sandbox(Given::Record, origin.grant_ceiling.take(), origin.least_sandbox.take());
         origin.rules.extend(released.map(Kept::from));
         Ok(origin)
+    }
+
+    /// Refuses to go on with the run of a past commit, or to apply it.
+    pub fn refuse_replayed(&self) -> Result<(), Fault> {
+        let Some(commit) = &self.replayed else { return Ok(()) };
+        let message = format!(
+            "this run replayed the past commit {commit:.7}, and is only for reading; run `mendgate replay` again, \
+             with `--allow TRIGGER` or `--yes` to see what an approval would lead to"
+        );
+        Err(Fault::invalid(codes::NO_RUN, message))
     }
 
     pub fn to_json(&self) -> serde_json::Value {

@@ -113,6 +113,8 @@ pub struct Request {
     pub(crate) patch_name: Option<String>,
     /// The branch that a CI service says the pull request is for.
     pub(crate) merges_into: Option<String>,
+    /// The past commit that is judged against its parent, in place of `source`.
+    pub(crate) replayed: Option<mendgate_tree::Commit>,
     pub(crate) waiting: Option<Waiting>,
 }
 
@@ -149,6 +151,7 @@ impl Request {
             cannot_copy: None,
             patch_name: None,
             merges_into: None,
+            replayed: None,
             waiting: None,
         }
     }

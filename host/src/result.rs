@@ -104,7 +104,12 @@ impl RunResult {
             output: output.map(|bytes| excerpt(&String::from_utf8_lossy(&bytes), OUTPUT_BYTES)),
             cost: state.cost,
             elapsed_ms: state.elapsed_ms,
-            next: facts::next_step(outcome, state),
+            next: match origin.replayed {
+                Some(commit) => {
+                    format!("This is a replay of the past commit {commit:.7}, so nothing waits for you.")
+                }
+                None => facts::next_step(outcome, state),
+            },
             fix,
             ..Self::bare(
                 outcome.status,

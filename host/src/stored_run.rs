@@ -102,6 +102,7 @@ impl StoredRun {
     /// Writes the proven fix into the project that holds `dir`, all or nothing, and commits nothing.
     /// Gives `false` if the project had it already. Ask [`Self::tree_moved`] whether the proof still holds there.
     pub fn apply(&self, dir: impl AsRef<Path>) -> Result<bool, Fault> {
+        Origin::of(&self.state.task).ok().map_or(Ok(()), |origin| origin.refuse_replayed())?;
         let (Some(proof), Some(attempt)) = (self.state.proof(), self.state.attempts.last()) else {
             let status = self.state.status().map_or("unfinished", Status::as_str);
             return Err(Fault::invalid(

@@ -26,6 +26,7 @@ mod policy_kit;
 mod projects;
 mod proof;
 mod releases;
+mod replay;
 mod reports;
 mod rules;
 mod search;

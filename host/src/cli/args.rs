@@ -78,6 +78,12 @@ Examples:
   mendgate verify --patch fix.patch -- cargo test
   mendgate verify --base origin/main --sarif mendgate.sarif -- npm test")]
     Verify(Box<Verify>),
+    /// Show what `check` would have said of your last commits, and at what cost
+    #[command(
+        mut_arg("in_place", |flag| flag.hide(true)),
+        after_help = "Examples:\n  mendgate replay\n  mendgate replay --last 50 --allow ci-config -- npm test"
+    )]
+    Replay(Box<Replay>),
     /// Record the baseline and reproduce a failure that you or your agent will mend
     #[command(
         after_help = "Example:\n  mendgate start --yes -- pytest -q\n  (edit)\n  mendgate attempt --root-cause 'tax was added twice'"
@@ -245,6 +251,28 @@ pub(super) struct Verify {
     pub root_cause: Option<String>,
     #[command(flatten)]
     pub start: Start,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Replay {
+    /// How many commits, from HEAD along first parents
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub last: u32,
+    /// Approve in advance the grants that each commit's loop.yaml asks for
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Approve a handoff trigger in advance
+    #[arg(long, value_name = "TRIGGER", value_delimiter = ',')]
+    pub allow: Vec<String>,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+    #[command(flatten)]
+    pub contract: ContractFlags,
+    #[command(flatten)]
+    pub parallel: JobsFlag,
+    /// The command that runs the tests [default: loop.yaml's suite, or the one detected]
+    #[arg(last = true, value_name = "SUITE")]
+    pub command: Vec<String>,
 }
 
 #[derive(Debug, Args)]

@@ -56,12 +56,16 @@ fn chosen(flags: &Clean, runs: &Runs) -> Result<Vec<PathBuf>, Fault> {
     let mut old = runs.list();
     if !flags.all {
         let started = runs.started();
+        // Counted apart, or one replay would push out every other run. None of them waits for anyone.
+        let mut replayed: Vec<_> = old.extract_if(.., |run| Runs::is_replayed(run)).collect();
+        replayed.truncate(replayed.len().saturating_sub(flags.keep));
         old.truncate(old.len().saturating_sub(flags.keep));
         old.retain(|path| match result_of(path).status {
             Status::Handoff | Status::AwaitingApproval => false,
             Status::Started | Status::Rejected => started.as_ref() != Some(path),
             _ => true,
         });
+        old.append(&mut replayed);
     }
     old.extend(runs.without_events());
     Ok(old)

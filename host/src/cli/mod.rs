@@ -14,6 +14,7 @@ mod init;
 mod mcp;
 mod policy;
 mod progress;
+mod replay;
 mod rules;
 mod signals;
 mod stored;
@@ -148,6 +149,7 @@ fn run(Cli { dir, json, runs_dir, command }: Cli, rules_files: &[PathBuf]) -> Re
         Command::Generate(generate) => drive::fix(generate.fix, Some(&generate.spec), context),
         Command::Check(check) => drive::check(*check, context),
         Command::Verify(verify) => drive::verify(*verify, context),
+        Command::Replay(replay) => replay::run(&replay, context),
         Command::Start(start) => drive::start(&start, context),
         Command::Attempt(attempt) => drive::attempt(*attempt, context),
         Command::Approve(approve) => drive::approve(*approve, context),

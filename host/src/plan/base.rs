@@ -7,6 +7,9 @@ use crate::exec::tree_fault;
 use crate::request::{Request, Source};
 
 pub(crate) fn baseline(request: &Request, mode: Mode) -> Result<BaselineSource, Fault> {
+    if let Some(commit) = &request.replayed {
+        return Ok(BaselineSource::ParentOf(commit.id.clone()));
+    }
     Ok(match &request.source {
         _ if !mode.has_one_attempt() => BaselineSource::Disk,
         Source::WorkingTree => BaselineSource::Head,

@@ -15,6 +15,8 @@ use crate::paths::{HOME, bad_folder, boundary};
 
 /// Holds the name of the run that `start` began last.
 const STARTED: &str = ".started";
+/// How the name of a past commit's run begins. Any other begins with its date.
+const REPLAYED: &str = "replay-";
 const MAX_NAME_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
@@ -86,9 +88,21 @@ impl Runs {
     }
 
     pub fn create(&self, topic: &str) -> Result<RunFolder, Fault> {
+        self.create_named(&format!("{}-{topic}", jiff::Timestamp::now().strftime("%Y-%m-%d")))
+    }
+
+    /// A folder for the run of a past commit, which is never taken for the latest run.
+    pub fn create_for_replay(&self, commit: &str) -> Result<RunFolder, Fault> {
+        self.create_named(&format!("{REPLAYED}{commit:.7}"))
+    }
+
+    pub fn is_replayed(run: &Path) -> bool {
+        run.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(REPLAYED.as_bytes()))
+    }
+
+    fn create_named(&self, stem: &str) -> Result<RunFolder, Fault> {
         let runs = self.handle()?;
-        let stem = format!("{}-{topic}", jiff::Timestamp::now().strftime("%Y-%m-%d"));
-        let name = |number: u64| if number == 1 { stem.clone() } else { format!("{stem}-{number}") };
+        let name = |number: u64| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") };
         // Doubling finds a free number in few steps however many runs there are.
         let mut taken = 0;
         let mut number = 1;
@@ -178,7 +192,8 @@ impl Runs {
             let found = boundary(&self.dir).distrusting([&self.anchor]).resolve_to_write(path);
             return found.map_err(|error| bad_folder(path, &error));
         }
-        let (found, begin) = if started { (self.started(), "start") } else { (self.list().pop(), "fix") };
+        let latest = || self.list().into_iter().rfind(|run| !Self::is_replayed(run));
+        let (found, begin) = if started { (self.started(), "start") } else { (latest(), "fix") };
         found.ok_or_else(|| {
             Fault::invalid(
                 codes::NO_RUN,

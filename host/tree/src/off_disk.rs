@@ -12,8 +12,9 @@ use crate::git::{Blob, Indexed, Repository};
 use crate::project_scan::ProjectScan;
 use crate::tree::check;
 
-/// Completes a scan against a commit, which so far holds what differs on disk.
-pub(crate) fn include(scanned: &mut ProjectScan, root: &Folder) -> Result<()> {
+/// Completes a scan against a commit, which so far holds what differs on disk. Unless the `checkout_is_judged`,
+/// what the index holds is of no concern.
+pub(crate) fn include(scanned: &mut ProjectScan, root: &Folder, checkout_is_judged: bool) -> Result<()> {
     let mut absent = Change::default();
     let mut working = scanned.working.clone();
     for repository in scanned.repositories.all() {
@@ -23,7 +24,9 @@ pub(crate) fn include(scanned: &mut ProjectScan, root: &Folder) -> Result<()> {
                 .add_left_out_files(&mut absent, &mut working)
                 .map_err(|error| cannot_lay_out(path, error))?;
         }
-        checkout.check_nothing_is_missed(&working)?;
+        if checkout_is_judged {
+            checkout.check_nothing_is_missed(&working)?;
+        }
     }
     for (path, file) in absent.files().filter(|(path, _)| split(path).1 == ".gitignore") {
         let in_baseline = working.get(path).map_or(&file.after, |changed| &changed.before);

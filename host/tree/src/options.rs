@@ -11,6 +11,9 @@ pub enum BaselineSource {
     Head,
     /// The merge base of this revision and `HEAD`.
     MergeBase(String),
+    /// The first parent of this commit, for judging [what that changed](crate::Project::change_of). Uncommitted
+    /// work is no part of it, and all that is ignored today stays, as what the tests need installed.
+    ParentOf(String),
     /// The files as an earlier [`Project::freeze`](crate::Project::freeze) into this folder found them.
     Frozen(PathBuf),
 }

@@ -76,7 +76,7 @@ impl ProjectScan {
             commit: None,
             absent: Change::default(),
             working: Change::default(),
-            from_commit: matches!(baseline, BaselineSource::Head | BaselineSource::MergeBase(_)),
+            from_commit: !matches!(baseline, BaselineSource::Disk | BaselineSource::Frozen(_)),
             frozen_identity: None,
         };
         let large =
@@ -96,13 +96,15 @@ impl ProjectScan {
         let frozen = frozen.as_ref();
         scanned.list(root, frozen, true, ahead)?;
         scanned.compare(root, frozen)?;
-        if scanned.adopt_baseline_rules(frozen) {
+        // The change to a past commit is read from git, so no rule on disk can hide a part of it.
+        let is_past = matches!(baseline, BaselineSource::ParentOf(_));
+        if !is_past && scanned.adopt_baseline_rules(frozen) {
             // A file is left out only if the rules on disk and the baseline's both ignore it.
             scanned.list(root, frozen, false, Ahead::new())?;
             scanned.compare(root, frozen)?;
         }
         if scanned.from_commit {
-            off_disk::include(&mut scanned, root)?;
+            off_disk::include(&mut scanned, root, !is_past)?;
         }
         scanned.frozen_identity = frozen.map(|frozen| frozen.identity().to_owned());
         Ok(scanned)
@@ -114,7 +116,7 @@ impl ProjectScan {
         top: Option<(Git, Location)>,
         baseline: &BaselineSource,
     ) -> Result<()> {
-        let refuse = |why| {
+        let refuse = |why: &str| {
             let root = root.path().display();
             Err(TreeError::NoBaseline(format!(
                 "{root} {why} to compare with; commit the old files, or give the change as a patch"
@@ -133,10 +135,17 @@ impl ProjectScan {
             (Some(head), BaselineSource::MergeBase(revision)) => {
                 Some(repository.merge_base(revision, &head)?)
             }
+            (_, BaselineSource::ParentOf(commit)) => match repository.resolve(&format!("{commit}^"))? {
+                None => return refuse(&format!("has no parent of {commit}")),
+                parent => parent,
+            },
             (head, _) => head,
         };
         if self.from_commit {
             repository.set_base(self.commit.as_deref())?;
+        }
+        if let BaselineSource::ParentOf(commit) = baseline {
+            repository.track_changes_of(commit)?;
         }
         self.add(repository);
         Ok(())

@@ -44,7 +44,10 @@ impl FileTree {
 
     fn check_new_file(&self, path: &str) -> Result<()> {
         let was_found = self.stat(path).is_some() || self.project.scanned().absent.get(path).is_some();
-        if !was_found && self.rules().hides_file(path, |path| self.owns(path)) {
+        let is_tracked =
+            self.project.scanned().repositories.of(path).is_some_and(|holder| holder.tracks(path))
+                && !self.rules().is_in_reserved(path);
+        if !was_found && !is_tracked && self.rules().hides_file(path, |path| self.owns(path)) {
             let reason = "it is ignored, or is a tool's own output; leave it out, or `git add -f` it first";
             return Err(TreeError::unsupported(path, reason));
         }

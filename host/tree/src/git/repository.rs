@@ -116,6 +116,28 @@ impl Repository {
         Ok(())
     }
 
+    /// What `commit` holds at each path where the baseline holds something else.
+    pub fn changed_by(&self, commit: &str) -> Result<BTreeMap<String, Option<Blob>>> {
+        let mut changed = index::differences(&self.git, &self.folder, commit)?;
+        for path in self.committed.keys() {
+            changed
+                .entry(path.clone())
+                .or_insert_with(|| self.index.get(path).map(|entry| entry.blob.clone()));
+        }
+        changed.retain(|path, blob| blob.as_ref() != self.base(path));
+        Ok(changed)
+    }
+
+    /// Counts the paths that `commit` changes as tracked and changed, though they may be ignored by now, or lie
+    /// outside a sparse checkout.
+    pub fn track_changes_of(&mut self, commit: &str) -> Result<()> {
+        for path in self.changed_by(commit)?.into_keys() {
+            let held = self.base(&path).cloned();
+            self.committed.insert(path, held);
+        }
+        Ok(())
+    }
+
     /// What the baseline's commit holds at `path`, or the index if no commit was set.
     pub fn base(&self, path: &str) -> Option<&Blob> {
         self.committed.get(path).map_or_else(|| self.index.get(path).map(|entry| &entry.blob), Option::as_ref)
