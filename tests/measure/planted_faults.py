@@ -102,7 +102,7 @@ def tokens(path: Path, language: str) -> Iterator[Token]:
     """The tokens of a file's product code."""
     text = path.read_bytes().decode()
     if language == "rust":
-        text = re.split(r"#\[(?:test|cfg\(test\))\]\s*(?:fn|mod|const|static)", text)[0]
+        text = re.split(r"#\[(?:test|cfg\(test\))\]\s*(?:fn|mod \w+\s*\{|const|static)", text)[0]
     string = STRING if language == "rust" else STRING + r"|'(?:\\.|[^'\\])*'"
     pattern = (
         rf"(?P<prose>{PROSE[language]})|(?P<string>{string})|(?P<number>\d[\w.]*(?<!\.))"
