@@ -1,6 +1,14 @@
 // Reports the findings of tsc and eslint, and that they ran at all: both print nothing when all is well.
 "use strict";
-const { Channel, relative } = require("./channel.cjs");
+const { Channel, onlyFiles, relative } = require("./channel.cjs");
+
+/**
+ * Ends a checker that writes nothing, in a run that is narrowed to some tests. Their runner must be one that hides the
+ * reporters from its tests, or this could end a checker that a test starts.
+ */
+function skipIfNarrowed() {
+  if (onlyFiles.length && onlyFiles.every((file) => /\.[cm]?[jt]sx?$/.test(file))) process.exit(0);
+}
 
 /** tsc's bundle exports nothing, so this copies what it prints, with the folder that its paths start at. */
 function attachToTsc() {
@@ -16,6 +24,7 @@ function attachToTsc() {
   // In build mode, a project with errors may keep those that depend on it from being checked.
   const builds = process.argv.some((word) => word === "-b" || word === "--build");
   process.on("exit", (code) => channel.close(code === 0 || (printedErrors && !builds)));
+  if (process.argv.includes("--noEmit") && !process.argv.includes("false")) skipIfNarrowed();
 }
 
 function attachToEslint() {
@@ -61,6 +70,7 @@ function attachToEslint() {
     }
     channel.close(code === 0 || (code === 1 && files !== undefined));
   });
+  if (!process.argv.includes("--fix")) skipIfNarrowed();
 }
 
-module.exports = { attachToEslint, attachToTsc };
+module.exports = { attachToEslint, attachToTsc, skipIfNarrowed };

@@ -17,6 +17,8 @@ if (require("node:worker_threads").isMainThread) {
     require("./checkers.cjs").attachToTsc();
   } else if (/[\\/]eslint(\.js)?$/.test(script)) {
     require("./checkers.cjs").attachToEslint();
+  } else if (/[\\/]tsd([\\/]dist[\\/]cli\.js)?$/.test(script)) {
+    require("./checkers.cjs").skipIfNarrowed();
   } else {
     // Any script may turn out to use node:test, or to start jest as react-scripts does.
     require("./node-test.cjs").attachToScript(script);

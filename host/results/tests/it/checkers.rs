@@ -109,3 +109,16 @@ fn ruff_reports_in_a_chain_with_tests() {
 fn an_unknown_command_has_only_its_exit_code() {
     Project::new("").run("echo ok; echo 3 passed; exit 1").shows(": incomplete");
 }
+
+#[test]
+fn a_narrowed_run_leaves_the_linter_out() {
+    let project = Project::new(
+        "--- eslint.config.js\nmodule.exports = [{ files: ['a.js'], rules: { 'no-undef': 'error' } }];\n--- a.js\n1;\n\
+         --- a.test.js\nrequire('node:test')('adds', () => {});",
+    );
+    let command = "eslint && node --test";
+    let whole = project.run(command);
+    project.write("--- a.js\nunknown;");
+    project.run(command).test("eslint:a.js:no-undef: 'unknown' is not defined.");
+    project.run_only(command, &[whole.test("a.test.js::adds")]).test("a.test.js::adds");
+}
