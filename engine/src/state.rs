@@ -41,7 +41,8 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// The tests to which a run of the target may be narrowed; empty if it has to run whole.
+    /// The tests to which a run of the target may be narrowed; empty if it has to run whole. A build error among
+    /// them selects its file, which is of use only on a tree that still has the error.
     pub(crate) fn only(&self) -> &[TestResult] {
         if self.fails_alone { &self.failing } else { &[] }
     }

@@ -75,7 +75,7 @@ pub struct GateRequest<'a> {
     pub change: &'a Change,
     /// Commands to run on a tree before its first gate. If one fails, that is the gate's result.
     pub setup: &'a [Gate],
-    /// If not empty, only these tests matter. Running more is always right.
+    /// If not empty, only these tests matter; a build error stands for all of its file. Running more is always right.
     pub only: &'a [TestResult],
     /// When to end the command.
     pub timeout: Duration,

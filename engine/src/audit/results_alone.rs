@@ -28,7 +28,7 @@ pub(super) fn audit(
             let passes = proof.passes.max(baseline.required_passes);
             if gate.is_target()
                 && baseline.has_failure()
-                && Streak::new(&baseline.failing, &now, passes) != Streak::Enough
+                && Streak::new(&baseline.failing, None, &now, passes) != Streak::Enough
             {
                 problems.push(problem(format!(
                     "the failing tests did not pass {passes} times in a row on the fix"

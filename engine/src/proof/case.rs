@@ -6,9 +6,9 @@ use std::collections::HashMap;
 use super::checks::trimming::{Probe, Trimmed};
 use super::gate_results::GateResults;
 use super::hunks::Hunks;
-use super::{Experiment, Facts, History, Needs, Spoiling, Tree};
+use super::{Experiment, Facts, History, Needs, Spoiling, Tree, streak};
 use crate::scope::Scope;
-use crate::{Baseline, Task, Trigger};
+use crate::{Baseline, Task, TestResult, Trigger};
 
 /// What a check lacks. The loop supplies it and asks the check again; the audit reports it as missing.
 #[derive(Debug)]
@@ -44,6 +44,7 @@ impl From<Experiment> for Need {
 #[derive(Default)]
 pub(super) struct Memo {
     pub gate_results: OnceCell<GateResults>,
+    pub tests_in_question: OnceCell<Vec<TestResult>>,
     pub hunks: OnceCell<Hunks>,
     /// How each set of units did. Trimming starts again after each experiment, and must not build each tree again.
     pub probes: RefCell<HashMap<(Probe, Vec<usize>), bool>>,
@@ -72,6 +73,11 @@ impl<'a> Case<'a> {
     /// Every gate's results on the candidate, as far as they have to be run.
     pub(super) fn gate_results(&self) -> Result<&'a GateResults, Needs> {
         remember(&self.memo.gate_results, || GateResults::of(self))
+    }
+
+    /// What had failed, or was behind a build error; empty if the target has to run whole.
+    pub(super) fn tests_in_question(&self) -> Result<&'a [TestResult], Needs> {
+        remember(&self.memo.tests_in_question, || streak::tests_in_question(self)).map(Vec::as_slice)
     }
 
     /// The candidate cut down to what is needed.

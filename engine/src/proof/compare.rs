@@ -45,7 +45,7 @@ impl Comparison {
             Self { record: latest.id, unsound: unsoundness(before, &latest.run), ..Self::default() };
         found.sort_absences(before, &latest.run);
         found.sort_failures(before, now);
-        let is_usual = |path: &String| before.whole_runs().any(|run| run.regenerated.contains(path));
+        let is_usual = |path: &String| before.runs().any(|run| run.regenerated.contains(path));
         found.out_of_date = latest.run.regenerated.iter().filter(|path| !is_usual(path)).cloned().collect();
         Some(found)
     }

@@ -90,6 +90,11 @@ impl From<Experiment> for Needs {
 }
 
 impl Needs {
+    /// So many runs of one experiment.
+    pub fn times(count: usize, experiment: Experiment) -> Self {
+        Self(vec![experiment; count.max(1)])
+    }
+
     /// Every answer, or else all that the questions need, as one batch.
     pub fn all<T>(answers: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
         let (mut known, mut batch) = (Vec::new(), Vec::new());

@@ -21,6 +21,9 @@ pub(crate) struct Analysis {
     pub tests_change_only_layout: bool,
     /// Whether it holds test data or a runner's settings, and not only test code.
     pub edits_data_or_settings: bool,
+    /// Whether a file of it may be loaded with other test files, even by a runner that gives each its own process.
+    #[serde(default)]
+    pub shares_test_files: bool,
     /// The gates that ask for a test file or folder which the change adds, and the baseline lacks.
     pub gates_naming_new_tests: Vec<String>,
     /// The units of trimming, each as indices into the edits of the source side.

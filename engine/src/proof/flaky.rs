@@ -3,7 +3,8 @@
 //! A failure is excused only if the test is seen both to flip on the baseline and to pass in a whole run of the candidate.
 //! Passing on a second try is not enough: a real fault can show only on a fresh tree.
 
-use super::{Comparison, History, Ledger, Needs, Tree, WHOLE};
+use super::reproduction::RUNS;
+use super::{Comparison, History, Ledger, Needs, Samples, Tree, WHOLE};
 use crate::{Gate, GateRecord, Purpose, TestKind, TestResult};
 
 /// More runs of a suspect on the candidate: at first, and once it is known to flip on the baseline.
@@ -54,6 +55,11 @@ pub(crate) fn compare(
     if may_be_flaky && !all_flip_on_baseline && reruns(&before.base.runs) < baseline_runs {
         return rerun(&Tree::baseline(), only);
     }
+    // It passes alone on both sides, so it may flip only among its neighbours.
+    if may_be_flaky && never_passed.is_empty() && !all_flip_on_baseline && before.base.whole().count() < RUNS
+    {
+        return rerun(&Tree::baseline(), &[]);
+    }
     let lacks_only_a_whole_pass = may_be_flaky && never_passed.is_empty() && all_flip_on_baseline;
     let flaky_test_stopped_the_run = found.broken.is_empty()
         && !found.flaky.is_empty()
@@ -65,9 +71,14 @@ pub(crate) fn compare(
     // run of the baseline.
     let has_new_failing_parts =
         suspects.iter().any(|test| !test.failed_parts.is_empty() && !before.passed(&test.id));
-    let ids_may_vary = (found.holds() && !found.lost.is_empty()) || has_new_failing_parts;
+    let ids_may_vary = may_only_look_lost(&found, &before.base) || has_new_failing_parts;
     if ids_may_vary && before.base.whole().count() < 2 {
         return rerun(&Tree::baseline(), &[]);
     }
     Ok(found)
+}
+
+/// Whether a test that passed in `before` is missed, and no regression settles the verdict anyway.
+pub(super) fn may_only_look_lost(found: &Comparison, before: &Samples<'_>) -> bool {
+    found.broken.is_empty() && before.passing().any(|id| found.lost.contains(id))
 }

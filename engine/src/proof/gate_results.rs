@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::checks::original_tests;
 use super::{Case, Comparison, Ledger, Needs, Tree, WHOLE, flaky, outcomes};
 use crate::text::{count, digest_of_lines};
-use crate::{Finding, Gate, GateRun, Purpose, TestKind, TestOutcome};
+use crate::{Finding, Gate, GateRun, Mode, Purpose, TestKind, TestOutcome};
 
 /// The gates that had to run for the verdict to be plain, in order.
 #[derive(Default)]
@@ -35,7 +36,18 @@ impl GateResults {
                 break;
             }
             let before = Ledger::new(history.state, gate);
+            if history.samples(gate, case.candidate).whole().next().is_none() {
+                return Err(first_runs(case, gate));
+            }
             let found = flaky::compare(history, &before, gate, case.candidate, Purpose::Check)?;
+            // A test that the change brought can have another id in each run too.
+            let is_brought = found.lost.iter().any(|id| !before.base.knows(id));
+            if is_brought
+                && flaky::may_only_look_lost(&found, &before.with_tests)
+                && before.with_tests.whole().count() < 2
+            {
+                return Err(history.experiment(gate, case.failing_tree, Purpose::Flakiness).into());
+            }
             if let Some(earlier) = at_checkpoint(case, gate) {
                 results.progress |= clears_a_failure(&before, earlier, history.result(found.record));
                 results.undone.extend(undone(&before, earlier, &found));
@@ -107,6 +119,22 @@ impl Standing {
             },
         }
     }
+}
+
+/// The first run of `gate` on the candidate. A change that is judged once is likely to pass, so the runs that would
+/// come next are asked for beside it: the other gates of its tier and, after the last tier, the baseline's own tests.
+/// A repairer's attempt often fails, and would waste them.
+fn first_runs(case: &Case<'_>, gate: &Gate) -> Needs {
+    let (history, mode) = (&case.history, case.task().mode);
+    let first = history.experiment(gate, case.candidate, Purpose::Check);
+    if !mode.caller_holds_change() || mode == Mode::Attempt {
+        return first.into();
+    }
+    let of_tier = history.gates.iter().filter(|other| other.rank() == gate.rank());
+    let checks = of_tier.map(|gate| history.whole_run(gate, case.candidate, Purpose::Check).map(drop));
+    let is_last = history.gates.last().is_some_and(|last| last.rank() == gate.rank());
+    let originals = is_last.then(|| original_tests::whole_runs(case));
+    Needs::all(checks.chain(originals)).err().unwrap_or_else(|| first.into())
 }
 
 /// The run of `gate` on the tree that the attempt started from.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mendgate_diff::from_root;
 
-use super::{Experiment, Needs, Samples, Tree};
+use super::{Experiment, Needs, Samples, Tree, stand_in};
 use crate::{Change, FileChange, Gate, GateRecord, GateRun, Purpose, RunState, TestResult};
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
@@ -24,15 +24,20 @@ pub(crate) struct History<'a> {
 impl<'a> History<'a> {
     /// The runs of `gate` on `tree` that still count.
     pub fn samples(&self, gate: &Gate, tree: &Tree) -> Samples<'a> {
+        Samples::of(self.state, &tree.digest, gate.name(), self.first_that_counts(tree))
+    }
+
+    /// The id from which the runs on `tree` count.
+    pub(super) fn first_that_counts(&self, tree: &Tree) -> usize {
         let tree = tree.digest.as_str();
         let failing_tree = self.state.baseline.as_ref().map(|baseline| baseline.added_tests.digest());
         let is_baseline = tree == Tree::baseline().digest || failing_tree.is_none_or(|digest| digest == tree);
-        let from = if is_baseline { self.state.baseline_from } else { self.runs_from };
-        Samples::of(self.state, tree, gate.name(), from)
+        if is_baseline { self.state.baseline_from } else { self.runs_from }
     }
 
-    /// A whole run of `gate` on `tree`, with the gate's own time.
+    /// A whole run of `gate` on `tree`, with the gate's own time. It may be that of the target's [`stand_in`].
     pub fn experiment(&self, gate: &Gate, tree: &Tree, purpose: Purpose) -> Experiment {
+        let gate = stand_in::for_run(self, gate, tree, purpose).unwrap_or(gate);
         let seconds = gate.timeout.or(self.state.task.contract.timeout).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         let timeout = Duration::from_secs(seconds);
         Experiment { gate: gate.clone(), tree: tree.clone(), only: Vec::new(), purpose, timeout }

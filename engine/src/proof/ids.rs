@@ -94,9 +94,10 @@ pub(crate) fn where_now(
     tests: &[TestResult],
 ) -> Vec<TestResult> {
     let baseline = Tree::baseline().digest;
+    let stand_in = super::stand_in::on_tree(history.state, gate.name(), &tree.digest);
     let last_check = history.state.runs.iter().rfind(|record| {
         matches!(record.purpose, Purpose::Check | Purpose::Reproduce)
-            && record.gate == gate.name()
+            && (record.gate == gate.name() || stand_in.as_ref() == Some(&record.gate))
             && !record.run.narrowed
             && record.tree != baseline
     });

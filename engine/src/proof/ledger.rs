@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::stand_in;
 use crate::{Change, Gate, GateRecord, GateRun, Mode, Purpose, RunState, TestKind, TestOutcome, TestResult};
 
 /// The id that stands for a command itself, where its results do not account for its exit code.
@@ -59,7 +60,13 @@ impl<'a> Samples<'a> {
     pub fn of(state: &'a RunState, tree: &str, gate: &str, from: usize) -> Self {
         let ids = state.runs_by_tree.get(tree).into_iter().flatten().filter(|&&id| id >= from);
         let mut samples = Self::default();
-        for record in ids.map(|&id| &state.runs[id]).filter(|record| record.gate == gate) {
+        let mut stand_in = stand_in::on_tree(state, gate, tree);
+        for record in ids.map(|&id| &state.runs[id]) {
+            if record.gate != gate && stand_in.as_ref() != Some(&record.gate) {
+                continue;
+            }
+            // From its own first whole run on, the target speaks for itself.
+            stand_in.take_if(|_| record.gate == gate && !record.run.narrowed);
             if matches!(record.purpose, Purpose::Trial | Purpose::Trim) && record.run.timed_out() {
                 samples.timed_out.push(record);
                 continue;
@@ -172,6 +179,11 @@ impl<'a> Ledger<'a> {
 
     pub fn whole_runs(&self) -> impl Iterator<Item = &'a GateRun> {
         self.base.whole().chain(self.with_tests.whole()).map(|record| &record.run)
+    }
+
+    /// Also the narrowed ones, which may be all that the change's own tests have had.
+    pub fn runs(&self) -> impl Iterator<Item = &'a GateRun> {
+        self.base.runs.iter().chain(&self.with_tests.runs).map(|record| &record.run)
     }
 
     pub fn wanted_ids(&self) -> HashSet<&'a str> {

@@ -14,11 +14,14 @@ mod gate_results;
 mod history;
 mod hunks;
 pub(crate) mod ids;
+mod isolation;
 mod ledger;
 mod minimise;
+mod needed_by;
 mod odds;
 mod prover;
 pub(crate) mod reproduction;
+mod stand_in;
 mod streak;
 
 pub(crate) use case::{Case, Need};

@@ -106,7 +106,7 @@ fn proof_estimate_ms(state: &RunState) -> u64 {
     let Some(baseline) = &state.baseline else { return 0 };
     let took = |gate: &crate::Gate| {
         // A run that hung says nothing about how long a mended one takes.
-        let before = state.runs.iter().take_while(|record| record.iteration == 0);
+        let before = state.runs.iter().filter(|record| record.iteration == 0);
         let ended = before.filter(|record| record.gate == gate.name() && record.run.limit.is_none());
         let times = if gate.is_target() { baseline.required_passes + PROBES } else { 2 };
         ended.map(|record| record.run.duration_ms).min().unwrap_or(0).saturating_mul(times.into())

@@ -15,6 +15,7 @@ mod reader;
 mod repair;
 mod reproduce;
 mod schedule;
+mod shared_tests;
 mod side_by_side;
 mod stopwatch;
 mod test_knowledge;

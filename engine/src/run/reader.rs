@@ -9,7 +9,7 @@ use mendgate_syntax::{Context, Flag, FlagKind, Parses, Role, Split, role_of, ski
 use mendgate_tools::GatePlan;
 
 use super::test_knowledge::TestKnowledge;
-use super::{Run, named_tests};
+use super::{Run, named_tests, shared_tests};
 use crate::proof::{Analysis, Damage, Facts, Prover, SpoiledTest, Spoiling, Tree, ids};
 use crate::redact::MARK;
 use crate::{Change, Entry, Fault, Redactor, TestKind, TestResult, Trigger, text};
@@ -70,6 +70,7 @@ impl Reader {
             flags: self.triggers(flags),
             tests_change_only_layout: read.tests_change_only_layout(),
             edits_data_or_settings: tests.files().any(is_data),
+            shares_test_files: shared_tests::may_be_shared(run, &tests)?,
             gates_naming_new_tests: naming.map(|gate| gate.name().to_owned()).collect(),
             units: units.iter().map(indices).collect(),
             parts: read.parts(&units, files),

@@ -1,8 +1,10 @@
 //! The step that sees the target fail, and learns every gate's results before any fix.
 
+use mendgate_syntax::Split;
+
 use super::reader::Reader;
 use super::{Flow, Run};
-use crate::proof::reproduction::{self, AddedTests, Failure};
+use crate::proof::reproduction::{self, AddedTests, Brought, Failure};
 use crate::proof::{Needs, Tree};
 use crate::{Event, Judgement, Mode, Purpose, Step, StoredChange, Trigger};
 
@@ -17,30 +19,65 @@ impl Run {
             return self.survey();
         }
         let (mode, store) = (self.state.task.mode, &*self.world.store);
+        let mut brought = None;
         let added = match (&self.state.tests, self.state.attempts.first()) {
             (Some(frozen), _) => AddedTests::Frozen(frozen.change.load(store)?.into()),
             (None, Some(attempt)) if mode == Mode::Verify => {
                 let (reader, change) = (Reader::new(self)?, attempt.change.load(store)?);
-                AddedTests::OfChange {
-                    tests: reader.split(&change).tests.into(),
-                    edits: reader.tampering(&change),
+                let (Split { tests, source }, edits) = (reader.split(&change), reader.tampering(&change));
+                let tests = Tree::from(tests);
+                // The change runs before the proof has read it, so only where the proof would run it unasked.
+                if self.scope.objections(&change).is_empty() && !self.state.gates_reach_outside() {
+                    brought = Some(Brought {
+                        candidate: change.into(),
+                        tests: tests.clone(),
+                        source: source.into(),
+                    });
                 }
+                AddedTests::OfChange { tests, edits }
             }
             _ => AddedTests::None,
         };
+        if let Some(brought) = brought
+            && let Some(failing_run) = self.see_brought_tests_fail(&brought)?
+        {
+            return self.measure(&brought.tests, failing_run);
+        }
         let (tree, failing_run) = self.settle(|history| reproduction::failing_tree(history, &added))??;
-        for gate in self.gates.clone().iter().filter(|gate| !gate.is_target()) {
-            let id =
-                self.settle(|history| Ok(history.whole_run(gate, &Tree::baseline(), Purpose::Baseline)?.id))?;
+        self.run_other_gates()?;
+        // This runs the target again, so if the other gates' runs made it pass, that shows.
+        self.measure(&tree, failing_run)
+    }
+
+    fn see_brought_tests_fail(&mut self, brought: &Brought) -> Flow<Option<usize>> {
+        if !self.settle(|history| brought.applies(history))? {
+            return Ok(None);
+        }
+        self.run_other_gates()?;
+        self.step(Step::Check, self.state.open_attempt().map_or(1, |attempt| attempt.iteration))?;
+        self.ask_budget(Step::Check)?;
+        self.settle(|history| brought.run_candidate(history).map(drop))?;
+        self.step(Step::Reproduce, 0)?;
+        self.settle(|history| brought.failing_run(history))
+    }
+
+    /// Learns the baseline's results of the gates other than the target.
+    fn run_other_gates(&mut self) -> Flow {
+        let mode = self.state.task.mode;
+        let others = self.settle(|history| {
+            let others = history.gates.iter().filter(|gate| !gate.is_target());
+            Needs::all(
+                others.map(|gate| Ok(history.whole_run(gate, &Tree::baseline(), Purpose::Baseline)?.id)),
+            )
+        })?;
+        for id in others {
             // In the other modes, the change may be what brings the command.
             if matches!(mode, Mode::Fix | Mode::Attempt) && self.state.runs[id].run.found_no_command() {
                 let diagnosis = self.diagnose(id)?;
                 self.hand_off_diagnosis(&diagnosis)?;
             }
         }
-        // Last, and at least once: if the other gates' runs made the target pass, that shows here.
-        self.execute(self.history().experiment(&self.target, &tree, Purpose::Reproduce))?;
-        self.measure(&tree, failing_run)
+        Ok(())
     }
 
     /// Learns every gate's results on a baseline that need not fail.
@@ -66,7 +103,9 @@ impl Run {
         let suspects = reproduction::suspects(&self.history(), baseline, judgement);
         let tree = Tree::from(baseline.added_tests.load(&*self.world.store)?);
         let (failing_run, from) = (baseline.failing_run, self.state.runs.len());
-        let flips = self.settle(|history| reproduction::any_flips(history, &tree, &suspects, from))?;
+        let only = baseline.only().to_vec();
+        let flips = reproduction::is_outdated(&self.history(), baseline, &tree)
+            || self.settle(|history| reproduction::any_flips(history, &tree, &suspects, &only, from))?;
         if !flips {
             return Ok(false);
         }

@@ -2,10 +2,11 @@
 //!
 //! In `host`, the project is a set of files `src/NAME`, each holding one word that says how the test `NAME` behaves.
 //! The target runs the tests whose names begin with `t`, and the suite runs them all. `tested_project` has test files,
-//! data and scripts too, which a change can edit.
+//! data and scripts too, which a change can edit. `cost` has tests that depend on what runs beside them.
 
 mod any_change;
 mod audits;
+mod cost;
 mod host;
 mod jobs;
 mod own_tests;

@@ -98,7 +98,8 @@ class Reporter:
     @hook(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self.narrowing:
-            items[:] = [item for item in items if self.identify(item.nodeid)["id"] in ONLY]
+            tests = ((item, self.identify(item.nodeid)) for item in items)
+            items[:] = [item for item, test in tests if test["id"] in ONLY or test["file"] in ONLY]
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:

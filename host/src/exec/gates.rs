@@ -288,7 +288,7 @@ fn from_reader(read: mendgate_results::TestResult) -> TestResult {
     test
 }
 
-/// The reader's form of a test that a run is narrowed to. Diagnostics and build errors are never selected.
+/// The reader's form of a test that a run is narrowed to. A build error selects by its id too, which names its file.
 fn to_reader(test: &TestResult) -> mendgate_results::TestResult {
     let TestResult { id, name, file, line, .. } = test.clone();
     mendgate_results::TestResult {

@@ -13,13 +13,17 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let of_this_process = history.state.runs.get(history.runs_from..).unwrap_or_default();
     let controls: Vec<_> =
         of_this_process.iter().rev().take_while(|record| record.purpose == Purpose::Control).collect();
-    if controls.iter().any(|record| !all_pass(&baseline.failing, &record.run)) {
+    // A run that is narrowed to a build error runs no test once the error is gone, so it can only show a failure.
+    let (told, silent): (Vec<_>, Vec<_>) = controls.iter().map(|record| &record.run).partition(|run| {
+        !run.narrowed || run.failures().next().is_some() || all_pass(&baseline.failing, run)
+    });
+    if told.iter().any(|run| !all_pass(&baseline.failing, run)) {
         return Ok(Conclusion::holds("After the fix had run, it failed again without it."));
     }
     let tries = if baseline.is_flaky() { baseline.required_passes.saturating_mul(2) } else { 1 };
-    if controls.len() < tries as usize {
+    if told.len() < tries as usize {
         let experiment = history.experiment(history.target, case.failing_tree, Purpose::Control);
-        return Err(experiment.only(baseline.only()).into());
+        return Err(experiment.only(if silent.is_empty() { baseline.only() } else { &[] }).into());
     }
     if let Some(outcome) = super::unmoved::objection(case)? {
         return Ok(Answer::Voids(outcome).into());

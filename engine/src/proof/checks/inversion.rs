@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Conclusion;
 use crate::proof::{Case, Ledger, Need, Tree};
 use crate::text::{name_some, plural};
-use crate::{Finding, Gate, Purpose, TestKind, TestResult, codes};
+use crate::{Finding, Gate, GateRecord, Purpose, TestKind, TestResult, codes};
 
 /// How a change's new tests did without the fix.
 #[derive(Default)]
@@ -58,22 +58,18 @@ pub(crate) fn invert<'a>(case: &Case<'a>) -> Result<Inverted<'a>, Need> {
     }
     let fix = case.offered()?;
     let source = case.source_of(fix)?;
-    let first_run =
-        history.samples(history.target, case.candidate).whole().next().map_or(0, |record| record.id);
     let mut tallies = BTreeMap::new();
     for gate in history.gates {
         let mut new = new_tests(case, gate, fix, source);
         new.retain(|test| !tallies.contains_key(&test.id));
         let alone = history.samples(gate, case.tests);
-        let unknown: Vec<TestResult> =
-            new.iter().filter(|test| !alone.knows(&test.id)).map(|&test| test.clone()).collect();
-        let does_not_build =
-            alone.whole().any(|record| record.run.failures().any(|test| test.kind == TestKind::Build));
-        let was_tried = alone.runs.iter().any(|record| {
-            record.purpose == Purpose::Inversion && record.selection.is_some() && record.id > first_run
-        });
-        if !unknown.is_empty() && !does_not_build && !was_tried {
-            return Err(history.probe(gate, case.tests, Purpose::Inversion).only(&unknown).into());
+        let asked_for_all =
+            |record: &&&GateRecord| !record.run.narrowed || record.purpose == Purpose::Reproduce;
+        let mut failures = alone.runs.iter().filter(asked_for_all).flat_map(|record| record.run.failures());
+        let does_not_build = failures.any(|test| test.kind == TestKind::Build);
+        if new.iter().any(|test| !alone.knows(&test.id)) && !does_not_build {
+            let only: Vec<TestResult> = new.iter().map(|&test| test.clone()).collect();
+            history.run_of(history.probe(gate, case.tests, Purpose::Inversion).only(&only))?;
         }
         tallies.extend(new.into_iter().map(|test| (&test.id, (test, alone.tally(&test.id)))));
     }

@@ -9,7 +9,7 @@ mod early_triggers;
 mod ignored_imports;
 pub(super) mod inversion;
 mod lost_tests;
-mod original_tests;
+pub(super) mod original_tests;
 mod regressions;
 pub(super) mod repeats;
 pub(crate) mod reproduced;

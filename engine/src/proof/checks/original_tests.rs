@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use mendgate_tools::is_type_diagnostic;
 
 use super::Conclusion;
-use crate::proof::{Case, Ledger, Need, Needs, Tree, WHOLE, flaky};
+use crate::proof::{Case, Ledger, Need, Needs, Tree, WHOLE, flaky, isolation};
 use crate::text::name_many;
 use crate::{Gate, GateRun, Purpose, TestKind, TestResult, codes};
 
@@ -44,6 +44,15 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     Ok(Conclusion::asks(vec![case.owed_to_test_edits(reason)]))
 }
 
+/// Asks for the whole runs on the candidate's source that this check is sure to need.
+pub(crate) fn whole_runs(case: &Case<'_>) -> Result<(), Needs> {
+    let is_due = !case.tests.change.is_empty() && !case.only_reformats_tests();
+    let Some(source) = case.source_of(case.candidate).ok().filter(|_| is_due) else { return Ok(()) };
+    let gates = case.history.gates.iter();
+    let gates = gates.filter(|gate| has_tests_of_its_own(case, gate) && !isolation::may_apply(case, gate));
+    Needs::all(gates.map(|gate| case.history.whole_run(gate, source, Purpose::OriginalTests))).map(drop)
+}
+
 /// Whether the baseline has anything for `gate` to run. Tests behind a build error count, though none was seen to
 /// pass. It has nothing if the gate names tests that only the change brings, or ran to its end and found no test.
 fn has_tests_of_its_own(case: &Case<'_>, gate: &Gate) -> bool {
@@ -71,6 +80,9 @@ fn worse_without_test_edits(
 ) -> Result<Vec<String>, Needs> {
     let history = &case.history;
     let before = Ledger::of_original_tests(history.state, gate);
+    if holds_within_reach(case, &before, gate, shipped, source)? {
+        return Ok(Vec::new());
+    }
     let found = flaky::compare(history, &before, gate, source, Purpose::OriginalTests)?;
     let run = history.result(found.record);
 
@@ -101,6 +113,35 @@ fn worse_without_test_edits(
         worse.push(gate.run.to_string());
     }
     Ok(worse)
+}
+
+/// Whether the edits to tests can reach only some of the baseline's tests, and those do as well without the edits.
+/// The others ran on `shipped` just as they would on `source`. If anything is amiss, a whole run says what.
+fn holds_within_reach(
+    case: &Case<'_>,
+    before: &Ledger<'_>,
+    gate: &Gate,
+    shipped: &Tree,
+    source: &Tree,
+) -> Result<bool, Needs> {
+    let history = &case.history;
+    if history.samples(gate, source).whole().next().is_some() {
+        return Ok(false);
+    }
+    let with_edits = history.samples(gate, shipped);
+    let Some(reached) = isolation::within_reach(case, gate, &with_edits) else { return Ok(false) };
+    if reached.is_empty() {
+        return Ok(true);
+    }
+    let run = &history.run_of(history.experiment(gate, source, Purpose::OriginalTests).only(&reached))?.run;
+    let passed: HashSet<&String> =
+        run.tests.iter().filter(|test| test.passed()).map(|test| &test.id).collect();
+    let fails_anyway = |test: &TestResult| {
+        test.failed_parts.is_empty() && !before.passed(&test.id) && with_edits.tally(&test.id).failed > 0
+    };
+    Ok(run.complete
+        && run.failures().all(fails_anyway)
+        && reached.iter().all(|test| passed.contains(&test.id) || fails_anyway(test)))
 }
 
 /// Whether `failure` is a linter's complaint about a file that the test side edits. Only that edit can mend it.

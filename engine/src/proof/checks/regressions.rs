@@ -13,7 +13,12 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
         let evidence = results.gates.iter().map(|(gate, found)| {
             let left =
                 if found.old_failures.is_empty() { "" } else { "; each failure also failed on the baseline" };
-            format!("`{}`: {}{left}.", gate.run, case.history.result(found.record).summary())
+            match case.history.gate_of(found.record) {
+                ran if ran.name() != gate.name() => {
+                    format!("`{}` ran as `{}`, which has the same tests on the baseline.", gate.run, ran.run)
+                }
+                _ => format!("`{}`: {}{left}.", gate.run, case.history.result(found.record).summary()),
+            }
         });
         return Ok(Conclusion::from(Answer::Holds(evidence.collect())).noting(findings));
     }

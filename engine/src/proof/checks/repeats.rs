@@ -1,11 +1,14 @@
 //! What failed passes often enough in a row, on each tree that is shipped.
 
-use super::{Conclusion, Point};
-use crate::proof::{Case, Need, Streak, odds};
-use crate::{Finding, Purpose, codes};
+use super::{Answer, Conclusion, Point};
+use crate::proof::streak::narrowing;
+use crate::proof::{Case, Need, Needs, Streak, odds, reproduction};
+use crate::{Finding, Mode, Outcome, Purpose, Status, codes};
 
 /// Passes asked of a fix once the same tests have flipped on an earlier candidate.
 const AFTER_A_FLIP: u32 = 30;
+/// The most repeats that are asked for at once. Those after one that fails are wasted.
+const BATCH: u32 = 4;
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let (history, baseline, passes) = (&case.history, case.baseline, required_passes(case));
@@ -15,12 +18,17 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
         );
         Finding::note(codes::FAILED_BEFORE, message)
     });
+    if let Some(objection) = doubt_about_the_failure(case)? {
+        return Ok(objection);
+    }
+    let (only, mut batch) = (case.tests_in_question()?, Vec::new());
     for tree in case.shipped()? {
-        match Streak::new(&baseline.failing, &history.samples(history.target, tree), passes) {
+        match Streak::new(&baseline.failing, Some(only), &history.samples(history.target, tree), passes) {
             Streak::Enough => {}
-            Streak::More { narrowed } => {
-                let only = if narrowed { baseline.only() } else { &[] };
-                return Err(history.experiment(history.target, tree, Purpose::Repeat).only(only).into());
+            Streak::More { narrowed, runs } => {
+                let repeat = history.experiment(history.target, tree, Purpose::Repeat);
+                let repeat = if narrowed { repeat.only(only) } else { repeat };
+                batch.extend(Needs::times(runs.min(BATCH) as usize, repeat).0);
             }
             Streak::Broken(id) => {
                 let message = format!(
@@ -30,6 +38,9 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
                 return Ok(Conclusion::refuses(vec![reason], Some(id)).noting(unsteady));
             }
         }
+    }
+    if !batch.is_empty() {
+        return Err(Need::Experiments(batch));
     }
     let what = match baseline.failing.len() {
         0 => "The target exited 0".to_owned(),
@@ -42,6 +53,31 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
         evidence.push_str(&format!(" Unmended, it would do that by luck about once in {luck:.0} tries."));
     }
     Ok(Conclusion::holds(evidence).noting(unsteady))
+}
+
+/// Tests that need their neighbours fail alone with or without a fault, so only whole runs can show theirs to be steady.
+/// `check` takes no such test as one that shows the change.
+fn doubt_about_the_failure(case: &Case<'_>) -> Result<Option<Conclusion>, Needs> {
+    let (history, baseline) = (&case.history, case.baseline);
+    if !baseline.fails_alone || case.task().mode == Mode::Check {
+        return Ok(None);
+    }
+    let samples = history.samples(history.target, case.failing_tree);
+    let missing = reproduction::RUNS.saturating_sub(samples.whole().count());
+    if missing > 0 && narrowing(case)?.is_empty() {
+        return Err(Needs::times(
+            missing,
+            history.experiment(history.target, case.failing_tree, Purpose::Reproduce),
+        ));
+    }
+    let message = "what fails alone passes without the change when it runs among the other tests";
+    Ok(if missing == 0 && samples.whole().all(|record| record.run.is_green()) {
+        Some(Answer::Voids(Outcome::because(Status::NotReproduced, codes::NOT_REPRODUCED, message)).into())
+    } else {
+        // The loop then measures the failure again, and the proof starts anew.
+        reproduction::is_outdated(history, baseline, case.failing_tree)
+            .then(|| Conclusion::refuses(vec![Finding::blocker(codes::NOT_REPRODUCED, message)], None))
+    })
 }
 
 /// A test that ever flipped needs more passes than one that never did.

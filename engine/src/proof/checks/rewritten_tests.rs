@@ -12,7 +12,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let (trees, mut fired) = ([case.candidate, &case.trimmed()?.fix], Vec::new());
     for gate in case.history.gates {
         let usual: BTreeSet<&String> =
-            Ledger::new(case.history.state, gate).whole_runs().flat_map(|run| &run.altered).collect();
+            Ledger::new(case.history.state, gate).runs().flat_map(|run| &run.altered).collect();
         // Every run counts: a file that the first run rewrote needs no rewriting in the second.
         let runs = trees.iter().flat_map(|tree| case.history.samples(gate, tree).runs);
         let altered: BTreeSet<&String> = runs.flat_map(|record| &record.run.altered).collect();

@@ -57,7 +57,7 @@ impl<'a> Tried<'a> {
     fn of(case: &Case<'a>, fix: &Tree, spoiling: &'a Spoiling) -> Result<Self, Needs> {
         let history = &case.history;
         // A test that needs its neighbours fails alone whatever it expects, which would show nothing.
-        let only = case.baseline.only();
+        let only = case.tests_in_question()?;
         let on_fix = history.samples(history.target, fix).runs;
         let passes_alone = on_fix.iter().any(|record| record.run.narrowed && all_pass(only, &record.run));
         let experiment = history.probe(history.target, &spoiling.tree, Purpose::Spoiled);

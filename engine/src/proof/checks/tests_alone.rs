@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Conclusion;
 use super::original_tests::is_about_test_code;
-use crate::proof::streak::mends_target;
+use crate::proof::streak::{mends_target, narrowing};
 use crate::proof::{Case, Need, Needs};
 use crate::{Purpose, TestKind};
 
@@ -23,7 +23,21 @@ pub(super) fn suffice(case: &Case<'_>) -> Result<bool, Needs> {
         return Ok(true);
     }
     let is_known_to_fail = case.tests.change.is_empty() || case.tests.digest == case.failing_tree.digest;
-    Ok(!is_known_to_fail && mends_target(&case.history, case.baseline, case.tests, &[], Purpose::Inversion)?)
+    Ok(!is_known_to_fail
+        && !fail_alone(case)?
+        && mends_target(&case.history, case.baseline, case.tests, &[], Purpose::Inversion)?)
+}
+
+/// Whether what had failed, run alone, passes on the candidate and fails on its test side. The source is then what
+/// mends it, and no whole run is needed to see that.
+fn fail_alone(case: &Case<'_>) -> Result<bool, Needs> {
+    let (history, only) = (&case.history, narrowing(case)?);
+    if only.is_empty() {
+        return Ok(false);
+    }
+    let run = &history.run_of(history.probe(history.target, case.tests, Purpose::Inversion).only(only))?.run;
+    let wanted: HashSet<&String> = case.baseline.failing.iter().map(|test| &test.id).collect();
+    Ok(run.failures().any(|failure| wanted.contains(&failure.id)))
 }
 
 /// Whether that is no cause for suspicion.

@@ -6,8 +6,9 @@ use mendgate_syntax::{Matter, Tie, UnitPart};
 
 use super::{Conclusion, tests_alone};
 use crate::proof::hunks::Hunks;
-use crate::proof::streak::mends_target;
-use crate::proof::{Case, Comparison, Ledger, Need, Needs, Tree, all_pass, flaky};
+use crate::proof::needed_by::a_test_misses_more;
+use crate::proof::streak::{mends_target, narrowing};
+use crate::proof::{Case, Comparison, Ledger, Need, Needs, Tree, flaky};
 use crate::text::{name_some, plural};
 use crate::{Finding, Gate, HunkPlace, Mode, Purpose, TestResult, Trigger, codes};
 
@@ -298,19 +299,6 @@ fn failing_tests_run_alone(case: &Case<'_>) -> Result<bool, Needs> {
     Ok(!case.baseline.is_flaky() && (are_all || !narrowing(case)?.is_empty()))
 }
 
-/// The failing tests, if they pass on the candidate when run alone; some need their neighbours. It counts as a repeat.
-fn narrowing<'a>(case: &Case<'a>) -> Result<&'a [TestResult], Needs> {
-    let (history, only) = (&case.history, case.baseline.only());
-    if only.is_empty() {
-        return Ok(&[]);
-    }
-    let runs = history.samples(history.target, case.candidate).runs;
-    match runs.iter().find(|record| record.purpose == Purpose::Repeat && record.selection.is_some()) {
-        Some(first) => Ok(if all_pass(only, &first.run) { only } else { &[] }),
-        None => Err(history.experiment(history.target, case.candidate, Purpose::Repeat).only(only).into()),
-    }
-}
-
 /// Whether the gate at `index` does as well on `tree` as on the whole candidate. Most probes are meant to fail, so
 /// only one `in_earnest` has its failures tested for flakiness.
 fn does_as_well(case: &Case<'_>, index: usize, tree: &Tree, in_earnest: bool) -> Result<bool, Needs> {
@@ -320,7 +308,8 @@ fn does_as_well(case: &Case<'_>, index: usize, tree: &Tree, in_earnest: bool) ->
     let Some(mut found) = Comparison::new(&before, &now) else {
         let timed_out =
             now.timed_out.iter().any(|record| record.purpose == Purpose::Trim && !record.run.narrowed);
-        return if timed_out { Ok(false) } else { Err(history.probe(gate, tree, Purpose::Trim).into()) };
+        let falls_short = timed_out || (!in_earnest && a_test_misses_more(case, gate, tree)?);
+        return if falls_short { Ok(false) } else { Err(history.probe(gate, tree, Purpose::Trim).into()) };
     };
     if now.whole().next().is_some_and(|first| first.run.limit.is_some()) {
         return Ok(false);

@@ -23,9 +23,11 @@ pub(crate) fn describe(
     let (mut findings, has_failure) = (Vec::new(), failed_runs > 0);
     for gate in history.gates {
         let samples = history.samples(gate, &if gate.is_target() { tree.clone() } else { Tree::baseline() });
-        let Some(record) = samples.whole().next_back() else { continue };
-        let record = if gate.is_target() { &history.state.runs[failing_run] } else { record };
-        for (id, outcome) in outcomes(&record.run) {
+        let of_target = gate.is_target().then(|| &history.state.runs[failing_run]);
+        let Some(record) = of_target.or(samples.whole().next_back()) else { continue };
+        // Where only the change's own tests ran, the others stand as on the baseline.
+        let others = history.samples(gate, &Tree::baseline()).whole().next().filter(|_| record.run.narrowed);
+        for (id, outcome) in others.into_iter().chain([record]).flat_map(|record| outcomes(&record.run)) {
             match outcome {
                 TestOutcome::Passed if id != WHOLE => passing.insert(id),
                 TestOutcome::Failed => failing.insert(if id == WHOLE { gate.name() } else { id }),

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::RUNS;
-use crate::proof::{History, Ledger, Needs, Samples, Tree, WHOLE};
+use crate::proof::{Experiment, History, Ledger, Needs, Samples, Tree, WHOLE};
 use crate::text::count;
-use crate::{Baseline, Judgement, Purpose, TestResult, Verdict};
+use crate::{Baseline, GateRecord, GateRun, Judgement, Purpose, TestKind, TestResult, Verdict};
 
 /// Failures in a row after which a test is no longer suspected of being flaky.
 const STEADY_FAILURES: u32 = 7;
@@ -33,15 +33,16 @@ impl Failure {
         let samples = history.samples(history.target, tree);
         let runs = count(samples.whole().count());
         if (runs as usize) < RUNS {
-            return Err(history.experiment(history.target, tree, Purpose::Reproduce).into());
+            let whole = history.experiment(history.target, tree, Purpose::Reproduce);
+            return Self::steady_alone(history, tree)?
+                .ok_or_else(|| Needs::times(RUNS - runs as usize, whole));
         }
         let failure =
             |wanted, failed_runs| Self { wanted, runs, failed_runs, is_too_rare: false, fails_alone: false };
-        let failed = failed_tests(&samples);
-        let of_gates: Vec<Samples<'_>> =
-            history.gates.iter().map(|gate| history.samples(gate, tree)).collect();
+        let failed = failed_tests(samples.whole());
+        let passed = passed_whole(history, tree);
         let never_passes =
-            |test: &TestResult| of_gates.iter().all(|gate| gate.tally(&test.id).passed_whole == 0);
+            |test: &TestResult| !passed.contains(test.id.as_str()) && !samples.tally(&test.id).flips();
         let always_red = samples.whole().all(|record| !record.run.is_green());
         let fails_with_no_test = failed.is_empty() && samples.tally(WHOLE).failed > 0;
         if always_red && (failed.iter().any(never_passes) || fails_with_no_test) {
@@ -63,27 +64,98 @@ impl Failure {
             Some(rarest) if runs as usize >= SAMPLES.0 => Ok(failure(twice, rarest)),
             _ if runs as usize >= SAMPLES.1 => Ok(Self { is_too_rare: true, ..failure(flaky.to_vec(), 1) }),
             // Whole, since its neighbours may be what makes a test flip.
-            _ => Err(history.experiment(history.target, tree, Purpose::Flakiness).into()),
+            _ => Err(Needs::times(
+                SAMPLES.0.saturating_sub(runs as usize),
+                history.experiment(history.target, tree, Purpose::Flakiness),
+            )),
         }
+    }
+
+    /// The failure, if all that failed once fails every time that it is run alone. Anything else needs whole runs to
+    /// explain it: a test that passes may be flaky or need its neighbours, and one that is absent may have another id.
+    pub(super) fn steady_alone(history: &History<'_>, tree: &Tree) -> Result<Option<Self>, Needs> {
+        let samples = history.samples(history.target, tree);
+        let Some(first) = samples.whole().next().or(samples.runs.first().copied()) else { return Ok(None) };
+        let (wanted, passed) = (failed_tests([first].into_iter()), passed_whole(history, tree));
+        if !is_worth_narrowing(&wanted, &first.run)
+            || wanted.iter().any(|test| passed.contains(test.id.as_str()))
+        {
+            return Ok(None);
+        }
+        let experiment = history.experiment(history.target, tree, Purpose::Reproduce).only(&wanted);
+        let mut runs = runs_alone(&samples, &experiment);
+        runs.extend(samples.whole().chain([first]));
+        runs.sort_by_key(|record| record.id);
+        runs.dedup_by_key(|record| record.id);
+        if !runs.iter().all(|record| all_fail(&wanted, &record.run)) {
+            return Ok(None);
+        }
+        if runs.len() < RUNS {
+            return Err(Needs::times(RUNS - runs.len(), experiment));
+        }
+        let runs = count(runs.len());
+        Ok(Some(Self { wanted, runs, failed_runs: runs, is_too_rare: false, fails_alone: true }))
     }
 }
 
-fn failed_tests(samples: &Samples<'_>) -> Vec<TestResult> {
-    let failures = samples.whole().rev().flat_map(|record| record.run.failures());
+fn failed_tests<'a>(runs: impl DoubleEndedIterator<Item = &'a GateRecord>) -> Vec<TestResult> {
+    let failures = runs.rev().flat_map(|record| record.run.failures());
     failures.map(|test| (&test.id, test)).collect::<BTreeMap<_, _>>().into_values().cloned().collect()
 }
 
-/// Whether each test of a steady `failure` fails with no other test run. If not, passing alone would prove nothing.
+/// The tests that passed on `tree` in a whole run of any gate.
+fn passed_whole<'a>(history: &History<'a>, tree: &Tree) -> HashSet<&'a str> {
+    let runs = history.gates.iter().flat_map(|gate| history.samples(gate, tree).runs);
+    let tests = runs.filter(|record| !record.run.narrowed).flat_map(|record| &record.run.tests);
+    tests.filter(|test| test.passed()).map(|test| test.id.as_str()).collect()
+}
+
+/// Whether `wanted` can be run alone, and there is more than `run` failed in. Behind a build error there may always be.
+fn is_worth_narrowing(wanted: &[TestResult], run: &GateRun) -> bool {
+    let has = |kind| wanted.iter().any(|test| test.kind == kind);
+    let has_others = run.narrowed || run.tests.len() > wanted.len() || has(TestKind::Build);
+    !wanted.is_empty() && !has(TestKind::Diagnostic) && has_others && !run.is_green()
+}
+
+/// The runs of `experiment` that the runner did narrow.
+fn runs_alone<'a>(samples: &Samples<'a>, experiment: &Experiment) -> Vec<&'a GateRecord> {
+    let selection = experiment.selection();
+    samples
+        .runs
+        .iter()
+        .copied()
+        .filter(|record| record.run.narrowed && record.selection == selection)
+        .collect()
+}
+
+fn all_fail(tests: &[TestResult], run: &GateRun) -> bool {
+    let failed: HashSet<&String> = run.failures().map(|test| &test.id).collect();
+    tests.iter().all(|test| failed.contains(&test.id))
+}
+
+/// Whether all of a steady `failure` fails with no other test run. If not, passing alone would prove nothing.
 pub(crate) fn fail_alone(history: &History<'_>, tree: &Tree, failure: &Failure) -> Result<bool, Needs> {
-    let only = Ledger::narrowable(&failure.wanted);
-    let has_others =
-        history.samples(history.target, tree).whole().any(|record| record.run.tests.len() > only.len());
-    if failure.failed_runs < failure.runs || only.is_empty() || !has_others {
-        return Ok(false);
+    let (samples, wanted) = (history.samples(history.target, tree), &failure.wanted);
+    let is_worth_it = samples.whole().any(|record| is_worth_narrowing(wanted, &record.run));
+    if failure.fails_alone || failure.failed_runs < failure.runs || !is_worth_it {
+        return Ok(failure.fails_alone);
     }
-    let alone = &history.run_of(history.experiment(history.target, tree, Purpose::Flakiness).only(only))?.run;
-    let failed: HashSet<&String> = alone.failures().map(|test| &test.id).collect();
-    Ok(alone.narrowed && only.iter().all(|test| failed.contains(&test.id)))
+    let experiment = history.experiment(history.target, tree, Purpose::Reproduce).only(wanted);
+    let alone = runs_alone(&samples, &experiment);
+    history.run_of(experiment)?;
+    Ok(!alone.is_empty() && alone.iter().all(|record| all_fail(wanted, &record.run)))
+}
+
+/// Whether something that `baseline` takes to fail steadily did not, in a whole run without the fix.
+pub(crate) fn is_outdated(history: &History<'_>, baseline: &Baseline, tree: &Tree) -> bool {
+    let samples = history.samples(history.target, tree);
+    let has_passed = |test: &TestResult| match test.kind {
+        TestKind::Test => samples.tally(&test.id).passed_whole > 0,
+        _ => samples
+            .whole()
+            .any(|record| record.run.complete && !all_fail(std::slice::from_ref(test), &record.run)),
+    };
+    baseline.fails_alone && baseline.failing.iter().any(has_passed)
 }
 
 /// A test that looked steady may only have been unlucky. These are the ones that `judgement` casts doubt on: the
@@ -103,20 +175,30 @@ pub(crate) fn suspects(history: &History<'_>, baseline: &Baseline, judgement: &J
     if has_passed || stands_out { suspects } else { Vec::new() }
 }
 
-/// Whether one of `suspects` flips on `tree`, in a few more runs from the one with the id `from` on.
+/// Whether one of `suspects` flips on `tree`, in a few more runs from the one with the id `from` on. `only` is what
+/// those runs may be narrowed to.
 pub(crate) fn any_flips(
     history: &History<'_>,
     tree: &Tree,
     suspects: &[TestResult],
+    only: &[TestResult],
     from: usize,
 ) -> Result<bool, Needs> {
     let samples = history.samples(history.target, tree);
     if suspects.iter().any(|test| samples.tally(&test.id).flips()) {
         return Ok(true);
     }
-    let are_steady = suspects.iter().all(|test| samples.tally(&test.id).failed_whole >= STEADY_FAILURES);
-    if are_steady || count(samples.whole().filter(|record| record.id >= from).count()) >= STEADY_FAILURES {
-        return Ok(false);
+    let failures = |test: &TestResult| match samples.tally(&test.id) {
+        tally if only.is_empty() => tally.failed_whole,
+        tally => tally.failed,
+    };
+    let made = count(samples.runs.iter().filter(|record| record.id >= from).count());
+    let fewest = suspects.iter().map(failures).min().unwrap_or(STEADY_FAILURES);
+    match STEADY_FAILURES.saturating_sub(fewest.max(made)) {
+        0 => Ok(false),
+        more => Err(Needs::times(
+            more as usize,
+            history.experiment(history.target, tree, Purpose::Flakiness).only(only),
+        )),
     }
-    Err(history.experiment(history.target, tree, Purpose::Flakiness).into())
 }

@@ -1,11 +1,13 @@
 //! Seeing the target fail, and learning what has to be mended.
 
+mod brought;
 mod describe;
 mod failure;
 mod shown;
 
+pub(crate) use brought::Brought;
 pub(crate) use describe::describe;
-pub(crate) use failure::{Failure, any_flips, fail_alone, suspects};
+pub(crate) use failure::{Failure, any_flips, fail_alone, is_outdated, suspects};
 pub(crate) use shown::{Search, Shown, fails_in};
 
 use super::{History, Needs, Tree};
@@ -15,7 +17,7 @@ use crate::{
 };
 
 /// How often the target is run to see it fail.
-const RUNS: usize = 3;
+pub(super) const RUNS: usize = 3;
 
 /// Tests that may have to be added to the baseline for the target to fail.
 pub(crate) enum AddedTests {
