@@ -1,6 +1,7 @@
 """The speed table. `tests/bench/run` builds what it needs and calls it."""
 
 import json
+import resource
 import shlex
 import statistics
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from harness import DOWNLOADS, Json, commit, gate_runs, mendgate, project, shell, write
+from long_suite import FILES, LANGUAGES, TESTS_A_FILE
 from registry import release
 
 Row = tuple[str, str, str, str, bool]
@@ -20,6 +22,7 @@ BUILT = {
 }
 BINARY = BUILT["mendgate"]
 CHECK = {"value": "1\n", "check.sh": 'test "$(cat value)" = 2\n'}
+SUITE_SECONDS = 20.0
 FIX = ["fix", "--yes", "--repairer", "echo 2 > value", "--", "sh check.sh"]
 
 
@@ -127,6 +130,50 @@ def sqlparse() -> Iterator[Row]:
         yield ratio(f"The sqlparse repair / its {len(gate_runs(result))} gate runs, bare", ours, bare, 1.05)
 
 
+def cost() -> Iterator[Row]:
+    def clocks() -> tuple[float, float]:
+        used = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return used.ru_utime + used.ru_stime, time.perf_counter()
+
+    def since(start: tuple[float, float]) -> tuple[float, float]:
+        processor, wall = clocks()
+        return processor - start[0], wall - start[1]
+
+    whole_runs, ratios, walls = [], [], []
+    for language in LANGUAGES:
+        for kind, (mode, before, after) in language.changes(SUITE_SECONDS).items():
+            with project(before | {".gitignore": "__pycache__/\n"}) as folder:
+                commit(folder)
+                write(folder, after)
+                start = clocks()
+                shell(folder, language.command)
+                bare, _ = since(start)
+                start = clocks()
+                result = verified(folder, mode, "--jobs=1", "--", language.command)
+                ours, one_job = since(start)
+                start = clocks()
+                verified(folder, mode, "--jobs=2", "--", language.command)
+                walls.append((since(start)[1], one_job))
+                # By what ran, since a runner may run more than it is asked for.
+                sizes = [len(run["run"]["tests"]) for run in gate_runs(result)]
+            whole_runs.append(sum(size > FILES * TESTS_A_FILE / 2 for size in sizes))
+            ratios.append((ours, bare))
+            work = f"Processor time for {kind}, with {whole_runs[-1]} whole runs / `{language.command}`"
+            yield ratio(work, ours, bare, 2.5)
+    median = statistics.median(whole_runs)
+    yield (
+        "Whole-suite runs in a verified run, median",
+        f"{median:g}",
+        "",
+        "target 3",
+        median <= 3,
+    )
+    ours, bare = (sum(side) for side in zip(*ratios, strict=True))
+    yield ratio("Processor time for all of those / their suites, bare", ours, bare, 2.5)
+    two_jobs, one_job = (sum(side) for side in zip(*walls, strict=True))
+    yield ratio("Their wall time at `--jobs 2` / at `--jobs 1`", two_jobs, one_job, 1.0)
+
+
 def large() -> Iterator[Row]:
     filler = {f"data/{number // 100}/{number}.txt": f"{number}\n" * 150 for number in range(100_000)}
     with project(CHECK) as small, project(CHECK | filler) as big:
@@ -216,7 +263,7 @@ def scaling() -> Iterator[Row]:
 
 
 def main(names: list[str]) -> None:
-    groups: list[Callable[[], Iterator[Row]]] = [launch, policy, sqlparse, large, trim, flood, scaling]
+    groups: list[Callable[[], Iterator[Row]]] = [launch, policy, sqlparse, cost, large, trim, flood, scaling]
     print("| Work / peer | Ours | Peer | Result | |\n|---|---|---|---|---|")
     for group in groups:
         if not names or group.__name__ in names:
