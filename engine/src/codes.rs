@@ -67,6 +67,10 @@ codes! {
         PATH_RULES_ONLY = "path-rules-only";
         /// The change imports a file that git ignores.
         IGNORED_FILE = "ignored-file";
+        /// No test runs these changed lines of Python or JavaScript.
+        UNTESTED_LINES = "untested-lines";
+        /// It is not known whether a test runs the changed lines of these Python or JavaScript files.
+        UNWATCHED_LINES = "unwatched-lines";
         /// A new test passes without the fix too.
         VACUOUS_TEST = "vacuous-test";
         /// A new test cannot build or run without the fix, so it was not seen to fail.

@@ -38,7 +38,7 @@ pub use contract::{
 };
 pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
 pub use judgement::{Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};
-pub use mendgate_diff::{Change, Entry, FileChange, Mode as FileMode};
+pub use mendgate_diff::{Change, ChangedCode, Entry, FileChange, Mode as FileMode, Statement};
 pub use mendgate_runtime::Runtime;
 pub use outcome::{Diagnosis, Finding, Outcome, Status, Trigger};
 pub use policies::{Policies, PolicyInfo};
@@ -48,7 +48,7 @@ pub use repairer::{
     Bench, Cost, Coverage, DesignPlan, EarlierAttempt, Escalation, Proposal, RepairRequest, Repairer, Reply,
     Review, ReviewRequest, Reviewer, Stage,
 };
-pub use results::{GateRun, TestKind, TestOutcome, TestResult};
+pub use results::{GateRun, Sight, TestKind, TestOutcome, TestResult, WatchedFile};
 pub use run::{Run, classify};
 pub use state::{Attempt, Baseline, RunState};
 pub use stored::StoredChange;

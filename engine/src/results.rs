@@ -132,6 +132,51 @@ pub struct GateRun {
     /// What the sandbox withheld from it, and the grant that would allow it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub denial: Option<String>,
+    /// What was seen of each file that the request asked to [watch](crate::GateRequest::watch).
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<WatchedFile>,
+    /// How many more runs were made, and not recorded, to see whether the watching had changed a result.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub control_runs: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+/// Which changed lines of one file a run left out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WatchedFile {
+    /// The file, relative to the project's root.
+    pub path: String,
+    /// How much was seen of it.
+    pub sight: Sight,
+    /// Its changed lines of code that were not seen to run, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unrun: Vec<u32>,
+}
+
+impl WatchedFile {
+    /// A runner need give `unrun` only for a file that was [loaded](Sight::Loaded).
+    pub fn new(path: impl Into<String>, sight: Sight, unrun: Vec<u32>) -> Self {
+        Self { path: path.into(), sight, unrun }
+    }
+}
+
+/// How much a run saw of a changed file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Sight {
+    /// It was loaded and watched.
+    Loaded,
+    /// Files beside it were loaded, and it was not.
+    Unused,
+    /// Nothing of its folder was seen. The gate may run a build of it.
+    Unseen,
+    /// It may have run unwatched.
+    Unsure,
 }
 
 impl GateRun {

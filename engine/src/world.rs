@@ -77,6 +77,8 @@ pub struct GateRequest<'a> {
     pub setup: &'a [Gate],
     /// If not empty, only these tests matter; a build error stands for all of its file. Running more is always right.
     pub only: &'a [TestResult],
+    /// Code of which the run should say, in [`GateRun::lines`], what did not run. Saying nothing is always right.
+    pub watch: &'a [crate::ChangedCode],
     /// When to end the command.
     pub timeout: Duration,
     /// Below [`World::jobs`]. Gates that run at once have different lanes, and a gate has the lane of the one before

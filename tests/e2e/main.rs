@@ -20,6 +20,7 @@ mod in_place;
 mod jobs;
 mod kernels;
 mod library;
+mod lines;
 mod model;
 mod paths;
 mod policy_kit;

@@ -8,7 +8,12 @@ const MEND: &str = "sed -i 's/> 50/>= 50/' shop.py";
 const TARGET: &str = "python3 -m unittest";
 
 fn shop() -> Project {
-    Project::new(&[("shop.py", SHOP), ("tests/__init__.py", ""), ("tests/test_shop.py", TESTS), ("NEWS.md", "# News\n")])
+    Project::new(&[
+        ("shop.py", SHOP),
+        ("tests/__init__.py", ""),
+        ("tests/test_shop.py", TESTS),
+        ("NEWS.md", "# News\n"),
+    ])
 }
 
 fn fix(project: &Project, script: &str, flags: &[&str]) -> crate::support::Answer {

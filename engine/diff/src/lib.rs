@@ -19,6 +19,7 @@ mod change;
 mod edit;
 mod patch;
 mod path;
+mod statement;
 mod text;
 mod write;
 
@@ -26,4 +27,5 @@ pub use change::{Change, Entry, FileChange, Mode};
 pub use edit::Edit;
 pub use patch::{MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_PATCH_BYTES, Patch, PatchError};
 pub use path::{PathProblem, check_path, folders_of, from_root};
+pub use statement::{ChangedCode, Statement};
 pub use text::{decode_stream, decode_text, decode_utf8, without_bom};

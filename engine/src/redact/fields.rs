@@ -33,6 +33,7 @@ const OWN_WORDS: &[(&str, &str)] = &[
     ("", "next"),
     ("", "run_dir"),
     ("", "patch"),
+    ("lines", "sight"),
     ("tests", "kind"),
     ("failing", "kind"),
     ("triggers", "name"),

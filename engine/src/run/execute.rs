@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use mendgate_diff::from_root;
 
+use super::watching::Watching;
 use super::{Flow, Run};
 use crate::proof::{Experiment, History, Needs, ids};
 use crate::redact::Field;
@@ -21,6 +22,7 @@ pub(super) struct Call<'a> {
     pub only: Vec<TestResult>,
     pub lane: usize,
     setup: Vec<Gate>,
+    watching: Watching,
     timeout: Duration,
     /// Whether the run's budget ends before the gate's own time.
     is_short_of_time: bool,
@@ -28,15 +30,17 @@ pub(super) struct Call<'a> {
 
 impl Call<'_> {
     pub fn make(&self, gates: &dyn GateRunner, cancel: &Cancel) -> Result<GateRun, Fault> {
-        gates.run(&GateRequest {
+        let request = GateRequest {
             gate: &self.experiment.gate,
             change: &self.experiment.tree.change,
             setup: &self.setup,
             only: &self.only,
+            watch: &[],
             timeout: self.timeout,
             lane: self.lane,
             cancel,
-        })
+        };
+        self.watching.run(gates, &request)
     }
 }
 
@@ -102,6 +106,7 @@ impl Run {
             only: ids::for_the_runner(&self.history(), experiment),
             lane,
             setup: self.state.task.contract.setup.clone(),
+            watching: self.watching(experiment).unwrap_or_default(),
             timeout: due.min(left),
             is_short_of_time: left < due,
         }

@@ -19,6 +19,7 @@ mod shared_tests;
 mod side_by_side;
 mod stopwatch;
 mod test_knowledge;
+mod watching;
 
 use std::sync::Arc;
 

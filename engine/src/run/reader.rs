@@ -93,6 +93,10 @@ impl Reader {
         self.read(change).split()
     }
 
+    pub fn changed_code(&self, change: &Change) -> Vec<crate::ChangedCode> {
+        self.read(change).changed_code()
+    }
+
     /// Edits to tests that are not additions.
     pub fn tampering(&self, change: &Change) -> Vec<Trigger> {
         self.triggers(self.read(change).tampering())

@@ -124,6 +124,11 @@ impl<'a> Analysis<'a> {
         added_lines::constants_set(&self.halves().source)
     }
 
+    /// The statements of Python and JavaScript product code that have a changed line.
+    pub fn changed_code(&self) -> Vec<mendgate_diff::ChangedCode> {
+        crate::statements::changed(&self.files)
+    }
+
     fn halves(&self) -> &Split {
         self.split.get_or_init(|| split::halves_of(self.change, &self.files, &self.context, self.parses))
     }

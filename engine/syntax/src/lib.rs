@@ -17,6 +17,7 @@ mod layout;
 mod role;
 mod split;
 mod spoil;
+mod statements;
 mod tampering;
 mod trimming;
 mod units;

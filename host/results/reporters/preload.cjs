@@ -2,6 +2,9 @@
 "use strict";
 const script = process.argv[1] ?? "";
 
+// This folder is there if changed lines are to be watched.
+if (require("node:fs").existsSync(`${__dirname}/lines`)) require("./lines/watch.cjs");
+
 if (require("node:worker_threads").isMainThread) {
   if (process.env.NODE_TEST_CONTEXT) {
     require("./node-test.cjs").attachToTestFile(script);
@@ -25,3 +28,5 @@ if (require("node:worker_threads").isMainThread) {
     require("./jest.cjs").attach();
   }
 }
+// Under a name that is no file's, Node leaves this out of the project's coverage.
+//# sourceURL=mendgate:preload

@@ -98,4 +98,7 @@ def leave_path() -> None:
 
 leave_path()
 sys.meta_path.insert(0, Finder())
+# This folder is there if changed lines are to be watched. Its own sitecustomize is then the next to run.
+if os.path.isdir(os.path.join(HERE, "lines")):
+    sys.path.insert(0, os.path.join(HERE, "lines"))
 run_shadowed_sitecustomize()

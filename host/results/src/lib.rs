@@ -5,6 +5,7 @@
 
 mod inject;
 mod junit;
+mod lines;
 mod listener;
 mod output;
 mod paths;
@@ -18,6 +19,7 @@ mod saved;
 mod suite;
 mod text;
 
+pub use lines::{Sight, Watch};
 pub use mendgate_tools::Lookup;
 pub use output::Output;
 pub use probe::{Probe, Request};

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mendgate_engine::{
-    Change, Fault, Gate, GateRecord, GateRequest, GateRun, GateRunner, Overlap, Runtime, TestKind,
-    TestOutcome, TestResult,
+    Change, ChangedCode, Fault, Gate, GateRecord, GateRequest, GateRun, GateRunner, Overlap, Runtime, Sight,
+    TestKind, TestOutcome, TestResult, WatchedFile,
 };
-use mendgate_results::{Kind, Outcome, Output, Probe, Report};
+use mendgate_results::{Kind, Outcome, Output, Probe, Report, Watch};
 use mendgate_sandbox::{Cancel, Denial, Exit, SharedFolder};
 use mendgate_tools::is_lock_file;
 use mendgate_tree::{TreeStage, View};
@@ -48,6 +48,7 @@ pub(super) struct Call<'a> {
     pub gate: &'a Gate,
     pub change: &'a Change,
     only: &'a [TestResult],
+    watch: &'a [ChangedCode],
     pub timeout: Duration,
     is_setup: bool,
     lane: usize,
@@ -159,6 +160,8 @@ impl SandboxGates {
             only: &only.iter().map(to_reader).collect::<Vec<_>>(),
         };
         let mut probe = Probe::prepare(&request).map_err(|error| session.scratch_fault(&error))?;
+        let watch = Watch::prepare(scratch.path(), &view.root, call.watch)
+            .map_err(|error| session.scratch_fault(&error))?;
         job.argv = probe.argv().iter().map(Into::into).collect();
         job.env.extend(probe.env().iter().map(|(name, value)| (name.into(), value.into())));
 
@@ -182,6 +185,7 @@ impl SandboxGates {
         run.exit_code = exit_code;
         run.signal = signal;
         run.narrowed = narrowed;
+        run.lines = watch.finish().into_iter().map(to_watched_file).collect();
         run.limit = finished.limit.map(|limit| limit.to_string());
         run.complete &= run.limit.is_none();
         run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
@@ -210,8 +214,11 @@ impl SandboxGates {
         for gate in commands {
             let view = first.take().map_or_else(|| stage.checkout(call.change).map_err(tree_fault), Ok)?;
             let timeout = gate.timeout.map_or(SETUP_TIMEOUT, Duration::from_secs);
-            let mut run =
-                self.call(stage, view, Call { gate, only: &[], timeout, is_setup: true, ..call })?;
+            let mut run = self.call(
+                stage,
+                view,
+                Call { gate, only: &[], watch: &[], timeout, is_setup: true, ..call },
+            )?;
             if !run.is_green() {
                 run.output = format!("setup `{}` failed:\n{}", gate.run, run.output);
                 // A failed setup keeps the gate's tests from running, so its failures count as build errors.
@@ -235,6 +242,7 @@ impl GateRunner for SandboxGates {
             gate: request.gate,
             change: request.change,
             only: request.only,
+            watch: request.watch,
             timeout: request.timeout,
             is_setup: false,
             lane: request.lane,
@@ -266,6 +274,16 @@ pub(crate) fn to_gate_run((report, output): (Report, Output)) -> GateRun {
     run.runners = report.runners;
     run.tests = report.tests.into_iter().map(from_reader).collect();
     run
+}
+
+fn to_watched_file((path, sight): (&str, mendgate_results::Sight)) -> WatchedFile {
+    let (sight, unrun) = match sight {
+        mendgate_results::Sight::Loaded(unrun) => (Sight::Loaded, unrun),
+        mendgate_results::Sight::Unused => (Sight::Unused, Vec::new()),
+        mendgate_results::Sight::Unseen => (Sight::Unseen, Vec::new()),
+        mendgate_results::Sight::Unsure => (Sight::Unsure, Vec::new()),
+    };
+    WatchedFile::new(path, sight, unrun)
 }
 
 fn from_reader(read: mendgate_results::TestResult) -> TestResult {

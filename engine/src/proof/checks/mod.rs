@@ -23,6 +23,7 @@ mod tests_alone;
 mod triggers;
 pub(super) mod trimming;
 mod unmoved;
+mod untested_lines;
 
 use super::reproduction::Shown;
 use super::{Case, Need};
@@ -71,6 +72,7 @@ pub(crate) const PROOF: &[Check] = &[
     check!(Covered, Gates, shown, NothingToMend),
     check!(Covered, Prove, inversion, Mending),
     check!(Covered, Prove, skipped_tests),
+    check!(Covered, Prove, untested_lines),
     // 6. Unrelated hunks are set apart, and no code is damaged.
     check!(Minimal, Trim, trimming, OutsideCheck),
     check!(Minimal, Trim, damage),

@@ -7,12 +7,14 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use mendgate_results::{Kind, Outcome, Output, Probe, Report, Request, TestResult};
+use mendgate_diff::ChangedCode;
+use mendgate_results::{Kind, Outcome, Output, Probe, Report, Request, Sight, TestResult, Watch};
 use tempfile::TempDir;
 
 pub struct Project {
     folder: TempDir,
     env: BTreeMap<String, String>,
+    watched: Vec<ChangedCode>,
 }
 
 #[derive(Debug)]
@@ -20,6 +22,7 @@ pub struct Ran {
     pub report: Report,
     pub output: Output,
     pub exit_code: Option<i32>,
+    pub sights: Vec<(String, Sight)>,
 }
 
 pub fn repository() -> PathBuf {
@@ -55,8 +58,11 @@ impl Project {
             ("npm_config_update_notifier", "false"),
         ];
         env.extend(fixed.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        let project =
-            Self { folder: tempfile::Builder::new().prefix("project").tempdir().expect("a folder"), env };
+        let project = Self {
+            folder: tempfile::Builder::new().prefix("project").tempdir().expect("a folder"),
+            env,
+            watched: Vec::new(),
+        };
         project.write(files);
         project
     }
@@ -70,6 +76,10 @@ impl Project {
     pub fn with_env(mut self, name: &str, value: &str) -> Self {
         self.env.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    pub fn watching(self, watched: Vec<ChangedCode>) -> Self {
+        Self { watched, ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -121,6 +131,8 @@ impl Project {
             only,
         };
         let mut probe = Probe::prepare(&request).expect("the probe is prepared");
+        let watch =
+            Watch::prepare(scratch.path(), self.path(), &self.watched).expect("the watchers are added");
         let (argv, added) = (probe.argv().to_vec(), probe.env().to_vec());
         let exit_code = self.execute(&argv, &added, kill_at, |bytes| probe.feed(bytes));
         let entries = fs::read_dir(self.path().join("reports")).into_iter().flatten().flatten();
@@ -128,7 +140,8 @@ impl Project {
             entries.map(|entry| (format!("reports/{}", entry.file_name().display()), entry.path())).collect();
         let (report, output) = probe.finish(exit_code, &written);
         assert_ne!(exit_code, Some(127), "a tool is missing; run .ci/tools/runners.sh\n{}", output.text);
-        Ran { report, output, exit_code }
+        let sights = watch.finish().into_iter().map(|(path, sight)| (path.to_owned(), sight)).collect();
+        Ran { report, output, exit_code, sights }
     }
 
     fn execute(
