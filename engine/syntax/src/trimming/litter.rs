@@ -55,12 +55,14 @@ impl Surroundings<'_> {
     /// there are others of its kind, and a test's data is doubted only where it lies among the tests' code.
     fn is_unlike_its_neighbours(&self, file: &Changed) -> bool {
         let (path, kind) = (file.path, extension(file.path));
+        let is_in_test_root = among(file_name(folder(path)), "test tests __tests__");
         let is_among_tests = file.role == Role::TestData
-            && among(file_name(folder(path)), "test tests __tests__")
+            && is_in_test_root
             && (among(kind, "txt md out") || kind.is_empty())
             && !file_name(path).starts_with(['.', '_'])
             && !has_word(stem(path), "requirements constraints makefile dockerfile cmake");
-        let is_in_new_data = file.role == Role::TestData && self.neighbours(path).next().is_none();
+        let is_in_new_data =
+            file.role == Role::TestData && !is_in_test_root && self.neighbours(path).next().is_none();
         (is_among_tests || (among(kind, LEFTOVER_EXTENSIONS) && !is_in_new_data))
             && self.neighbours(path).all(|other| extension(other) != kind)
             && !self.texts(path).any(|text| text.contains(&format!("*.{kind}")))

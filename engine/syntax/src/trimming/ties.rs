@@ -160,6 +160,8 @@ fn shares_name(this: &Traits, other: &Traits) -> bool {
         (Shape::Whole, _) => false,
         (_, Shape::Whole) => meet(&this.names, &other.defines) || meet(&this.fresh, &other.names),
         (Shape::Imports, _) => meet(&this.changed, &other.names) || meet(&this.changed, &other.defines),
+        // A word that merely stands on a line of data refers to nothing in other data.
+        _ if this.is_data && other.is_data => meet(&this.changed, &other.changed),
         _ => meet(&this.changed, &other.names) || meet(&this.names, &other.defines),
     }
 }

@@ -54,6 +54,8 @@ pub(super) enum Shape {
 pub(super) struct Traits {
     pub matter: Matter,
     pub shape: Shape,
+    /// Whether it lies in files of data or settings.
+    pub is_data: bool,
     /// Each edit's file, and its lines in the candidate.
     pub places: Vec<(String, Range<usize>)>,
     /// The functions and other items that it lies in or describes, each with its file.
@@ -164,6 +166,7 @@ impl Traits {
                 this.defines.extend(uncommon([module_name(&edit.path)]));
             }
         }
+        this.is_data = edits.iter().all(|(edit, _)| !is_code(&edit.path));
         this.names = &old.names | &new.names;
         this.changed = &old.names ^ &new.names;
         let is_fresh = |name: &&String| {
