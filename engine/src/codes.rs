@@ -101,6 +101,10 @@ codes! {
         CEILING = "ceiling";
         /// Attempts make no progress.
         STALLED = "stalled";
+        /// A `fix` ended without a proof, and `apply --checkpoint` can write what it had mended.
+        PARTIAL_PROGRESS = "partial-progress";
+        /// Such progress would have needed a person, so `apply --checkpoint` does not write it.
+        PROGRESS_WITHHELD = "progress-withheld";
         /// The run was cancelled, and can be resumed.
         CANCELLED = "cancelled";
         /// The project's files changed under the run, or are no longer those that the fix applies to.
@@ -141,7 +145,7 @@ codes! {
         NOTHING_TO_APPROVE = "nothing-to-approve";
         /// The run has no proven fix to apply.
         NOT_VERIFIED = "not-verified";
-        /// The run has no attempt to go back from.
+        /// The run has no attempt to go back from, and no partial progress.
         NO_WAY_BACK = "no-way-back";
         /// The run takes no change from its caller.
         WRONG_MODE = "wrong-mode";

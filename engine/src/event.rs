@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::redact::SecretPlace;
 use crate::{
-    Baseline, Budget, Cost, Diagnosis, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply, Stage,
-    StoredChange, Task, Trigger,
+    Baseline, Budget, Cost, Diagnosis, Finding, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply,
+    Stage, StoredChange, Task, Trigger,
 };
 
 /// An event with its place in the run.
@@ -143,13 +143,19 @@ pub enum Event {
         /// The conclusion.
         judgement: Box<Judgement>,
     },
-    /// The run ended, or waits. More events follow only if it is resumed.
+    /// The run ended, or waits. Apart from `noted`, more events follow only if it is resumed.
     Finished(Outcome),
     /// Triggers fired outside the proof of a diff, and a person had allowed them.
     #[non_exhaustive]
     Allowed {
         /// Each with its reason.
         triggers: Vec<Trigger>,
+    },
+    /// The host learnt more after the run had ended.
+    #[non_exhaustive]
+    Noted {
+        /// They join those of the last `finished` event.
+        findings: Vec<Finding>,
     },
     /// A kind that a later release added. It is never written.
     #[serde(other)]

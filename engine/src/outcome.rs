@@ -1,6 +1,6 @@
 //! How a run ends, and what it found on the way.
 
-use crate::codes;
+use crate::{Evidence, codes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -248,12 +248,15 @@ pub struct Outcome {
     /// What stands in the way, then notes and residual risks.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// At a handoff in an attempt's proof, which leaves it with no judgement: what the checks that held saw.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Evidence>,
 }
 
 impl Outcome {
     /// An outcome with no triggers.
     pub fn new(status: Status, findings: Vec<Finding>) -> Self {
-        Self { status, triggers: Vec::new(), allowed: Vec::new(), findings }
+        Self { status, triggers: Vec::new(), allowed: Vec::new(), findings, evidence: Vec::new() }
     }
 
     /// The name of each trigger that waits for a person, once, in order.

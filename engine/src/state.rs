@@ -250,6 +250,9 @@ impl RunState {
                 }
                 self.outcome = Some(outcome.clone());
             }
+            Event::Noted { findings } => {
+                self.outcome.iter_mut().for_each(|outcome| outcome.findings.extend_from_slice(findings));
+            }
             Event::GateStarted { .. } | Event::PolicyAsked(_) | Event::Unknown => {}
         }
     }

@@ -127,7 +127,7 @@ fn begin(
         Some(change) => run.judge(proposal(request, change)),
         None => run.proceed(),
     };
-    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
+    Ok(finish(outcome, run, &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
 }
 
 fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<RunResult, Fault> {
@@ -154,7 +154,7 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     if let Some(outcome) = state.outcome.as_ref().filter(|outcome| {
         outcome.status.checks_passed() && request.action == Action::Resume && state.task.mode != Mode::Attempt
     }) {
-        return Ok(finish(outcome, &state, &*store, folder.as_deref(), None, secrets));
+        return Ok(publish(outcome, &state, &*store, folder.as_deref(), None, secrets));
     }
 
     if request.action == Action::Approve {
@@ -230,7 +230,7 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
             }
         }
     };
-    Ok(finish(&outcome, run.state(), &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
+    Ok(finish(outcome, run, &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
 }
 
 fn world(
@@ -318,23 +318,44 @@ fn proposal(request: &Request, change: Change) -> Proposal {
 
 /// Puts the project back, and writes the reports.
 fn finish(
-    outcome: &Outcome,
-    state: &RunState,
+    mut outcome: Outcome,
+    mut run: Run,
     store: &dyn Store,
     folder: Option<&RunFolder>,
     sandboxed: Option<&SandboxedProject>,
     redactor: &Redactor,
 ) -> RunResult {
-    let mut result = RunResult::new(outcome, state, store, folder.map(RunFolder::path));
-    match sandboxed.map(SandboxedProject::close).transpose() {
-        Ok(notes) => result
-            .findings
-            .extend(notes.into_iter().flatten().map(|note| Finding::note(codes::RESCUED_FILE, note))),
-        Err(fault) => result.fail(fault),
+    let closed = sandboxed.map(SandboxedProject::close).transpose();
+    let rescued = closed.iter().flatten().flatten().map(|note| Finding::note(codes::RESCUED_FILE, note));
+    let notes: Vec<Finding> = rescued
+        .chain(sandboxed.into_iter().flat_map(SandboxedProject::moved_heads))
+        .chain(sandboxed.into_iter().flat_map(SandboxedProject::links))
+        .chain(sandboxed.and_then(SandboxedProject::why_one_at_a_time))
+        .filter(|note| !outcome.findings.contains(note))
+        .collect();
+    // `approve` holds the pages against the record, so the record must have all that they say.
+    let is_recorded = run.state().outcome.as_ref() == Some(&outcome);
+    let recorded = if is_recorded { run.add_notes(notes.clone()) } else { Ok(()) };
+    match run.state().outcome.as_ref().filter(|_| is_recorded && recorded.is_ok()) {
+        Some(noted) => outcome = noted.clone(),
+        None => outcome.findings.extend(notes),
     }
-    result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::moved_heads));
-    result.findings.extend(sandboxed.into_iter().flat_map(SandboxedProject::links));
-    result.findings.extend(sandboxed.and_then(SandboxedProject::why_one_at_a_time));
+    publish(&outcome, run.state(), store, folder, closed.err().or(recorded.err()), redactor)
+}
+
+/// Makes the result, and writes the reports. `fault` is what went wrong after the run.
+fn publish(
+    outcome: &Outcome,
+    state: &RunState,
+    store: &dyn Store,
+    folder: Option<&RunFolder>,
+    fault: Option<Fault>,
+    redactor: &Redactor,
+) -> RunResult {
+    let mut result = RunResult::new(outcome, state, store, folder.map(RunFolder::path));
+    if let Some(fault) = fault {
+        result.fail(fault);
+    }
     result.warn(folder.and_then(|folder| restore::warning_after_end(folder.path())));
     let mut redactor = redactor.clone();
     redactor.recall(state, store);

@@ -1,72 +1,231 @@
 //! The short answers about a run that its result and several reports give.
 
 use mendgate_engine::{
-    Change, Fault, GateRecord, Mode, Outcome, RunState, Status, Store, Trigger, Verdict, codes,
+    Attempt, Baseline, Change, Evidence, Fault, Finding, GateRecord, Mode, Outcome, Reply, RunState, Status,
+    Store, Trigger, Verdict, codes,
 };
 
 use crate::origin::Origin;
 
 const NAMED_FILES: usize = 8;
 
-/// The run that best shows what is wrong now.
-pub(crate) fn failing_run(state: &RunState) -> Option<&GateRecord> {
-    let judged = state
-        .attempts
-        .last()
-        .and_then(|attempt| attempt.judgement.as_ref())
-        .map(|judgement| judgement.failing_run);
-    state.runs.get(judged.unwrap_or_else(|| state.baseline.as_ref().map(|baseline| baseline.failing_run))?)
+// The points of the proof that reports treat apart.
+pub(crate) const NO_REGRESSION: u8 = 3;
+pub(crate) const TESTS_INTACT: u8 = 4;
+pub(crate) const HUNKS_NEEDED: u8 = 6;
+pub(crate) const NO_TRIGGER: u8 = 7;
+
+/// The attempt that reports describe. Where the caller holds the change, that is the last: it is what will be
+/// merged. Otherwise, and once the caller's loop has given up, it is the best.
+pub(crate) fn shown_attempt(state: &RunState) -> Option<&Attempt> {
+    let gave_up = matches!(state.status(), Some(Status::Exhausted | Status::Stalled));
+    let last_stands = state.proof().is_some() || (state.task.mode.caller_holds_change() && !gave_up);
+    state.open_attempt().or(state.checkpoint().filter(|_| !last_stands)).or(state.attempts.last())
 }
 
-pub(crate) fn root_cause(state: &RunState, origin: &Origin) -> String {
-    // The cause that a reverted attempt stated was not confirmed, so it is passed over.
-    let stands = |verdict| matches!(verdict, Verdict::Proven | Verdict::Checkpoint);
-    let mut standing = state
-        .attempts
-        .iter()
-        .rev()
-        .filter(|attempt| attempt.judgement.as_ref().is_none_or(|judgement| stands(judgement.verdict)));
-    let stated = standing.find_map(|attempt| attempt.reply.root_cause.clone());
-    let guessed = || {
-        state
-            .diagnosis()
-            .map(|diagnosis| format!("hypothesis: {}", diagnosis.summary.lines().next().unwrap_or_default()))
-    };
-    let cause =
-        stated.or_else(|| guessed().filter(|_| state.task.mode != Mode::Generate)).unwrap_or_default();
-    // The cause is pasted into pull requests, where this machine's absolute paths mean nothing.
-    match origin.dir.as_ref().filter(|dir| dir.parent().is_some()) {
-        Some(dir) => cause.replace(&dir.join("").display().to_string(), ""),
-        None => cause,
+/// Its change. Only a repairer's is trimmed, since the caller merges all of its own.
+pub(crate) fn shown_change(state: &RunState, store: &dyn Store) -> Result<Option<Change>, Fault> {
+    let trimmed = state.proof().filter(|_| !state.task.mode.caller_holds_change()).map(|proof| &proof.fix);
+    trimmed
+        .or(shown_attempt(state).map(|attempt| &attempt.change))
+        .map(|change| change.load(store))
+        .transpose()
+}
+
+/// What the checks that held saw of the last attempt.
+pub(crate) fn evidence(state: &RunState) -> &[Evidence] {
+    match (state.attempts.last().and_then(|attempt| attempt.judgement.as_ref()), &state.outcome) {
+        (Some(judgement), _) => &judgement.evidence,
+        (None, Some(outcome)) => &outcome.evidence,
+        (None, None) => &[],
     }
 }
 
-/// The proven fix, or else the diff that waits for a person, the checkpoint, or the last attempt.
-pub(crate) fn best_change(state: &RunState, store: &dyn Store) -> Result<Option<Change>, Fault> {
-    let attempt = || {
-        state.open_attempt().or(state.checkpoint()).or(state.attempts.last()).map(|attempt| &attempt.change)
-    };
-    state.proof().map(|proof| &proof.fix).or_else(attempt).map(|change| change.load(store)).transpose()
+/// Whether it is a `check` in which no test shows the change. That has no failure, and nothing to prove.
+pub(crate) fn mends_nothing(state: &RunState) -> bool {
+    state.task.mode == Mode::Check && !state.baseline.as_ref().is_some_and(Baseline::has_failure)
 }
 
-pub(crate) fn fix_summary(state: &RunState, store: &dyn Store) -> String {
-    let Some(change) = best_change(state, store).ok().flatten().filter(|change| !change.is_empty()) else {
+/// Whether `finding` is a trigger that no person has allowed.
+pub(crate) fn is_reason(finding: &Finding) -> bool {
+    let is_about_tests = [Trigger::TEST_WEAKENED, Trigger::TEST_EDITED].contains(&finding.code.as_str());
+    finding.blocking && (finding.point == Some(NO_TRIGGER) || is_about_tests)
+}
+
+/// What is known of the change that waits for a person, apart from the reasons for asking.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tried {
+    /// Its gates and every other check hold.
+    Holds,
+    /// A gate or another check failed, which no approval mends.
+    Fails,
+    NotRun,
+}
+
+/// `None` unless the run was handed off with a change.
+pub(crate) fn tried(state: &RunState) -> Option<Tried> {
+    let outcome = state.outcome.as_ref().filter(|outcome| outcome.status == Status::Handoff)?;
+    let attempt = state.attempts.last().filter(|attempt| !attempt.change.is_empty())?;
+    let checks = state.checks(attempt.iteration);
+    let is_blocked = outcome.findings.iter().any(|finding| finding.blocking && !is_reason(finding));
+    // A proof that got as far as the gates has said whether a red one counts. Any other handoff has not.
+    let gates_hold = outcome.evidence.iter().any(|seen| seen.point == NO_REGRESSION);
+    Some(if is_blocked || (!gates_hold && checks.iter().any(|record| !record.run.is_green())) {
+        Tried::Fails
+    } else if gates_hold || (attempt.judgement.is_none() && checks.len() == state.gates().len()) {
+        Tried::Holds
+    } else {
+        Tried::NotRun
+    })
+}
+
+/// The run that best shows what is wrong now.
+pub(crate) fn failing_run(state: &RunState) -> Option<&GateRecord> {
+    let Some(attempt) = state.attempts.last() else { return first_failure(state) };
+    let is_red = |record: &&GateRecord| record.tree == attempt.change.digest() && !record.run.is_green();
+    match (&attempt.judgement, tried(state)) {
+        // The judgement of a change that no gate saw points to the baseline, which under `check` need not fail.
+        (Some(judgement), _) => state
+            .runs
+            .get(judgement.failing_run?)
+            .filter(|record| record.iteration > 0 || !mends_nothing(state)),
+        (None, Some(Tried::Holds)) => None,
+        (None, Some(Tried::Fails)) => state.runs.iter().rfind(is_red),
+        (None, _) => first_failure(state).or_else(|| state.runs.iter().rfind(is_red)),
+    }
+}
+
+/// The run that shows the failure which was to be mended.
+pub(crate) fn first_failure(state: &RunState) -> Option<&GateRecord> {
+    state.runs.get(state.baseline.as_ref().filter(|baseline| baseline.has_failure())?.failing_run)
+}
+
+/// What was said of each attempt whose work the shown change holds, oldest first. What was said of a reverted
+/// attempt was not confirmed, so it is passed over.
+pub(crate) fn standing_replies<'a>(state: &'a RunState, store: &dyn Store) -> Vec<&'a Reply> {
+    let (Some(shown), Ok(Some(whole))) = (shown_attempt(state), shown_change(state, store)) else {
+        return Vec::new();
+    };
+    let is_kept = |attempt: &&Attempt| {
+        let verdict = attempt.judgement.as_ref().map(|judgement| judgement.verdict);
+        !matches!(
+            verdict,
+            Some(Verdict::NoProgress | Verdict::Regressed | Verdict::Unchanged | Verdict::Refused)
+        )
+    };
+    let (mut replies, mut before) = (Vec::new(), Change::default());
+    for attempt in state.attempts.iter().filter(is_kept) {
+        let after = attempt.change.load(store).unwrap_or_default();
+        let step = before.reversed().then(&after);
+        let is_held =
+            step.files().any(|(path, own)| whole.get(path).is_some_and(|file| file.after != own.before));
+        if is_held || attempt.iteration == shown.iteration {
+            replies.push(&attempt.reply);
+        }
+        before = after;
+    }
+    replies
+}
+
+/// The causes that `replies` state, each once.
+pub(crate) fn stated_causes(replies: &[&Reply], origin: &Origin) -> Vec<String> {
+    let stated = replies.iter().filter_map(|reply| reply.root_cause.as_deref());
+    each_once(stated).into_iter().map(|cause| without_own_folder(cause, origin)).collect()
+}
+
+/// The stated causes in a line, or else the classifier's guess at the baseline's failure.
+pub(crate) fn root_cause(state: &RunState, replies: &[&Reply], origin: &Origin) -> String {
+    let stated = stated_causes(replies, origin);
+    match state
+        .diagnosis()
+        .filter(|_| stated.is_empty() && !matches!(state.task.mode, Mode::Generate | Mode::Check))
+    {
+        Some(guess) => {
+            format!(
+                "hypothesis: {}",
+                without_own_folder(guess.summary.lines().next().unwrap_or_default(), origin)
+            )
+        }
+        None => stated.join("; "),
+    }
+}
+
+/// The causes to show a person. The classifier saw only a failure, which says nothing of why the caller made
+/// its change.
+pub(crate) fn shown_causes(state: &RunState, store: &dyn Store) -> Vec<String> {
+    let (replies, origin) = (standing_replies(state, store), Origin::of(&state.task).unwrap_or_default());
+    let stated = stated_causes(&replies, &origin);
+    if !stated.is_empty() || (state.task.mode.caller_holds_change() && !state.attempts.is_empty()) {
+        return stated;
+    }
+    Some(root_cause(state, &replies, &origin)).into_iter().filter(|guess| !guess.is_empty()).collect()
+}
+
+/// A cause is pasted into pull requests, where this machine's absolute paths mean nothing.
+fn without_own_folder(said: &str, origin: &Origin) -> String {
+    match origin.dir.as_ref().filter(|dir| dir.parent().is_some()) {
+        Some(dir) => said.replace(&dir.join("").display().to_string(), ""),
+        None => said.to_owned(),
+    }
+}
+
+/// `1 test`, `2 tests`.
+pub(crate) fn counted(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+pub(crate) fn each_once<'a>(said: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = std::collections::HashSet::new();
+    said.into_iter().filter(|text| seen.insert(*text)).collect()
+}
+
+/// What the change is, in its author's words if there are any.
+pub(crate) fn subject(state: &RunState) -> String {
+    let origin = Origin::of(&state.task).unwrap_or_default();
+    let is_plain = state.task.contract.objective.is_some() || !state.task.mode.has_one_attempt();
+    match (origin.subjects.first(), origin.commits.saturating_sub(1)) {
+        (Some(first), 0) => first.clone(),
+        (Some(first), more) => format!("{first} (and {})", counted(more, "more commit")),
+        (None, _) if is_plain || state.attempts.is_empty() => state.task.objective(),
+        (None, _) => {
+            let paths: Vec<&str> = state.attempts.iter().flat_map(|attempt| attempt.change.paths()).collect();
+            match paths[..] {
+                [] => "No change".to_owned(),
+                [only] => format!("A change to {only}"),
+                [first, ..] => format!("A change to {first} and {}", counted(paths.len() - 1, "more file")),
+            }
+        }
+    }
+}
+
+/// Each file of `change`, with how many lines it gains and loses.
+pub(crate) fn file_counts(change: &Change) -> Vec<String> {
+    let line = |edits: &[mendgate_diff::Edit]| {
+        let added: usize = edits.iter().map(|edit| edit.new.len()).sum();
+        let removed: usize = edits.iter().map(|edit| edit.old.len()).sum();
+        format!("{} (+{added} -{removed})", edits[0].path)
+    };
+    change.edits().chunk_by(|a, b| a.path == b.path).map(line).collect()
+}
+
+/// The first few of those, in a line.
+pub(crate) fn files_in_a_line(change: &Change) -> String {
+    let mut files = file_counts(change);
+    if files.len() > NAMED_FILES {
+        let more = files.split_off(NAMED_FILES).len();
+        files.push(format!("{more} more"));
+    }
+    files.join(", ")
+}
+
+pub(crate) fn fix_summary(state: &RunState, replies: &[&Reply], store: &dyn Store) -> String {
+    let Some(change) = shown_change(state, store).ok().flatten().filter(|change| !change.is_empty()) else {
         return String::new();
     };
-    let edits = change.edits();
-    let mut files: Vec<String> = (edits.chunk_by(|a, b| a.path == b.path).take(NAMED_FILES))
-        .map(|edits| {
-            let (added, removed) = edits
-                .iter()
-                .fold((0, 0), |(added, removed), edit| (added + edit.new.len(), removed + edit.old.len()));
-            format!("{} (+{added} -{removed})", edits[0].path)
-        })
-        .collect();
-    files.extend(
-        change.len().checked_sub(NAMED_FILES).filter(|more| *more > 0).map(|more| format!("{more} more")),
-    );
-    let said = state.attempts.last().and_then(|attempt| attempt.reply.fix_summary.as_ref());
-    format!("{}{}", files.join(", "), said.map(|said| format!(": {said}")).unwrap_or_default())
+    match each_once(replies.iter().filter_map(|reply| reply.fix_summary.as_deref())).join("; ") {
+        said if said.is_empty() => files_in_a_line(&change),
+        said => format!("{}: {said}", files_in_a_line(&change)),
+    }
 }
 
 /// The change that undoes the caller's last attempt, back to the checkpoint or else the baseline. `None`
@@ -91,29 +250,62 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         .and_then(|attempt| attempt.judgement.as_ref())
         .map(|judgement| judgement.verdict);
     let has = |code: &str| outcome.findings.iter().any(|finding| finding.blocking && finding.code == code);
-    match outcome.status {
-        Status::Verified if mode.caller_holds_change() => "The change is proven. pr-summary.md in the run's folder is ready to paste.",
+    let advice = match outcome.status {
+        Status::Verified if mode.caller_holds_change() => {
+            "The change is proven. pr-summary.md in the run's folder is ready to paste."
+        }
         Status::Verified => "`mendgate apply` writes the fix to your tree, uncommitted.",
         Status::Passed => "Nothing stands in the way. pr-summary.md in the run's folder is ready to paste.",
-        Status::Started => "Edit the project, then run `mendgate attempt`.",
         Status::Rejected if mode == Mode::Check => "Mend what stands in the way, and check again.",
+        Status::Started => "Edit the project, then run `mendgate attempt`.",
         Status::Rejected if mode == Mode::Verify => "Mend what stands in the way, and verify again.",
         Status::Rejected if verdict == Some(Verdict::Regressed) => {
             "Mend the regression, or go back to the checkpoint with `mendgate apply --checkpoint`; then run `mendgate attempt`."
         }
         Status::Rejected => "Mend what stands in the way, then run `mendgate attempt`.",
-        Status::Exhausted if has(codes::CEILING) => "handoff.md has the best diff so far. No budget lifts the hard ceiling.",
-        Status::Exhausted => "handoff.md has the best diff so far. A person can raise the budget with flags to `mendgate resume`, such as `--max-iterations N`.",
-        Status::Stalled => "handoff.md says what was tried. A person can try another repairer, or go on with `mendgate resume`.",
-        Status::Handoff if has(Trigger::POLICY_FAILURE) => "Mend the policy and start a new run; `mendgate policy replay` shows it the same question.",
-        Status::Handoff if has(Trigger::ENVIRONMENT) => "Mend the environment or add the grant, then `mendgate resume`. To go on regardless, a person runs `mendgate approve`.",
-        Status::Handoff => "A person reads handoff.md in the run's folder, and runs `mendgate approve` to allow these reasons for this exact diff.",
-        Status::AwaitingApproval if has(codes::IMPLEMENTATION_PLAN) => "A person reads implementation_plan.md in the run's folder, and runs `mendgate approve`.",
-        Status::AwaitingApproval => "A person reads the plan and runs `mendgate approve`; `--yes` approves in advance.",
+        Status::Exhausted if has(codes::CEILING) => {
+            "handoff.md has the best diff so far. No budget lifts the hard ceiling."
+        }
+        Status::Exhausted => {
+            "handoff.md has the best diff so far. A person can raise the budget with flags to `mendgate resume`, such as `--max-iterations N`."
+        }
+        Status::Stalled => {
+            "handoff.md says what was tried. A person can try another repairer, or go on with `mendgate resume`."
+        }
+        Status::Handoff if has(Trigger::POLICY_FAILURE) => {
+            "Mend the policy and start a new run; `mendgate policy replay` shows it the same question."
+        }
+        Status::Handoff if has(Trigger::ENVIRONMENT) => {
+            "Mend the environment or add the grant, then `mendgate resume`. To go on regardless, a person runs `mendgate approve`."
+        }
+        Status::Handoff if mode.has_one_attempt() && tried(state) == Some(Tried::Fails) => {
+            "Mend what fails, and judge the change again. `mendgate approve` allows the reasons in handoff.md, and no failure."
+        }
+        Status::Handoff => {
+            "A person reads handoff.md in the run's folder, and runs `mendgate approve` to allow these reasons for this exact diff."
+        }
+        Status::AwaitingApproval if has(codes::IMPLEMENTATION_PLAN) => {
+            "A person reads implementation_plan.md in the run's folder, and runs `mendgate approve`."
+        }
+        Status::AwaitingApproval => {
+            "A person reads the plan and runs `mendgate approve`; `--yes` approves in advance."
+        }
         Status::NotReproduced => "Nothing was edited. Check that this is the command that fails.",
-        Status::Error if has(codes::PROJECT_MOVED) || has(codes::DAMAGED_RUN) || has(codes::UNJUDGED) || has(codes::SUITE_UNUSABLE) => "Start a new run.",
+        Status::Error
+            if has(codes::PROJECT_MOVED)
+                || has(codes::DAMAGED_RUN)
+                || has(codes::UNJUDGED)
+                || has(codes::SUITE_UNUSABLE) =>
+        {
+            "Start a new run."
+        }
         Status::Error => "Once the cause is mended, `mendgate resume` goes on from here.",
         _ => "",
+    };
+    match outcome.findings.iter().any(|finding| finding.code == codes::PARTIAL_PROGRESS) {
+        true => format!(
+            "{advice} `mendgate apply --checkpoint` writes the partial progress to your tree; it is not proven."
+        ),
+        false => advice.to_owned(),
     }
-    .to_owned()
 }

@@ -15,6 +15,8 @@ use crate::rules::{Given, InForce, Kept, Rules};
 use crate::store::Frozen;
 
 const UNCOMMITTED_FILES: usize = 20;
+const SUBJECTS: usize = 10;
+const SUBJECT_BYTES: usize = 200;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,6 +37,11 @@ pub(crate) struct Origin {
     /// The past commit that `replay` judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replayed: Option<String>,
+    /// For a branch: the subjects of its first few commits, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<String>,
+    /// How many commits it has, merges aside.
+    pub commits: usize,
     /// Whether the model's endpoint came from the project, and not from the caller.
     pub project_chose_endpoint: bool,
     /// The name of the frozen baseline, for a loop that the caller owns.
@@ -65,7 +72,17 @@ impl Origin {
         let branch = sandboxed.filter(|_| matches!(baseline, BaselineSource::MergeBase(_)));
         let uncommitted =
             branch.map(|sandboxed| sandboxed.project().uncommitted()).transpose().map_err(tree_fault)?;
+        // They only head the reports, so a history that cannot be read is no reason to stop.
+        let tip = match baseline {
+            BaselineSource::MergeBase(_) => Some("HEAD"),
+            BaselineSource::ParentOf(commit) => Some(commit.as_str()),
+            _ => None,
+        };
+        let subjects = sandboxed.zip(tip).and_then(|(sandboxed, tip)| sandboxed.project().subjects(tip).ok());
+        let subjects = subjects.unwrap_or_default();
         let origin = Self {
+            subjects: subjects.iter().take(SUBJECTS).map(|subject| shortened(subject)).collect(),
+            commits: subjects.len(),
             uncommitted: uncommitted.into_iter().flatten().take(UNCOMMITTED_FILES).collect(),
             began: jiff::Timestamp::now().to_string(),
             release: env!("CARGO_PKG_VERSION").to_owned(),
@@ -170,6 +187,15 @@ impl Origin {
         );
         Err(Fault::new(codes::PROJECT_MOVED, message))
     }
+}
+
+/// It is cut between words, since half of a secret would no longer be masked.
+fn shortened(subject: &str) -> String {
+    if subject.len() <= SUBJECT_BYTES {
+        return subject.to_owned();
+    }
+    let start = &subject[..subject.floor_char_boundary(SUBJECT_BYTES)];
+    format!("{}…", start.rsplit_once(' ').map_or("", |(words, _)| words))
 }
 
 /// The folder in which a stored run's commands ran, in the project that holds `dir`.

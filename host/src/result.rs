@@ -27,7 +27,7 @@ pub struct RunResult {
     pub checks_passed: bool,
     /// Whether an agent should stop and tell a person.
     pub escalate: bool,
-    /// The cause in a line: the repairer's, or else the classifier's, marked as a hypothesis.
+    /// The cause in a line: each that was stated for a part of the change, or else the classifier's, marked as a hypothesis.
     pub root_cause: String,
     /// The files, and what changed.
     pub fix_summary: String,
@@ -55,7 +55,7 @@ pub struct RunResult {
     pub cost: Cost,
     /// How long the run has been at work.
     pub elapsed_ms: u64,
-    /// Whether the fix was written to the project.
+    /// Whether the fix, or the partial progress, was written to the project.
     pub applied: bool,
     /// What to do next.
     pub next: String,
@@ -75,7 +75,8 @@ impl RunResult {
             Ok(origin) => origin,
             Err(fault) => return Self { run_dir: run_dir.map(Path::to_owned), ..fault.into() },
         };
-        let root_cause = facts::root_cause(state, &origin);
+        let replies = facts::standing_replies(state, store);
+        let root_cause = facts::root_cause(state, &replies, &origin);
         let proof = state.proof().filter(|_| outcome.status.checks_passed());
         let fix = proof.and_then(|proof| proof.fix.load(store).ok());
         let output = facts::failing_run(state)
@@ -92,7 +93,7 @@ impl RunResult {
         });
         Self {
             root_cause,
-            fix_summary: facts::fix_summary(state, store),
+            fix_summary: facts::fix_summary(state, &replies, store),
             class: state.diagnosis().and_then(|diagnosis| diagnosis.class.clone()),
             iterations: state.attempts.last().map_or(0, |attempt| attempt.iteration),
             triggers: outcome.trigger_names(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mendgate_engine::{
-    Change, Fault, Finding, Outcome, Record, Redactor, RunState, Status, Store, audit, codes,
+    Change, Fault, Finding, Mode, Outcome, Record, Redactor, RunState, Status, Store, audit, codes,
 };
 use mendgate_tree::{Applied, BaselineSource, Drift, Manifest, Options, Project, TreeError};
 
@@ -178,6 +178,52 @@ impl StoredRun {
         let mut options = Options::new(state_dir(&root)?);
         options.runs = Some(run.parent().filter(|holder| *holder != root).unwrap_or(run).to_owned());
         Project::open(&root, &BaselineSource::Disk, &options).map_err(tree_fault)
+    }
+
+    /// Writes what an exhausted or stalled `fix` had mended, all or nothing. **It is not proven.** Progress that would
+    /// have needed a person is refused. Gives `false` if the project had it already.
+    pub fn apply_partial_progress(&self, dir: impl AsRef<Path>) -> Result<bool, Fault> {
+        let change = self.partial_progress()?;
+        self.write(dir.as_ref(), &change)?.map_err(tree_fault)
+    }
+
+    pub(crate) fn partial_progress(&self) -> Result<Change, Fault> {
+        let state = &self.state;
+        let Some(checkpoint) = state.checkpoint().filter(|_| self.gave_up()) else {
+            let status = state.status().map_or("unfinished", Status::as_str);
+            let message = format!(
+                "the run is {status}, with no partial progress: that takes an exhausted or stalled `fix` in which an \
+                 attempt cleared a failure and broke nothing; `mendgate show` says where it stands"
+            );
+            return Err(Fault::invalid(codes::NO_WAY_BACK, message));
+        };
+        let findings = || state.outcome.iter().flat_map(|outcome| &outcome.findings);
+        if findings().all(|finding| finding.code != codes::PARTIAL_PROGRESS) {
+            let reasons = findings().filter(|finding| finding.code == codes::PROGRESS_WITHHELD);
+            let mut reasons: Vec<String> = reasons.take(NAMED_FILES).map(ToString::to_string).collect();
+            if reasons.is_empty() {
+                reasons.push(
+                    "the release that made this run did not ask whether its progress needs a person".into(),
+                );
+            }
+            let diff = format!("iterations/iter-{:02}/diff.patch", checkpoint.iteration);
+            let message = format!(
+                "nothing was applied: {}\nhint: a person can read {}, and apply it with git",
+                reasons.join("\n"),
+                self.folder.path().join(diff).display()
+            );
+            return Err(Fault::invalid(codes::PROGRESS_WITHHELD, message));
+        }
+        if let Some(problem) = self.damage().into_iter().chain(audit::check(state, &self.folder)).next() {
+            return Err(Fault::new(codes::DAMAGED_RUN, format!("nothing was applied: {}", problem.message)));
+        }
+        checkpoint.change.load(&self.folder)
+    }
+
+    /// Whether it is a `fix` that ended without a proof.
+    pub(crate) fn gave_up(&self) -> bool {
+        self.state.task.mode == Mode::Fix
+            && matches!(self.state.status(), Some(Status::Exhausted | Status::Stalled))
     }
 
     /// Takes the caller's last attempt back to the checkpoint, or to the baseline if there is none.

@@ -34,6 +34,7 @@ mod search;
 mod secrets;
 mod statuses;
 mod stored;
+mod summaries;
 mod support;
 mod trees;
 mod trimming;

@@ -262,7 +262,7 @@ fn approve_stops_at_a_page_that_is_not_the_records_and_then_prints_the_plan() {
 }
 
 #[test]
-fn approve_checks_a_handoffs_diff_and_takes_pages_as_an_earlier_release_or_an_editor_left_them() {
+fn approve_checks_a_handoffs_diff_and_takes_pages_as_an_editor_left_them() {
     let project = project();
     project.write("value.txt", "good\n");
     project.write("migrations/1.sql", "drop table users;\n");
@@ -270,13 +270,9 @@ fn approve_checks_a_handoffs_diff_and_takes_pages_as_an_earlier_release_or_an_ed
     let edit = |page: &str, old: &str, new: &str| {
         project.replace(run.run_dir().join(page).to_str().unwrap(), old, new)
     };
-    for page in ["handoff.md", "iterations/iter-01/diff.patch"] {
+    for page in ["handoff.md", "pr-summary.md", "iterations/iter-01/diff.patch"] {
         edit(page, "drop table", "create table");
         project.run(&["approve"]).is("invalid").finds("damaged-run", page);
-    }
-    // This is how release 0.1.0 words the next step.
-    for page in ["handoff.md", "report.html", "result.json"] {
-        edit(page, "allow these reasons for this exact diff", "allow this exact diff");
     }
     project.write(
         run.run_dir().join("plan.md"),

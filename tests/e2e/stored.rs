@@ -146,6 +146,22 @@ fn a_waiting_handoff_is_approved() {
     Stored::new("handoff").verifies_after("approve").finds("allowed-trigger", "test-weakened");
 }
 
+/// The page on disk cannot be told from a forged one, so the person reads it once more, as it is laid out now.
+#[test]
+fn a_waiting_handoff_with_pages_in_an_earlier_layout_is_approved_at_the_second_try() {
+    let stored = Stored::new("handoff");
+    let page = stored.folder.join("handoff.md");
+    std::fs::copy(repository(RELEASE).join("handoff-page.md"), &page).unwrap();
+    stored.run(&["approve"]).is("invalid").finds("damaged-run", "another release");
+    assert_eq!(stored.project.read(stored.folder.join("events.jsonl")), stored.events);
+    let remade = stored.project.read(page);
+    assert!(
+        remade.contains("has not been through its gates") && remade.contains("+        self.assertTrue("),
+        "{remade}"
+    );
+    stored.verifies_after("approve");
+}
+
 /// The release stopped before it ran the original tests, which fail on this change. The person was not
 /// shown that, so it may be a reason to ask once more.
 #[test]

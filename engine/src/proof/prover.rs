@@ -77,7 +77,7 @@ impl Prover {
                     check.phase > Phase::Read && concluded.iter().all(|(done, _)| done.phase == Phase::Read);
                 if is_first_to_run
                     && facts.gates_reach_outside
-                    && let Some(outcome) = handoff(history.state, concluded)
+                    && let Some(outcome) = handoff(&case, concluded)
                 {
                     return Ok(Ruling::Stops(outcome));
                 }
@@ -114,7 +114,7 @@ fn rule(case: &Case<'_>, concluded: &Concluded) -> Result<Ruling, Need> {
     }
     // A person also hears of a repairer's tampering that did not work. A pull request that fails goes back to its author.
     let goes_back = state.task.mode == Mode::Check && matches!(last, Some(Answer::Fails(_)));
-    if let Some(outcome) = handoff(state, concluded).filter(|_| !goes_back) {
+    if let Some(outcome) = handoff(case, concluded).filter(|_| !goes_back) {
         return Ok(Ruling::Stops(outcome));
     }
     let gate_results = case.memo.gate_results.get();
@@ -179,11 +179,12 @@ fn waiting(state: &RunState, concluded: &Concluded) -> Vec<Trigger> {
 }
 
 /// Stops for the reasons that no person has allowed, if there are any, with all else that was found.
-fn handoff(state: &RunState, concluded: &Concluded) -> Option<Outcome> {
-    let waiting = waiting(state, concluded);
+fn handoff(case: &Case<'_>, concluded: &Concluded) -> Option<Outcome> {
+    let waiting = waiting(case.history.state, concluded);
     (!waiting.is_empty()).then(|| {
         let mut outcome = Outcome::handoff(waiting);
         outcome.findings.extend(findings(concluded));
+        outcome.evidence = evidence(case, concluded);
         outcome
     })
 }

@@ -8,6 +8,7 @@ mod execute;
 mod generate;
 mod handoff;
 mod named_tests;
+mod partial_progress;
 mod policy_input;
 mod project;
 mod prove;
@@ -133,6 +134,14 @@ impl Run {
     /// Replaces the task's `host`. It is recorded when the run goes on.
     pub fn note_host(&mut self, host: serde_json::Value) {
         self.new_host = Some(host);
+    }
+
+    /// Adds to the outcome what the host learnt after the run had ended, such as on putting the project back.
+    pub fn add_notes(&mut self, mut findings: Vec<Finding>) -> Result<(), Fault> {
+        let Some(outcome) = &self.state.outcome else { return Ok(()) };
+        self.world.redactor.redact_fields(&mut findings)?;
+        findings.retain(|finding| !outcome.findings.contains(finding));
+        if findings.is_empty() { Ok(()) } else { self.emit(Event::Noted { findings }) }
     }
 
     /// Goes on until the run ends or waits. Use it for `fix`, `generate`, and the start of a caller's loop.
@@ -272,13 +281,17 @@ impl Run {
 
     fn drive(&mut self, first: impl FnOnce(&mut Self) -> Flow) -> Outcome {
         self.stopwatch.restart(self.state.elapsed_ms);
-        let (Ok(mut outcome) | Err(mut outcome)) = first(self).and_then(|()| self.advance());
+        let (Ok(outcome) | Err(outcome)) = first(self).and_then(|()| self.advance());
+        let mut outcome = self.with_partial_progress(outcome);
         outcome.findings.extend(standing_findings(&self.state));
         let proof = self.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref()?.proof.as_ref());
         outcome.allowed = self.state.allowed_names(proof.map_or(&[], |proof| &proof.allowed));
         outcome.findings.sort_by_key(|finding| !finding.blocking);
         // A fault may quote what a command printed, or name a file that it made.
-        if let Err(fault) = self.world.redactor.redact_fields(&mut outcome.findings) {
+        let redactor = &self.world.redactor;
+        if let Err(fault) =
+            redactor.redact_fields(&mut outcome.findings).and(redactor.redact_fields(&mut outcome.evidence))
+        {
             outcome = fault.into();
         }
         match self.emit(Event::Finished(outcome.clone())) {

@@ -102,6 +102,11 @@ impl Reader {
         self.triggers(self.read(change).tampering())
     }
 
+    /// Placeholders in place of code, and bytes that became U+FFFD.
+    pub fn damaged_code(&self, change: &Change) -> Vec<Trigger> {
+        self.read(change).damage().iter().map(|found| self.damage(found, &[]).trigger).collect()
+    }
+
     /// What policies are told of `change`.
     pub fn describe(&self, change: &Change) -> Vec<ChangedFile> {
         self.read(change).facts()

@@ -98,7 +98,7 @@ Examples:
     Resume(Box<Resume>),
     /// Write a proven fix to your tree, uncommitted
     Apply {
-        /// Take your last `attempt` back to the checkpoint instead
+        /// Write the unproven progress of an exhausted or stalled `fix`, or take your last `attempt` back to the checkpoint
         #[arg(long)]
         checkpoint: bool,
         #[command(flatten)]

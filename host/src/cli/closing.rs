@@ -4,17 +4,18 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mendgate_engine::{Fault, Status, codes};
+use mendgate_engine::{Change, Fault, Status, codes};
 
 use super::ci_commands::{Scanner, defuse, defuse_json};
 use super::flags::ReportFlags;
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
-use crate::facts::best_change;
+use crate::facts::{self, Tried};
 use crate::report::{self, ReportContext, plain, seconds};
 use crate::{RunResult, StoredRun};
 
 const DIFF_LINES: usize = 200;
 const LISTED_FINDINGS: usize = 12;
+const QUOTE_INDENT: &str = "                ";
 
 pub(super) fn print_json(result: &RunResult, json: bool, events: bool) {
     #[derive(serde::Serialize)]
@@ -52,8 +53,15 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
         _ => RED,
     };
     let mut text = String::from("\n");
-    if let Some(run) = run.filter(|_| matches!(result.status, Status::Verified | Status::Handoff)) {
-        text.push_str(&diff(run));
+    let state = run.map(StoredRun::state);
+    let tried = state.and_then(facts::tried);
+    let change = run.and_then(|run| {
+        Some(run.redactor().redact_change(&facts::shown_change(run.state(), run.store()).ok()??))
+    });
+    // The caller knows its own change, so it is shown only the lines that a reason is about.
+    let is_callers = state.is_some_and(|state| state.task.mode.caller_holds_change());
+    if !is_callers && matches!(result.status, Status::Verified | Status::Handoff) {
+        text.extend(change.as_ref().map(diff));
     }
     let gates = run.map(|run| format!(", {} gate runs", run.state().runs.len())).unwrap_or_default();
     let dollars = result.cost.usd.map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
@@ -63,24 +71,48 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
         result.status.as_str(),
         &format!("{}{gates}{dollars}{sandbox}", seconds(result.elapsed_ms)),
     ));
-    for (label, said) in [("cause", &result.root_cause), ("change", &result.fix_summary)]
-        .into_iter()
-        .filter(|(_, said)| !said.is_empty())
-    {
-        text.push_str(&row(DIM, label, said));
+    for cause in run.iter().flat_map(|run| facts::shown_causes(run.state(), run.store())) {
+        text.push_str(&row(DIM, "cause", &cause));
     }
-    let proven = run
-        .filter(|_| result.status == Status::Verified)
-        .and_then(|run| run.state().attempts.last()?.judgement.as_ref());
-    text.extend(
-        proven
-            .iter()
-            .flat_map(|judgement| &judgement.evidence)
-            .map(|seen| row(GREEN, &format!("point {}", seen.point), &seen.text)),
-    );
+    if !result.fix_summary.is_empty() {
+        text.push_str(&row(DIM, "change", &result.fix_summary));
+    }
+    if let Some(state) = state.filter(|_| result.status.checks_passed()) {
+        let is_proof = result.status == Status::Verified;
+        let label = |point| if is_proof { format!("point {point}") } else { "checked".to_owned() };
+        let evidence = facts::evidence(state).iter();
+        text.extend(evidence.map(|seen| row(GREEN, &label(seen.point), &seen.text)));
+    }
+    if let Some((state, tried)) = state.zip(tried) {
+        let style = match tried {
+            Tried::Holds => GREEN,
+            Tried::Fails => RED,
+            Tried::NotRun => YELLOW,
+        };
+        text.push_str(&row(style, "tests", report::how_it_did(state, tried)));
+        for gate in report::gate_results(state) {
+            for (label, record) in [("", gate.with_change), ("old tests", gate.old_tests)] {
+                let results =
+                    record.map(|record| format!("`{}`: {}", gate.command, report::in_words(record)));
+                text.extend(results.map(|results| row(DIM, label, &results)));
+            }
+        }
+    }
+    let mut quoted = Vec::new();
     for finding in result.findings.iter().take(LISTED_FINDINGS) {
-        let (style, label) = if finding.blocking { (style, "in the way") } else { (YELLOW, "note") };
+        let (style, label) = match finding.blocking {
+            true if facts::is_reason(finding) => (YELLOW, "to decide"),
+            true if tried.is_some() => (RED, "in the way"),
+            true => (style, "in the way"),
+            false => (YELLOW, "note"),
+        };
         text.push_str(&row(style, label, &format!("{finding} [{}]", finding.code)));
+        let asked_about = change.as_ref().filter(|_| is_callers && facts::is_reason(finding));
+        let lines = asked_about.and_then(|change| report::lines_at(finding, change));
+        if let Some(lines) = lines.filter(|lines| !quoted.contains(lines)) {
+            text.extend(terminal::diff(&lines).lines().map(|line| format!("{QUOTE_INDENT}{line}\n")));
+            quoted.push(lines);
+        }
     }
     if result.findings.len() > LISTED_FINDINGS {
         text.push_str(&row(
@@ -89,9 +121,10 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
             &format!("and {} more, in the report", result.findings.len() - LISTED_FINDINGS),
         ));
     }
-    if let Some(output) =
-        result.output.as_ref().filter(|_| matches!(result.status, Status::Rejected | Status::Started))
-    {
+    let fails = matches!(result.status, Status::Rejected | Status::Started)
+        || tried == Some(Tried::Fails)
+        || result.findings.iter().any(|finding| finding.code == codes::SUITE_UNUSABLE);
+    if let Some(output) = result.output.as_ref().filter(|_| fails) {
         text.push_str(&format!("\n{}\n\n", paint(DIM, mendgate_engine::excerpt(output, 2500).trim_end())));
     }
     let here = std::env::current_dir().unwrap_or_default();
@@ -114,9 +147,8 @@ fn as_typed_here(advice: &str) -> String {
     advice.replace("`mendgate ", &format!("`{program} "))
 }
 
-fn diff(run: &StoredRun) -> String {
-    let Ok(Some(change)) = best_change(run.state(), run.store()) else { return String::new() };
-    let patch = run.redactor().redact_change(&change).to_patch();
+fn diff(change: &Change) -> String {
+    let patch = change.to_patch();
     let coloured = terminal::diff(&String::from_utf8_lossy(&patch));
     let shown = coloured.split_inclusive('\n').take(DIFF_LINES).collect::<String>();
     let more = coloured.lines().count().saturating_sub(DIFF_LINES);

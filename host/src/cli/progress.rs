@@ -4,11 +4,13 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use mendgate_engine::{Event, GateRecord, Listener, Purpose, Record, Redactor, RunState, Step, Verdict};
+use mendgate_engine::{
+    Event, GateRecord, Listener, Mode, Purpose, Record, Redactor, RunState, Step, Verdict,
+};
 
 use super::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, row};
 use crate::origin::Origin;
-use crate::report::{fate, plain, plan_rows, seconds};
+use crate::report::{counted, fate, plain, plan_rows, seconds};
 use crate::sync::lock;
 
 const REDRAW: Duration = Duration::from_millis(250);
@@ -122,7 +124,14 @@ impl Listener for Progress {
                     format!("{}: {} in {}", gate.gate, gate.run.summary(), seconds(gate.run.duration_ms));
                 row(CYAN, gate.purpose.as_str().trim_end_matches("-tests"), &text)
             }
-            Event::Reproduced(baseline) => {
+            Event::Reproduced(baseline) if state.task.mode == Mode::Check && baseline.has_failure() => {
+                let what = match baseline.failing.len() {
+                    0 => "the suite's exit code".to_owned(),
+                    tests => counted(tests, "test"),
+                };
+                row(CYAN, "shown by", &format!("{what}, red without the change and green with it"))
+            }
+            Event::Reproduced(baseline) if baseline.has_failure() => {
                 let flaky = if baseline.is_flaky() { ", so it is flaky" } else { "" };
                 row(
                     CYAN,
@@ -142,32 +151,29 @@ impl Listener for Progress {
                     [_] | [_, _] | [_, _, _] => paths.join(", "),
                     [first, rest @ ..] => format!("{first} and {} more files", rest.len()),
                 };
-                let label = if state.task.mode.caller_holds_change() { "attempt" } else { stage.as_str() };
-                row(BOLD, &format!("{label} {iteration}"), &format!("changes {files}"))
+                match state.task.mode {
+                    mode if mode.has_one_attempt() => row(BOLD, "change", &files),
+                    Mode::Attempt => row(BOLD, &format!("attempt {iteration}"), &format!("changes {files}")),
+                    _ => row(BOLD, &format!("{} {iteration}", stage.as_str()), &format!("changes {files}")),
+                }
             }
             Event::Declined { reason, .. } => row(YELLOW, "declined", reason),
-            Event::Judged { iteration, judgement, .. } => {
+            // With one attempt, the closing lines come next and give the verdict.
+            Event::Judged { iteration, judgement, .. } if !state.task.mode.has_one_attempt() => {
                 let style = match judgement.verdict {
                     Verdict::Proven => GREEN,
                     Verdict::Checkpoint => YELLOW,
                     _ => RED,
                 };
-                // The usual wording says that an attempt was reverted, which never happens to the caller's
-                // own change. The closing summary gives the reasons.
-                if state.task.mode.caller_holds_change() {
-                    row(style, &format!("attempt {iteration}"), judgement.verdict.as_str())
-                } else {
-                    let why = judgement
-                        .findings
-                        .iter()
-                        .find(|finding| finding.blocking)
-                        .map(|finding| format!(": {finding}"));
-                    row(
-                        style,
-                        &format!("attempt {iteration}"),
-                        &format!("{}{}", fate(judgement.verdict), why.unwrap_or_default()),
-                    )
-                }
+                // The caller gets the reasons in the closing lines.
+                let blocker = judgement.findings.iter().find(|finding| finding.blocking);
+                let why = blocker.filter(|_| !state.task.mode.caller_holds_change());
+                let why = why.map(|finding| format!(": {finding}")).unwrap_or_default();
+                row(
+                    style,
+                    &format!("attempt {iteration}"),
+                    &format!("{}{why}", fate(state, judgement.verdict)),
+                )
             }
             _ => return,
         };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mendgate_engine::{Fault, Finding, audit, codes};
+use mendgate_engine::{Fault, Finding, Mode, audit, codes};
 use mendgate_files::Folder;
 use serde_json::json;
 
@@ -13,11 +13,14 @@ use super::terminal::{self, GREEN, RED, YELLOW, row};
 use super::{Context, closing};
 use crate::report::{self, plain};
 use crate::store::{MAX_FILE_BYTES, RunFolder};
-use crate::{RunResult, StoredRun, restore};
+use crate::{RunResult, StoredRun, facts, restore};
 
 const APPLIED: &str =
     "The fix is in your tree, uncommitted. pr-summary.md in the run's folder is ready to paste.";
 const APPLIED_UNPROVEN: &str = "The fix is in your tree, uncommitted, but it was proven on another. Run `mendgate verify` before you commit it.";
+const APPLIED_PROGRESS: &str = "The partial progress is in your tree, uncommitted. Read it, then mend the rest by hand or with a new `mendgate fix`.";
+const WENT_BACK: &str =
+    "Your tree is at the checkpoint; the attempt is kept under iterations/ in the run's folder.";
 
 fn open(which: &Which, started: bool, context: &Context) -> Result<StoredRun, Fault> {
     let run = StoredRun::open(context.runs().choose(which.run.as_deref(), started)?)?;
@@ -46,27 +49,51 @@ pub(super) fn apply_fix(run: &StoredRun, result: &mut RunResult, dir: &Path) -> 
     Ok(wrote)
 }
 
+/// The run that `apply --checkpoint` means. Unless it is named, that is the latest if it is a `fix` that gave up,
+/// and otherwise the caller's loop if there is one.
+fn run_with_checkpoint(which: &Which, context: &Context) -> Result<StoredRun, Fault> {
+    match open(which, false, context) {
+        Ok(latest) if latest.gave_up() => Ok(latest),
+        _ if context.runs().started().is_some() => open(which, true, context),
+        latest => latest,
+    }
+}
+
 pub(super) fn apply(which: &Which, to_checkpoint: bool, context: &Context) -> Result<ExitCode, Fault> {
     let rescued = restore::recover(&context.runs(), true);
     // Told at once, since the rest may fail.
     terminal::err(&notes(&rescued));
     restore::require(restore::warnings(&context.runs()).pop())?;
-    let run = open(which, to_checkpoint, context)?;
+    let run = if to_checkpoint { run_with_checkpoint(which, context)? } else { open(which, false, context)? };
     let mut result = run.result();
     result.findings.extend(rescued);
-    let wrote = if to_checkpoint {
-        result.next =
-            "Your tree is at the checkpoint; the attempt is kept under iterations/ in the run's folder."
-                .to_owned();
-        run.go_back(&context.dir)?
+    let is_partial = to_checkpoint && run.state().task.mode != Mode::Attempt;
+    let (wrote, what) = if is_partial {
+        let wrote = run.apply_partial_progress(&context.dir)?;
+        (result.applied, result.next) = (true, APPLIED_PROGRESS.to_owned());
+        (wrote, facts::files_in_a_line(&run.partial_progress()?))
+    } else if to_checkpoint {
+        result.next = WENT_BACK.to_owned();
+        (run.go_back(&context.dir)?, "the way back".to_owned())
     } else {
-        apply_fix(&run, &mut result, &context.dir)?
+        let wrote = apply_fix(&run, &mut result, &context.dir)?;
+        (wrote, result.fix.as_ref().map(facts::files_in_a_line).unwrap_or_default())
     };
     if context.json {
         terminal::json(&result);
     } else {
-        let what = if to_checkpoint { "the way back" } else { &result.fix_summary };
-        let mut text = row(GREEN.bold(), if wrote { "applied" } else { "had it" }, what);
+        let style = if is_partial { YELLOW } else { GREEN };
+        let mut text = row(style.bold(), if wrote { "applied" } else { "had it" }, &what);
+        if is_partial {
+            let left = run.state().checkpoint().and_then(|attempt| attempt.judgement.as_ref());
+            let left = left.iter().flat_map(|judgement| &judgement.findings).filter(|found| found.blocking);
+            text.push_str(&row(
+                YELLOW.bold(),
+                "unproven",
+                "this is partial progress: not proven, and not trimmed",
+            ));
+            text.extend(left.map(|finding| row(YELLOW, "left", &format!("{finding} [{}]", finding.code))));
+        }
         for moved in result.findings.iter().filter(|finding| finding.code == codes::TREE_MOVED) {
             text.push_str(&row(YELLOW.bold(), "unproven", &format!("{moved} [{}]", moved.code)));
         }

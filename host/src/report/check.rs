@@ -4,7 +4,7 @@ use std::io;
 
 use mendgate_engine::{Fault, Redactor, RunState, codes, digest};
 
-use super::{RESULT, write_all};
+use super::write_all;
 use crate::request::Action;
 use crate::result::RunResult;
 use crate::store::RunFolder;
@@ -29,7 +29,7 @@ pub(crate) fn check_pages(
         _ => return Ok(()),
     };
     let found: Vec<_> = names.into_iter().map(|name| (content(folder, &name), name)).collect();
-    let result = as_worded(folder, RunResult::new(outcome, state, folder, Some(folder.path())));
+    let result = RunResult::new(outcome, state, folder, Some(folder.path()));
     write_all(folder, state, &result.masked(redactor), redactor)?;
     let mut changed: Vec<String> = found
         .into_iter()
@@ -44,7 +44,8 @@ pub(crate) fn check_pages(
         codes::DAMAGED_RUN,
         format!(
             "nothing was run, because these pages in {} did not match the run's record: {}\n\
-             hint: they have been made again from the record; read them, then repeat the command",
+             hint: they were edited, or another release of mendgate wrote them. They have been made again from the \
+             record; read them, then repeat the command",
             folder.path().display(),
             changed.join(", ")
         ),
@@ -63,19 +64,4 @@ fn pages(folder: &RunFolder) -> Vec<String> {
 fn content(folder: &RunFolder, name: &str) -> Result<String, io::ErrorKind> {
     let bytes = folder.read(name).map_err(|error| error.kind())?;
     Ok(digest(mendgate_diff::decode_text(&bytes).replace("\r\n", "\n").as_bytes()))
-}
-
-/// `result` with the two things that pages show and events do not hold: the advice, which releases word
-/// differently, and notes on rescued files. Both are shown as inert text, of which a record may hold any anyway.
-fn as_worded(folder: &RunFolder, mut result: RunResult) -> RunResult {
-    let saved = folder.read(RESULT).ok();
-    let saved =
-        saved.and_then(|json| serde_json::from_str::<RunResult>(&mendgate_diff::decode_text(&json)).ok());
-    if let Some(saved) = saved.filter(|saved| saved.status == result.status) {
-        result.next = saved.next;
-        let rescued =
-            saved.findings.into_iter().filter(|note| note.code == codes::RESCUED_FILE && !note.blocking);
-        result.findings.extend(rescued);
-    }
-    result
 }

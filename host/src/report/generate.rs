@@ -46,7 +46,7 @@ pub(super) fn walkthrough(context: &ReportContext<'_>) -> String {
         ["Tier", "Gates and tests"],
         tiers(state).into_iter().map(|(tier, names)| [tier.as_str().to_owned(), or_none(names)]),
     );
-    summary::evidence(&mut page, context);
+    summary::evidence(page.heading("Evidence"), context);
     let dollars = result.cost.usd.map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
     let attempts = result.iterations;
     let runs = state.runs.len();
@@ -55,8 +55,9 @@ pub(super) fn walkthrough(context: &ReportContext<'_>) -> String {
         "Attempts: {attempts}. Gate runs: {runs}. {}, {tokens} tokens{dollars}.",
         seconds(result.elapsed_ms)
     )));
-    summary::residual_risk(&mut page, context);
-    page.finish()
+    let risks = result.findings.iter().map(ToString::to_string);
+    page.section("Residual risk", risks.chain(summary::left_open(context)).chain(summary::limits(context)))
+        .finish()
 }
 
 /// Each tier with its gates and the tests that were written for it.

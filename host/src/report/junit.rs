@@ -1,17 +1,19 @@
-//! JUnit XML: a suite for the verdict and the seven points, and one for each gate in the last check.
+//! JUnit XML: a suite for the verdict and its points, and one for each gate in the last check.
 
 use std::collections::BTreeMap;
 use std::io;
 
 use mendgate_engine::{
-    Fault, Finding, GateRecord, RunState, Status, TestOutcome, TestResult, codes, excerpt,
+    Fault, Finding, GateRecord, Mode, RunState, Status, TestOutcome, TestResult, codes, excerpt,
 };
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::ReportContext;
-use super::html::{headline, inert};
+use super::html::inert;
 use super::points::{Standing, points};
+use super::verdict::meaning;
+use crate::facts::{Tried, tried};
 
 const NAME_BYTES: usize = 1000;
 const OUTPUT_BYTES: usize = 12_000;
@@ -56,18 +58,20 @@ pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
 
 fn proof(context: &ReportContext<'_>) -> Suite {
     let result = context.result;
-    let meaning = headline(result.status).1;
+    let meaning = &meaning(context);
     let ending = match result.status {
         Status::Verified | Status::Passed => Ending::Passed { evidence: meaning.to_owned() },
         status => Ending::because(status.as_str(), &result.findings, meaning),
     };
-    let mut cases = vec![Case { name: "The change is verified".to_owned(), file: None, ending }];
+    let is_check = context.state.task.mode == Mode::Check;
+    let name = if is_check { "The change passes its checks" } else { "The change is verified" };
+    let mut cases = vec![Case { name: name.to_owned(), file: None, ending }];
     cases.extend(points(context).into_iter().map(|point| Case {
         name: format!("{}. {}", point.number, point.title),
         file: None,
         ending: match point.standing {
             Standing::Holds => Ending::Passed { evidence: point.evidence.join("\n") },
-            Standing::Fails => Ending::because("proof", point.findings, point.title),
+            Standing::Fails | Standing::Waits => Ending::because("proof", point.findings, point.title),
             Standing::Skipped | Standing::NotReached => Ending::Skipped { why: point.standing.word() },
         },
     }));
@@ -88,8 +92,9 @@ fn last_check(state: &RunState) -> Vec<&GateRecord> {
 
 fn gate(context: &ReportContext<'_>, record: &GateRecord) -> Result<Suite, Fault> {
     let run = &record.run;
-    // A verified run may leave red what was red on the baseline.
-    let kind = if context.result.status == Status::Verified { "residual-risk" } else { "failure" };
+    // A change whose checks hold may leave red what was red on the baseline.
+    let holds = context.result.checks_passed || tried(context.state) == Some(Tried::Holds);
+    let kind = if holds { "residual-risk" } else { "failure" };
     let failed = |details: &str| Ending::Failed { kind: kind.to_owned(), details: details.to_owned() };
     let passed = || Ending::Passed { evidence: String::new() };
     let case = |test: &TestResult| Case {

@@ -5,23 +5,42 @@ use mendgate_engine::Finding;
 use super::plain;
 
 /// A page under construction.
-pub(super) struct Page(String);
+pub(super) struct Page {
+    markdown: String,
+    /// What opens a heading below the title.
+    heading: &'static str,
+}
 
 impl Page {
     pub fn new(title: &str) -> Self {
-        Self(format!("# {}\n", text(title)))
+        Self { markdown: format!("# {}\n", text(title)), heading: "##" }
+    }
+
+    /// A page that will be pasted into another, and so has smaller headings.
+    pub fn to_paste(title: &str) -> Self {
+        Self { markdown: format!("## {}\n", text(title)), heading: "###" }
+    }
+
+    /// Folds what `content` writes under `label`, which is ours. With nothing written, there is no fold.
+    pub fn folded(&mut self, label: &str, content: impl FnOnce(&mut Self)) -> &mut Self {
+        let mut inside = Self { markdown: String::new(), heading: self.heading };
+        content(&mut inside);
+        if inside.markdown.is_empty() {
+            return self;
+        }
+        self.paragraph(&format!("<details><summary>{label}</summary>\n{}\n</details>", inside.markdown))
     }
 
     /// `markdown` is ours, or has been through [`text`].
     pub fn paragraph(&mut self, markdown: &str) -> &mut Self {
         if !markdown.is_empty() {
-            self.0.push_str(&format!("\n{}\n", markdown.trim_end()));
+            self.markdown.push_str(&format!("\n{}\n", markdown.trim_end()));
         }
         self
     }
 
     pub fn heading(&mut self, heading: &str) -> &mut Self {
-        self.paragraph(&format!("## {heading}"))
+        self.paragraph(&format!("{} {heading}", self.heading))
     }
 
     /// A list of plain text.
@@ -42,7 +61,7 @@ impl Page {
         heading: &str,
         findings: impl IntoIterator<Item = &'a Finding>,
     ) -> &mut Self {
-        self.section(heading, findings.into_iter().map(|finding| format!("`{}` {finding}", finding.code)))
+        self.section(heading, findings.into_iter().map(coded))
     }
 
     /// A table of plain text.
@@ -51,11 +70,22 @@ impl Page {
         head: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> &mut Self {
+        self.table_of(&head, rows)
+    }
+
+    /// The same, where the columns are not known in advance.
+    pub fn table_of<Row: AsRef<[String]>>(
+        &mut self,
+        head: &[&str],
+        rows: impl IntoIterator<Item = Row>,
+    ) -> &mut Self {
         // In a table even a code span ends at a bar.
         let cell = |cell: &String| text(cell).replace("\\|", "|").replace('|', "\\|");
-        let rows: String =
-            rows.into_iter().map(|row| format!("| {} |\n", row.each_ref().map(cell).join(" | "))).collect();
-        self.paragraph(&format!("| {} |\n|{}\n{rows}", head.join(" | "), "---|".repeat(N)))
+        let rows: String = rows
+            .into_iter()
+            .map(|row| format!("| {} |\n", Vec::from_iter(row.as_ref().iter().map(cell)).join(" | ")))
+            .collect();
+        self.paragraph(&format!("| {} |\n|{}\n{rows}", head.join(" | "), "---|".repeat(head.len())))
     }
 
     pub fn block(&mut self, language: &str, content: &str) -> &mut Self {
@@ -63,8 +93,13 @@ impl Page {
     }
 
     pub fn finish(&mut self) -> String {
-        std::mem::take(&mut self.0)
+        std::mem::take(&mut self.markdown)
     }
+}
+
+/// A finding after its code, as plain text.
+pub(super) fn coded(finding: &Finding) -> String {
+    format!("`{}` {finding}", finding.code)
 }
 
 /// One line of Markdown that shows `said` as it is. A pair of backticks stays a code span, which is inert.
@@ -73,7 +108,8 @@ pub(super) fn text(said: &str) -> String {
     let parts: Vec<&str> = line.split('`').collect();
     let has_spans =
         parts.len() % 2 == 1 && parts[1..parts.len().max(2) - 1].iter().all(|part| !part.is_empty());
-    if !has_spans {
+    // Quoted code with backticks of its own pairs them wrongly, which leaves a space at the edge of a span.
+    if !has_spans || parts.iter().skip(1).step_by(2).any(|span| span.trim() != *span) {
         return escape(&line, true);
     }
     parts
@@ -121,6 +157,7 @@ mod tests {
         );
         assert_eq!(text("in `a<b` test_x"), "in `a<b` test_x");
         assert_eq!(text("``<b>` `x`"), "\\`\\`&lt;b&gt;\\` \\`x\\`");
+        assert_eq!(text("to `a = `b`c` d"), "to \\`a = \\`b\\`c\\` d");
         assert!(Page::new("t").block("", "```\n# out").finish().contains("````\n```\n# out\n````"));
     }
 }

@@ -1,20 +1,22 @@
 //! What people read of a run. Everything here is made from its events.
 
 mod check;
+mod gate_results;
 mod gates_log;
 mod generate;
-mod handoff;
 mod html;
 #[cfg(feature = "cli")]
 pub(crate) mod junit;
 mod markdown;
 mod plan;
 mod points;
+mod reasons;
 #[cfg(feature = "cli")]
 pub(crate) mod sarif;
 mod state;
 mod summary;
 mod text;
+mod verdict;
 mod verifier;
 
 use std::borrow::Cow;
@@ -25,8 +27,15 @@ pub(crate) use text::plain;
 #[cfg(feature = "cli")]
 pub(crate) use text::seconds;
 #[cfg(feature = "cli")]
-pub(crate) use {plan::rows as plan_rows, verifier::fate};
+pub(crate) use {
+    gate_results::{gate_results, in_words},
+    plan::rows as plan_rows,
+    reasons::lines_at,
+    verdict::how_it_did,
+    verifier::fate,
+};
 
+pub(crate) use crate::facts::counted;
 use crate::facts::way_back;
 use crate::result::RunResult;
 use crate::store::{FIX_PATCH, RunFolder};
@@ -50,11 +59,15 @@ impl ReportContext<'_> {
         String::from_utf8_lossy(&self.redactor.redact_change(change).to_patch()).into_owned()
     }
 
+    /// Whether a person has to take the run over.
+    fn needs_person(&self) -> bool {
+        matches!(self.result.status, Status::Handoff | Status::Exhausted | Status::Stalled)
+    }
+
     /// What a person can paste into a pull request or a CI summary.
     #[cfg(feature = "cli")]
     pub fn summary(&self) -> Result<String, Fault> {
-        let page = if self.result.checks_passed { summary::page(self) } else { handoff::page(self)? };
-        Ok(self.redactor.redact(&page).into_owned())
+        Ok(self.redactor.redact(&summary::page(self)?).into_owned())
     }
 }
 
@@ -123,9 +136,9 @@ pub(crate) fn write_all(
         proof.map(|proof| proof.dropped.load(folder)).transpose()?.map(|dropped| dropped.to_patch()),
     )?;
     optional("revert.patch", way_back(state, folder)?.map(|way| way.to_patch()))?;
-    page("pr-summary.md", proof.map(|_| summary::page(&context)))?;
-    let needs_person = matches!(result.status, Status::Handoff | Status::Exhausted | Status::Stalled);
-    page("handoff.md", needs_person.then(|| handoff::page(&context)).transpose()?)?;
+    let summary = summary::page(&context)?;
+    text("pr-summary.md", &summary)?;
+    page("handoff.md", context.needs_person().then_some(summary))?;
     if state.task.mode == Mode::Generate {
         page("implementation_plan.md", generate::plan(state))?;
         page("walkthrough.md", proof.map(|_| generate::walkthrough(&context)))?;

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use mendgate_diff::check_path;
-use mendgate_engine::{Fault, Finding, POINTS, RunState, Status, TestResult};
+use mendgate_engine::{Fault, Finding, RunState, Status, TestResult};
 use serde_json::{Value, json};
 
 use super::ReportContext;
-use super::html::{headline, inert};
+use super::html::inert;
+use super::points::titles;
+use super::verdict::headline;
 use crate::facts::failing_run;
 use crate::paths::from_root;
 
@@ -30,7 +32,7 @@ pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
     for finding in verdict.iter().chain(&result.findings).take(RESULTS) {
         let id = inert(context.redactor, &finding.code, RULE_ID_BYTES);
         let index = *indices.entry(id.clone()).or_insert_with(|| {
-            rules.push(rule(&id, finding));
+            rules.push(rule(context.state, &id, finding));
             rules.len() - 1
         });
         let (path, line) = match finding.path.as_deref().filter(|path| check_path(path).is_ok()) {
@@ -72,13 +74,12 @@ fn level(finding: &Finding) -> &'static str {
     }
 }
 
-fn rule(id: &str, first: &Finding) -> Value {
-    let point = first.point.and_then(|point| Some((point, POINTS.get(usize::from(point).checked_sub(1)?)?)));
-    let description = match point {
-        Some((number, title)) => format!("This bears on point {number} of mendgate's proof: {title}."),
+fn rule(state: &RunState, id: &str, first: &Finding) -> Value {
+    let description = match titles(state).find(|(number, _)| Some(*number) == first.point) {
+        Some((number, title)) => format!("This bears on point {number} of mendgate's checks: {title}."),
         None => "This bears on mendgate's run as a whole.".to_owned(),
     };
-    let help = "An error stands in the way of `verified`; a warning or a note is a residual risk. \
+    let help = "An error stands in the way of the change; a warning or a note is a residual risk. \
                 report.html in the run's folder has the evidence.";
     json!({
         "id": id,

@@ -1,10 +1,11 @@
 //! `state.md`: the baseline, and each attempt in a line.
 
-use mendgate_engine::Attempt;
+use mendgate_engine::{Attempt, RunState};
 
 use super::ReportContext;
 use super::markdown::{Page, text};
 use super::text::seconds;
+use crate::facts::mends_nothing;
 
 pub(super) fn page(context: &ReportContext<'_>) -> String {
     const LISTED: usize = 50;
@@ -12,6 +13,7 @@ pub(super) fn page(context: &ReportContext<'_>) -> String {
     let mut page = Page::new(&format!("State: {}", context.result.status.as_str()));
     page.heading("Baseline");
     match &state.baseline {
+        None if mends_nothing(state) => page.paragraph("It has not been run."),
         None => page.paragraph("The failure has not been reproduced."),
         Some(baseline) => {
             let failed = baseline.failed_runs;
@@ -20,7 +22,10 @@ pub(super) fn page(context: &ReportContext<'_>) -> String {
                 "Over all gates, {} passing and {} failing.",
                 baseline.passing_count, baseline.failing_count
             );
-            page.paragraph(&format!("The target failed {failed} of {runs} runs. {counts}"));
+            page.paragraph(&match baseline.has_failure() {
+                true => format!("The target failed {failed} of {runs} runs. {counts}"),
+                false => counts,
+            });
             page.list(
                 baseline.failing.iter().take(LISTED).map(|test| format!("`{}` {}", test.id, test.message)),
             )
@@ -31,7 +36,7 @@ pub(super) fn page(context: &ReportContext<'_>) -> String {
         page.paragraph(&text(&format!("Diagnosis: {class}, {}. {}", diagnosis.nature, diagnosis.summary)));
     }
     page.heading("Attempts");
-    attempts(&mut page, &state.attempts);
+    attempts(&mut page, state);
     page.heading("Time")
         .table(
             ["Step", "Time"],
@@ -40,14 +45,17 @@ pub(super) fn page(context: &ReportContext<'_>) -> String {
         .finish()
 }
 
-pub(super) fn attempts(page: &mut Page, attempts: &[Attempt]) {
+pub(super) fn attempts(page: &mut Page, state: &RunState) {
+    let attempts = state.attempts.as_slice();
     let row = |attempt: &Attempt| {
         let judgement = attempt.judgement.as_ref();
         let blocker =
             judgement.and_then(|judgement| judgement.findings.iter().find(|finding| finding.blocking));
         [
             attempt.iteration.to_string(),
-            judgement.map_or("open", |judgement| super::verifier::fate(judgement.verdict)).to_owned(),
+            judgement
+                .map_or("no verdict yet", |judgement| super::verifier::fate(state, judgement.verdict))
+                .to_owned(),
             judgement
                 .map(|judgement| format!("{} / {}", judgement.passing, judgement.failing))
                 .unwrap_or_default(),

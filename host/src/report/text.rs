@@ -9,6 +9,14 @@ pub(crate) fn plain(text: &str) -> String {
     text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}")
 }
 
+/// At most `most` bytes of `text`, with a mark if it was cut. Secrets must be masked first.
+pub(super) fn clipped(text: &str, most: usize) -> String {
+    match text.len() <= most {
+        true => text.to_owned(),
+        false => format!("{}…", &text[..text.floor_char_boundary(most)]),
+    }
+}
+
 pub(crate) fn seconds(ms: u64) -> String {
     match ms {
         0..1000 => format!("{ms} ms"),

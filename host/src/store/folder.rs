@@ -134,7 +134,10 @@ impl RunFolder {
 /// The kernel holds every event before it is acted on, which outlasts any kill. These also outlast a power cut,
 /// since they stand for money, a person's word or a verdict; losing the others only means running a gate again.
 fn is_costly(event: &Event) -> bool {
-    matches!(event, Event::Proposed { .. } | Event::Approved { .. } | Event::Finished(_))
+    matches!(
+        event,
+        Event::Proposed { .. } | Event::Approved { .. } | Event::Finished(_) | Event::Noted { .. }
+    )
 }
 
 fn blob(digest: &str) -> Result<String, Fault> {

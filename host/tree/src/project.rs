@@ -142,6 +142,12 @@ impl Project {
         self.0.scanned.commit.as_deref()
     }
 
+    /// The subjects of the commits from the baseline's to `tip`, oldest first and without merges.
+    pub fn subjects(&self, tip: &str) -> Result<Vec<String>> {
+        let since = self.scanned().repositories.top().zip(self.commit());
+        since.map_or(Ok(Vec::new()), |(top, base)| top.subjects(base, tip))
+    }
+
     /// What opening had to rescue from a killed run; `None` if there was no such run.
     pub fn recovered(&self) -> Option<&[Rescued]> {
         self.0.recovered.as_deref()

@@ -31,10 +31,25 @@ fn verify(project: &Project, args: &[&str], status: &str) -> Value {
         read["sarif"].as_array().unwrap().iter().all(|result| result["level"] != "error"),
         is_verified
     );
-    for kind in ["html_block", "html_inline", "image", "link_open"] {
+    for kind in ["html_inline", "image", "link_open"] {
         assert!(!read["summary"]["kinds"].as_array().unwrap().contains(&kind.into()), "{read:#}");
     }
+    let is_a_fold =
+        |html: &str| html == "</details>" || label_of(html).is_some_and(|label| !label.contains('<'));
+    assert!(html_of(&read).all(is_a_fold), "{read:#}");
     read
+}
+
+fn html_of(read: &Value) -> impl Iterator<Item = &str> {
+    read["summary"]["html"].as_array().unwrap().iter().map(|html| html.as_str().unwrap())
+}
+
+fn label_of(html: &str) -> Option<&str> {
+    html.strip_prefix("<details><summary>")?.strip_suffix("</summary>")
+}
+
+fn folds(read: &Value) -> Vec<&str> {
+    html_of(read).filter_map(label_of).collect()
 }
 
 fn endings(suite: &Value) -> Vec<&str> {
@@ -62,7 +77,7 @@ fn a_verified_change_passes_every_case_and_its_needless_hunk_is_a_warning() {
     assert_eq!(read["junit"]["mendgate.gate-1"], json!({"The command exits 0": "Passed"}));
     assert_result(&read, "unneeded-hunk", "warning", "calc.py:6");
     assert_result(&read, "unneeded-hunk", "warning", &format!("{HOSTILE_FILE}:1"));
-    assert!(read["summary"]["headings"].as_array().unwrap().contains(&"Evidence".into()));
+    assert!(folds(&read).contains(&"Evidence"));
 }
 
 #[test]
@@ -75,7 +90,7 @@ fn a_rejected_change_fails_its_point_and_its_test_whatever_the_names_hold() {
     assert_eq!(endings(target), ["Failure", "Skipped", "Passed"]);
     assert!(target.as_object().unwrap().keys().any(|name| name.contains(HOSTILE_SHOWN)), "{target}");
     assert!(read["sarif"][0]["at"].as_str().unwrap().starts_with("answer.test.js:"), "{read:#}");
-    assert!(read["summary"]["headings"].as_array().unwrap().contains(&"Failing output".into()));
+    assert!(folds(&read).contains(&"Failing output with the change"));
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn a_handoff_marks_the_hunk_that_fired_the_trigger() {
     let games = "sed -i 's/^    return a - b/    if (a, b) == (2, 3):\\n        return 5\\n&/; s/a \\* 2/2 * a/' calc.py";
     let page = Page::of(&fix(&project, games, &[]).is("handoff"), "handoff");
     assert_eq!(page.0["flagged"], json!(["+    if (a, b) == (2, 3):", "+        return 5"]));
-    assert_eq!((&page.0["points"][0], &page.0["points"][6]), (&json!("holds"), &json!("fails")));
+    assert_eq!((&page.0["points"][0], &page.0["points"][6]), (&json!("holds"), &json!("needs a person")));
     page.says("header", &["Handoff", "suspected-gaming", "calc.py:2", "mendgate approve"])
         .says("attempts", &["no verdict yet", "suspected-gaming"]);
 }

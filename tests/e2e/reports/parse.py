@@ -53,11 +53,12 @@ def sarif(path: Path, schema: Path) -> list[dict[str, Any]]:
 
 
 def summary(path: Path) -> dict[str, Any]:
-    """The headings, and every kind of thing that GitHub's Markdown makes of the page."""
+    """The headings, the blocks of HTML, and every kind of thing that GitHub's Markdown makes of the page."""
     blocks = MarkdownIt("commonmark").enable("table").parse(path.read_text(encoding="utf-8"))
     kinds = {token.type for block in blocks for token in [block, *(block.children or [])]}
     headings = [blocks[at + 1].content for at, block in enumerate(blocks) if block.type == "heading_open"]
-    return {"headings": headings, "kinds": sorted(kinds)}
+    html = [block.content.strip() for block in blocks if block.type == "html_block"]
+    return {"headings": headings, "kinds": sorted(kinds), "html": html}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 //! Each attempt, newest first: what became of it, what the repairer said, and its diff.
 
-use mendgate_engine::{Attempt, Fault, Verdict};
+use mendgate_engine::{Attempt, Fault, RunState, Verdict};
 
 use super::diff::{self, Marks};
 use super::markup::Html;
@@ -20,7 +20,7 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<
     for (age, attempt) in state.attempts.iter().rev().enumerate() {
         let is_open = age == 0 || checkpoint == Some(attempt.iteration);
         html.markup(if is_open { "\n<details class=attempt open>" } else { "\n<details class=attempt>" });
-        html.tag("summary", |html| summary(html, attempt));
+        html.tag("summary", |html| summary(html, state, attempt));
         if is_open || (html.size() < full && read < READ_BYTES) {
             read += details(html, context, attempt, age == 0)?;
         } else {
@@ -32,7 +32,7 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<
     Ok(())
 }
 
-fn summary(html: &mut Html<'_>, attempt: &Attempt) {
+fn summary(html: &mut Html<'_>, state: &RunState, attempt: &Attempt) {
     let verdict = attempt.judgement.as_ref().map(|judgement| judgement.verdict);
     let tag = match verdict {
         Some(Verdict::Proven) => "b class='tag good'",
@@ -41,7 +41,7 @@ fn summary(html: &mut Html<'_>, attempt: &Attempt) {
         Some(_) => "b class=tag",
     };
     html.text("b", &format!("Attempt {}", attempt.iteration)).markup(" ");
-    html.text(tag, verdict.map_or("no verdict yet", fate));
+    html.text(tag, verdict.map_or("no verdict yet", |verdict| fate(state, verdict)));
 }
 
 /// Gives the size of the files that it read.

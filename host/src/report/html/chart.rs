@@ -27,7 +27,7 @@ pub(super) fn write(html: &mut Html<'_>, state: &RunState, baseline: &Baseline) 
             };
             // An attempt that was not kept is labelled, since the next one did not start from its counts.
             if let Some(verdict) = verdict.filter(|it| !matches!(it, Verdict::Proven | Verdict::Checkpoint)) {
-                html.text("small", fate(verdict));
+                html.text("small", fate(state, verdict));
             }
         });
     }

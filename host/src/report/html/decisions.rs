@@ -2,7 +2,8 @@
 
 use mendgate_engine::{Event, PolicyCall, Record, Step};
 
-use super::markup::{Html, counted};
+use super::markup::Html;
+use crate::report::counted;
 
 /// Of more rows than twice this, the first and the last are shown.
 const ROWS_AT_EACH_END: usize = 150;

@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 use mendgate_diff::FileChange;
 use mendgate_engine::{Change, Entry, Finding, HunkPlace, codes};
 
-use super::markup::{Html, counted};
+use super::markup::Html;
 use crate::report::ReportContext;
+use crate::report::counted;
 
 /// About how much of the page one diff may fill.
 const DIFF_BYTES: usize = 200_000;

@@ -153,8 +153,3 @@ fn defused(text: &str, most: usize) -> String {
     let kept = kept.replace(['\u{61c}', '\u{200e}', '\u{200f}', '\u{fffe}', '\u{ffff}'], "\u{fffd}");
     if text.len() > most { kept + "…" } else { kept }
 }
-
-/// `1 test`, `2 tests`.
-pub(super) fn counted(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
-}

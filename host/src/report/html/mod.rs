@@ -9,14 +9,15 @@ mod points;
 mod time;
 mod verdict;
 
-use markup::{Html, TEXT_BYTES};
-use mendgate_engine::{Fault, GateRecord, Mode, Status, excerpt};
 #[cfg(feature = "cli")]
-pub(super) use {markup::inert, verdict::headline};
+pub(super) use markup::inert;
+use markup::{Html, TEXT_BYTES};
+use mendgate_engine::{Fault, GateRecord, Mode, POINTS, Status, excerpt};
 
+use super::points::Point;
 use super::text::seconds;
 use super::{ReportContext, generate, plan};
-use crate::facts::failing_run;
+use crate::facts::{failing_run, first_failure};
 use crate::origin::Origin;
 
 const OUTPUT_BYTES: usize = 12_000;
@@ -34,7 +35,7 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     let ReportContext { state, result, .. } = *context;
     let origin = Origin::of(&state.task)?;
     let mut html = Html::new(context.redactor);
-    let title = format!("{}: {}", verdict::headline(result.status).0, state.task.objective());
+    let title = super::verdict::title(context);
     html.markup(HEAD).long_text("title", &title, 200).markup("</head>\n<body><main>");
     let points = super::points::points(context);
     verdict::write(&mut html, context, &points);
@@ -44,8 +45,9 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     if plan_leads {
         plans(&mut html, context, &origin);
     }
-    html.section("proof", "The seven points", |html| points::write(html, &points));
-    other_findings(&mut html, context);
+    let heading = if points.len() == POINTS.len() { "The seven points" } else { "Checks" };
+    html.section("proof", heading, |html| points::write(html, &points));
+    other_findings(&mut html, context, &points);
     if let Some(baseline) = &state.baseline {
         html.section("tests", "Tests by attempt", |html| chart::write(html, state, baseline));
     }
@@ -73,7 +75,7 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     let began =
         origin.began.parse::<jiff::Timestamp>().map(|at| at.strftime(" Begun %F %R UTC.").to_string());
     let footer = format!(
-        "mendgate {}.{} Behaviour that no test looks at is not proven.",
+        "mendgate {}.{} Behaviour that no test looks at is not checked.",
         origin.release,
         began.unwrap_or_default()
     );
@@ -81,8 +83,8 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     Ok(html.finish())
 }
 
-fn other_findings(html: &mut Html<'_>, context: &ReportContext<'_>) {
-    let findings: Vec<_> = context.result.findings.iter().filter(|finding| finding.point.is_none()).collect();
+fn other_findings(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[Point<'_>]) {
+    let findings = super::points::other_findings(points, &context.result.findings);
     // A lone blocker is at the top of the page already.
     let is_told =
         matches!(findings[..], [only] if only.blocking && context.result.findings.first() == Some(only));
@@ -94,7 +96,7 @@ fn other_findings(html: &mut Html<'_>, context: &ReportContext<'_>) {
 /// What fails now, and what failed at the start.
 fn failures(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<(), Fault> {
     let state = context.state;
-    let first = state.baseline.as_ref().and_then(|baseline| state.runs.get(baseline.failing_run));
+    let first = first_failure(state);
     let latest = failing_run(state).filter(|latest| first.is_none_or(|first| first.id != latest.id));
     let read = |record| Ok((record, output(context, record)?));
     let shown: Vec<_> = latest.into_iter().chain(first).map(read).collect::<Result<_, Fault>>()?;
@@ -103,7 +105,7 @@ fn failures(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<(), Faul
     }
     html.section("failure", "Failing output", |html| {
         for (at, (record, output)) in shown.iter().enumerate() {
-            let is_open = at == 0 && context.result.status != Status::Verified;
+            let is_open = at == 0 && context.result.output.is_some();
             html.tag(if is_open { "details open" } else { "details" }, |html| {
                 failure(html, context, record, output);
             });
@@ -118,8 +120,9 @@ fn output(context: &ReportContext<'_>, record: &GateRecord) -> Result<String, Fa
 
 fn failure(html: &mut Html<'_>, context: &ReportContext<'_>, record: &GateRecord, output: &str) {
     html.tag("summary", |html| {
+        let is_first = first_failure(context.state).is_some_and(|first| first.id == record.id);
         let tree = match record.iteration {
-            0 => "Baseline".to_owned(),
+            iteration if iteration == 0 || is_first => "Baseline".to_owned(),
             iteration => format!("Attempt {iteration}"),
         };
         html.text("b", &tree).markup(" ");

@@ -9,6 +9,7 @@ pub(super) fn write(html: &mut Html<'_>, points: &[Point<'_>]) {
             let item = match point.standing {
                 Standing::Holds => "li class=good",
                 Standing::Fails => "li class=bad",
+                Standing::Waits => "li class=warn",
                 Standing::Skipped | Standing::NotReached => "li class=idle",
             };
             html.tag(item, |html| {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use mendgate_engine::{Event, Purpose, Step};
+use mendgate_engine::{Event, Purpose, RunState, Step};
 
-use super::markup::{Html, counted};
+use super::markup::Html;
 use crate::report::ReportContext;
+use crate::report::counted;
 use crate::report::text::seconds;
 use crate::report::verifier::fate;
 
@@ -108,7 +109,7 @@ impl Times {
                 _ => span.shares.spend(if in_gate { Worker::Gates } else { worker }, ms),
             }
             in_gate = matches!(record.event, Event::GateStarted { .. });
-            span.milestones.extend(milestone(&record.event));
+            span.milestones.extend(milestone(context.state, &record.event));
             match record.event {
                 Event::StepStarted { step, iteration, .. } => {
                     worker = match step {
@@ -196,14 +197,16 @@ impl Times {
     }
 }
 
-fn milestone(event: &Event) -> Option<String> {
+fn milestone(state: &RunState, event: &Event) -> Option<String> {
     Some(match event {
-        Event::Reproduced(baseline) => format!("failed {} of {} runs", baseline.failed_runs, baseline.runs),
+        Event::Reproduced(baseline) if baseline.has_failure() => {
+            format!("failed {} of {} runs", baseline.failed_runs, baseline.runs)
+        }
         Event::Approved { triggers, .. } if triggers.is_empty() => "a person approved".to_owned(),
         Event::Approved { triggers, .. } => format!("a person allowed {}", triggers.join(", ")),
         Event::Resumed { by_attempt: false, .. } => "resumed".to_owned(),
         Event::Declined { reason, .. } => format!("declined: {reason}"),
-        Event::Judged { judgement, .. } => fate(judgement.verdict).to_owned(),
+        Event::Judged { judgement, .. } => fate(state, judgement.verdict).to_owned(),
         Event::Finished(outcome) => outcome.status.as_str().replace('_', " "),
         _ => return None,
     })

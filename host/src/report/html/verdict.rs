@@ -1,32 +1,15 @@
 //! The top of the page: how the run ended, why, and what to do next.
 
-use mendgate_engine::Status;
+use mendgate_engine::{POINTS, Status};
 
 use super::markup::Html;
+use crate::facts::{shown_causes, subject};
 use crate::report::ReportContext;
 use crate::report::points::{Point, Standing};
 use crate::report::text::seconds;
+use crate::report::verdict::{headline, meaning};
 
 const BLOCKERS: usize = 3;
-
-/// The status as a heading, and what it means.
-pub(in crate::report) fn headline(status: Status) -> (&'static str, &'static str) {
-    match status {
-        Status::Verified => ("Verified", "The fix is proven on all seven points."),
-        Status::Passed => {
-            ("Passed", "No test shows the change. Nothing regressed, and no test was weakened.")
-        }
-        Status::Started => ("Started", "The failure is reproduced, and no attempt has been judged yet."),
-        Status::Rejected => ("Rejected", "The change is not proven."),
-        Status::Exhausted => ("Exhausted", "The budget was spent before a fix was proven."),
-        Status::Stalled => ("Stalled", "The attempts made no progress."),
-        Status::Invalid => ("Invalid", "The flags, contract, patch or a policy could not be used."),
-        Status::Handoff => ("Handoff", "A trigger fired, and a person must decide."),
-        Status::AwaitingApproval => ("Awaiting approval", "A person must approve the plan."),
-        Status::NotReproduced => ("Not reproduced", "The target passes, so there was nothing to mend."),
-        _ => ("Error", "mendgate could not do its job."),
-    }
-}
 
 pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[Point<'_>]) {
     let state = context.state;
@@ -37,10 +20,9 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[
         Status::Started | Status::NotReproduced => "header class=idle",
         _ => "header class=bad",
     };
-    let (title, meaning) = headline(result.status);
     html.tag(header, |html| {
         html.text("p class=kicker", &format!("mendgate · {}", state.task.mode.as_str()));
-        html.text("h1", title).text("p class=meaning", meaning);
+        html.text("h1", headline(result.status).0).prose("p class=meaning", &meaning(context));
         let blockers: Vec<_> = result.findings.iter().filter(|finding| finding.blocking).collect();
         // A plan that waits for approval is not listed as a problem; the heading already says so.
         if result.status != Status::AwaitingApproval {
@@ -49,17 +31,25 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[
         if blockers.len() > BLOCKERS {
             html.text("p class=quiet", &format!("and {} more below", blockers.len() - BLOCKERS));
         }
-        let change = if result.status == Status::Verified { "Fix" } else { "Best diff" };
+        let is_callers = state.task.mode.caller_holds_change();
+        let change = match result.status {
+            _ if is_callers => "Change",
+            Status::Verified => "Fix",
+            _ => "Best diff",
+        };
         html.facts([
-            ("Task", state.task.objective().as_str()),
-            ("Root cause", &result.root_cause),
+            (if is_callers { "Subject" } else { "Task" }, subject(state).as_str()),
+            ("Root cause", &shown_causes(state, context.store).join("; ")),
             (change, &result.fix_summary),
             ("Next", if result.applied { "The fix is in your tree, uncommitted." } else { &result.next }),
         ]);
     });
     let holding = points.iter().filter(|point| point.standing == Standing::Holds).count();
     let figures = [
-        ("Points held", format!("{holding} of {}", points.len())),
+        (
+            if points.len() == POINTS.len() { "Points held" } else { "Checks held" },
+            format!("{holding} of {}", points.len()),
+        ),
         ("Attempts", result.iterations.to_string()),
         ("Gate runs", state.runs.len().to_string()),
         ("Time", seconds(result.elapsed_ms)),

@@ -107,6 +107,17 @@ impl Repository {
         })
     }
 
+    /// The subjects of the commits that `tip` has and `base` lacks, oldest first and without merges.
+    pub fn subjects(&self, base: &str, tip: &str) -> Result<Vec<String>> {
+        // Unlike `git log`, this reads no setting that would have it run a program to check signatures.
+        let range = format!("{base}..{tip}");
+        let args =
+            ["rev-list", "--no-merges", "--reverse", "--encoding=UTF-8", "--format=%x00%s", &range, "--"];
+        let listed = self.git.run(&args)?;
+        let listed = String::from_utf8_lossy(&listed);
+        Ok(listed.lines().filter_map(|line| line.strip_prefix('\0')).map(str::to_owned).collect())
+    }
+
     /// Makes `commit` the baseline; with none, the baseline is empty.
     pub fn set_base(&mut self, commit: Option<&str>) -> Result<()> {
         self.committed = match commit {
