@@ -32,7 +32,7 @@ impl Handoff for DefaultHandoff {
     fn review(settings: &Settings, request: &HandoffRequest) -> Vec<Trigger> {
         let changed = || request.files.iter().filter(|file| !settings.ignores(&file.path));
         let mut triggers = run::triggers(request);
-        triggers.extend(rules::triggers(changed(), settings));
+        triggers.extend(rules::triggers(changed(), settings, request.run.mode == "check"));
         triggers.extend(changed().flat_map(|file| settings.path_triggers(file)));
         triggers.retain(|trigger| !settings.is_off(&trigger.name));
         shorten(triggers)

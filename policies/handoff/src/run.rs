@@ -12,7 +12,9 @@ const MAX_QUOTE_BYTES: usize = 1000;
 
 pub fn triggers(request: &HandoffRequest) -> Vec<Trigger> {
     let repeated = (request.step == "check").then(|| same_root_cause(&request.attempts)).flatten();
-    let environment = request.diagnosis.as_ref().and_then(environment);
+    // Under `check` nothing is repaired, so the cause of a failure stops nothing.
+    let environment =
+        request.diagnosis.as_ref().filter(|_| request.run.mode != "check").and_then(environment);
     let others = [environment, request.escalation.as_ref().map(escalation), repeated];
     request
         .commands

@@ -12,6 +12,8 @@ use crate::words::{among, mentions};
 /// The signatures that the change adds, by name.
 type Arrivals<'a> = BTreeMap<&'a str, Vec<(&'a File<'a>, &'a Signature)>>;
 
+const ENTRY_POINT_GONE: &str = "removes or renames a route or command-line option";
+
 pub fn find(files: &[File<'_>]) -> Vec<Finding> {
     let is_offered = |file: &&File<'_>| {
         let is_aside = |folder| {
@@ -39,10 +41,31 @@ pub fn find(files: &[File<'_>]) -> Vec<Finding> {
         findings.extend(shape::find(file));
         let gone =
             file.removed().find(|row| entry_point(row).is_some_and(|name| !entry_points.contains(name)));
-        findings.extend(
-            gone.map(|row| Finding::at(file, row, "removes or renames a route or command-line option")),
-        );
+        findings.extend(gone.map(|row| Finding::at(file, row, ENTRY_POINT_GONE)));
     }
+    findings
+}
+
+/// Leaves out files that their language, or custom, keeps from other packages.
+pub fn find_in_exports(files: &[File<'_>]) -> Vec<Finding> {
+    let is_private = |file: &&File<'_>| {
+        let is_hidden = |part: &str| part.starts_with('_') && !part.starts_with("__");
+        let language = file.facts.language.as_deref().unwrap_or_default();
+        let is_script = among!(language, "javascript typescript tsx");
+        file.path
+            .folders()
+            .any(|folder| among!(folder, "internal private fuzz tools xtask") || is_hidden(folder))
+            || (language == "python" && is_hidden(&file.path.name))
+            || (language != "go" && among!(file.path.stem(), "util utils helpers compat"))
+            || (is_script && !file.path.name.starts_with("index.") && !file.path.name.contains(".d."))
+            || (language == "go" && file.before.text().lines().any(|line| line.trim_end() == "package main"))
+            || (language == "rust"
+                && (file.path.name == "main.rs" || file.path.folders().any(|folder| folder == "bin")))
+    };
+    let private: BTreeSet<&String> = files.iter().filter(is_private).map(|file| &file.facts.path).collect();
+    let mut findings = find(files);
+    // A program's routes and options are public wherever they are declared.
+    findings.retain(|found| !private.contains(&found.path) || found.reason.starts_with(ENTRY_POINT_GONE));
     findings
 }
 

@@ -16,9 +16,11 @@ static CHECKS: Vocabulary = Vocabulary::new(
     "isadmin issuperuser isstaff isauthenticated isloggedin isauthorized isauthorised authenticate authorize authorise \
      loginrequired requirelogin requireauth requiresauth authrequired authmiddleware requireadmin adminrequired \
      adminonly requirerole rolerequired hasrole allowedroles hasperm haspermission permissionrequired \
-     requirepermission checkpermission permissionclasses hasaccess checkaccess canaccess hasscope \
+     requirepermission checkpermission permissionclasses hasscope \
      checkpassword verifypassword hashpassword passwordhash checkpw bcrypt argon2 verifytoken jwt",
 );
+/// These are as often about memory or files, so they count only beside someone who is let in.
+static ACCESS: Vocabulary = Vocabulary::new("hasaccess checkaccess canaccess");
 static RANKS: Vocabulary = Vocabulary::new(
     "admin admins administrator superuser staff moderator owner editor viewer guest anonymous",
 );
@@ -32,6 +34,15 @@ static LIFETIMES: Vocabulary =
     Vocabulary::new("expire expires expired expiry expiration ttl maxage revoke revoked");
 
 pub fn find(file: &File<'_>) -> Option<Finding> {
+    search(file, true)
+}
+
+/// Only lines that decide on access, and not all else in a file or function that is named for it.
+pub fn find_decision(file: &File<'_>) -> Option<Finding> {
+    search(file, false)
+}
+
+fn search(file: &File<'_>, by_place: bool) -> Option<Finding> {
     let is_policy = among!(&file.path.extension, "rego cedar polar sql");
     if !file.is_product()
         || !(file.is_code() || file.is_config() || is_policy)
@@ -39,7 +50,7 @@ pub fn find(file: &File<'_>) -> Option<Finding> {
     {
         return None;
     }
-    if let Some(word) = file.path.terms.find(&PLACES) {
+    if let Some(word) = file.path.terms.find(&PLACES).filter(|_| by_place) {
         return Some(Finding::new(
             file,
             file.first_change()?,
@@ -57,7 +68,7 @@ pub fn find(file: &File<'_>) -> Option<Finding> {
     };
     let found = file.edits.iter().find_map(|edit| {
         let mut rows = edit.rows().filter(|row| !row.is_import());
-        if let Some(word) = holder(edit) {
+        if let Some(word) = holder(edit).filter(|_| by_place || edit.holders().has(&CHECKS)) {
             return Some(Finding::at(
                 file,
                 rows.next()?,
@@ -66,6 +77,7 @@ pub fn find(file: &File<'_>) -> Option<Finding> {
         }
         let row = rows.find(|row| {
             row.names.has(&CHECKS)
+                || lets_in(edit, row)
                 || is_policy && among!(keyword(row.code), "GRANT REVOKE allow permit")
                 || grants(file, edit, row)
                 || compares_identity(row)
@@ -105,6 +117,18 @@ fn holder<'a>(edit: &'a Edit<'_>) -> Option<&'a str> {
     let holders = edit.holders();
     let word = holders.find(&CHECKS).or_else(|| holders.find(&PLACES))?;
     (!word.starts_with("permission") || !is_about_files(holders)).then_some(word)
+}
+
+/// A call or the body of a function such as `can_access(user, page)`.
+fn lets_in(edit: &Edit<'_>, row: &Row<'_>) -> bool {
+    let is_about_someone = |terms: &Terms| {
+        terms.has(&PEOPLE) || terms.has(&RANKS) || terms.has(&TICKETS) || mentions!(terms, "request req")
+    };
+    let headers = || row.source.headers(row.number).map(|(_, line)| Terms::of_code(line));
+    (row.names.has(&ACCESS) || edit.holders().has(&ACCESS))
+        && (is_about_someone(&row.names)
+            || is_about_someone(&row.prose)
+            || headers().any(|header| is_about_someone(&header)))
 }
 
 /// An entry in a table of roles, or the body of a function such as `can_edit(user, page)`.

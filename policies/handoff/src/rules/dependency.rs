@@ -16,10 +16,7 @@ pub fn find(file: &File<'_>) -> Option<Finding> {
     if file.facts.role == "test-data" {
         return None;
     }
-    if path
-        .folders()
-        .any(|folder| among!(folder, "vendor _vendor vendored third_party third-party node_modules"))
-    {
+    if is_vendored(file) {
         return Some(Finding::new(file, file.first_change()?, "changes a vendored dependency"));
     }
     let row = match path.name.as_str() {
@@ -50,6 +47,87 @@ pub fn find(file: &File<'_>) -> Option<Finding> {
         _ => None,
     }?;
     Some(Finding::at(file, row, "changes a dependency"))
+}
+
+/// A package that the product did not need before, or one that now comes from outside the registry. Tests can vouch
+/// for another version of a package, and not for who publishes it.
+pub fn find_new(file: &File<'_>) -> Option<Finding> {
+    if is_lockfile(&file.path.name) || is_vendored(file) || is_for_development(&file.path.terms) {
+        return None;
+    }
+    find(file)?;
+    let before = file.before.text().to_ascii_lowercase().replace('_', "-");
+    let known: BTreeSet<&str> = before.split(|c| !is_in_name(c)).collect();
+    let has_sections = among!(&file.path.extension, "toml cfg") || file.path.name == "pipfile";
+    let sections = sections(if has_sections { file.after.text() } else { "" });
+    let is_new = |row: &&Row<'_>| {
+        let section = sections.get((row.number as usize).wrapping_sub(1)).copied().unwrap_or_default();
+        let headers = row.source.headers(row.number).map(|(_, line)| key(line));
+        let labels: Vec<&str> = headers.chain([section, key(row.code)]).collect();
+        let is_in_list = labels
+            .iter()
+            .any(|label| lists_dependencies(label) || *label == "packages" || label.starts_with("patch."));
+        let is_plain_list = !has_sections && among!(&file.path.extension, "txt in pip mod")
+            || among!(&file.path.name, "gemfile .gitmodules");
+        // A key is the name of a package, unless it opens a list.
+        let groups =
+            &labels[..labels.len() - usize::from(!row.bare.contains("= [") || row.bare.contains('{'))];
+        let is_aside = groups.iter().any(|label| is_for_development(&Terms::of_prose(label)))
+            || row.source.line(row.number).contains("// indirect");
+        let is_unknown = |name: &str| !known.contains(name.to_ascii_lowercase().replace('_', "-").as_str());
+        let is_fetched = has_any(row.code, &["://", "github:", "git@", "\"npm:", " => "]);
+        let was_fetched =
+            || file.removed().any(|old| has_any(old.code, &["://", "github:", "git@", "\"npm:", " => "]));
+        (is_in_list || is_plain_list)
+            && !is_aside
+            && (packages(row).into_iter().any(is_unknown) || is_fetched && !was_fetched())
+    };
+    let row = file.added().find(is_new)?;
+    Some(Finding::at(file, row, "adds a dependency, or takes one from elsewhere"))
+}
+
+fn is_for_development(terms: &Terms) -> bool {
+    mentions!(
+        terms,
+        "dev development test tests testing doc docs lint groups group build example examples fuzz bench benches benchmarks"
+    )
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_./@".contains(c)
+}
+
+/// The names of the packages on a line of a manifest.
+fn packages<'a>(row: &Row<'a>) -> Vec<&'a str> {
+    let label = key(row.code).trim();
+    let is_list = row.bare.contains('[')
+        && !row.bare.contains('{')
+        && !row.code.starts_with('[')
+        && lists_dependencies(label);
+    let items = match row.code.strip_prefix('[') {
+        Some(header) => vec![header.split_once("dependencies.").map_or("", |(_, name)| name)],
+        None if is_list || among!(keyword(row.code), "gem implementation api") => row.strings.clone(),
+        None if keyword(row.code) == "require" => row.code.split_whitespace().skip(1).take(1).collect(),
+        None if lists_dependencies(label)
+            || among!(label, "version features optional default-features path package") =>
+        {
+            Vec::new()
+        }
+        None if among!(keyword(row.code), "module go toolchain retract") => Vec::new(),
+        None => vec![row.code],
+    };
+    let name = |item: &'a str| item.trim_start_matches(['"', '\'']).split(|c| !is_in_name(c)).next();
+    items
+        .into_iter()
+        .filter_map(name)
+        .filter(|name| name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@'))
+        .collect()
+}
+
+fn is_vendored(file: &File<'_>) -> bool {
+    file.path
+        .folders()
+        .any(|folder| among!(folder, "vendor _vendor vendored third_party third-party node_modules"))
 }
 
 fn is_lockfile(name: &str) -> bool {

@@ -31,6 +31,18 @@ const RULES: &[(&str, Rule)] = &[
     ("destructive-command", |files| each(files, destructive::find)),
 ];
 
+/// For a pull request, which has an author and a reviewer: only what its tests cannot vouch for, and a
+/// maintainer would be sorry to have missed.
+const RULES_OF_CHECK: &[(&str, Rule)] = &[
+    ("migration", |files| each(files, migration::find)),
+    ("api-contract", api::find_in_exports),
+    ("auth", |files| each(files, auth::find_decision)),
+    ("dependency", |files| each(files, dependency::find_new)),
+    ("production-config", |files| each(files, production::find_named)),
+    ("security-control", security::find),
+    ("destructive-command", |files| each(files, destructive::find)),
+];
+
 struct Finding {
     path: String,
     line: Option<u32>,
@@ -62,7 +74,11 @@ fn each(files: &[File<'_>], find: fn(&File<'_>) -> Option<Finding>) -> Vec<Findi
     files.iter().filter_map(find).collect()
 }
 
-pub fn triggers<'a>(changed: impl Iterator<Item = &'a ChangedFile>, settings: &Settings) -> Vec<Trigger> {
+pub fn triggers<'a>(
+    changed: impl Iterator<Item = &'a ChangedFile>,
+    settings: &Settings,
+    is_check: bool,
+) -> Vec<Trigger> {
     let sides = |file: &'a ChangedFile| (file, ["before", "after"].map(|side| Source::new(side, &file.path)));
     let mut changed: Vec<_> = changed.map(sides).collect();
     // Small files first, so that large ones cannot crowd them out.
@@ -76,7 +92,8 @@ pub fn triggers<'a>(changed: impl Iterator<Item = &'a ChangedFile>, settings: &S
         }
         files.push(file);
     }
-    for (name, rule) in RULES.iter().filter(|(name, _)| !settings.is_off(name)) {
+    let rules = if is_check { RULES_OF_CHECK } else { RULES };
+    for (name, rule) in rules.iter().filter(|(name, _)| !settings.is_off(name)) {
         triggers.extend(rule(&files).into_iter().map(|finding| finding.trigger(name)));
     }
     triggers

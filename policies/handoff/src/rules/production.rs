@@ -10,6 +10,8 @@ static PRODUCTION: Vocabulary = Vocabulary::new("prod production prd");
 static SETTINGS: Vocabulary =
     Vocabulary::new("config configs configuration conf settings env envs environment environments");
 
+const DEPLOYED: &str = "changes how the system is deployed";
+
 pub fn find(file: &File<'_>) -> Option<Finding> {
     if !file.is_product() {
         return None;
@@ -25,6 +27,11 @@ pub fn find(file: &File<'_>) -> Option<Finding> {
         None
     };
     Some(Finding::at(file, row?, "changes a setting for production"))
+}
+
+/// Only what is named for production. A Dockerfile may as well be for a demo or for the tests.
+pub fn find_named(file: &File<'_>) -> Option<Finding> {
+    find(file).filter(|found| found.reason != DEPLOYED)
 }
 
 fn is_tooling(file: &File<'_>) -> bool {
@@ -65,7 +72,7 @@ fn by_place(file: &File<'_>) -> Option<&'static str> {
         among!(&path.extension, "yaml yml") && has_key("apiVersion:") && has_key("kind:")
     };
     (describes_a_system || deploys && (is_settings || path.extension == "sh") || is_kubernetes())
-        .then_some("changes how the system is deployed")
+        .then_some(DEPLOYED)
 }
 
 fn in_config<'a, 'b>(file: &'b File<'a>) -> Option<&'b Row<'a>> {

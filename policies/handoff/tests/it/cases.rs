@@ -34,7 +34,11 @@ pub fn files(diff: &str) -> Vec<Edited> {
 
 /// Each case's title, triggers and files.
 pub fn cases() -> impl Iterator<Item = (&'static str, &'static str, Vec<Edited>)> {
-    TABLES.iter().flat_map(|table| table.trim_start_matches("== ").split("\n== ")).map(|case| {
+    cases_in(&TABLES)
+}
+
+fn cases_in(tables: &[&'static str]) -> impl Iterator<Item = (&'static str, &'static str, Vec<Edited>)> {
+    tables.iter().flat_map(|table| table.trim_start_matches("== ").split("\n== ")).map(|case| {
         let (head, diff) = case.split_once('\n').expect(case);
         let (title, wanted) = head.split_once(" => ").expect(head);
         (title, wanted, files(diff))
@@ -42,11 +46,18 @@ pub fn cases() -> impl Iterator<Item = (&'static str, &'static str, Vec<Edited>)
 }
 
 fn check(save: impl Fn(&str) -> String) {
+    check_in("fix", &TABLES, &save);
+    check_in("check", &[include_str!("../cases/check.txt")], &save);
+}
+
+fn check_in(mode: &str, tables: &[&'static str], save: &impl Fn(&str) -> String) {
     let mut misses = Vec::new();
-    for (title, wanted, files) in cases() {
+    for (title, wanted, files) in cases_in(tables) {
         let saved: Vec<Edited> =
             files.iter().map(|(path, old, new)| (path.clone(), save(old), save(new))).collect();
-        let triggers = review(&request(&saved));
+        let mut request = request(&saved);
+        request.run.mode = mode.into();
+        let triggers = review(&request);
         let fired = if triggers.is_empty() { "none".into() } else { names(&triggers).join(" ") };
         if fired != wanted || triggers.iter().any(|trigger| trigger.path.is_none() || trigger.line.is_none())
         {
@@ -55,7 +66,7 @@ fn check(save: impl Fn(&str) -> String) {
             misses.push(format!("{title}: wanted {wanted}, got {reasons:?}"));
         }
     }
-    assert!(misses.is_empty(), "{} of {}:\n{}", misses.len(), cases().count(), misses.join("\n"));
+    assert!(misses.is_empty(), "{} of {}:\n{}", misses.len(), cases_in(tables).count(), misses.join("\n"));
 }
 
 #[test]
