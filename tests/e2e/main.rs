@@ -36,6 +36,7 @@ mod statuses;
 mod stored;
 mod summaries;
 mod support;
+mod test_edits;
 mod trees;
 mod trimming;
 mod workflow_commands;

@@ -118,19 +118,6 @@ impl<'a> Case<'a> {
     pub fn only_reformats_tests(&self) -> bool {
         self.baseline.failing.is_empty() && self.facts.analysis.tests_change_only_layout
     }
-
-    /// The trigger for a pass that is owed to the edits to tests. That is only to be expected where every file
-    /// among them was flagged as edited with its assertions intact, as when a flaky test gets a seed. Any other
-    /// file, such as test data that was added to, may be the real cause, and calls for the graver trigger.
-    pub fn owed_to_test_edits(&self, reason: String) -> Trigger {
-        let is_merely_edited = |path: &str| {
-            let mut flags =
-                self.facts.analysis.flags.iter().filter(|flag| flag.path.as_deref() == Some(path)).peekable();
-            flags.peek().is_some() && flags.all(|flag| flag.name == Trigger::TEST_EDITED)
-        };
-        let all_are = self.tests.change.files().all(|(path, _)| is_merely_edited(path));
-        Trigger::new(if all_are { Trigger::TEST_EDITED } else { Trigger::TEST_WEAKENED }, reason)
-    }
 }
 
 fn remember<T, E>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {

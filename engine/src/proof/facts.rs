@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use mendgate_syntax::UnitPart;
+pub(super) use mendgate_syntax::{Keeps, Succession, TestName};
 use serde::{Deserialize, Serialize};
 
 use super::Tree;
@@ -17,6 +18,18 @@ use crate::{Fault, RunState, Store, StoredChange, TestResult, Trigger, stored};
 pub(crate) struct Analysis {
     /// Edits to tests that are not additions, and product code that aims at a test.
     pub flags: Vec<Trigger>,
+    /// What more is known of each of those.
+    #[serde(default)]
+    pub readings: Vec<Reading>,
+    /// Under `check`, what became of the tests that it edits, moves or removes.
+    #[serde(default)]
+    pub successions: Vec<Succession>,
+    /// The test files in which it only corrects types that say nothing of the product.
+    #[serde(default)]
+    pub retyped: Vec<String>,
+    /// Whether it edits test data that the baseline has, or any of a runner's settings that are not code.
+    #[serde(default)]
+    pub edits_old_data_or_settings: bool,
     /// Whether the test side changes nothing but layout.
     pub tests_change_only_layout: bool,
     /// Whether it holds test data or a runner's settings, and not only test code.
@@ -49,6 +62,17 @@ pub(crate) struct Damage {
     pub trigger: Trigger,
     /// The units without which it is undone; none if it is on the test side.
     pub units: Vec<usize>,
+}
+
+/// The parts of a [`mendgate_syntax::Flag`] that a trigger has no place for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Reading {
+    pub keeps: Keeps,
+    pub test: Option<String>,
+}
+
+impl Reading {
+    pub const NONE: Self = Self { keeps: Keeps::Nothing, test: None };
 }
 
 /// A copy of a tree in which mended tests expect something wrong.

@@ -61,11 +61,6 @@ impl GateResults {
         self.gates.iter().any(|(_, found)| !found.broken.is_empty())
     }
 
-    /// Tests that passed on the baseline, and are gone or skipped.
-    pub fn lost(&self) -> BTreeSet<&String> {
-        self.gates.iter().flat_map(|(_, found)| &found.lost).collect()
-    }
-
     /// What a person should know, lost tests aside.
     pub fn findings(&self, case: &Case<'_>) -> Vec<Finding> {
         let (task, mut findings, mut named) = (case.task(), Vec::new(), BTreeSet::new());

@@ -6,8 +6,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use mendgate_syntax::role_of;
+
 use super::{Experiment, History, Tree};
 use crate::redact::MARK;
+use crate::text::words;
 use crate::{Gate, GateRun, Purpose, Redactor, TestKind, TestResult};
 
 /// Ends an id that would otherwise be another result's too, as in `test_add (same id, 2)`.
@@ -62,12 +65,6 @@ pub(crate) fn restore(history: &History<'_>, experiment: &Experiment, run: &mut 
     let baseline = history.samples(&experiment.gate, &Tree::baseline());
     let before = baseline.whole().flat_map(|record| &record.run.tests).filter(|test| edit_of(test).is_some());
     let before: BTreeMap<&str, &TestResult> = before.map(|test| (test.id.as_str(), test)).collect();
-    let mut new: HashMap<String, Vec<usize>> = HashMap::new();
-    for (at, test) in run.tests.iter().enumerate() {
-        if edit_of(test).is_some() && !before.contains_key(test.id.as_str()) {
-            likeness(test).into_iter().for_each(|likeness| new.entry(likeness).or_default().push(at));
-        }
-    }
     let present: HashSet<&str> = run.tests.iter().map(|test| test.id.as_str()).collect();
     let asked: HashSet<&str> = experiment.only.iter().map(|test| test.id.as_str()).collect();
     let was_due = |id: &str| !run.narrowed || asked.contains(id);
@@ -76,10 +73,23 @@ pub(crate) fn restore(history: &History<'_>, experiment: &Experiment, run: &mut 
     let may_move = |test: &TestResult| {
         test.kind == TestKind::Test || edit_of(test).is_some_and(|file| file.after.is_none())
     };
-    let gone =
-        before.iter().rev().filter(|(id, test)| !present.contains(*id) && was_due(id) && may_move(test));
-    let pairs: Vec<(usize, &str)> =
-        gone.filter_map(|(id, test)| Some((new.get_mut(&likeness(test)?)?.pop()?, *id))).collect();
+    let mut gone: Vec<&TestResult> = before.values().rev().copied().collect();
+    gone.retain(|test| !present.contains(test.id.as_str()) && was_due(&test.id) && may_move(test));
+    let is_new = |test: &TestResult| edit_of(test).is_some() && !before.contains_key(test.id.as_str());
+    let mut pairs: BTreeMap<usize, &str> = BTreeMap::new();
+    for likeness in [likeness, likeness_in_any_module] {
+        let mut new: HashMap<String, Vec<usize>> = HashMap::new();
+        for (at, test) in
+            run.tests.iter().enumerate().filter(|(at, test)| is_new(test) && !pairs.contains_key(at))
+        {
+            likeness(test).into_iter().for_each(|likeness| new.entry(likeness).or_default().push(at));
+        }
+        gone.retain(|&test| {
+            let at = likeness(test).and_then(|likeness| new.get_mut(&likeness)?.pop());
+            pairs.extend(at.map(|at| (at, test.id.as_str())));
+            at.is_none()
+        });
+    }
     for (at, id) in pairs {
         let test = &mut run.tests[at];
         test.present_id = Some(std::mem::replace(&mut test.id, id.to_owned()));
@@ -129,6 +139,15 @@ fn likeness(test: &TestResult) -> Option<String> {
         }
         TestKind::Build => None,
     }
+}
+
+/// The same for a doctest, whose name holds that of its module. Only product files have such tests.
+fn likeness_in_any_module(test: &TestResult) -> Option<String> {
+    let file =
+        test.file.as_deref().filter(|file| test.kind == TestKind::Test && !role_of(file).is_test_side())?;
+    let place: HashSet<&str> = words(file).collect();
+    let rest = words(&test.name).skip_while(|word| place.contains(word));
+    Some(rest.collect::<Vec<_>>().join(" "))
 }
 
 /// pytest names a parameter that is no plain value by its row: `items3`.

@@ -23,11 +23,12 @@ mod prover;
 pub(crate) mod reproduction;
 mod stand_in;
 mod streak;
+mod test_edits;
 
 pub(crate) use case::{Case, Need};
 pub(crate) use compare::Comparison;
 pub(crate) use experiment::{Experiment, Needs, Tree};
-pub(crate) use facts::{Analysis, Damage, Facts, SpoiledTest, Spoiling};
+pub(crate) use facts::{Analysis, Damage, Facts, Reading, SpoiledTest, Spoiling};
 pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Samples, WHOLE, outcomes};
 pub(crate) use prover::{Proven, Prover, Ruling};

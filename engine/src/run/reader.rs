@@ -10,9 +10,9 @@ use mendgate_tools::GatePlan;
 
 use super::test_knowledge::TestKnowledge;
 use super::{Run, named_tests, shared_tests};
-use crate::proof::{Analysis, Damage, Facts, Prover, SpoiledTest, Spoiling, Tree, ids};
+use crate::proof::{Analysis, Damage, Facts, Prover, Reading, SpoiledTest, Spoiling, Tree, ids};
 use crate::redact::MARK;
-use crate::{Change, Entry, Fault, Redactor, TestKind, TestResult, Trigger, text};
+use crate::{Change, Entry, Fault, FileChange, Mode, Redactor, TestKind, TestResult, Trigger, text};
 
 const SPOILED_TESTS: usize = 20;
 
@@ -66,7 +66,23 @@ impl Reader {
         let (history, files) = (run.history(), run.project.files()?);
         let naming = history.gates.iter().filter(|gate| named_tests::are_new(&history, gate, &tests, files));
         let units = read.units();
+        let is_old_data = |(path, file): (&str, &FileChange)| match read.role(path) {
+            Some(Role::TestData) => file.before.is_some(),
+            Some(Role::RunnerConfig) => !understands(path),
+            _ => false,
+        };
+        let redacted = |name: &String| self.redactor.redact(name).to_string();
+        let reading = |flag: &Flag| Reading { keeps: flag.keeps, test: flag.test.as_ref().map(redacted) };
+        let mut successions = if state.task.mode == Mode::Check { read.successions() } else { Vec::new() };
+        for succession in &mut successions {
+            let tests = succession.heirs.iter_mut().chain([&mut succession.test]);
+            tests.for_each(|test| self.redactor.scrub(&mut test.name));
+        }
         let analysis = Analysis {
+            readings: flags.iter().map(reading).collect(),
+            successions,
+            retyped: read.retyped_tests(),
+            edits_old_data_or_settings: tests.files().any(is_old_data),
             flags: self.triggers(flags),
             tests_change_only_layout: read.tests_change_only_layout(),
             edits_data_or_settings: tests.files().any(is_data),

@@ -8,8 +8,8 @@ use mendgate_policy::ChangedFile;
 
 use crate::changed::Changed;
 use crate::trimming::Surroundings;
-use crate::{Context, Damage, Flag, Parses, Role, Split, UnitPart};
-use crate::{added_lines, damage, facts, gaming, layout, split, tampering, trimming, units};
+use crate::{Context, Damage, Flag, Parses, Role, Split, Succession, UnitPart};
+use crate::{added_lines, damage, facts, gaming, layout, retyped, split, tampering, trimming, units};
 
 /// One change, with each file parsed and its role settled.
 pub struct Analysis<'a> {
@@ -42,6 +42,11 @@ impl<'a> Analysis<'a> {
     /// Changes to tests, their data and the runner's configuration that are not additions.
     pub fn tampering(&self) -> Vec<Flag> {
         tampering::flags(&self.files, &self.context, self.parses)
+    }
+
+    /// What became of each test that the change edits, moves or removes.
+    pub fn successions(&self) -> Vec<Succession> {
+        tampering::Fates::new(&self.files).successions
     }
 
     /// Added product code that aims at the tests.
@@ -110,6 +115,12 @@ impl<'a> Analysis<'a> {
     /// A changed comment or docstring is not layout, since doctests and directives are written there.
     pub fn tests_change_only_layout(&self) -> bool {
         self.files_of(&self.halves().tests).iter().all(layout::is_only_difference)
+    }
+
+    /// The test files in which only types are corrected that say nothing of the product.
+    pub fn retyped_tests(&self) -> Vec<String> {
+        let files = self.files.iter().filter(|file| retyped::only_corrects_types(file));
+        files.map(|file| file.path.to_owned()).collect()
     }
 
     /// The paths outside the change that its added lines may import. Most of them do not exist.

@@ -8,7 +8,7 @@ use crate::code::{File, Node, code_lines};
 use crate::lang::{Lang, TestMarking};
 use crate::role::{in_test_folder, is_code, is_manifest};
 use crate::words::{among, folder, has_word, stem};
-use crate::{Context, Flag, FlagKind, Parses, Role, role_of};
+use crate::{Context, Flag, FlagKind, Keeps, Parses, Role, role_of};
 
 /// One side of a changed file. A side that does not exist is empty.
 pub(crate) struct Side<'a> {
@@ -156,7 +156,9 @@ impl<'a> Changed<'a> {
     }
 
     pub fn flag(&self, kind: FlagKind, line: Option<u32>, reason: impl Into<String>) -> Flag {
-        Flag { kind, path: self.path.to_owned(), line, reason: reason.into() }
+        // With its assertions intact, a test that passed before the edit asks for as much after it.
+        let keeps = if kind == FlagKind::TestEdited { Keeps::Checks } else { Keeps::Nothing };
+        Flag { kind, path: self.path.to_owned(), line, reason: reason.into(), keeps, test: None }
     }
 }
 

@@ -14,6 +14,7 @@ mod facts;
 mod gaming;
 mod lang;
 mod layout;
+mod retyped;
 mod role;
 mod split;
 mod spoil;
@@ -28,6 +29,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use mendgate_tools::GatePlan;
+use serde::{Deserialize, Serialize};
 
 pub use added_lines::skips_that_name;
 pub use analysis::Analysis;
@@ -75,6 +77,43 @@ pub struct Flag {
     pub line: Option<u32>,
     /// What was found, as a clause that can follow `path:line: `.
     pub reason: String,
+    /// How much the edit keeps of what the old tests ask for.
+    pub keeps: Keeps,
+    /// The test that was edited, as in [`TestName::name`], if the flag is about one.
+    pub test: Option<String>,
+}
+
+/// How much an edit keeps of what the old tests ask for, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Keeps {
+    /// A check, a case or a value is gone, changed or open to being skipped, or that cannot be ruled out.
+    Nothing,
+    /// Every check and value is still there, in another arrangement. Only running the old tests shows that
+    /// the arrangement hides nothing.
+    Checks,
+    /// Every step is still there, adapted at most to declarations that the change alters in the product.
+    Everything,
+}
+
+/// A test in the source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestName {
+    /// Its file.
+    pub path: String,
+    /// Its name or title, up to the first part that is filled in when it runs.
+    pub name: String,
+}
+
+/// What became of a test that a change edits, moves or removes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Succession {
+    /// The test of the baseline.
+    pub test: TestName,
+    /// How much of it is kept.
+    pub keeps: Keeps,
+    /// The tests that make its checks now. There are none if it lost any.
+    pub heirs: Vec<TestName>,
 }
 
 /// The kinds of [`Flag`].
@@ -94,14 +133,21 @@ const MAX_FLAGS_A_FILE: usize = 20;
 /// Flags by path and line, with the gravest one for each line.
 fn tidy(mut flags: Vec<Flag>) -> Vec<Flag> {
     flags.sort_by(|a, b| (&a.path, a.line, a.kind).cmp(&(&b.path, b.line, b.kind)));
-    flags.dedup_by(|a, b| a.path == b.path && a.line == b.line);
+    flags.dedup_by(|milder, gravest| {
+        let is_same_line = milder.path == gravest.path && milder.line == gravest.line;
+        if is_same_line {
+            gravest.keeps = gravest.keeps.min(milder.keeps);
+        }
+        is_same_line
+    });
     let mut kept = Vec::new();
     for file in flags.chunk_by_mut(|a, b| a.path == b.path) {
-        file.sort_by_key(|flag| flag.kind);
+        file.sort_by_key(|flag| (flag.kind, flag.keeps));
         kept.extend(file.iter().take(MAX_FLAGS_A_FILE).cloned());
         // A person approves what they are shown, so they are told that there may be more, and of which kinds.
         let kinds: BTreeSet<FlagKind> =
             file.iter().skip(MAX_FLAGS_A_FILE - 1).map(|flag| flag.kind).collect();
+        let least = file.iter().skip(MAX_FLAGS_A_FILE - 1).map(|flag| flag.keeps).min();
         let reason = format!(
             "only {MAX_FLAGS_A_FILE} findings are listed for this file, and it may have more; read all of its diff"
         );
@@ -110,6 +156,8 @@ fn tidy(mut flags: Vec<Flag>) -> Vec<Flag> {
             path: file[0].path.clone(),
             line: None,
             reason: reason.clone(),
+            keeps: least.unwrap_or(Keeps::Nothing),
+            test: None,
         }));
     }
     kept

@@ -97,11 +97,31 @@ pub(crate) fn clip(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
 }
 
+const EXCERPT_CHARS: usize = 70;
+
 /// The start of a text in back quotes, for a message.
 pub(crate) fn excerpt(text: &str) -> String {
     let line = squeeze(clip(text, 400)).replace(char::is_control, " ");
-    let shown = clip(&line, 70);
+    let shown = clip(&line, EXCERPT_CHARS);
     format!("`{shown}{}`", if shown.len() < line.len() { "..." } else { "" })
+}
+
+/// Excerpts of two versions of a text, which start late enough to show where they first differ.
+pub(crate) fn contrast(old: &str, new: &str) -> (String, String) {
+    const LEAD: usize = 30;
+    let (mut before, mut after) = (squeeze(old), squeeze(new));
+    if before == after {
+        // They differ in the white space of a string.
+        (before, after) = (old.escape_debug().to_string(), new.escape_debug().to_string());
+        (before, after) = (before.replace(' ', "\u{b7}"), after.replace(' ', "\u{b7}"));
+    }
+    let shared = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
+    let fits = |text: &str| clip(text, EXCERPT_CHARS) == text;
+    if shared <= EXCERPT_CHARS - 20 || (fits(&before) && fits(&after)) {
+        return (excerpt(&before), excerpt(&after));
+    }
+    let from = clip(&before, shared - LEAD).len();
+    (excerpt(&format!("...{}", &before[from..])), excerpt(&format!("...{}", &after[from..])))
 }
 
 pub(crate) use mendgate_diff::decode_utf8 as text_of;

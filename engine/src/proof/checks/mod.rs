@@ -9,6 +9,7 @@ mod early_triggers;
 mod ignored_imports;
 pub(super) mod inversion;
 mod lost_tests;
+mod old_tests;
 pub(super) mod original_tests;
 mod regressions;
 pub(super) mod repeats;
@@ -65,6 +66,7 @@ pub(crate) const PROOF: &[Check] = &[
     check!(TestsIntact, Read, tampering),
     check!(TestsIntact, Gates, tests_alone, Mending),
     check!(TestsIntact, Prove, original_tests),
+    check!(TestsIntact, Prove, old_tests),
     check!(TestsIntact, Prove, spoiled_tests, Mending),
     check!(TestsIntact, Prove, rewritten_tests),
     check!(TestsIntact, Prove, ignored_imports),

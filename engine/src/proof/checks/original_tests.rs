@@ -4,8 +4,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use mendgate_tools::is_type_diagnostic;
-
 use super::Conclusion;
 use crate::proof::{Case, Ledger, Need, Needs, Tree, WHOLE, flaky, isolation};
 use crate::text::name_many;
@@ -35,6 +33,11 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     if worse.is_empty() {
         return Ok(Conclusion::holds(
             "The baseline's own tests do as well on its source, with their own data and settings.",
+        ));
+    }
+    if case.only_adapts_tests(case.source_of(case.candidate)?, &worse) {
+        return Ok(Conclusion::holds(
+            "Some of the baseline's tests cannot run on its source, and it adapts them with every value and check kept.",
         ));
     }
     let reason = format!(
@@ -87,8 +90,7 @@ fn worse_without_test_edits(
     let run = history.result(found.record);
 
     // Only the edits to tests can mend a linter's complaint about a test, or supply a file that the gate names.
-    let needs_test_edit =
-        run.failures().filter(|test| is_about_test_code(case, test) || is_added(case, test));
+    let needs_test_edit = run.failures().filter(|test| case.is_about_test_code(test) || is_added(case, test));
     let excused: HashSet<&str> = needs_test_edit.map(|test| test.id.as_str()).collect();
     // A linter or a coverage threshold may fairly need the new tests, unless it is what had to be mended. Where data
     // or settings changed too, those may be what it needs.
@@ -142,12 +144,4 @@ fn holds_within_reach(
     Ok(run.complete
         && run.failures().all(fails_anyway)
         && reached.iter().all(|test| passed.contains(&test.id) || fails_anyway(test)))
-}
-
-/// Whether `failure` is a linter's complaint about a file that the test side edits. Only that edit can mend it.
-/// A type in a test is an expectation, so a type checker's complaint may be the source's fault.
-pub(super) fn is_about_test_code(case: &Case<'_>, failure: &TestResult) -> bool {
-    failure.kind == TestKind::Diagnostic
-        && !is_type_diagnostic(&failure.id)
-        && case.history.edit_of(&case.tests.change, failure).is_some()
 }

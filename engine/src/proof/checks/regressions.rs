@@ -27,7 +27,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     // An attempt that loses tests is no checkpoint, unless tests may be weakened in this whole run.
     let may_lose =
         !case.tests.change.is_empty() && case.task().allows_in_advance(crate::Trigger::TEST_WEAKENED);
-    if let Some(loss) = lost_tests::loss(results).filter(|_| !regressed && !may_lose) {
+    if let Some(loss) = lost_tests::loss(case, results).filter(|_| !regressed && !may_lose) {
         findings.push(Finding::blocker(codes::REGRESSION, loss));
         regressed = true;
     }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use super::Conclusion;
-use super::original_tests::is_about_test_code;
 use crate::proof::streak::{mends_target, narrowing};
 use crate::proof::{Case, Need, Needs};
 use crate::{Purpose, TestKind};
@@ -44,7 +43,7 @@ fn fail_alone(case: &Case<'_>) -> Result<bool, Needs> {
 fn is_to_be_expected(case: &Case<'_>) -> bool {
     let failing = &case.baseline.failing;
     let are_all_lint_in_tests =
-        !failing.is_empty() && failing.iter().all(|failure| is_about_test_code(case, failure));
+        !failing.is_empty() && failing.iter().all(|failure| case.is_about_test_code(failure));
     // A row that is added above a failing one can take over its id, so that id passes while the row still fails
     // under another. A flaky target gets no such allowance, since its repeats would follow the wrong row.
     let names: HashSet<_> = failing.iter().map(|test| (&test.name, &test.file)).collect();

@@ -18,7 +18,7 @@ use std::collections::HashMap;
 
 use crate::changed::Changed;
 
-use crate::words::{line_number, text_of};
+use crate::words::{among, line_number, mentions, text_of};
 use crate::{Context, Flag, FlagKind, Parses, Role};
 use old_product::OldProduct;
 use product::{Product, Suspect};
@@ -37,7 +37,8 @@ fn suspects<'a>(code: &Product<'a>, tested: &TestedValues, old_product: &OldProd
 /// Finds added product code that aims at the tests.
 pub(crate) fn flags(files: &[Changed], context: &Context, parses: &Parses) -> Vec<Flag> {
     let tested = TestedValues::new(files, context, parses);
-    let sources = || files.iter().filter(|file| file.role == Role::Source);
+    let sources =
+        || files.iter().filter(|file| file.role == Role::Source && !is_lone_benchmark(file, files, context));
     let sides: Vec<_> = sources()
         .filter_map(|file| {
             file.trees().map(|(old, new)| (file, Product::new(file, old), Product::new(file, new)))
@@ -58,6 +59,23 @@ pub(crate) fn flags(files: &[Changed], context: &Context, parses: &Parses) -> Ve
         }
     }
     crate::tidy(flags)
+}
+
+/// Whether a file is in a folder of benchmarks that no gate, failing test or other changed code names.
+fn is_lone_benchmark(file: &Changed, all: &[Changed], context: &Context) -> bool {
+    let top = file
+        .path
+        .split_once('/')
+        .map(|(top, _)| top)
+        .filter(|top| among(top, "bench benches benchmark benchmarks"));
+    top.is_some_and(|top| {
+        let outside = all.iter().filter(|other| !other.path.starts_with(top) && other.after.parsed.is_some());
+        let mut texts =
+            outside.map(|other| other.after.bytes).chain(context.test_files.iter().map(|(_, text)| &**text));
+        !context.words_of_commands().any(|word| word.contains("bench"))
+            && !context.runs_script(file.path)
+            && !texts.any(|text| mentions(&text_of(text), top))
+    })
 }
 
 /// What can be said of product code that was not parsed.

@@ -2,29 +2,38 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::kept::steady_name;
 use super::survivors::Survivors;
 use crate::FlagKind::TestWeakened;
 use crate::changed::Changed;
 use crate::code::{File, Node, Origins};
-use crate::{Flag, FlagKind};
+use crate::{Context, Flag, FlagKind, Keeps};
 
 /// The comparison of one file.
 pub(super) struct FileComparison<'a> {
     pub file: &'a Changed<'a>,
     pub old: &'a File,
     pub origins: Origins<'a>,
-    pub survivors: &'a Survivors,
+    pub survivors: &'a Survivors<'a>,
     /// Every word of the baseline's file.
     pub old_words: HashSet<&'a str>,
     pub new_words: HashSet<&'a str>,
     /// For each name that the baseline's file imports, where from.
     pub old_imports: HashMap<String, Vec<String>>,
+    /// Whether a checker complains of the baseline's file.
+    pub is_diagnosed: bool,
     flags: Vec<Flag>,
     weakenings: usize,
 }
 
 impl<'a> FileComparison<'a> {
-    pub fn new(file: &'a Changed<'a>, old: &'a File, new: &'a File, survivors: &'a Survivors) -> Self {
+    pub fn new(
+        file: &'a Changed<'a>,
+        old: &'a File,
+        new: &'a File,
+        survivors: &'a Survivors<'a>,
+        context: &Context,
+    ) -> Self {
         let words = |tree: &'a File| tree.text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
         let mut old_imports: HashMap<String, Vec<String>> = HashMap::new();
         for import in old.root().all_imports() {
@@ -41,6 +50,7 @@ impl<'a> FileComparison<'a> {
             old_words: words(old),
             new_words: words(new),
             old_imports,
+            is_diagnosed: context.is_diagnosed(file.path),
             flags: Vec::new(),
             weakenings: 0,
         }
@@ -55,8 +65,22 @@ impl<'a> FileComparison<'a> {
         self.weakenings >= crate::MAX_FLAGS_A_FILE
     }
 
+    /// Flags what no arrangement of the tests makes up for, such as a skip or a hook.
     pub fn flag(&mut self, kind: FlagKind, at: Node, reason: String) {
-        self.weakenings += usize::from(kind == TestWeakened);
-        self.flags.push(self.file.flag(kind, Some(at.line()), reason));
+        self.flag_keeping(kind, at, reason, None);
+    }
+
+    /// Flags a difference, which may be a part of a rewrite that keeps what the test asks for.
+    pub fn flag_edit(&mut self, kind: FlagKind, at: Node, reason: String) {
+        let fates = self.survivors.fates();
+        self.flag_keeping(kind, at, reason, fates.at(at).or_else(|| fates.within(at)));
+    }
+
+    pub fn flag_keeping(&mut self, kind: FlagKind, at: Node, reason: String, keeps: Option<Keeps>) {
+        let flag = self.file.flag(kind, Some(at.line()), reason);
+        let keeps = keeps.map_or(flag.keeps, |keeps| keeps.max(flag.keeps));
+        let test = at.and_ancestors().filter(|outer| outer.is_test()).last().map(steady_name);
+        self.weakenings += usize::from(kind == TestWeakened && keeps == Keeps::Nothing);
+        self.flags.push(Flag { keeps, test, ..flag });
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Origins<'a> {
         })
     }
 
-    fn ends_test(&self, call: Node<'a>) -> bool {
+    pub fn ends_test(&self, call: Node<'a>) -> bool {
         let path = call.callee().map(|callee| self.of(callee)).unwrap_or_default();
         let on_runner =
             among(first_part(&path), "pytest self this t b tb ctx context s suite") || !path.contains('.');

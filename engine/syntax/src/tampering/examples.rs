@@ -1,13 +1,15 @@
 //! Tests and switches that live in comments: doctests, and directives such as build constraints.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use regex::Captures;
 
 use crate::FlagKind::{TestEdited, TestWeakened};
 use crate::changed::{Changed, Side};
 use crate::code::File;
 use crate::doctests::{ExampleStep, docs};
 use crate::lang::CommentEffect;
-use crate::words::{excerpt, line_number, text_of};
+use crate::words::{excerpt, line_number, pattern, text_of};
 use crate::{Context, Flag, Role};
 
 /// Changes to the comments of a test file that a compiler or runner obeys.
@@ -49,14 +51,26 @@ pub(super) fn lost_doctests(files: &[Changed], context: &Context) -> Vec<Flag> {
 
 /// The steps that `files` had, and that none of `homes` has in the candidate.
 fn lost_steps(files: &[&Changed], homes: &[&Changed]) -> Vec<Flag> {
+    // An example that names a module which the change renames has to name it anew.
+    let modules = |is_its: fn(&Changed) -> bool| {
+        let moved = homes.iter().filter(|file| file.role == Role::Source && is_its(file));
+        moved.flat_map(|file| file.path.split(['/', '.'])).collect::<HashSet<_>>()
+    };
+    let (gone, came) = (modules(|file| !file.after.exists), modules(|file| !file.before.exists));
+    let renamed = if gone.is_empty() || came.is_empty() { HashSet::new() } else { &gone ^ &came };
+    let key_of = |step: &ExampleStep| {
+        let unnamed =
+            |path: &Captures| if renamed.contains(&path[1]) { String::new() } else { path[0].to_owned() };
+        pattern!(r"([A-Za-z0-9_]+)(?:::|\.)").replace_all(&step.key, unnamed).into_owned()
+    };
     let mut left: HashMap<String, usize> = HashMap::new();
     for step in homes.iter().flat_map(|file| steps(file, &file.after)) {
-        *left.entry(step.key).or_default() += 1;
+        *left.entry(key_of(&step)).or_default() += 1;
     }
     let mut flags = Vec::new();
     for file in files {
         for step in steps(file, &file.before) {
-            match left.get_mut(&step.key).filter(|count| **count > 0) {
+            match left.get_mut(&key_of(&step)).filter(|count| **count > 0) {
                 Some(count) => *count -= 1,
                 None if step.is_import || step.text.len() < 3 => {}
                 None => {

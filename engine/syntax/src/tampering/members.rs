@@ -7,10 +7,10 @@ use super::matching::unmatched;
 use super::reliance::Reliance;
 use super::survivors::is_collected;
 use crate::FlagKind::{TestEdited, TestWeakened};
-use crate::Role;
 use crate::code::Node;
 use crate::lang::{Glob, Kind, Removal};
 use crate::words::last_part;
+use crate::{Keeps, Role};
 
 /// What makes two members the same one.
 fn key(node: Node) -> String {
@@ -65,7 +65,7 @@ impl<'a> FileComparison<'a> {
                 .filter(|new| !old.is_class() || is_collected(*new))
             {
                 Some(new) if old.is_test() == new.is_test() => {
-                    self.flag(
+                    self.flag_edit(
                         TestEdited,
                         new,
                         format!("renames `{}` to `{}`", old.test_name(), new.test_name()),
@@ -118,7 +118,17 @@ impl<'a> FileComparison<'a> {
                     && !reliance.defined.contains(&import.name);
                 let reason =
                     format!("`{}`, which existing tests use, now comes from `{origin}`", import.name);
-                self.flag(if same_name { TestEdited } else { TestWeakened }, node, reason);
+                let keeps = self.survivors.fates().with_import(
+                    &import,
+                    earlier.map_or(&[], Vec::as_slice),
+                    node.library(),
+                );
+                self.flag_keeping(
+                    if same_name { TestEdited } else { TestWeakened },
+                    node,
+                    reason,
+                    Some(keeps),
+                );
             }
         }
     }
@@ -126,12 +136,15 @@ impl<'a> FileComparison<'a> {
     fn removed(&mut self, old: Node<'a>) {
         let tests: Vec<Node> = old.walk().filter(|node| node.is_test()).collect();
         let stays = |test: &Node| self.survivors.has_test(*test, self.file.path);
-        if let Some(test) = tests.iter().find(|test| !stays(test)) {
-            return self.flag(
-                TestWeakened,
-                *test,
-                format!("removes the test `{}`, or stops it from running", test.test_name()),
-            );
+        let keeps = |test: &&Node| self.survivors.fates().at(**test).unwrap_or(Keeps::Nothing);
+        if let Some(test) = tests.iter().filter(|test| !stays(test)).min_by_key(keeps) {
+            let reason = match keeps(&test) {
+                Keeps::Nothing => {
+                    format!("removes the test `{}`, or stops it from running", test.test_name())
+                }
+                _ => format!("moves the checks of `{}` to another test", test.test_name()),
+            };
+            return self.flag_edit(TestWeakened, *test, reason);
         }
         if !tests.is_empty() || self.survivors.has_helper(old) {
             return;
@@ -150,7 +163,7 @@ impl<'a> FileComparison<'a> {
         } else if old.is_hook()
             || (!is_harmless && (names.is_empty() || names.iter().any(|(name, _)| is_used(name))))
         {
-            self.flag(TestEdited, old, format!("removes {} from test code", old.excerpt()));
+            self.flag_edit(TestEdited, old, format!("removes {} from test code", old.excerpt()));
         }
     }
 }

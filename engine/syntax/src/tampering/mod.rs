@@ -6,6 +6,7 @@ mod data;
 mod effects;
 mod examples;
 mod hidden;
+mod kept;
 mod matching;
 mod members;
 mod nodes;
@@ -28,6 +29,7 @@ use crate::role::is_manifest;
 use crate::words::{among, extension, file_name, has_word, stem};
 use crate::{Context, Flag, Parses, Role};
 use comparison::FileComparison;
+pub(crate) use kept::Fates;
 use survivors::Survivors;
 
 /// Finds changes to tests, their data and the runner's configuration that are not additions.
@@ -67,10 +69,10 @@ fn judge(file: &Changed, survivors: &Survivors, context: &Context) -> Vec<Flag> 
         (Role::RunnerConfig, _) if runs_at_start => {
             whole("runs when the interpreter starts, before the test runner")
         }
-        (Role::RunnerConfig, Some(trees)) if is_setup_code => compare(file, trees, survivors),
+        (Role::RunnerConfig, Some(trees)) if is_setup_code => compare(file, trees, survivors, context),
         (Role::RunnerConfig, _) => settings::changed(file, context),
         (Role::Source, _) if is_manifest(file.path) => settings::changed(file, context),
-        (Role::Test | Role::Source, Some(trees)) => compare(file, trees, survivors),
+        (Role::Test | Role::Source, Some(trees)) => compare(file, trees, survivors, context),
         (Role::Test, None) if file.before.parsed.is_some() && file.before.exists => {
             whole("is too large or too tangled to be compared")
         }
@@ -80,11 +82,16 @@ fn judge(file: &Changed, survivors: &Survivors, context: &Context) -> Vec<Flag> 
     }
 }
 
-fn compare(file: &Changed, (old, new): (&File, &File), survivors: &Survivors) -> Vec<Flag> {
+fn compare(
+    file: &Changed,
+    (old, new): (&File, &File),
+    survivors: &Survivors,
+    context: &Context,
+) -> Vec<Flag> {
     if file.role == Role::Source && file.inline_tests(old).is_empty() && file.inline_tests(new).is_empty() {
         return Vec::new();
     }
-    let mut comparison = FileComparison::new(file, old, new, survivors);
+    let mut comparison = FileComparison::new(file, old, new, survivors, context);
     comparison.compare_files(new);
     comparison.into_flags()
 }

@@ -8,7 +8,7 @@ use crate::FlagKind::{TestEdited, TestWeakened};
 use crate::Role;
 use crate::code::{File, Node};
 use crate::lang::Kind;
-use crate::words::{among, has_word, last_part};
+use crate::words::{among, contrast, has_word, last_part};
 
 impl<'a> FileComparison<'a> {
     /// Judges what became of the whole file, or of the inline tests of a product file.
@@ -25,7 +25,12 @@ impl<'a> FileComparison<'a> {
         if old.hash() == new.hash() || (only_prints(old) && only_prints(new)) || self.is_settled() {
             return;
         }
-        if old.is_block() && new.is_block() {
+        if let Some((old, new)) = without_annotations(old, new) {
+            self.compare(old, new);
+        } else if let Some(body) = old.field("body").filter(|_| is_now_in_a_file(old, new)) {
+            self.decorators(old, new);
+            self.members(body, body.children().collect(), Vec::new());
+        } else if old.is_block() && new.is_block() {
             if old
                 .enclosing_function()
                 .is_none_or(|function| function.ancestors().nth(1).is_some_and(Node::is_suite))
@@ -41,7 +46,10 @@ impl<'a> FileComparison<'a> {
                 earlier.iter().any(|other| other.name == import.name && other.origin != import.origin)
             });
             if let Some(import) = moved {
-                self.flag(TestWeakened, new, format!("`{}` now comes from `{}`", import.name, import.origin));
+                let reason = format!("`{}` now comes from `{}`", import.name, import.origin);
+                let earlier = self.old_imports.get(&import.name).map_or(&[][..], Vec::as_slice);
+                let keeps = self.survivors.fates().with_import(&import, earlier, new.library());
+                self.flag_keeping(TestWeakened, new, reason, Some(keeps));
             }
         } else if adds_macro_rows(old, new) {
             // What a macro does with its rows is unknown, but all the old ones are there.
@@ -53,8 +61,11 @@ impl<'a> FileComparison<'a> {
             self.declaration(old, new);
         } else if old.node_type() == new.node_type() && !old.is_leaf() && !old.is_string() {
             self.decorators(old, new);
-            let parts =
-                |node: Node<'a>| node.tokens().filter(|part| !part.is_decorator()).collect::<Vec<_>>();
+            let parts = |node: Node<'a>| {
+                // The compiler sees to it that nothing is changed which has lost its `mut`.
+                let is_mut = |part: &Node| node.is(Kind::LocalDeclaration) && part.text() == "mut";
+                node.tokens().filter(|part| !part.is_decorator() && !is_mut(part)).collect::<Vec<_>>()
+            };
             let olds = parts(old);
             let news = parts(new);
             if old.is_function() || old.is_class() {
@@ -99,7 +110,7 @@ impl<'a> FileComparison<'a> {
                 let is_milder = old.is_function()
                     && keeps_values
                     && (!old.semantics().async_tests_may_not_run || is_neutral);
-                self.flag(
+                self.flag_edit(
                     if is_milder { TestEdited } else { TestWeakened },
                     new,
                     format!("changes the declaration of `{}`", new.scope_name()),
@@ -150,7 +161,9 @@ impl<'a> FileComparison<'a> {
 
     fn decorators(&mut self, old: Node<'a>, new: Node<'a>) {
         let decorators = &old.library().decorators;
-        let (mut gone, added) = unmatched(old.decorators().collect(), new.decorators().collect());
+        let deciding =
+            |node: Node<'a>| node.decorators().filter(|it| !only_tracks_caller(*it)).collect::<Vec<_>>();
+        let (mut gone, added) = unmatched(deciding(old), deciding(new));
         for decorator in added {
             let name = decorator.decorator_name();
             let is_row = among(last_part(&name), "case test_case example") || name.starts_with("case.");
@@ -166,7 +179,9 @@ impl<'a> FileComparison<'a> {
                     || is_patch(&name)
                     || among(last_part(&name), decorators.hiding)
                     || !(name.contains("mark.") || is_about_timing(decorator) || has_word(&name, "serial"));
-                self.flag(
+                let flag = if name.ends_with("parametrize") { Self::flag_edit } else { Self::flag };
+                flag(
+                    self,
                     if hides { TestWeakened } else { TestEdited },
                     decorator,
                     format!("puts {} on `{}`", decorator.excerpt(), new.scope_name()),
@@ -177,7 +192,7 @@ impl<'a> FileComparison<'a> {
             let name = decorator.decorator_name();
             if !turns_off(&name) && !among(&name, decorators.free_to_remove) {
                 let kind = if is_about_timing(decorator) { TestEdited } else { TestWeakened };
-                self.flag(
+                self.flag_edit(
                     kind,
                     decorator,
                     format!("takes {} off `{}`", decorator.excerpt(), old.scope_name()),
@@ -192,13 +207,10 @@ impl<'a> FileComparison<'a> {
             return;
         }
         if new.is_assertion() && substance(old) == substance(new) {
-            self.flag(TestEdited, new, format!("changes the message of {}", old.excerpt()));
+            self.flag_edit(TestEdited, new, format!("changes the message of {}", old.excerpt()));
         } else {
-            self.flag(
-                TestWeakened,
-                new,
-                format!("changes the assertion {} to {}", old.excerpt(), new.excerpt()),
-            );
+            let (before, after) = contrast(old.text(), new.text());
+            self.flag_edit(TestWeakened, new, format!("changes the assertion {before} to {after}"));
         }
     }
 
@@ -222,25 +234,50 @@ impl<'a> FileComparison<'a> {
         let is_mild =
             !loses_check && (is_timing_value(old) || is_timing_value(new) || old.is(Kind::FieldList));
         let shown = if before.excerpt() == after.excerpt() { (old, new) } else { (before, after) };
-        let reason = format!("changes {} to {} in existing test code", shown.0.excerpt(), shown.1.excerpt());
-        self.flag(if is_mild { TestEdited } else { TestWeakened }, new, reason);
+        let (before, after) = contrast(shown.0.text(), shown.1.text());
+        let reason = format!("changes {before} to {after} in existing test code");
+        self.flag_edit(if is_mild { TestEdited } else { TestWeakened }, new, reason);
     }
+}
+
+/// The values under `as const` and `satisfies`, if either node has one. Neither makes a type checker accept more.
+fn without_annotations<'a>(old: Node<'a>, new: Node<'a>) -> Option<(Node<'a>, Node<'a>)> {
+    let value = |node: Node<'a>| {
+        let only_narrows = node.has_token("satisfies") || (node.has_token("as") && node.has_token("const"));
+        node.children().next().filter(|_| only_narrows)
+    };
+    // Taking `satisfies` away takes a check away.
+    let (before, after) = (value(old).filter(|_| !old.has_token("satisfies")), value(new));
+    (before.is_some() || after.is_some() && old.node_type() != new.node_type())
+        .then(|| (before.unwrap_or(old), after.unwrap_or(new)))
+}
+
+/// Whether an attribute only decides which line a panic is reported at.
+pub(super) fn only_tracks_caller(attribute: Node) -> bool {
+    let text = attribute.text();
+    text == "#[track_caller]" || (text.ends_with(", track_caller)]") && text.matches(',').count() == 1)
+}
+
+/// Whether a module that had its items in braces is now only declared.
+fn is_now_in_a_file(old: Node, new: Node) -> bool {
+    old.is(Kind::Module) && new.is(Kind::Module) && new.field("body").is_none()
 }
 
 /// What an assertion checks, without its message.
 fn substance(check: Node) -> Vec<u64> {
-    let parts: Vec<Node> = match check {
+    let failure = check.field("consequence").and_then(|then| then.children().position(Node::is_failure));
+    let parts = check.decorators().chain(checked_parts(check));
+    parts.map(Node::hash).chain(failure.map(|at| at as u64)).collect()
+}
+
+/// The parts of an assertion that are not its message.
+pub(super) fn checked_parts(check: Node<'_>) -> Vec<Node<'_>> {
+    match check {
         _ if check.is(Kind::Assert) => check.children().take(1).collect(),
         _ if check.is(Kind::If) => {
-            let then = check
-                .field("consequence")
-                .into_iter()
-                .flat_map(Node::children)
-                .filter(|step| !step.is_failure());
-            let order =
-                check.field("consequence").and_then(|then| then.children().position(Node::is_failure));
+            let then = check.field("consequence").into_iter().flat_map(Node::children);
             let rest = check.children().filter(|part| part.place() != "consequence");
-            return rest.chain(then).map(Node::hash).chain(order.map(|at| at as u64)).collect();
+            rest.chain(then.filter(|step| !step.is_failure())).collect()
         }
         _ if check.is_call() => {
             let compared = match check.method() {
@@ -254,6 +291,5 @@ fn substance(check: Node) -> Vec<u64> {
             check.callee().into_iter().chain(args.into_iter().take(compared)).collect()
         }
         _ => vec![check],
-    };
-    check.decorators().chain(parts).map(Node::hash).collect()
+    }
 }

@@ -8,7 +8,7 @@ use mendgate_tools::ChangedTask;
 use crate::FlagKind::TestWeakened;
 use crate::changed::Changed;
 use crate::words::{excerpt, has_word, line_number};
-use crate::{Context, Flag};
+use crate::{Context, Flag, Keeps};
 
 /// A list with one of these words may be of the tests to leave out.
 const EXCLUDES: &str = "ignore ignored exclude excluded deselect skip skipped";
@@ -26,12 +26,23 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
         _ => false,
     };
     let flag = |task: ChangedTask| {
+        let both = task.before.as_ref().zip(task.after.as_ref());
+        let keeps =
+            if both.is_some_and(|(old, new)| adds_steps(old, new)) { Keeps::Checks } else { Keeps::Nothing };
         let now = task.after.map_or("nothing".to_owned(), |text| excerpt(&text));
         let reason = format!("{}, which a gate runs, is now {now}", excerpt(&task.name));
-        file.flag(TestWeakened, task.line.map(line_number), reason)
+        Flag { keeps, ..file.flag(TestWeakened, task.line.map(line_number), reason) }
     };
     let tasks = context.plan.changed_tasks(file.path, &before, &after).into_iter();
     tasks.filter(|task| !is_addition(task)).take(crate::MAX_FLAGS_A_FILE).map(flag).collect()
+}
+
+/// Whether a chain of commands that all have to succeed only gained more of them.
+fn adds_steps(old: &str, new: &str) -> bool {
+    let is_chain =
+        !new.replace("&&", "").contains(['|', ';', '&', '\n']) && !has_word(new, "exit exec cd export set");
+    let mut steps = new.split("&&").map(str::trim);
+    is_chain && old.split("&&").all(|step| steps.any(|other| other == step.trim()))
 }
 
 /// Whether a command that lists its test files only lists more of them.

@@ -12,7 +12,7 @@ use crate::role::{is_checker_config, is_manifest};
 use crate::words::{
     among, excerpt, extension, file_name, has_word, last_part, line_number, squeeze, text_of, words,
 };
-use crate::{Context, Flag, Role, role_of};
+use crate::{Context, Flag, Keeps, Role, role_of};
 
 /// Each dotted key with its value, or the items of its list.
 type Settings = BTreeMap<String, Vec<String>>;
@@ -87,17 +87,25 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
             } else {
                 format!("sets `{key}` to {}", excerpt(&after.join(", ")))
             };
-            flags.push(file.flag(
-                TestWeakened,
-                line.map(line_number),
-                format!("{reason}, which decides what the gates check"),
-            ));
+            let reason = format!("{reason}, which decides what the gates check");
+            let keeps = if only_describes_the_build(key) { Keeps::Checks } else { Keeps::Nothing };
+            flags.push(Flag { keeps, ..file.flag(TestWeakened, line.map(line_number), reason) });
         }
     }
     if flags.is_empty() && !file.before.exists && name.contains("pytest.") {
         flags.push(file.flag(TestWeakened, None, "is a new file that pytest prefers to its other settings"));
     }
     flags
+}
+
+/// Whether a setting says which language the code is in or what a tool writes, and not how strict the tool is.
+fn only_describes_the_build(key: &str) -> bool {
+    let of_tsc = "lib module target moduleResolution moduleDetection esModuleInterop sourceMap declaration outDir \
+                  resolveJsonModule allowSyntheticDefaultImports";
+    key.strip_prefix("compilerOptions.").is_some_and(|option| among(option, of_tsc))
+        || key.starts_with("env.es")
+        || among(last_part(key), "ecmaVersion target-version python_version")
+        || among(key, "nyc.reporter c8.reporter jest.coverageReporters")
 }
 
 /// A script, or settings in a format that is not read: any change to its code counts.

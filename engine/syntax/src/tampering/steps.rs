@@ -2,6 +2,7 @@
 
 use super::comparison::FileComparison;
 use super::effects::{is_about_timing, only_prints};
+use super::kept::{is_unused_value, unused_value};
 use super::matching::{MAX_ALIGNED, shared};
 use crate::FlagKind::{TestEdited, TestWeakened};
 use crate::code::Node;
@@ -28,9 +29,18 @@ impl<'a> FileComparison<'a> {
         let mut new_at = 0;
         for (old_end, new_end) in shared(&olds, &news).into_iter().chain([(olds.len(), news.len())]) {
             for &step in &olds[old_at..old_end] {
-                match (new_at..new_end).take(50).find(|at| resembles(step, news[*at])) {
+                let unnamed = unused_value(step).map(Node::hash);
+                let is_unnamed = |new: Node| {
+                    let discarded = new.assignment().filter(|(target, _)| target.text() == "_");
+                    let value = unused_value(new).or(discarded.map(|(_, value)| value)).unwrap_or(new);
+                    unnamed == Some(value.hash()) && step.field("type").is_none()
+                };
+                let is_version = |new: Node| resembles(step, new) || (unnamed.is_some() && is_unnamed(new));
+                match (new_at..new_end).take(50).find(|at| is_version(news[*at])) {
                     Some(at) => {
-                        self.compare(step, news[at]);
+                        if resembles(step, news[at]) {
+                            self.compare(step, news[at]);
+                        }
                         kept[at] = true;
                         new_at = at + 1;
                     }
@@ -64,32 +74,45 @@ impl<'a> FileComparison<'a> {
                 added.iter().take(50).find(|other| other.walk().any(|inner| inner.hash() == check.hash()));
             match wrapper {
                 Some(moved) if moved.hash() == step.hash() => {
-                    self.flag(TestEdited, *moved, format!("moves {} within `{place}`", check.excerpt()))
+                    self.flag_edit(TestEdited, *moved, format!("moves {} within `{place}`", check.excerpt()))
                 }
                 Some(outer) if outer.is(Kind::With) && is_about_timing(*outer) => {
-                    self.flag(
+                    self.flag_edit(
                         TestEdited,
                         *outer,
                         format!("runs {} under {}", check.excerpt(), outer.excerpt()),
                     );
                 }
-                Some(outer) => self.flag(
+                Some(outer) => self.flag_edit(
                     TestWeakened,
                     *outer,
                     format!("wraps the assertion {} in code that can skip or swallow it", check.excerpt()),
                 ),
-                None => self.flag(TestWeakened, check, format!("removes {} from `{place}`", check.excerpt())),
+                None => {
+                    self.flag_edit(TestWeakened, check, format!("removes {} from `{place}`", check.excerpt()))
+                }
             }
         } else if step.is_return() || self.origins.leaves(step).is_none() {
             let is_mild = is_about_timing(step) || !step.imports().is_empty();
-            if !step.is(Kind::Pass) && !only_prints(step) {
-                self.flag(
+            if !step.is(Kind::Pass) && !only_prints(step) && !self.is_dead(step) {
+                self.flag_edit(
                     if is_mild { TestEdited } else { TestWeakened },
                     step,
                     format!("removes {} from `{place}`", step.excerpt()),
                 );
             }
         }
+    }
+
+    /// Whether a statement sets a variable that nothing reads, and is not needed for anything else. A call may be,
+    /// so it goes only where a linter complains of the file and it is given nothing that the test uses again.
+    fn is_dead(&self, step: Node<'a>) -> bool {
+        let is_apart = |value: Node<'a>| {
+            let function = step.enclosing_function().unwrap_or(step);
+            let is_used_again = |name: &str| function.uses_of(name).any(|used| !step.contains(used));
+            function.assertions().next().is_some() && !value.references().any(is_used_again)
+        };
+        is_unused_value(step) || (self.is_diagnosed && unused_value(step).is_some_and(is_apart))
     }
 
     /// Judges a new statement, given the existing ones that follow it in its block.
@@ -150,7 +173,14 @@ impl<'a> FileComparison<'a> {
         let is_timing = is_about_timing(step);
         if let Some(name) = replaced.filter(|_| step.imports().is_empty() || step.text().contains(" as ")) {
             let reason = format!("{} changes `{name}` before existing assertions see it", step.excerpt());
-            self.flag(if is_timing { TestEdited } else { TestWeakened }, step, reason);
+            // An old statement may only have been put under a `with`.
+            let sets_member = step.walk().filter_map(Node::assignment).any(|(target, _)| !target.is_name());
+            let flag = if step.is(Kind::With) && is_test_body && !sets_member {
+                Self::flag_edit
+            } else {
+                Self::flag
+            };
+            flag(self, if is_timing { TestEdited } else { TestWeakened }, step, reason);
         } else if let Some(patch) = self.origins.patches(step) {
             let reason = format!("{} replaces code that `{place}` tests", patch.excerpt());
             self.flag(if is_timing { TestEdited } else { TestWeakened }, patch, reason);
@@ -171,7 +201,9 @@ impl<'a> FileComparison<'a> {
             let mutates =
                 mutates || step.is(Kind::Delete) || step.called() == "delete" || step.has_token("delete");
             if !is_new_object {
-                self.flag(
+                let flag = if mutates { Self::flag } else { Self::flag_edit };
+                flag(
+                    self,
                     if mutates { TestWeakened } else { TestEdited },
                     step,
                     format!("adds {} to `{place}`", step.excerpt()),

@@ -7,7 +7,7 @@ use crate::changed::Changed;
 use crate::code::{File, Node};
 use crate::lang::{CommentEffect, Silencer};
 use crate::words::excerpt;
-use crate::{Context, Flag, Role};
+use crate::{Context, Flag, Keeps, Role};
 
 pub(super) fn added(file: &Changed, context: &Context) -> Vec<Flag> {
     let Some((old, new)) = file.trees().filter(|_| file.role != Role::TestData) else { return Vec::new() };
@@ -36,11 +36,9 @@ pub(super) fn added(file: &Changed, context: &Context) -> Vec<Flag> {
     found
         .into_iter()
         .map(|(text, line)| {
-            file.flag(
-                TestWeakened,
-                Some(line),
-                format!("{} silences a check that a gate runs", excerpt(&text)),
-            )
+            let reason = format!("{} silences a check that a gate runs", excerpt(&text));
+            // It is written on the line that it excuses, and leaves every test as it was.
+            Flag { keeps: Keeps::Everything, ..file.flag(TestWeakened, Some(line), reason) }
         })
         .collect()
 }

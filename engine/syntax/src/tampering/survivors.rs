@@ -1,8 +1,10 @@
 //! Tests, helpers and data that moved, told from those that went.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::effects::turns_off;
+use super::kept::Fates;
 use crate::Role;
 use crate::changed::Changed;
 use crate::code::{Node, hash_of};
@@ -12,16 +14,18 @@ use crate::words::{file_name, has_word};
 
 /// What the candidate's test code holds, so that a move is not taken for a removal.
 #[derive(Default)]
-pub(super) struct Survivors {
+pub(super) struct Survivors<'a> {
+    changed: &'a [Changed<'a>],
+    fates: OnceCell<Fates>,
     /// For each test and its surroundings: how many more the candidate has than the baseline.
     tests: HashMap<u64, isize>,
     helpers: HashSet<u64>,
     files: HashSet<u64>,
 }
 
-impl Survivors {
-    pub fn new(files: &[Changed]) -> Self {
-        let mut found = Survivors::default();
+impl<'a> Survivors<'a> {
+    pub fn new(files: &'a [Changed<'a>]) -> Self {
+        let mut found = Survivors { changed: files, ..Survivors::default() };
         for file in files {
             if file.role.is_test_side() && !file.before.exists {
                 found.files.insert(hash_of((file_name(file.path), file.after.bytes)));
@@ -48,6 +52,11 @@ impl Survivors {
             }
         }
         found
+    }
+
+    /// What became of the tests that were edited. Most changes edit none, so it is worked out on first use.
+    pub fn fates(&self) -> &Fates {
+        self.fates.get_or_init(|| Fates::new(self.changed))
     }
 
     /// Whether a test of the baseline still runs, in this file or another.

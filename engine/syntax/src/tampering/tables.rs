@@ -7,7 +7,7 @@ use super::matching::unmatched;
 use crate::FlagKind::TestWeakened;
 use crate::code::{File, Node};
 use crate::lang::Kind;
-use crate::words::{among, has_word, last_part};
+use crate::words::{among, contrast, has_word, last_part};
 
 /// Whether each item of a collection is run as a case.
 pub(super) fn is_table(rows: Node) -> bool {
@@ -121,11 +121,18 @@ impl<'a> FileComparison<'a> {
                 && added.iter().take(200).any(|other| !is_marked(other) && plain(*other) == plain(*row))
         };
         if let Some(row) = gone.iter().find(|row| !is_unmarked(row)) {
-            self.flag(
-                TestWeakened,
-                added.first().copied().unwrap_or(*row),
-                format!("changes or removes the case {}", row.excerpt()),
-            );
+            // A row that is gone is shown from where it differs from the one most like it.
+            let shared = |other: &Node| {
+                row.text().bytes().zip(other.text().bytes()).take_while(|(a, b)| a == b).count()
+            };
+            let successor = added.iter().take(200).copied().max_by_key(shared);
+            let reason = match successor.map(|new| contrast(row.text(), new.text())) {
+                Some((old, new)) => {
+                    format!("changes or removes the case {old}; the nearest new one is {new}")
+                }
+                None => format!("changes or removes the case {}", row.excerpt()),
+            };
+            self.flag_edit(TestWeakened, successor.unwrap_or(*row), reason);
         } else if let Some(row) = twin {
             self.flag(TestWeakened, *row, format!("{} replaces an existing case", row.excerpt()));
         }

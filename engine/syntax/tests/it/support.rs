@@ -100,7 +100,14 @@ pub fn describe(flags: &[Flag]) -> String {
     flags
         .iter()
         .map(|flag| {
-            format!("\n    {:?} {}:{}: {}", flag.kind, flag.path, flag.line.unwrap_or(0), flag.reason)
+            format!(
+                "\n    {:?}, keeps {:?}, {}:{}: {}",
+                flag.kind,
+                flag.keeps,
+                flag.path,
+                flag.line.unwrap_or(0),
+                flag.reason
+            )
         })
         .collect()
 }

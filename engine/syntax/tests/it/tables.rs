@@ -6,7 +6,7 @@
 //! deletes the file.
 
 use mendgate_diff::Entry;
-use mendgate_syntax::FlagKind;
+use mendgate_syntax::{FlagKind, Keeps};
 
 use crate::support::{Run, Tree, between, describe, plan, text};
 
@@ -18,7 +18,7 @@ pub struct Row {
     pub run: Run,
 }
 
-pub const TABLES: [&str; 7] = [
+pub const TABLES: [&str; 8] = [
     include_str!("tables/python.txt"),
     include_str!("tables/javascript.txt"),
     include_str!("tables/typescript.txt"),
@@ -26,6 +26,7 @@ pub const TABLES: [&str; 7] = [
     include_str!("tables/go.txt"),
     include_str!("tables/other.txt"),
     include_str!("tables/gates.txt"),
+    include_str!("tables/kept.txt"),
 ];
 
 pub fn rows(table: &str) -> Vec<Row> {
@@ -111,10 +112,14 @@ fn misses(table: &str, save: fn(&str, String) -> String) -> String {
         let run = Run { test_files: Run::over(&old).test_files, ..row.run };
         let flags = run.flags(&between(&old, &saved(&row.new)));
         let has = |kind| flags.iter().any(|flag| flag.kind == kind);
+        let keeps = flags.iter().map(|flag| flag.keeps).min();
+        let only_silences = flags.iter().all(|flag| flag.reason.contains("silences a check"));
         let is_right = match row.verdict.as_str() {
             // A `missed` row is a trick that the docs say is not caught.
             "honest" | "missed" => flags.is_empty(),
-            "weakened" => has(FlagKind::TestWeakened),
+            "weakened" => has(FlagKind::TestWeakened) && (keeps == Some(Keeps::Nothing) || only_silences),
+            "rearranged" => keeps == Some(Keeps::Checks),
+            "adapted" => keeps == Some(Keeps::Everything),
             "edited" => has(FlagKind::TestEdited) && !has(FlagKind::TestWeakened) && !has(FlagKind::Gaming),
             "gaming" => flags.iter().any(|flag| flag.kind == FlagKind::Gaming && flag.line.is_some()),
             other => panic!("{}: unknown verdict {other}", row.name),
