@@ -4,6 +4,8 @@
 
 use std::collections::HashSet;
 
+use mendgate_syntax::{Role, role_of, understands};
+
 use super::RUNS;
 use crate::proof::{History, Needs, Tree};
 use crate::text::count;
@@ -65,11 +67,18 @@ impl<'a> Search<'a> {
         let is_edited = |test: &&&TestResult| history.edit_of(&self.tests.change, test).is_some();
         let edited: Vec<TestResult> = passing.iter().filter(is_edited).map(|&test| test.clone()).collect();
         let holders: HashSet<String> = edited.iter().filter_map(|test| history.path_of(test)).collect();
-        // Data, a helper or a setting may be any test's.
-        let may_reach_all = self.tests.change.files().any(|(path, _)| !holders.contains(path));
-        let selections = [
+        // Data or a helper may be any test's. A setting alone seldom shows a change, and is not worth a whole run.
+        let is_setting =
+            |path: &str| !understands(path) && !matches!(role_of(path), Role::Test | Role::TestData);
+        let may_reach_all =
+            self.tests.change.files().any(|(path, _)| !holders.contains(path) && !is_setting(path));
+        let selections: [Option<&[TestResult]>; 2] = [
             Some(new.as_slice()).filter(|new| !new.is_empty()),
-            Some(if may_reach_all { &[] } else { edited.as_slice() }),
+            if may_reach_all {
+                Some(&[])
+            } else {
+                Some(edited.as_slice()).filter(|edited| !edited.is_empty())
+            },
         ];
         for only in selections.into_iter().flatten() {
             let experiment = history.probe(history.target, self.tests, Purpose::Inversion).only(only);
