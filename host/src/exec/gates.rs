@@ -16,7 +16,7 @@ use mendgate_tools::is_lock_file;
 use mendgate_tree::{TreeStage, View};
 
 use super::copy::{cannot_copy, move_back};
-use super::overlap::Traces;
+use super::overlap::overlap;
 use super::session::describe;
 use super::stale_output::StaleOutput;
 use super::{Session, tree_fault, wasi};
@@ -30,7 +30,10 @@ pub(crate) struct SandboxGates {
     runtime: Runtime,
     /// By lane.
     last_setup: Mutex<HashMap<usize, SetUp>>,
-    traces: Mutex<Traces>,
+    /// With several lanes, whether any command has left something in its tree; `None` until one has run.
+    has_traces: Mutex<Option<bool>>,
+    /// Whether the first lane still holds what was built on the baseline.
+    holds_build: Mutex<bool>,
     stale_output: Mutex<StaleOutput>,
 }
 
@@ -59,7 +62,23 @@ impl SandboxGates {
     /// `earlier` are the runs that the run has recorded already.
     pub fn new(session: Arc<Session>, runtime: Runtime, earlier: &[GateRecord]) -> Self {
         let stale_output = Mutex::new(StaleOutput::after(earlier));
-        Self { session, runtime, last_setup: Mutex::default(), traces: Mutex::default(), stale_output }
+        Self {
+            session,
+            runtime,
+            last_setup: Mutex::default(),
+            has_traces: Mutex::default(),
+            holds_build: Mutex::default(),
+            stale_output,
+        }
+    }
+
+    /// Lets every lane start from the baseline's build. Other lanes wait here until that is done.
+    fn release_build(&self) -> Result<(), Fault> {
+        let mut holds_build = lock(&self.holds_build);
+        if std::mem::take(&mut *holds_build) {
+            self.session.on_stage(|stage| stage.put_away().map_err(tree_fault))?;
+        }
+        Ok(())
     }
 
     fn call_after_setup(
@@ -248,20 +267,25 @@ impl GateRunner for SandboxGates {
             lane: request.lane,
             cancel: &Arc::<AtomicBool>::from(request.cancel.clone()).into(),
         };
-        let mut run = self.session.in_lane(call.lane, |stage| {
+        if !call.change.is_empty() {
+            self.release_build()?;
+        }
+        let (mut run, has_traces) = self.session.in_lane(call.lane, |stage| {
             let run = self.call_after_setup(stage, request.setup, call)?;
-            if self.session.has_several_lanes() {
-                let has_traces = !request.setup.is_empty() || stage.has_traces();
-                lock(&self.traces).note(call.lane, call.change, has_traces);
-            }
-            Ok(run)
+            Ok((run, self.session.has_several_lanes().then(|| stage.has_traces())))
         })?;
+        if let Some(has_traces) = has_traces {
+            *lock(&self.has_traces).get_or_insert(false) |= has_traces || !request.setup.is_empty();
+            if call.lane == 0 {
+                *lock(&self.holds_build) = has_traces && call.change.is_empty();
+            }
+        }
         run.overwritten = lock(&self.stale_output).take_unrecorded();
         Ok(run)
     }
 
     fn overlap(&self, _: &Gate, change: &Change) -> Overlap {
-        lock(&self.traces).overlap(change)
+        overlap(*lock(&self.has_traces), change)
     }
 }
 

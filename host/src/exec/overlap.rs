@@ -17,29 +17,12 @@ pub(super) fn shared_by_gates(level: Level, contract: &Contract) -> Option<&'sta
     }
 }
 
-/// What the run's commands have been seen to leave in their trees.
-#[derive(Default)]
-pub(super) struct Traces {
-    /// Whether any has left something; `None` until one has run.
-    any: Option<bool>,
-    /// The baseline's build passes to other lanes only once the first lane goes on to another tree.
-    first_lane_has_baseline: bool,
-}
-
-impl Traces {
-    pub fn note(&mut self, lane: usize, change: &Change, has_traces: bool) {
-        *self.any.get_or_insert(false) |= has_traces;
-        if lane == 0 {
-            self.first_lane_has_baseline = change.is_empty();
-        }
-    }
-
-    pub fn overlap(&self, change: &Change) -> Overlap {
-        match self.any {
-            Some(false) => Overlap::Always,
-            // The baseline is built once and by itself, so that no lane starts cold.
-            Some(true) if !change.is_empty() && !self.first_lane_has_baseline => Overlap::OtherTrees,
-            _ => Overlap::Never,
-        }
+/// `has_traces` is whether any of the run's commands has left something in its tree; `None` until one has run.
+pub(super) fn overlap(has_traces: Option<bool>, change: &Change) -> Overlap {
+    match has_traces {
+        Some(false) => Overlap::Always,
+        // The baseline is built once and by itself, so that no lane starts cold.
+        Some(true) if !change.is_empty() => Overlap::OtherTrees,
+        _ => Overlap::Never,
     }
 }

@@ -249,9 +249,7 @@ impl Layered {
 
 impl StageBackend for Layered {
     fn show(&mut self, change: &Change, tree: FileTree) -> Result<()> {
-        if let Some(old) = self.gates.take() {
-            self.retire(old)?;
-        }
+        self.put_away()?;
         self.gates = Some(self.make_set(change, tree, None)?);
         Ok(())
     }
@@ -330,9 +328,7 @@ impl StageBackend for Layered {
 
     fn edit(&mut self, checkpoint: &Change, tree: &FileTree) -> Result<View> {
         // The repairer gets the baseline's build too.
-        if let Some(old) = self.gates.take() {
-            self.retire(old)?;
-        }
+        self.put_away()?;
         if let Some(old) = self.repairer.take() {
             self.common.scratch.folder().remove_all(&old.name)?;
         }
@@ -361,6 +357,10 @@ impl StageBackend for Layered {
         let bare = Self::bare(self.baseline.clone(), self.common.clone());
         (!self.shared_build_output)
             .then(|| Box::new(Self { is_beside: true, base: self.base.clone(), ..bare }) as _)
+    }
+
+    fn put_away(&mut self) -> Result<()> {
+        self.gates.take().map_or(Ok(()), |old| self.retire(old))
     }
 
     fn has_traces(&self) -> Result<bool> {

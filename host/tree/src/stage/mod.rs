@@ -50,6 +50,9 @@ trait StageBackend: std::fmt::Debug + Send + Sync {
     fn beside(&self) -> Option<Box<dyn StageBackend>> {
         None
     }
+    fn put_away(&mut self) -> Result<()> {
+        Ok(())
+    }
     fn has_traces(&self) -> Result<bool> {
         Ok(true)
     }
@@ -83,6 +86,13 @@ impl TreeStage {
     /// and not with [`StageOptions::shared_build_output`].
     pub fn beside(&self) -> Option<Self> {
         Some(Self::of(&self.project, self.backend.beside()?))
+    }
+
+    /// Leaves the tree that is checked out, as the next checkout of another would.
+    pub fn put_away(&mut self) -> Result<()> {
+        self.finish_command(false)?;
+        self.shown = None;
+        self.backend.put_away()
     }
 
     /// Whether the next command in the settled tree may find something that it would not find in a fresh one, other

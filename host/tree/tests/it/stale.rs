@@ -103,13 +103,13 @@ fn a_stage_beside_starts_from_the_baselines_build_and_runs_its_own_tree() {
     let trees = [0, 1, 2].map(|number| change(&project, &[("src/main.rs", Some(&main_rs(number)))]));
     fixture.gate(&mut first, &trees[0], RUN);
     assert!(first.has_traces());
-    let view = first.checkout(&trees[1]).unwrap();
+    first.put_away().unwrap();
     for (number, crates_built) in [(2, 1), (0, 0)] {
         let output = fixture.gate(&mut second, &trees[number], "cargo run --offline").0;
         assert_eq!(output.matches("Compiling").count(), crates_built, "{output}");
         assert!(output.ends_with(&number.to_string()), "{output}");
     }
-    assert_eq!(fixture.run(&view, RUN).1, "1");
+    assert_eq!(fixture.gate(&mut first, &trees[1], RUN).0, "1");
 }
 
 #[test]
