@@ -53,6 +53,10 @@ codes! {
         NEW_FAILURE = "new-failure";
         /// A test fails as it did on the baseline, under `check` or in a gate other than the target. It blocks only under `--strict`.
         RESIDUAL_FAILURE = "residual-failure";
+        /// A test that was red on the baseline now fails at another line and with another message.
+        CHANGED_FAILURE = "changed-failure";
+        /// Under `check`, the change edits dependencies that no gate or `setup` installs.
+        NOT_INSTALLED = "not-installed";
         /// A gate stopped early or gave no results, so it cannot be relied on.
         INCOMPLETE_RUN = "incomplete-run";
         /// `setup` rewrites a file of the project.

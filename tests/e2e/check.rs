@@ -70,6 +70,21 @@ fn a_new_test_that_only_needs_its_neighbours_shows_nothing() {
 }
 
 #[test]
+fn what_the_tests_cannot_show_is_noted() {
+    let project = on_a_branch();
+    project.replace(
+        "test_calc.py",
+        "        self.assertEqual(add(2, 3), 5)",
+        "        self.assertEqual(add(2, 0), 2)\n        self.assertEqual(add(2, 3), 5)",
+    );
+    project.commit();
+    project.replace("calc.py", "a - b", "b - a");
+    project.write("requirements.txt", "");
+    let answer = check(&project, &["--base", "HEAD"]).is("passed");
+    answer.finds("changed-failure", "-2 != 2").finds("not-installed", "requirements.txt");
+}
+
+#[test]
 fn the_bases_contract_holds_and_an_edit_to_it_is_for_a_person() {
     let project = on_a_branch();
     project.write("loop.yaml", "suite: python3 -m unittest\n");

@@ -188,7 +188,7 @@ fn pipes_and_devices_that_a_person_gave_work() {
         --junit reports/new/junit.xml -- sh check.sh"#;
     let mut bash = Command::new("bash");
     bash.args(["-c", line, BINARY]).current_dir(&project.dir).env("MENDGATE_CACHE_DIR", cache("policies"));
-    assert!(tool(&mut bash).contains("## Evidence"));
+    assert!(tool(&mut bash).contains("<summary>Evidence"));
     assert!(project.read("reports/new/junit.xml").contains("<testcase"));
 }
 

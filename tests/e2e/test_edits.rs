@@ -35,6 +35,29 @@ fn a_test_that_moves_to_where_it_is_not_run_is_lost() {
 }
 
 #[test]
+fn an_assertion_that_moves_to_where_it_is_not_run_is_lost() {
+    let both = UNITS.replace("\n    def test_minutes(self):\n", "");
+    let project = Project::new(&[("span.py", SPAN), ("test_span.py", &[HEAD, &both].concat())]);
+    let (seconds, minutes) = UNITS.split_once("\n\n").unwrap();
+    project.write("test_span.py", [HEAD, seconds, "\n"].concat());
+    project.write("span_test.py", [HEAD, minutes].concat());
+    project.run(&CHECK).is("handoff").finds("test-weakened", "`test_minutes`");
+}
+
+#[test]
+fn a_crash_of_the_old_test_is_not_taken_for_a_changed_signature() {
+    let project = spans();
+    project.replace(
+        "span.py",
+        "(unit):\n    return {'s': 1, 'm': 60}[unit]",
+        "(unit, base=None):\n    return {'s': 1, 'm': base + 0}[unit]",
+    );
+    project.replace("span.py", "_scale(text[-1])", "_scale(text[-1], 60)");
+    project.replace("test_span.py", "_scale(unit)", "_scale(unit, 60)");
+    project.run(&CHECK).is("handoff").finds("test-weakened", "does not pass");
+}
+
+#[test]
 fn a_private_call_may_be_adapted_but_not_its_input() {
     let project = spans();
     project.write("span.py", SPAN.replace("_scale", "_factor"));

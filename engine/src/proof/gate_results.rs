@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::checks::original_tests;
 use super::{Case, Comparison, Ledger, Needs, Tree, WHOLE, flaky, outcomes};
-use crate::text::{count, digest_of_lines};
-use crate::{Finding, Gate, GateRun, Mode, Purpose, TestKind, TestOutcome};
+use crate::text::{clip, count, digest_of_lines};
+use crate::{Finding, Gate, GateRun, Mode, Purpose, TestKind, TestOutcome, TestResult, codes};
 
 /// The gates that had to run for the verdict to be plain, in order.
 #[derive(Default)]
@@ -71,6 +71,7 @@ impl GateResults {
             news.unrun.retain(|id| !named.contains(id));
             let record = &case.history.state.runs[found.record];
             findings.extend(news.findings(gate, record, &task.folder, task.contract.proof.strict));
+            findings.extend(changed_failures(case, gate, found));
             named.extend(found.failing().filter(|id| *id != WHOLE));
         }
         findings
@@ -132,6 +133,24 @@ fn first_runs(case: &Case<'_>, gate: &Gate) -> Needs {
     Needs::all(checks.chain(originals)).err().unwrap_or_else(|| first.into())
 }
 
+/// A test that stays red can hide a new fault, so a person is told where it fails in another way.
+fn changed_failures(case: &Case<'_>, gate: &Gate, found: &Comparison) -> Vec<Finding> {
+    const MOST: usize = 5;
+    let before = Ledger::new(case.history.state, gate);
+    let earlier: Vec<&TestResult> = before.whole_runs().flat_map(GateRun::failures).collect();
+    let is_changed = |now: &&TestResult| {
+        let mut own = earlier.iter().filter(|was| was.id == now.id);
+        found.old_failures.contains(&now.id)
+            && own.all(|was| was.line != now.line && was.message != now.message)
+    };
+    let note = |now: &TestResult| {
+        let said = clip(now.message.lines().next().unwrap_or_default(), 200);
+        let message = format!("`{}` was red on the baseline, and now fails in another way: {said}", now.id);
+        Finding::note(codes::CHANGED_FAILURE, message).at(case.history.path_of(now), now.line)
+    };
+    case.history.result(found.record).failures().filter(is_changed).take(MOST).map(note).collect()
+}
+
 /// The run of `gate` on the tree that the attempt started from.
 fn at_checkpoint<'a>(case: &Case<'a>, gate: &Gate) -> Option<&'a GateRun> {
     let state = case.history.state;
@@ -148,7 +167,7 @@ fn at_checkpoint<'a>(case: &Case<'a>, gate: &Gate) -> Option<&'a GateRun> {
 fn clears_a_failure(ledger: &Ledger<'_>, earlier: &GateRun, run: &GateRun) -> bool {
     let before: BTreeMap<_, _> = outcomes(earlier).collect();
     let now: BTreeMap<_, _> = outcomes(run).collect();
-    let is_build_error = |test: &crate::TestResult| test.kind == TestKind::Build;
+    let is_build_error = |test: &TestResult| test.kind == TestKind::Build;
     let builds_at_last = earlier.failures().all(is_build_error) && !run.failures().any(is_build_error);
     let has_new_error =
         run.failures().any(|test| test.kind != TestKind::Test && !before.contains_key(test.id.as_str()));

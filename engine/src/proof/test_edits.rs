@@ -5,17 +5,19 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::facts::{Keeps, Reading, TestName};
+use super::facts::{Keeps, Reading, Succession, TestName};
 use super::{Case, Ledger, Tree};
 use crate::{Gate, Mode, TestKind, TestResult, Trigger};
 
 /// What interpreters say of a test that uses a name, a module or a signature which is not there.
-const CANNOT_RUN: [&str; 10] = [
+const CANNOT_RUN: [&str; 12] = [
     "ImportError",
     "ModuleNotFoundError",
     "AttributeError",
     "NameError",
-    "TypeError",
+    "unexpected keyword",
+    "positional argument",
+    "keyword-only argument",
     "ReferenceError",
     "Cannot find module",
     "is not a function",
@@ -29,7 +31,12 @@ pub(super) fn could_not_run(failure: &TestResult) -> bool {
     let is_of_a_check =
         ["Assert", "assert", "DID NOT RAISE", "xpected"].iter().any(|word| said.contains(word))
             && !said.contains("unexpected keyword");
-    failure.kind != TestKind::Test || (CANNOT_RUN.iter().any(|words| said.contains(words)) && !is_of_a_check)
+    // A built-in value that lacks an attribute is one that the product got wrong.
+    let is_a_crash = ["NoneType", "str", "bytes", "int", "float", "bool", "list", "tuple", "dict", "set"]
+        .iter()
+        .any(|name| said.contains(&format!("'{name}' object has no attribute")));
+    failure.kind != TestKind::Test
+        || (CANNOT_RUN.iter().any(|words| said.contains(words)) && !is_of_a_check && !is_a_crash)
 }
 
 impl<'a> Case<'a> {
@@ -83,8 +90,18 @@ impl<'a> Case<'a> {
             let mut results = now.iter().filter(is_its).peekable();
             results.peek().is_some() && results.all(TestResult::passed)
         };
-        let goes_on: Vec<bool> =
-            successions.iter().map(|it| !it.heirs.is_empty() && it.heirs.iter().all(runs)).collect();
+        // A test that is kept step for step has as many cases as before, unless its table lost a row elsewhere.
+        let keeps_its_cases = |it: &Succession| {
+            let old = before.base.whole().take(1).flat_map(|record| &record.run.tests);
+            let had = old.filter(|test| {
+                test.passed() && test.name == it.test.name && self.is_result_of(test, &it.test)
+            });
+            let has = now.iter().filter(|test| it.heirs.iter().any(|heir| self.is_result_of(test, heir)));
+            it.keeps != Keeps::Everything || has.count() >= had.count()
+        };
+        let goes_on =
+            |it: &Succession| !it.heirs.is_empty() && it.heirs.iter().all(runs) && keeps_its_cases(it);
+        let goes_on: Vec<bool> = successions.iter().map(goes_on).collect();
         let skipped: HashSet<&String> = now.iter().map(|test| &test.id).collect();
         let lives_on = |old: &&TestResult| {
             let mut own = successions
@@ -97,6 +114,14 @@ impl<'a> Case<'a> {
         let old = before.whole_runs().flat_map(|run| &run.tests);
         let gone = old.filter(|test| lost.contains(&test.id) && !skipped.contains(&test.id));
         gone.filter(lives_on).map(|test| test.id.as_str()).collect()
+    }
+
+    /// Under `check`, the tests that took over a part of one which goes on passing, and that pass in none of `now`.
+    pub(super) fn idle_heirs(&self, now: &[&TestResult]) -> BTreeSet<&'a String> {
+        let passes = |name: &TestName| now.iter().any(|test| test.passed() && self.is_result_of(test, name));
+        let successions = self.facts.analysis.successions.iter().filter(|_| self.task().mode == Mode::Check);
+        let split = successions.filter(|it| passes(&it.test));
+        split.flat_map(|it| &it.heirs).filter(|heir| !passes(heir)).map(|heir| &heir.name).collect()
     }
 
     /// The results of every run of the baseline's own tests on `source`.

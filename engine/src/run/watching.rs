@@ -49,7 +49,8 @@ impl Watching {
     /// Runs a gate, and gives a run that stands whatever the watching did.
     ///
     /// A test that fails watched and then passes unwatched may be flaky, or fail only on a fresh tree, and that must
-    /// count. So a watched run is set aside only if the test goes on to fail watched and pass unwatched once more.
+    /// count. So a watched run is set aside only if the test fails watched again and then passes unwatched twice, as
+    /// none does that fails at a fixed interval.
     pub fn run(&self, gates: &dyn GateRunner, request: &GateRequest<'_>) -> Result<GateRun, Fault> {
         let mut watched = gates.run(&GateRequest { watch: &self.code, ..*request })?;
         self.keep_what_was_asked(&mut watched);
@@ -62,7 +63,7 @@ impl Watching {
         let alone = (tests.len() == suspects.len()).then_some((false, tests.as_slice()));
         let mut time = self.time.saturating_sub(Duration::from_millis(watched.duration_ms));
         let mut last = GateRun::default();
-        for (is_watched, only) in alone.into_iter().chain([false, true, false].map(|watch| (watch, &[][..])))
+        for (is_watched, only) in alone.into_iter().chain([true, false, false].map(|watch| (watch, &[][..])))
         {
             let watch = if is_watched { self.code.as_slice() } else { &[] };
             last = gates.run(&GateRequest { watch, only, timeout: request.timeout.min(time), ..*request })?;
@@ -173,7 +174,7 @@ mod tests {
     fn a_failure_that_the_watching_causes_is_set_aside() {
         let (kept, runs) = run(TestOutcome::Passed, |_, is_watched| !is_watched);
         assert!(kept.is_green());
-        assert_eq!((kept.lines[0].sight, kept.control_runs, runs.as_str()), (Sight::Unsure, 4, "WnUWU"));
+        assert_eq!((kept.lines[0].sight, kept.control_runs, runs.as_str()), (Sight::Unsure, 4, "WnWUU"));
     }
 
     #[test]
@@ -183,9 +184,10 @@ mod tests {
             assert_eq!((kept.is_green(), runs.as_str()), (false, expected));
         };
         stands(|_, _| false, "Wn");
-        // On a fresh tree, in every other run, and only among its neighbours.
-        stands(|number, _| number > 0, "WnUW");
-        stands(|number, _| number % 2 == 1, "WnU");
-        stands(|number, _| number == 1, "WnU");
+        // On a fresh tree, in every second or third run, and only among its neighbours.
+        stands(|number, _| number > 0, "WnW");
+        stands(|number, _| number % 2 == 1, "WnWUU");
+        stands(|number, _| number % 3 > 0, "WnW");
+        stands(|number, _| number == 1, "WnWU");
     }
 }

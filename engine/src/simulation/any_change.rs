@@ -53,11 +53,12 @@ fn a_mended_test_is_verified_beside_one_that_stays_red_and_nothing_is_trimmed() 
 }
 
 #[test]
-fn a_change_that_breaks_or_hides_a_test_is_rejected() {
+fn a_change_that_breaks_or_hides_a_test_is_stopped() {
     for word in ["bad", "skip", "gone", "exit0", "crash", "hang", "mute"] {
         for baseline in ["t1=good t2=good", "t1=good t2=good t0=bad"] {
             let said = told(baseline, &format!("t2={word}"));
-            assert!(said.starts_with("rejected"), "{baseline}, {word}: {said}");
+            let stop = if ["skip", "gone"].contains(&word) { "handoff test-weakened" } else { "rejected" };
+            assert!(said.starts_with(stop), "{baseline}, {word}: {said}");
         }
     }
     assert_eq!(told("t1=good", "t2=bad"), "rejected new-failure");

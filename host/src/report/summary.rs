@@ -25,6 +25,7 @@ const ROUTINE: &[&str] = &[
     codes::VACUOUS_TEST,
     codes::UNINVERTED_TEST,
     codes::PATH_RULES_ONLY,
+    codes::UNWATCHED_LINES,
     codes::IN_PLACE,
     codes::LINKED_IN_COPY,
     codes::ONE_AT_A_TIME,

@@ -25,7 +25,9 @@ pub(super) fn loss(case: &Case<'_>, results: &GateResults) -> Option<String> {
         let survivors = case.living_on(gate, &found.lost, &case.history.result(found.record).tests);
         found.lost.iter().filter(move |id| !survivors.contains(id.as_str()))
     });
-    let lost: BTreeSet<&String> = of_gates.collect();
+    let now: Vec<_> =
+        results.gates.iter().flat_map(|(_, found)| &case.history.result(found.record).tests).collect();
+    let lost: BTreeSet<&String> = of_gates.chain(case.idle_heirs(&now)).collect();
     (!lost.is_empty()).then(|| {
         format!("{} that had passed gone or skipped: {}", plural(lost.len(), "test"), name_many(&lost))
     })

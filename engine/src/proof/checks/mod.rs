@@ -7,6 +7,7 @@ mod control;
 mod damage;
 mod early_triggers;
 mod ignored_imports;
+mod installed;
 pub(super) mod inversion;
 mod lost_tests;
 mod old_tests;
@@ -61,6 +62,7 @@ pub(crate) const PROOF: &[Check] = &[
     check!(NoRegression, Gates, comparable, NothingToMend),
     check!(NoRegression, Gates, regressions),
     check!(NoRegression, Gates, lost_tests),
+    check!(NoRegression, Prove, installed, UnderCheck),
     // 4. The diff is in scope, and only adds to the tests.
     check!(TestsIntact, Read, scope),
     check!(TestsIntact, Read, tampering),
@@ -89,6 +91,7 @@ pub(super) fn listed(mode: Mode, baseline: &Baseline) -> impl Iterator<Item = &'
         When::Always => true,
         When::Mending => baseline.has_failure(),
         When::NothingToMend => !baseline.has_failure(),
+        When::UnderCheck => mode == Mode::Check,
         When::OutsideCheck => mode != Mode::Check,
     })
 }
@@ -114,6 +117,7 @@ enum When {
     Always,
     Mending,
     NothingToMend,
+    UnderCheck,
     OutsideCheck,
 }
 

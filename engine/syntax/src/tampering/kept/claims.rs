@@ -271,7 +271,12 @@ fn is_escape<'a>(node: Node<'a>, code: &TestCode<'a>, reading: &Reading<'a>) -> 
             && node.ancestors().any(Node::is_decorator);
     }
     if node.is_function() {
-        return node.semantics().async_tests_may_not_run && node.has_token("async") && node.is_test();
+        // Whether anyone calls a function that a helper gives back is not followed.
+        let is_given_back = |outer: Node| {
+            outer.results().iter().any(|result| *result == node || Some(result.text()) == node.name())
+        };
+        return (node.semantics().async_tests_may_not_run && node.has_token("async") && node.is_test())
+            || (node.enclosing_function().is_some_and(is_given_back) && node.walk().any(Node::is_assertion));
     }
     node.is_call()
         && (is_patch(&node.called()) || code.origins(node).is_some_and(|origins| origins.ends_test(node)))

@@ -16,15 +16,19 @@ pub(super) struct Interface<'a> {
     pub introduced: HashSet<&'a str>,
     /// Those two, and the names that are declared differently or elsewhere.
     pub altered: HashSet<&'a str>,
+    /// The functions that now have a parameter with a default.
+    pub with_defaults: HashSet<&'a str>,
 }
 
 impl<'a> Interface<'a> {
     pub fn new(files: &'a [Changed<'a>]) -> Self {
         let mut balance: HashMap<(&str, u64), isize> = HashMap::new();
+        let mut with_defaults = HashSet::new();
         for file in files.iter().filter(|file| file.role == Role::Source) {
             let Some((old, new)) = file.trees() else { continue };
             for (tree, step) in [(old, -1), (new, 1)] {
                 for node in tree.root().walk_outside(|node| file.is_inline_test(node)) {
+                    with_defaults.extend(node.name().filter(|_| step > 0 && has_default(node)));
                     for (name, form) in declarations(node) {
                         *balance.entry((name, hash_of((file.path, form)))).or_default() += step;
                     }
@@ -38,7 +42,12 @@ impl<'a> Interface<'a> {
         let with = |sign: isize| {
             totals.iter().filter(|(_, more)| more.signum() == sign).map(|(name, _)| *name).collect()
         };
-        Interface { retired: with(-1), introduced: with(1), altered: totals.keys().copied().collect() }
+        Interface {
+            retired: with(-1),
+            introduced: with(1),
+            altered: totals.keys().copied().collect(),
+            with_defaults,
+        }
     }
 }
 
@@ -63,6 +72,11 @@ fn declarations(node: Node<'_>) -> Vec<(&str, u64)> {
         Some(name) => vec![(name, node.hash())],
         None => Vec::new(),
     }
+}
+
+fn has_default(function: Node) -> bool {
+    let mut parameters = function.field("parameters").into_iter().flat_map(Node::children);
+    parameters.any(|each| each.field("value").or(each.field("right")).is_some())
 }
 
 /// A function's header, and what it belongs to.

@@ -6,6 +6,7 @@ use super::Reading;
 use super::claims::{Claim, Claims, Part};
 use super::spelling::{Atom, Word};
 use crate::code::Node;
+use crate::words::among;
 
 /// A claim of a new test that stands for an old one: the test, the claim, and the case that it is run with.
 pub(super) type Use = (usize, usize, Option<usize>);
@@ -27,6 +28,7 @@ impl<'a> Reading<'a> {
         let is_same = |old: &Claim<'a>, new: &Claim<'a>| {
             old.part == new.part
                 && self.adapts(&old.words, &new.words)
+                && !self.may_hide_a_default(&old.words, &new.words)
                 && old.guards.len() == new.guards.len()
                 && old.guards.iter().zip(&new.guards).all(|(old, new)| old.statement == new.statement)
         };
@@ -74,19 +76,15 @@ impl<'a> Reading<'a> {
                 };
                 self.counterpart(claim, new, is_free).map(|(at, case)| (*test, at, case))
             });
+            let (test, at, _) = found?;
+            let (_, heir) = news.iter().find(|(other, _)| *other == test)?;
+            if claim.part == Part::Check && !self.has_steps_of(old, claim, heir, &heir.list[at]) {
+                return None;
+            }
             taken.insert(found?);
         }
         let mut heirs: BTreeSet<usize> = taken.iter().map(|(test, ..)| *test).collect();
-        let needed: HashSet<Atom> = old
-            .of(Part::Step)
-            .flat_map(|(_, step)| &step.words)
-            .map(|word| word.atom)
-            .filter(|atom| match atom {
-                Atom::Value(_) => true,
-                Atom::Name(name) => !self.interface.retired.contains(name),
-                Atom::Sign(_) | Atom::Form(_) | Atom::Hole(_) => false,
-            })
-            .collect();
+        let needed = self.substance(old.of(Part::Step).map(|(_, step)| step));
         let atoms = |new: &Claims<'a>| {
             new.list
                 .iter()
@@ -105,6 +103,50 @@ impl<'a> Reading<'a> {
             used.extend(taken);
             heirs
         })
+    }
+
+    /// The values and names that `claims` use, but for those that the product no longer has.
+    fn substance<'c>(&self, claims: impl Iterator<Item = &'c Claim<'a>>) -> HashSet<Atom<'a>>
+    where
+        'a: 'c,
+    {
+        let atoms = claims.flat_map(|claim| &claim.words).filter(|_| self.spend(1)).map(|word| word.atom);
+        let counts = |atom: &Atom| match atom {
+            Atom::Value(_) => true,
+            Atom::Name(name) => !self.interface.retired.contains(name),
+            Atom::Sign(_) | Atom::Form(_) | Atom::Hole(_) => false,
+        };
+        atoms.filter(counts).collect()
+    }
+
+    /// Whether the steps that led to `check` in `old` also lead to its `counterpart` in `new`.
+    fn has_steps_of(
+        &self,
+        old: &Claims<'a>,
+        check: &Claim<'a>,
+        new: &Claims<'a>,
+        counterpart: &Claim<'a>,
+    ) -> bool {
+        let led = old.of(Part::Step).map(|(_, step)| step).filter(|step| {
+            is_within(check.node, old.member)
+                && is_within(step.node, old.member)
+                && step.node.id < check.node.id
+        });
+        // When a helper runs is not known, so it counts wherever it stands.
+        let is_late = |claim: &&Claim| {
+            [claim.node, counterpart.node].iter().all(|node| is_within(*node, new.member))
+                && claim.node.id > counterpart.node.id
+                && claim.part != Part::Case
+        };
+        self.substance(led).is_subset(&self.substance(new.list.iter().filter(|claim| !is_late(claim))))
+    }
+
+    /// Whether `new` passes more or fewer arguments than `old` to a function that may not need them. The old call may
+    /// then still run, and give another answer.
+    fn may_hide_a_default(&self, old: &[Word<'a>], new: &[Word<'a>]) -> bool {
+        let arguments =
+            |words: &[Word]| words.iter().filter_map(|word| word.argument).collect::<HashSet<_>>().len();
+        arguments(old) != arguments(new) && names(new).any(|name| self.interface.with_defaults.contains(name))
     }
 
     /// The claim of `new` that stands for a check or case, and the case that fills its holes.
@@ -232,12 +274,19 @@ impl<'a> Reading<'a> {
         let kept: Vec<&str> = order(old).into_iter().filter(|name| has.contains(name)).collect();
         let (before, after) = (arguments(old), arguments(new));
         let is_regrouped = values(old) == values(new) && had.iter().all(|name| stays(name));
+        // Anything else that is applied to a result, such as sorting, may hide a change in it.
+        let may_come =
+            |name: &str| had.contains(name) || interface.altered.contains(name) || among(name, UNWRAPPING);
         form(old) == form(new)
+            && order(new).into_iter().all(may_come)
             && order(old).into_iter().all(stays)
             && is_subsequence(&kept, &order(new))
             && (is_subsequence(&before, &after) || is_subsequence(&after, &before) || is_regrouped)
     }
 }
+
+/// These take a value out of its wrapper, or change only its type.
+const UNWRAPPING: &str = "unwrap expect Some Ok into as_ref as_str to_string to_owned clone";
 
 /// Bounds the recursion that fills them.
 const MAX_HOLES: usize = 32;
