@@ -48,7 +48,8 @@ fn sqlparse_0_5_0_under_the_tests_of_0_5_1() {
         &["--allow", "api-contract", "--", "python3 -m pytest -q"],
     );
     assert!(answer.file("state.md").contains(" and 11 failing"));
-    assert!(answer.file("dropped.patch").contains("__version__"));
+    // No test gives the command line its new option, which still belongs with the formatter's.
+    assert!(answer.file("fix.patch").contains("'--compact'"));
     project.run(&["apply"]).is("verified");
     tool(Command::new("python3").args(["-m", "pytest", "-q"]).current_dir(&project.dir));
 }

@@ -74,7 +74,9 @@ impl<'a> FileComparison<'a> {
                 added.iter().take(50).find(|other| other.walk().any(|inner| inner.hash() == check.hash()));
             match wrapper {
                 Some(moved) if moved.hash() == step.hash() => {
-                    self.flag_edit(TestEdited, *moved, format!("moves {} within `{place}`", check.excerpt()))
+                    let loses_steps = self.survivors.fates().at(*moved) == Some(crate::Keeps::Nothing);
+                    let kind = if loses_steps { TestWeakened } else { TestEdited };
+                    self.flag_edit(kind, *moved, format!("moves {} within `{place}`", check.excerpt()))
                 }
                 Some(outer) if outer.is(Kind::With) && is_about_timing(*outer) => {
                     self.flag_edit(
