@@ -28,7 +28,8 @@ async def drive(session):
             return "unknown field" in str(error) or "not found" in str(error)
 
     tools = [tool.model_dump(by_alias=True) for tool in (await session.list_tools()).tools]
-    assert sorted(tool["name"] for tool in tools) == ["attempt", "check", "classify", "start", "status", "verify"]
+    names = sorted(tool["name"] for tool in tools)
+    assert names == ["attempt", "check", "classify", "start", "status", "verify"]
     assert all(tool["inputSchema"] and tool["outputSchema"] for tool in tools)
 
     # Cancelling a call ends its gate, or the next call would wait for ten minutes.

@@ -232,7 +232,7 @@ impl Search<'_, '_> {
             let is_likely = |part: &UnitPart| matches!(part.matter, Matter::Code | Matter::Support);
             let open = self.choices(&anyway, is_likely);
             let may_hold_fix = anyway.iter().any(|&unit| is_likely(hunks.part(unit)));
-            if !open.is_empty() && !(may_hold_fix && passes(Probe::FailingTests, Vec::new())?) {
+            if !(open.is_empty() || (may_hold_fix && passes(Probe::FailingTests, Vec::new())?)) {
                 chosen = hunks.minimise(&[], &open, |chosen| passes(Probe::FailingTests, chosen))?;
             }
         }

@@ -78,7 +78,7 @@ impl Surroundings<'_> {
             mentions(line, stem(path)) && has_word(line, "import from require mod use include source")
         };
         let is_quoted = |text: &str| {
-            let is_backup = extension(stem(path)) != "";
+            let is_backup = !extension(stem(path)).is_empty();
             !is_backup
                 && ['"', '\''].iter().any(|quote| text.contains(&format!("{quote}{}{quote}", stem(path))))
         };

@@ -11,7 +11,13 @@ use crate::support::edit;
 fn change(files: &[(&str, &str)]) -> Change {
     let side = |text: &str, which: usize| -> String {
         let parts = text.split(['«', '»']).enumerate();
-        parts.map(|(at, part)| if at % 2 == 0 { part } else { part.split('→').nth(which).unwrap() }).collect()
+        parts
+            .map(
+                |(at, part)| {
+                    if at % 2 == 0 { part } else { part.split('→').nth(which).expect("both sides") }
+                },
+            )
+            .collect()
     };
     files
         .iter()
@@ -25,7 +31,7 @@ fn dropped(files: &[(&str, &str)]) -> Vec<String> {
     let baseline = change.files().filter(|(_, file)| file.before.is_some()).map(|(path, _)| path.to_owned());
     let units = analysis.units();
     let parts = analysis.parts(&units, &baseline.collect::<Vec<_>>());
-    let fix = units.iter().position(|unit| unit[0].path == files[0].0).unwrap();
+    let fix = units.iter().position(|unit| unit[0].path == files[0].0).expect("an edit to the first file");
     let mut kept = BTreeSet::from([parts[fix].group]);
     for part in parts.iter().cycle().take(parts.len() * parts.len()) {
         if part.always || !part.follows.is_disjoint(&kept) {
