@@ -136,12 +136,8 @@ pub struct GateRun {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<WatchedFile>,
     /// How many more runs were made, and not recorded, to see whether the watching had changed a result.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "crate::yaml::is_default")]
     pub control_runs: u32,
-}
-
-fn is_zero(count: &u32) -> bool {
-    *count == 0
 }
 
 /// Which changed lines of one file a run left out.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::checks::original_tests;
 use super::{Case, Comparison, Ledger, Needs, Tree, WHOLE, flaky, outcomes};
 use crate::text::{clip, count, digest_of_lines};
-use crate::{Finding, Gate, GateRun, Mode, Purpose, TestKind, TestOutcome, TestResult, codes};
+use crate::{Finding, Gate, GateRun, Purpose, TestKind, TestOutcome, TestResult, codes};
 
 /// The gates that had to run for the verdict to be plain, in order.
 #[derive(Default)]
@@ -121,9 +121,9 @@ impl Standing {
 /// come next are asked for beside it: the other gates of its tier and, after the last tier, the baseline's own tests.
 /// A repairer's attempt often fails, and would waste them.
 fn first_runs(case: &Case<'_>, gate: &Gate) -> Needs {
-    let (history, mode) = (&case.history, case.task().mode);
+    let history = &case.history;
     let first = history.experiment(gate, case.candidate, Purpose::Check);
-    if !mode.caller_holds_change() || mode == Mode::Attempt {
+    if !case.task().mode.has_one_attempt() {
         return first.into();
     }
     let of_tier = history.gates.iter().filter(|other| other.rank() == gate.rank());

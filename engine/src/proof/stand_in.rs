@@ -27,8 +27,8 @@ pub(super) fn on_tree(state: &RunState, gate: &str, tree: &str) -> Option<String
     let is_twin = |gate: &&Gate| {
         !gate.is_target()
             && (gate.rank(), gate.timeout, &gate.grants) == (target.rank(), target.timeout, &target.grants)
-            && first_run(state, gate).is_some_and(|run| have_same_results(of_target, run))
             && only_widens(&target.run.to_string(), &gate.run.to_string(), of_target)
+            && first_run(state, gate).is_some_and(|run| have_same_results(of_target, run))
     };
     gates.iter().find(is_twin).map(|gate| gate.name().to_owned())
 }

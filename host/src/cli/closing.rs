@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anstyle::Style;
 use mendgate_engine::{Change, Fault, Status, codes};
 
 use super::ci_commands::{Scanner, defuse, defuse_json};
@@ -46,12 +47,16 @@ pub(super) fn tell(result: &RunResult, run: Option<&StoredRun>, json: bool, even
     ExitCode::from(result.status.exit_code())
 }
 
-pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
-    let style = match result.status.exit_code() {
+pub(super) fn style_of(status: Status) -> Style {
+    match status.exit_code() {
         0 => GREEN,
         3 | 4 => YELLOW,
         _ => RED,
-    };
+    }
+}
+
+pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
+    let style = style_of(result.status);
     let mut text = String::from("\n");
     let state = run.map(StoredRun::state);
     let tried = state.and_then(facts::tried);

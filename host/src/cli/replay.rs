@@ -11,8 +11,8 @@ use mendgate_tree::{Commit, History};
 use serde::Serialize;
 
 use super::args::Replay;
-use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
-use super::{Context, cancel_on_signal};
+use super::terminal::{self, BOLD, DIM, YELLOW, paint, row};
+use super::{Context, cancel_on_signal, closing};
 use crate::exec::{IN_PLACE_ADVICE, tree_fault};
 use crate::report::{plain, seconds};
 use crate::request::Waiting;
@@ -173,11 +173,7 @@ impl Replayed {
 
     /// Its row of the table, and below that what stopped it.
     fn lines(&self) -> String {
-        let style = match self.status.exit_code() {
-            0 => GREEN,
-            3 | 4 => YELLOW,
-            _ => RED,
-        };
+        let style = closing::style_of(self.status);
         let Cost { whole_runs, gate_runs, elapsed_ms } = self.cost;
         let room = terminal::width().map_or(usize::MAX, |width| width.saturating_sub(HEADING.len()) + 6);
         let subject: String = plain(&terminal::masked(&self.subject)).chars().take(room.max(20)).collect();

@@ -2,7 +2,7 @@
 
 use super::Conclusion;
 use crate::proof::{Case, Damage, Need};
-use crate::{Finding, Mode, Trigger};
+use crate::{Finding, Trigger};
 
 /// A file that was read in the wrong encoding is damaged on every such line.
 const MAX_LISTED_A_FILE: usize = 5;
@@ -18,7 +18,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let listed: Vec<Trigger> =
         by_file.flat_map(|alike| alike.iter().take(MAX_LISTED_A_FILE)).copied().cloned().collect();
     // An agent can put it right. A change that a person brings is theirs to decide on.
-    if listed.is_empty() || !matches!(mode, Mode::Fix | Mode::Generate | Mode::Attempt) {
+    if listed.is_empty() || mode.has_one_attempt() {
         return Ok(Conclusion::asks(listed));
     }
     let objection =

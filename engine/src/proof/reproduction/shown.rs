@@ -188,7 +188,7 @@ impl<'a> Search<'a> {
         let made: Vec<&GateRun> = made.map(|record| &record.run).collect();
         match times.saturating_sub(made.len()) {
             0 => Ok(made),
-            missing => Err(Needs(vec![experiment; missing])),
+            missing => Err(Needs::times(missing, experiment)),
         }
     }
 }

@@ -61,8 +61,7 @@ fn an_old_uncommitted_edit_is_not_hidden_by_the_baselines_build() {
     }
 }
 
-#[test]
-fn a_cold_project_is_built_once_a_run() {
+fn cold_project_with_a_dependency() -> Fixture {
     let manifest = format!("{MANIFEST}[dependencies]\ndep = {{ path = \"dep\" }}\n");
     let dep = MANIFEST.replace("demo", "dep").replace("[workspace]", "");
     let files = [
@@ -71,7 +70,12 @@ fn a_cold_project_is_built_once_a_run() {
         ("dep/Cargo.toml", &dep),
         ("dep/src/lib.rs", ""),
     ];
-    let fixture = Fixture::folder(&files);
+    Fixture::folder(&files)
+}
+
+#[test]
+fn a_cold_project_is_built_once_a_run() {
+    let fixture = cold_project_with_a_dependency();
     let (project, mut stage) = fixture.stage(BaselineSource::Disk, Form::Layered);
     for (number, crates_built) in [(0, 2), (1, 1), (0, 0), (2, 1)] {
         let tree = change(&project, &[("src/main.rs", Some(&main_rs(number)))]);
@@ -89,15 +93,7 @@ fn a_cold_project_is_built_once_a_run() {
 
 #[test]
 fn a_stage_beside_starts_from_the_baselines_build_and_runs_its_own_tree() {
-    let manifest = format!("{MANIFEST}[dependencies]\ndep = {{ path = \"dep\" }}\n");
-    let dep = MANIFEST.replace("demo", "dep").replace("[workspace]", "");
-    let files = [
-        ("Cargo.toml", &*manifest),
-        ("src/main.rs", &main_rs(0)),
-        ("dep/Cargo.toml", &dep),
-        ("dep/src/lib.rs", ""),
-    ];
-    let fixture = Fixture::folder(&files);
+    let fixture = cold_project_with_a_dependency();
     let (project, mut first) = fixture.stage(BaselineSource::Disk, Form::Layered);
     let mut second = first.beside().unwrap();
     let trees = [0, 1, 2].map(|number| change(&project, &[("src/main.rs", Some(&main_rs(number)))]));
