@@ -138,6 +138,9 @@ pub struct GateRun {
     /// How many more runs were made, and not recorded, to see whether the watching had changed a result.
     #[serde(skip_serializing_if = "crate::yaml::is_default")]
     pub control_runs: u32,
+    /// How many of those were not narrowed.
+    #[serde(skip_serializing_if = "crate::yaml::is_default")]
+    pub whole_control_runs: u32,
 }
 
 /// Which changed lines of one file a run left out.

@@ -309,6 +309,11 @@ impl RunState {
         self.attempts.last().filter(|attempt| attempt.judgement.is_none())
     }
 
+    /// How often a gate was run, with the runs that only control for watching.
+    pub fn gate_runs(&self) -> usize {
+        self.runs.iter().map(|record| 1 + record.run.control_runs as usize).sum()
+    }
+
     /// The latest run that an attempt's check made of each gate.
     pub fn checks(&self, iteration: u32) -> Vec<&GateRecord> {
         let tree = self

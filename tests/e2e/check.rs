@@ -55,6 +55,28 @@ fn tests_that_do_not_build_without_the_change_show_it() {
 }
 
 #[test]
+fn go_spoils_a_new_subtest_and_not_its_older_sibling() {
+    let subtest = |name: &str| {
+        format!(
+            "\tt.Run(\"{name} works\", func(t *testing.T) {{\n\t\tif {name}(4) != 8 {{\n\t\t\tt.Fatal(\"wrong\")\n\t\t}}\n\t}})\n"
+        )
+    };
+    let tests = |body: &str| {
+        format!("package calc\n\nimport \"testing\"\n\nfunc TestCalc(t *testing.T) {{\n{body}}}\n")
+    };
+    let source = "package calc\n\nfunc Double(a int) int { return a * 2 }\n";
+    let project = Project::new(&[
+        ("go.mod", "module calc\n\ngo 1.20\n"),
+        ("calc.go", source),
+        ("calc_test.go", &tests(&subtest("Double"))),
+    ]);
+    project.write("calc.go", format!("{source}\nfunc Twice(a int) int {{ return a + a }}\n"));
+    project.write("calc_test.go", tests(&(subtest("Double") + &subtest("Twice"))));
+    let answer = project.run(&["check", "--base", "HEAD"]).is("verified");
+    assert!(answer.file("pr-summary.md").contains("1 mended test failed with a spoiled expectation"));
+}
+
+#[test]
 fn a_new_test_that_only_needs_its_neighbours_shows_nothing() {
     let project = on_a_branch();
     project.write("calc.py", format!("{CALC}{HALF}"));

@@ -86,7 +86,7 @@ fn request(state: &RunState, run: wit::Run, elapsed_ms: u64, step: Step) -> wit:
         },
         spent: wit::Spending {
             elapsed_ms,
-            gate_runs: count(state.runs.len()),
+            gate_runs: count(state.gate_runs()),
             tokens: state.cost.tokens,
             cost_usd: state.cost.usd,
         },

@@ -181,7 +181,7 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
     let (mut spoiled, mut tests) = (Change::clone(&fix.change), Vec::new());
     for ((path, name), rows) in functions {
         let Some(entry) = project.read(spoiled.get(&path), &path)? else { continue };
-        let name = as_in_source(name, &entry, &run.world.redactor);
+        let name = as_in_source(with_subtest(name, &rows), &entry, &run.world.redactor);
         let same_lines =
             project.read(fix.change.get(&path), &path)? == project.read(failed_on.get(&path), &path)?;
         if let Some(bytes) =
@@ -192,6 +192,15 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
         }
     }
     Ok(Spoiling { tree: spoiled.into(), tests })
+}
+
+/// The name to spoil so that one of `rows` fails. Where all are subtests, which go by their function's name, that is a
+/// subtest's own: an assertion elsewhere in the function would fail none of them.
+fn with_subtest(function: String, rows: &[TestResult]) -> String {
+    let prefix = format!("::{function}/");
+    let subtests: Option<Vec<_>> = rows.iter().map(|row| Some(row.id.split_once(&prefix)?.1)).collect();
+    let outermost = subtests.into_iter().flatten().min_by_key(|subtest| subtest.matches('/').count());
+    outermost.map_or(function.clone(), |subtest| format!("{function}/{subtest}"))
 }
 
 /// A test's name as `file` spells it, if part of it is masked and only one name there fits.

@@ -117,7 +117,7 @@ impl Run {
     /// How many may start before the budget policies are asked again, with the one that they have just allowed.
     fn runs_left(&self) -> usize {
         let most = self.state.task.contract.budget.max_gate_runs.map_or(usize::MAX, |most| most as usize);
-        most.saturating_sub(self.state.runs.len()).max(1)
+        most.saturating_sub(self.state.gate_runs()).max(1)
     }
 }
 

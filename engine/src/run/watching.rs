@@ -69,6 +69,7 @@ impl Watching {
             last = gates.run(&GateRequest { watch, only, timeout: request.timeout.min(time), ..*request })?;
             time = time.saturating_sub(Duration::from_millis(last.duration_ms));
             watched.control_runs += 1;
+            watched.whole_control_runs += u32::from(!last.narrowed);
             // A runner gives these only once.
             watched.overwritten.append(&mut last.overwritten);
             if time.is_zero() || request.cancel.is_cancelled() {
@@ -85,7 +86,8 @@ impl Watching {
             BTreeSet::from_iter(watched.altered.into_iter().chain(last.altered)).into_iter().collect();
         let lines =
             self.code.iter().map(|file| WatchedFile::new(&file.path, Sight::Unsure, Vec::new())).collect();
-        Ok(GateRun { lines, control_runs: watched.control_runs, overwritten: watched.overwritten, ..last })
+        let GateRun { control_runs, whole_control_runs, overwritten, .. } = watched;
+        Ok(GateRun { lines, control_runs, whole_control_runs, overwritten, ..last })
     }
 
     /// The results that could count against the change.
@@ -138,6 +140,7 @@ mod tests {
             });
             let outcome = if passes { TestOutcome::Passed } else { TestOutcome::Failed };
             let mut run = GateRun::with_tests("pytest", vec![TestResult::new("test", outcome)], "");
+            run.narrowed = !request.only.is_empty();
             if is_watched {
                 run.lines =
                     ["a.py", "b.py"].map(|path| WatchedFile::new(path, Sight::Loaded, vec![9, 3, 3])).into();
@@ -175,6 +178,7 @@ mod tests {
         let (kept, runs) = run(TestOutcome::Passed, |_, is_watched| !is_watched);
         assert!(kept.is_green());
         assert_eq!((kept.lines[0].sight, kept.control_runs, runs.as_str()), (Sight::Unsure, 4, "WnWUU"));
+        assert_eq!(kept.whole_control_runs, 3);
     }
 
     #[test]

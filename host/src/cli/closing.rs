@@ -68,7 +68,7 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     if !is_callers && matches!(result.status, Status::Verified | Status::Handoff) {
         text.extend(change.as_ref().map(diff));
     }
-    let gates = run.map(|run| format!(", {} gate runs", run.state().runs.len())).unwrap_or_default();
+    let gates = run.map(|run| format!(", {} gate runs", run.state().gate_runs())).unwrap_or_default();
     let dollars = result.cost.usd.map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
     let sandbox = result.sandbox.map(|level| format!(", sandbox {level}")).unwrap_or_default();
     text.push_str(&row(

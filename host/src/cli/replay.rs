@@ -147,7 +147,9 @@ fn judge(host: &Host, request: &Request, commit: &Commit) -> Replayed {
     let stored = result.run_dir.as_ref().and_then(|dir| StoredRun::open(dir).ok());
     stored.iter().for_each(|run| terminal::mask_with(&run.redactor()));
     let runs = stored.as_ref().map_or(&[][..], |run| &run.state().runs);
-    let whole_runs = runs.iter().filter(|record| record.gate == Gate::TARGET && !record.run.narrowed).count();
+    let of_suite = runs.iter().filter(|record| record.gate == Gate::TARGET && !record.run.narrowed);
+    let whole_runs = of_suite.map(|record| 1 + record.run.whole_control_runs as usize).sum();
+    let gate_runs = stored.as_ref().map_or(0, |run| run.state().gate_runs());
     result.findings.retain(|finding| finding.blocking);
     for finding in &mut result.findings {
         if let Some(why) = finding.message.strip_suffix(IN_PLACE_ADVICE) {
@@ -161,7 +163,7 @@ fn judge(host: &Host, request: &Request, commit: &Commit) -> Replayed {
         triggers: result.triggers,
         findings: result.findings,
         change_ran: runs.iter().any(|record| record.iteration > 0),
-        cost: Cost { whole_runs, gate_runs: runs.len(), elapsed_ms },
+        cost: Cost { whole_runs, gate_runs, elapsed_ms },
         run_dir: result.run_dir,
     }
 }

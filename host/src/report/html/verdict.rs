@@ -51,7 +51,7 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>, points: &[
             format!("{holding} of {}", points.len()),
         ),
         ("Attempts", result.iterations.to_string()),
-        ("Gate runs", state.runs.len().to_string()),
+        ("Gate runs", state.gate_runs().to_string()),
         ("Time", seconds(result.elapsed_ms)),
         ("Cost", cost(context)),
         ("Sandbox", result.sandbox.map_or_else(|| "not used".to_owned(), |level| level.to_string())),
