@@ -74,6 +74,8 @@ struct TextReader {
     run: Run,
     /// The test whose outcome has not been printed yet.
     waiting: Option<TestResult>,
+    /// Whether the `...` that comes before its outcome was printed. Other tools also print `word (a.b)` and `FAIL`.
+    after_dots: bool,
     after_rule: bool,
     in_traceback: bool,
     /// The number in `Ran N tests`, until the verdict follows.
@@ -85,6 +87,7 @@ impl TextReader {
         Self {
             run: Run::new(Tool::Unittest),
             waiting: None,
+            after_dots: false,
             after_rule: false,
             in_traceback: false,
             ran: None,
@@ -133,9 +136,10 @@ impl Reader for TextReader {
             explain_last(&mut self.run, line);
         } else {
             if let Some(test) = identify(line) {
-                self.waiting = Some(test);
+                (self.waiting, self.after_dots) = (Some(test), false);
             }
-            if self.waiting.is_some()
+            self.after_dots |= self.waiting.is_some() && line.contains(" ...");
+            if self.after_dots
                 && let Some(outcome) = outcome(line.rsplit_once(" ... ").map_or(line, |(_, word)| word))
                 && let Some(test) = self.waiting.take()
             {
@@ -168,7 +172,7 @@ fn outcome(word: &str) -> Option<Outcome> {
 fn identify(text: &str) -> Option<TestResult> {
     let (name, rest) = text.split_once(' ')?;
     let (dotted, _) = rest.strip_prefix('(')?.split_once(')')?;
-    if name.is_empty() || !dotted.contains('.') || dotted.contains([' ', '/', ':']) {
+    if name.is_empty() || name.contains('\t') || !dotted.contains('.') || dotted.contains([' ', '/', ':']) {
         return None;
     }
     if dotted.starts_with("unittest.loader._FailedTest") {

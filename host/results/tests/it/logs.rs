@@ -156,3 +156,12 @@ fn damaged_logs_give_well_formed_reports() {
         assert!(!output.text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')), "seed {seed}");
     }
 }
+
+#[test]
+fn a_signature_in_a_compilers_message_is_no_unittest() {
+    let go = "# example.com/a [example.com/a.test]\n./a_test.go:34:9: too many arguments in call to now\n\
+              \thave (*time.Time)\n\twant ()\nFAIL\texample.com/a [build failed]\nFAIL\n";
+    assert_eq!(report(go.as_bytes()).runners, ["go test"]);
+    assert!(report(b"connect (db.local)\nok\n").runners.is_empty());
+    assert_eq!(report(b"test_a (m.Case.test_a)\nIts docstring. ... a print\nok\n").runners, ["unittest"]);
+}
