@@ -1,9 +1,11 @@
 //! `check` with real runners, and how it finds its base and its suite.
 
+use std::process::Command;
+
 use mendgate::{Host, Request, Source, Status};
 
 use crate::library::rules;
-use crate::support::{Answer, CALC, CALC_TESTS, Project};
+use crate::support::{Answer, CALC, CALC_TESTS, Project, tool};
 
 const TEST_HALF: &str =
     "\n    def test_half(self):\n        from calc import half\n        self.assertEqual(half(8), 4)\n";
@@ -43,6 +45,23 @@ fn a_branch_is_judged_with_no_flags_commit_by_commit() {
 
     project.replace("calc.py", "a * 2", "a * 3");
     project.run(&["check"]).is("rejected").finds("regression", "test_double");
+}
+
+#[test]
+fn the_detected_suite_uses_an_installed_venv_and_none_that_the_change_adds() {
+    let project = on_a_branch();
+    project.write(".venv/pyvenv.cfg", "");
+    project.git(&["add", "-f", ".venv"]);
+    project.commit();
+    let plan = project.run(&["check"]).file("plan.md");
+    assert!(plan.contains("The suite was detected: `python3 -m unittest"), "{plan}");
+
+    project.git(&["reset", "-q", "--hard", "main"]);
+    tool(Command::new("python3").args(["-m", "venv", "--without-pip", ".venv"]).current_dir(&project.dir));
+    project.write(".venv/.gitignore", "*\n");
+    project.write("README.md", "A calculator.\n");
+    let plan = project.run(&["check"]).is("passed").file("plan.md");
+    assert!(plan.contains("The suite was detected: `.venv/bin/python -m unittest"), "{plan}");
 }
 
 #[test]

@@ -16,6 +16,7 @@ use crate::request::Request;
 
 pub(crate) const CONTRACT_NAMES: [&str; 2] = ["loop.yaml", "loop.yml"];
 const TEXT_BYTES: usize = 1 << 20;
+const LOCK_FILE_BYTES: usize = 64 << 20;
 const MAX_LINKS: usize = 40;
 
 /// `boundary`, opened to what a person's `settings` name and grant. The project's own grants do not count, since
@@ -128,10 +129,10 @@ impl<'a> Files<'a> {
         Ok(None)
     }
 
-    /// A text file of the baseline, by its path from the working folder.
+    /// A text file of the baseline or an ignored one, as in `.venv`, by its path from the working folder.
     pub fn text(&self, path: &str) -> Option<String> {
-        let entry = self.workspace.read(&self.in_project(path)?).ok()??;
-        Some(decode_text(&entry.bytes).to_string())
+        self.in_project(path)?;
+        Some(decode_text(&self.read(path, LOCK_FILE_BYTES, false).ok()?).to_string())
     }
 
     /// The names of the baseline's files in a folder, by its path from the working folder.
