@@ -19,6 +19,12 @@ fn resembles(old: Node, new: Node) -> bool {
             && last_part(&old.called()) == last_part(&new.called()))
 }
 
+/// The value of a statement that gives it to an unused variable, or to `_`.
+fn unread_value(step: Node<'_>) -> Option<Node<'_>> {
+    let discarded = step.assignment().filter(|(target, _)| target.text() == "_");
+    unused_value(step).or(discarded.map(|(_, value)| value))
+}
+
 impl<'a> FileComparison<'a> {
     pub fn steps(&mut self, old: Node<'a>, new: Node<'a>) {
         let olds: Vec<_> = old.children().collect();
@@ -29,11 +35,9 @@ impl<'a> FileComparison<'a> {
         let mut new_at = 0;
         for (old_end, new_end) in shared(&olds, &news).into_iter().chain([(olds.len(), news.len())]) {
             for &step in &olds[old_at..old_end] {
-                let unnamed = unused_value(step).map(Node::hash);
+                let unnamed = unread_value(step).map(Node::hash);
                 let is_unnamed = |new: Node| {
-                    let discarded = new.assignment().filter(|(target, _)| target.text() == "_");
-                    let value = unused_value(new).or(discarded.map(|(_, value)| value)).unwrap_or(new);
-                    unnamed == Some(value.hash()) && step.field("type").is_none()
+                    unnamed == Some(unread_value(new).unwrap_or(new).hash()) && step.field("type").is_none()
                 };
                 let is_version = |new: Node| resembles(step, new) || (unnamed.is_some() && is_unnamed(new));
                 match (new_at..new_end).take(50).find(|at| is_version(news[*at])) {

@@ -162,8 +162,7 @@ impl<'a, 'r> Speller<'a, 'r> {
             && node.place().is_empty()
             && parent.children().next() != Some(node);
         let is_target = node.lang().bound_target(parent) == Some(node)
-            && !node.pattern_names().is_empty()
-            && !reassigns(parent);
+            && (node.text() == "_" || !node.pattern_names().is_empty() && !reassigns(parent));
         let is_own_name = node.place() == "name" && parent.name().is_some();
         is_type || is_cast || is_target || is_own_name || node.is(Kind::FieldList) || node.text() == "mut"
     }
