@@ -161,22 +161,3 @@ fn unescape(field: &[u8]) -> PathBuf {
     }
     std::ffi::OsString::from_vec(path).into()
 }
-
-/// The TCP ports that something listens on, each with its socket's inode.
-pub(super) fn listeners() -> Vec<(u16, u64)> {
-    use std::io::BufRead;
-    let tables =
-        ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().filter_map(|table| fs::File::open(table).ok());
-    let listener = |line: io::Result<String>| {
-        let line = line.ok()?;
-        let fields: Vec<&str> = line.split_whitespace().collect();
-        let port = u16::from_str_radix(fields.get(1)?.rsplit(':').next()?, 16).ok()?;
-        (*fields.get(3)? == "0A").then_some((port, fields.get(9)?.parse().ok()?))
-    };
-    // Listeners come first, and the rest of the table can be long.
-    tables.flat_map(|table| io::BufReader::new(table).lines().skip(1).map_while(listener)).collect()
-}
-
-pub(crate) fn listening_ports() -> Vec<u16> {
-    listeners().into_iter().map(|(port, _)| port).collect()
-}

@@ -123,3 +123,50 @@ fn a_granted_socket_is_reached_and_its_neighbour_is_not() {
         assert_eq!(world.run(&job).passed(), "True\nFalse\n");
     }
 }
+
+#[test]
+fn a_stranger_on_the_same_port_neither_blocks_the_jobs_own_server_nor_is_reached() {
+    let has_ipv6 = TcpListener::bind("[::1]:0").is_ok();
+    // The stranger's address, the job's own, and each connection with the address that it should reach.
+    type Case = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
+    let cases: [Case; 4] = [
+        (
+            "127.0.0.2",
+            "127.0.0.3",
+            &[
+                ("0.0.0.0,127.0.0.3", "127.0.0.3"),
+                ("0.0.0.0,127.0.0.2", "nobody"),
+                ("127.0.0.2,0.0.0.0", "nobody"),
+            ],
+        ),
+        (
+            "::1",
+            "127.0.0.3",
+            &[("0.0.0.0,127.0.0.3", "127.0.0.3"), ("::,::1", "nobody"), ("::,::", "nobody")],
+        ),
+        (
+            "::ffff:127.0.0.2",
+            "127.0.0.3",
+            &[
+                ("::,::ffff:127.0.0.3", "::ffff:127.0.0.3"),
+                ("0.0.0.0,127.0.0.2", "nobody"),
+                ("127.0.0.2,0.0.0.0", "nobody"),
+            ],
+        ),
+        (
+            "127.0.0.1",
+            "::ffff:127.0.0.3",
+            &[("0.0.0.0,127.0.0.3", "127.0.0.3"), ("::ffff:127.0.0.3,::", "nobody")],
+        ),
+    ];
+    for world in [FULL, REDUCED, REDUCED_ABI_4].map(World::new) {
+        for (stranger, own, routes) in &cases[..if has_ipv6 { cases.len() } else { 1 }] {
+            let server = TcpListener::bind((*stranger, 0)).unwrap();
+            let mut job = world.python(include_str!("../scripts/shared_port.py"));
+            job.argv.extend([server.local_addr().unwrap().port().to_string().into(), (*own).into()]);
+            job.argv.extend(routes.iter().map(|(route, _)| (*route).into()));
+            let reached: Vec<_> = routes.iter().map(|(_, reached)| *reached).collect();
+            assert_eq!(world.run(&job).passed().lines().collect::<Vec<_>>(), reached, "beside {stranger}");
+        }
+    }
+}

@@ -26,7 +26,7 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpgid, getpid, pidfd_g
 
 use self::listener::{Call, Listener, Verdict};
 use self::moves::Mover;
-use super::{machine, processes, receive_descriptor};
+use super::{processes, receive_descriptor, tcp_servers};
 use crate::access::Access;
 use crate::access::paths::within;
 use crate::{Job, Network};
@@ -168,9 +168,7 @@ impl Broker {
         if matches!(&self.network, Network::Services { ports, .. } if ports.contains(&port)) {
             return Ok(());
         }
-        self.held(
-            machine::listeners().into_iter().filter(|(at, _)| *at == port).map(|(_, inode)| inode).collect(),
-        )
+        self.held(tcp_servers::reachable_at(host, port).collect())
     }
 
     /// Passes if there are such sockets and the job holds them all.
