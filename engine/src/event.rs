@@ -243,6 +243,8 @@ pub enum Purpose {
     Spoiled,
     /// To see that the target still fails without the fix.
     Control,
+    /// To compare what two trees answer.
+    Compare,
     /// A kind that a later release added. It is never written.
     #[serde(other)]
     #[schemars(skip)]
@@ -264,6 +266,7 @@ impl Purpose {
             Self::OriginalTests => "original-tests",
             Self::Spoiled => "spoiled",
             Self::Control => "control",
+            Self::Compare => "compare",
             Self::Unknown => "unknown",
         }
     }
