@@ -14,6 +14,12 @@ pub trait Repairer: Send + Sync {
         "the host's own repairer".to_owned()
     }
 
+    /// Whether several threads may call [`repair`](Self::repair) at once, each for another
+    /// [`candidate`](RepairRequest::candidate). No call may see what another writes.
+    fn can_work_side_by_side(&self) -> bool {
+        false
+    }
+
     /// Makes one attempt. A `Fault` means that it could not try, and costs no attempt.
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault>;
 }
@@ -81,6 +87,8 @@ pub struct RepairRequest {
     pub stage: Stage,
     /// From 1.
     pub iteration: u32,
+    /// Which of the run's independent fixes this attempt is for, from 1.
+    pub candidate: u32,
     /// What the change should achieve.
     pub objective: String,
     /// The folder that commands run in, relative to the project's root.

@@ -59,6 +59,7 @@ fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairRequest, Fau
         schema: Record::SCHEMA,
         stage,
         iteration,
+        candidate: 1,
         objective: redact(task.objective()),
         folder: task.folder.clone(),
         target: redact(run.target.run.to_string()),
