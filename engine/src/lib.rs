@@ -13,6 +13,7 @@ pub mod codes;
 mod contract;
 mod event;
 mod judgement;
+mod nearby;
 mod outcome;
 mod policies;
 mod prompt;

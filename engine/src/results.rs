@@ -109,6 +109,9 @@ pub struct GateRun {
     /// Its output, of bounded size. Events leave it out and name its blob.
     #[serde(skip)]
     pub output: String,
+    /// What the [probes](crate::GateRequest::has_probes) noted. Events leave it out.
+    #[serde(skip)]
+    pub notes: String,
     /// The tools whose results were recognised. If empty, the exit code is all there is.
     pub runners: Vec<String>,
     /// Whether one of those tools runs tests. A compiler or linter passes with no results; a test runner does not.

@@ -79,6 +79,8 @@ pub struct GateRequest<'a> {
     pub only: &'a [TestResult],
     /// Code of which the run should say, in [`GateRun::lines`], what did not run. Saying nothing is always right.
     pub watch: &'a [crate::ChangedCode],
+    /// Whether the tree's tests have probes in them, whose [notes](GateRun::notes) are wanted.
+    pub has_probes: bool,
     /// When to end the command.
     pub timeout: Duration,
     /// Below [`World::jobs`]. Gates that run at once have different lanes, and a gate has the lane of the one before
@@ -110,6 +112,12 @@ pub trait GateRunner: Send + Sync {
     /// one are run again, one at a time.
     fn overlap(&self, _gate: &Gate, _change: &Change) -> Overlap {
         Overlap::Never
+    }
+
+    /// Why tests with [probes](GateRequest::has_probes) are not to be run; `None` if they can be. Probes call the
+    /// project's code on inputs that nobody has seen, so they need a sandbox.
+    fn why_no_probes(&self) -> Option<String> {
+        Some("this host's gate runner takes no probes".to_owned())
     }
 }
 

@@ -71,4 +71,8 @@ impl GateRunner for Limited {
     fn overlap(&self, gate: &Gate, change: &Change) -> Overlap {
         self.gates.overlap(gate, change)
     }
+
+    fn why_no_probes(&self) -> Option<String> {
+        self.gates.why_no_probes()
+    }
 }

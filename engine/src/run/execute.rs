@@ -23,12 +23,17 @@ pub(super) struct Call<'a> {
     pub lane: usize,
     setup: Vec<Gate>,
     watching: Watching,
+    has_probes: bool,
     timeout: Duration,
     /// Whether the run's budget ends before the gate's own time.
     is_short_of_time: bool,
 }
 
 impl Call<'_> {
+    pub fn with_probes(self) -> Self {
+        Self { has_probes: true, ..self }
+    }
+
     pub fn make(&self, gates: &dyn GateRunner, cancel: &Cancel) -> Result<GateRun, Fault> {
         let request = GateRequest {
             gate: &self.experiment.gate,
@@ -36,6 +41,7 @@ impl Call<'_> {
             setup: &self.setup,
             only: &self.only,
             watch: &[],
+            has_probes: self.has_probes,
             timeout: self.timeout,
             lane: self.lane,
             cancel,
@@ -107,6 +113,7 @@ impl Run {
             lane,
             setup: self.state.task.contract.setup.clone(),
             watching: self.watching(experiment).unwrap_or_default(),
+            has_probes: false,
             timeout: due.min(left),
             is_short_of_time: left < due,
         }

@@ -8,6 +8,7 @@ mod execute;
 mod generate;
 mod handoff;
 mod named_tests;
+mod nearby;
 mod partial_progress;
 mod policy_input;
 mod project;

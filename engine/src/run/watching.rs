@@ -158,8 +158,17 @@ mod tests {
         let gates = Gates { passes, runs: Mutex::default() };
         let (gate, change) = (&Gate::from("pytest"), &Change::default());
         let (timeout, cancel) = (watching.time, &Cancel::default());
-        let request =
-            GateRequest { gate, change, setup: &[], only: &[], watch: &[], timeout, lane: 0, cancel };
+        let request = GateRequest {
+            gate,
+            change,
+            setup: &[],
+            only: &[],
+            watch: &[],
+            has_probes: false,
+            timeout,
+            lane: 0,
+            cancel,
+        };
         (watching.run(&gates, &request).unwrap(), gates.runs.into_inner().unwrap())
     }
 

@@ -7,6 +7,7 @@ mod inject;
 mod junit;
 mod lines;
 mod listener;
+mod nearby;
 mod output;
 mod paths;
 mod probe;
@@ -21,6 +22,7 @@ mod text;
 
 pub use lines::{Sight, Watch};
 pub use mendgate_tools::Lookup;
+pub use nearby::Notebook;
 pub use output::Output;
 pub use probe::{Probe, Request};
 pub use report::{Counts, Kind, Outcome, Report, TestResult};

@@ -10,7 +10,7 @@ use mendgate_engine::{
     Change, ChangedCode, Fault, Gate, GateRecord, GateRequest, GateRun, GateRunner, Overlap, Runtime, Sight,
     TestKind, TestOutcome, TestResult, WatchedFile,
 };
-use mendgate_results::{Kind, Outcome, Output, Probe, Report, Watch};
+use mendgate_results::{Kind, Notebook, Outcome, Output, Probe, Report, Watch};
 use mendgate_sandbox::{Cancel, Denial, Exit, SharedFolder};
 use mendgate_tools::is_lock_file;
 use mendgate_tree::{TreeStage, View};
@@ -21,6 +21,7 @@ use super::session::describe;
 use super::stale_output::StaleOutput;
 use super::{Session, tree_fault, wasi};
 use crate::command_line::wasi_command;
+use crate::level::SandboxLevel;
 use crate::sync::lock;
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
@@ -52,6 +53,7 @@ pub(super) struct Call<'a> {
     pub change: &'a Change,
     only: &'a [TestResult],
     watch: &'a [ChangedCode],
+    has_probes: bool,
     pub timeout: Duration,
     is_setup: bool,
     lane: usize,
@@ -124,7 +126,7 @@ impl SandboxGates {
     ) -> Result<GateRun, Fault> {
         let run = self.call_native(stage, view, call)?;
         // A run of only some tests is expected to write less.
-        let is_comparable = run.is_green() && !run.narrowed && !call.change.is_empty();
+        let is_comparable = run.is_green() && !run.narrowed && !call.change.is_empty() && !call.has_probes;
         let stale = is_comparable
             .then(|| lock(&self.stale_output).take(call.lane, &call.gate.run.to_string()))
             .flatten();
@@ -183,6 +185,10 @@ impl SandboxGates {
             .map_err(|error| session.scratch_fault(&error))?;
         job.argv = probe.argv().iter().map(Into::into).collect();
         job.env.extend(probe.env().iter().map(|(name, value)| (name.into(), value.into())));
+        let notebook = call.has_probes.then(|| Notebook::prepare(scratch.path())).transpose();
+        let notebook = notebook.map_err(|error| session.scratch_fault(&error))?;
+        job.env
+            .extend(notebook.iter().map(Notebook::variable).map(|(name, path)| (name.into(), path.into())));
 
         let finished = session.run(&job, call.cancel, &mut |_, bytes| probe.feed(bytes));
         let written = if call.is_setup { stage.settle_setup(view) } else { stage.settle(view) };
@@ -205,6 +211,7 @@ impl SandboxGates {
         run.signal = signal;
         run.narrowed = narrowed;
         run.lines = watch.finish().into_iter().map(to_watched_file).collect();
+        run.notes = notebook.map(Notebook::finish).unwrap_or_default();
         run.limit = finished.limit.map(|limit| limit.to_string());
         run.complete &= run.limit.is_none();
         run.duration_ms = u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX);
@@ -236,7 +243,7 @@ impl SandboxGates {
             let mut run = self.call(
                 stage,
                 view,
-                Call { gate, only: &[], watch: &[], timeout, is_setup: true, ..call },
+                Call { gate, only: &[], watch: &[], has_probes: false, timeout, is_setup: true, ..call },
             )?;
             if !run.is_green() {
                 run.output = format!("setup `{}` failed:\n{}", gate.run, run.output);
@@ -262,6 +269,7 @@ impl GateRunner for SandboxGates {
             change: request.change,
             only: request.only,
             watch: request.watch,
+            has_probes: request.has_probes,
             timeout: request.timeout,
             is_setup: false,
             lane: request.lane,
@@ -286,6 +294,16 @@ impl GateRunner for SandboxGates {
 
     fn overlap(&self, _: &Gate, change: &Change) -> Overlap {
         overlap(*lock(&self.has_traces), change)
+    }
+
+    fn why_no_probes(&self) -> Option<String> {
+        let sandboxed = &self.session.sandboxed;
+        let place = match (sandboxed.level(), sandboxed.why_in_place()) {
+            (SandboxLevel::None, _) => "with no sandbox",
+            (_, Some(_)) => "in the project itself",
+            _ => return None,
+        };
+        Some(format!("the gates run {place}, where a made-up input could do harm"))
     }
 }
 

@@ -9,6 +9,7 @@ mod go;
 mod grammar;
 mod javascript;
 mod kind;
+mod probing;
 mod python;
 mod rewrite;
 mod rust;
@@ -24,6 +25,7 @@ use regex::Regex;
 use declared::Declared;
 pub(crate) use grammar::{Grammar, LoadedGrammar, NodeType};
 pub(crate) use kind::Kind;
+pub(crate) use probing::{Insertion, Probing};
 pub(crate) use python::{examples_in_page, runs_examples_in_page};
 pub(crate) use rewrite::Rewrite;
 pub(crate) use tables::{
@@ -56,6 +58,8 @@ pub(crate) trait Language: Sync {
     fn library(&self) -> &'static Library;
     /// How the search edits and traces code; `None` if the language is not searched.
     fn mutations(&self) -> Option<&'static Mutations>;
+    /// How its tests are asked about other inputs; `None` if they are not.
+    fn probing(&self) -> Option<&'static dyn Probing>;
 
     // Reading code.
 

@@ -12,8 +12,8 @@ use regex::Regex;
 use super::declared::{Declared, callable, parameter_nodes, parameters_in};
 use super::rewrite::{ExpectedValues, Rewrite, items, replace};
 use super::{
-    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Removal, Semantics,
-    Silencer, TestHook, common,
+    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Probing, Removal,
+    Semantics, Silencer, TestHook, common,
 };
 use crate::changed::Changed;
 use crate::code::{File, Import, Node, orient};
@@ -48,6 +48,10 @@ impl Language for Go {
 
     fn library(&self) -> &'static Library {
         &tables::LIBRARY
+    }
+
+    fn probing(&self) -> Option<&'static dyn Probing> {
+        None
     }
 
     fn mutations(&self) -> Option<&'static Mutations> {

@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, with node:test, jest, vitest, mocha, ava and tape.
 
 mod modules;
+mod probing;
 mod tables;
 
 use std::collections::HashSet;
@@ -12,8 +13,8 @@ use regex::Regex;
 use super::declared::{Declared, callable, parameter_nodes, parameters_in, variable};
 use super::rewrite::{ExpectedValues, MARK, Rewrite, items, replace};
 use super::{
-    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Removal, Semantics,
-    Silencer, TestHook, common, is_runner_variable,
+    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Probing, Removal,
+    Semantics, Silencer, TestHook, common, is_runner_variable,
 };
 use crate::changed::Changed;
 use crate::code::{File, Import, Node, hash_of, orient};
@@ -65,6 +66,10 @@ impl Language for Dialect {
 
     fn library(&self) -> &'static Library {
         &tables::LIBRARY
+    }
+
+    fn probing(&self) -> Option<&'static dyn Probing> {
+        Some(&JAVASCRIPT)
     }
 
     fn mutations(&self) -> Option<&'static Mutations> {

@@ -1,6 +1,7 @@
 //! Python, with pytest, unittest and doctest.
 
 mod docstrings;
+mod probing;
 mod tables;
 mod tampering;
 
@@ -15,8 +16,8 @@ pub(crate) use docstrings::{examples_in_page, runs_examples_in_page};
 use super::declared::{Declared, parameter_nodes, parameters_in, variable};
 use super::rewrite::{ExpectedValues, Rewrite, items, replace};
 use super::{
-    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Removal, Semantics,
-    Silencer, TestHook, common,
+    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Probing, Removal,
+    Semantics, Silencer, TestHook, common,
 };
 use crate::changed::Changed;
 use crate::code::{File, Import, Node, orient};
@@ -52,6 +53,10 @@ impl Language for Python {
 
     fn library(&self) -> &'static Library {
         &tables::LIBRARY
+    }
+
+    fn probing(&self) -> Option<&'static dyn Probing> {
+        Some(&Python)
     }
 
     fn mutations(&self) -> Option<&'static Mutations> {

@@ -1,0 +1,196 @@
+//! The inputs to try: the tests' own, and others a few steps from them.
+
+use std::collections::{BTreeMap, HashSet};
+
+use fastrand::Rng;
+use mendgate_syntax::{Hole, ProbedFile, Question, Value};
+
+use super::domain::{Domain, Fit, keeps_relations};
+use super::notes::Notes;
+use super::steps::step;
+
+const SEED: u64 = 1;
+const MOST_OWN: usize = 400;
+/// Half go to the mended tests' own inputs, and half to their neighbours'.
+const MOST_NEAR: usize = 2_400;
+const MOST_NEAR_ONE: usize = 400;
+const MOST_STEPS: usize = 4;
+/// A larger input is not varied.
+const MOST_SIZE: usize = 1_000;
+
+/// A test file that is probed.
+pub(crate) struct TestFile {
+    pub path: String,
+    pub probed: ProbedFile,
+    /// The sites of the tests that had failed, or that the change brought.
+    pub mended: Vec<usize>,
+    /// The number of its first site among those of all files.
+    pub first_site: usize,
+}
+
+/// One question, and where it came from.
+pub(crate) struct Input {
+    pub file: usize,
+    pub site: usize,
+    pub question: Question,
+    pub values: Vec<Value>,
+    /// The number of the test's own input that it was made from, which may be itself.
+    pub origin: usize,
+    pub fit: Fit,
+}
+
+impl Input {
+    pub fn size(&self) -> usize {
+        let written = if self.values.is_empty() { self.question.observed.len() } else { 0 };
+        written + 4 * self.question.steps.len() + self.values.iter().map(Value::size).sum::<usize>()
+    }
+}
+
+/// Each input has its place here as its number.
+pub(crate) struct Inputs<'a> {
+    pub files: &'a [TestFile],
+    pub all: Vec<Input>,
+    /// How many of them, from the first, are the tests' own.
+    pub own: usize,
+    domains: BTreeMap<&'a str, Domain<'a>>,
+    /// The inputs of all the sites that have the same roles.
+    rows: BTreeMap<Vec<&'a str>, Vec<Vec<Value>>>,
+    seen: HashSet<Question>,
+    rng: Rng,
+}
+
+impl<'a> Inputs<'a> {
+    /// The inputs that the tests were seen to use, those of mended tests first.
+    pub fn of_tests(files: &'a [TestFile], recorded: &'a Notes) -> Self {
+        let mut found = Vec::new();
+        for (file, of_file) in files.iter().enumerate() {
+            for (site, at) in of_file.probed.sites.iter().zip(0..) {
+                let rows = recorded.rows.get(&(of_file.first_site + at)).into_iter().flatten();
+                let whole = rows.filter(|row| row.len() == site.holes.len());
+                found.extend(
+                    whole.enumerate().map(|(nth, row)| (!of_file.mended.contains(&at), nth, file, at, row)),
+                );
+            }
+        }
+        found.sort_by_key(|(is_bystander, nth, ..)| (*is_bystander, *nth));
+
+        let mut by_role: BTreeMap<&str, (bool, Vec<&Value>)> = BTreeMap::new();
+        let mut rows: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (.., file, site, row) in &found {
+            let holes = &files[*file].probed.sites[*site].holes;
+            for (hole, value) in holes.iter().zip(*row) {
+                let Some(role) = &hole.role else { continue };
+                by_role.entry(role).or_insert((hole.is_spread(), Vec::new())).1.push(value);
+            }
+            rows.entry(roles(holes)).or_default().push((*row).clone());
+        }
+        let domains =
+            by_role.into_iter().map(|(role, (is_row, values))| (role, Domain::new(values, is_row))).collect();
+        let mut inputs = Self {
+            files,
+            all: Vec::new(),
+            own: 0,
+            domains,
+            rows,
+            seen: HashSet::new(),
+            rng: Rng::with_seed(SEED),
+        };
+        for (.., file, site, row) in found {
+            if inputs.all.len() < MOST_OWN {
+                inputs.add(file, site, row.clone(), inputs.all.len(), Fit::Inside);
+            }
+        }
+        inputs.own = inputs.all.len();
+        inputs
+    }
+
+    /// Adds the calls that a repairer proposed, as far as a test makes such a call.
+    pub fn add_proposed(&mut self, calls: &[String]) {
+        for call in calls {
+            let found =
+                self.files.iter().enumerate().find_map(|(at, file)| Some((at, file.probed.proposed(call)?)));
+            let Some((file, (site, question))) = found else { continue };
+            let origin = self.all[..self.own].iter().position(|own| (own.file, own.site) == (file, site));
+            if let Some(origin) = origin.filter(|_| self.seen.insert(question.clone())) {
+                self.all.push(Input { file, site, question, values: Vec::new(), origin, fit: Fit::Inside });
+            }
+        }
+    }
+
+    pub fn add_near(&mut self) {
+        let (mended, others): (Vec<usize>, Vec<usize>) = (0..self.own).partition(|own| self.is_mended(*own));
+        for group in [mended, others] {
+            let each = (MOST_NEAR / 2 / group.len().max(1)).min(MOST_NEAR_ONE);
+            group.into_iter().for_each(|own| self.add_around(own, each, MOST_SIZE));
+        }
+    }
+
+    /// Adds inputs that are like input `number`, and smaller.
+    pub fn add_smaller(&mut self, number: usize) {
+        const MOST: usize = 100;
+        self.add_around(number, MOST, self.all[number].values.iter().map(Value::size).sum());
+    }
+
+    pub fn is_mended(&self, number: usize) -> bool {
+        let input = &self.all[number];
+        self.files[input.file].mended.contains(&input.site)
+    }
+
+    /// Adds up to `wanted` inputs whose size is below `limit`.
+    fn add_around(&mut self, number: usize, wanted: usize, limit: usize) {
+        const TRIES: usize = 6;
+        let Input { file, site, origin, ref values, .. } = self.all[number];
+        let (start, holes) = (values.clone(), &self.files[file].probed.sites[site].holes);
+        let domain_at = |at: usize| self.domains.get(holes[at].role.as_deref()?).cloned();
+        let varied: Vec<(usize, Domain)> = (0..start.len())
+            .filter(|at| start[*at].is_literal())
+            .filter_map(|at| Some((at, domain_at(at)?)))
+            .collect();
+        let size = |values: &[Value]| values.iter().map(Value::size).sum::<usize>();
+        if varied.is_empty() || size(&start) > MOST_SIZE {
+            return;
+        }
+        let rows =
+            self.rows.get(&roles(holes)).into_iter().flatten().take(MOST_OWN).cloned().collect::<Vec<_>>();
+        let rows: Vec<&[Value]> = rows.iter().map(Vec::as_slice).collect();
+        let (until, mut around) = (self.all.len() + wanted, Vec::new());
+        start.iter().for_each(|value| numbers_in(value, &mut around));
+        for attempt in 0..wanted * TRIES {
+            let mut values = start.clone();
+            // The nearest come first.
+            for _ in 0..self.rng.usize(1..=MOST_STEPS.min(1 + 2 * attempt / wanted)) {
+                let (at, domain) = &varied[self.rng.usize(..varied.len())];
+                values[*at] = step(&values[*at], domain, &around, &mut self.rng);
+            }
+            let changed = varied.iter().filter(|(at, _)| values[*at] != start[*at]);
+            let fit = changed
+                .map(|(at, domain)| domain.fit(&values[*at]))
+                .max()
+                .map(|fit| fit.max(self.all[number].fit));
+            if let Some(fit) = fit
+                .filter(|fit| *fit < Fit::Outside && size(&values) < limit && keeps_relations(&values, &rows))
+            {
+                self.add(file, site, values, origin, fit);
+            }
+            if self.all.len() == until {
+                return;
+            }
+        }
+    }
+
+    fn add(&mut self, file: usize, site: usize, values: Vec<Value>, origin: usize, fit: Fit) {
+        let question = self.files[file].probed.question(site, &values);
+        if self.seen.insert(question.clone()) {
+            self.all.push(Input { file, site, question, values, origin, fit });
+        }
+    }
+}
+
+fn roles(holes: &[Hole]) -> Vec<&str> {
+    holes.iter().map(|hole| hole.role.as_deref().unwrap_or("")).collect()
+}
+
+fn numbers_in(value: &Value, found: &mut Vec<f64>) {
+    found.extend(value.as_number());
+    value.parts().into_iter().for_each(|part| numbers_in(part, found));
+}

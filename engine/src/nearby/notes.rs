@@ -1,0 +1,62 @@
+//! What the probes of one run noted. The code under test could have written any of it.
+
+use std::collections::BTreeMap;
+
+use mendgate_syntax::Value;
+use serde::Deserialize;
+
+/// One line.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Note {
+    /// The values in the holes of a site.
+    Row(usize, Vec<Value>),
+    Answer(usize, Given),
+}
+
+/// How a question ended.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Given {
+    Value(Value),
+    /// With an error of this type.
+    Raised(String),
+}
+
+impl Given {
+    /// Which error says that an input is refused is a matter of taste.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Value(one), Self::Value(two)) => one.is_like(two),
+            (one, two) => matches!((one, two), (Self::Raised(_), Self::Raised(_))),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// By site, without repeats.
+    pub rows: BTreeMap<usize, Vec<Vec<Value>>>,
+    /// By question, each time that it was asked.
+    pub answers: BTreeMap<usize, Vec<Given>>,
+}
+
+impl Notes {
+    /// A line that a timeout cut off is passed over.
+    pub fn read(text: &str) -> Self {
+        const ROWS_A_SITE: usize = 40;
+        let mut notes = Self::default();
+        for note in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+            match note {
+                Note::Row(site, values) => {
+                    let rows = notes.rows.entry(site).or_default();
+                    if rows.len() < ROWS_A_SITE && !rows.contains(&values) {
+                        rows.push(values);
+                    }
+                }
+                Note::Answer(question, given) => notes.answers.entry(question).or_default().push(given),
+            }
+        }
+        notes
+    }
+}

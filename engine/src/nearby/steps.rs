@@ -1,0 +1,142 @@
+//! Small random steps from a value to one near it.
+
+use fastrand::Rng;
+use mendgate_syntax::Value;
+
+use super::domain::{Domain, Spelling, class, text_of};
+
+/// `value` after one step. `around` are the numbers elsewhere in the same input, as a rule often turns on two being equal.
+pub(super) fn step(value: &Value, domain: &Domain<'_>, around: &[f64], rng: &mut Rng) -> Value {
+    let alike = domain.like(value);
+    if let Some(other) = rng.choice(&domain.samples).filter(|_| rng.u8(..12) == 0 && value.parts().is_empty())
+    {
+        return (*other).clone();
+    }
+    match value {
+        Value::Bool(truth) => Value::Bool(!truth),
+        Value::Int(number) => {
+            let next = number_near(*number as f64, &alike, around, rng);
+            // Past this a float holds no whole number exactly.
+            if next.abs() < 9e15 { Value::Int(next.round() as i64) } else { value.clone() }
+        }
+        Value::Float(number) => {
+            let next = match rng.u8(..4) {
+                0 => number + [-0.5, -0.1, 0.1, 0.5][rng.usize(..4)],
+                1 => number.trunc() + [0.0, 0.5][rng.usize(..2)],
+                _ => number_near(*number, &alike, around, rng),
+            };
+            // Sums of floats have long tails, which would only make the input harder to read.
+            format!("{next:.11e}")
+                .parse()
+                .ok()
+                .filter(|next: &f64| next.is_finite())
+                .map_or(value.clone(), Value::Float)
+        }
+        Value::Text(text) => Value::Text(text_near(text, &alike, rng)),
+        Value::Bytes(text) => Value::Bytes(text_near(text, &alike, rng)),
+        Value::List(items) => Value::List(items_near(value, items, domain, around, rng)),
+        Value::Tuple(items) => Value::Tuple(items_near(value, items, domain, around, rng)),
+        Value::Set(items) => Value::Set(items_near(value, items, domain, around, rng)),
+        Value::Map(entries) if !entries.is_empty() => {
+            let (mut entries, at) = (entries.clone(), rng.usize(..entries.len()));
+            entries[at].1 = step(&entries[at].1, &domain.of_part(value, at), around, rng);
+            Value::Map(entries)
+        }
+        _ => value.clone(),
+    }
+}
+
+fn number_near(number: f64, alike: &[&Value], around: &[f64], rng: &mut Rng) -> f64 {
+    let largest =
+        alike.iter().filter_map(|other| other.as_number()).fold(5.0, |most: f64, it| most.max(it.abs()));
+    match rng.u8(..12) {
+        0 | 1 => number + 1.0,
+        2 | 3 => number - 1.0,
+        4 => number * 2.0,
+        5 => number / 2.0,
+        6 => -number,
+        7 => f64::from(rng.u8(..4)),
+        8 => number + f64::from(rng.i8(-10..=10)),
+        9 => (rng.f64() * 2.0 * largest).round(),
+        _ => rng.choice(around).copied().unwrap_or(number),
+    }
+}
+
+fn text_near(text: &str, alike: &[&Value], rng: &mut Rng) -> String {
+    let mut chars: Vec<char> = text.chars().collect();
+    let others: Vec<&str> = alike.iter().filter_map(|other| text_of(other)).collect();
+    match rng.u8(..8) {
+        0..=2 => {
+            let mut words = words(text);
+            rearrange(
+                &mut words,
+                &others.iter().flat_map(|other| self::words(other)).collect::<Vec<_>>(),
+                rng,
+            );
+            return words.concat();
+        }
+        3 | 4 if !chars.is_empty() => {
+            let at = rng.usize(..chars.len());
+            chars[at] = match chars[at] {
+                c if c.is_ascii_digit() => rng.digit(10),
+                c if c.is_ascii_uppercase() == rng.bool() && c.is_ascii_alphabetic() => rng.lowercase(),
+                c if c.is_ascii_alphabetic() && rng.u8(..3) == 0 => (c as u8 ^ b' ') as char,
+                c if c.is_ascii_uppercase() => rng.uppercase(),
+                c if c.is_ascii_lowercase() => rng.lowercase(),
+                c => c,
+            };
+        }
+        _ => rearrange(&mut chars, &Spelling::of(alike).characters, rng),
+    }
+    chars.into_iter().collect()
+}
+
+/// Runs of letters, runs of digits, and every other character by itself.
+fn words(text: &str) -> Vec<String> {
+    let chars: Vec<char> = text.chars().collect();
+    chars
+        .chunk_by(|one, two| one.is_alphanumeric() && class(*one) == class(*two))
+        .map(String::from_iter)
+        .collect()
+}
+
+fn items_near(
+    whole: &Value,
+    items: &[Value],
+    domain: &Domain<'_>,
+    around: &[f64],
+    rng: &mut Rng,
+) -> Vec<Value> {
+    let mut items = items.to_vec();
+    if !items.is_empty() && (domain.is_record(whole) || rng.bool()) {
+        let at = rng.usize(..items.len());
+        items[at] = step(&items[at], &domain.of_part(whole, at), around, rng);
+    } else if !domain.is_record(whole) {
+        let others: Vec<Value> = domain.of_part(whole, 0).samples.into_iter().cloned().collect();
+        rearrange(&mut items, &others, rng);
+    }
+    items
+}
+
+/// Drops, repeats, swaps, adds or replaces some items.
+fn rearrange<T: Clone>(items: &mut Vec<T>, others: &[T], rng: &mut Rng) {
+    let other = rng.choice(others).cloned();
+    if items.is_empty() {
+        return items.extend(other);
+    }
+    let (at, elsewhere) = (rng.usize(..items.len()), rng.usize(..items.len()));
+    let short = at..items.len().min(at + rng.usize(1..=2));
+    match rng.u8(..10) {
+        0 | 1 => drop(items.drain(short)),
+        2 => drop(items.drain(at.min(elsewhere)..at.max(elsewhere))),
+        3 => *items = items[at.min(elsewhere)..=at.max(elsewhere)].to_vec(),
+        4 => drop(items.splice(at..at, items[short].to_vec())),
+        5 => items.swap(at, elsewhere),
+        6 => items[at] = items[elsewhere].clone(),
+        7 => drop(items.splice(at..=at, other)),
+        _ => {
+            let at = rng.usize(..=items.len());
+            drop(items.splice(at..at, other));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The trees' answers, gathered over several runs.
+
+use std::collections::{BTreeMap, HashSet};
+
+use mendgate_syntax::Value;
+
+use super::domain::Fit;
+use super::inputs::Inputs;
+use super::notes::{Given, Notes};
+use super::{Answer, Asked, Difference, Survey};
+use crate::Redactor;
+use crate::text::clip;
+
+const ANSWER_BYTES: usize = 600;
+
+pub(crate) struct Tally {
+    /// By tree and question, every answer that was given.
+    given: Vec<BTreeMap<usize, Vec<Given>>>,
+}
+
+impl Tally {
+    pub fn new(trees: usize) -> Self {
+        Self { given: vec![BTreeMap::new(); trees] }
+    }
+
+    pub fn add(&mut self, tree: usize, notes: Notes) {
+        for (number, answers) in notes.answers {
+            self.given[tree].entry(number).or_default().extend(answers);
+        }
+    }
+
+    /// The inputs on which the trees differ as far as is known, the weightiest and smallest first.
+    pub fn differing(&self, inputs: &Inputs<'_>) -> Vec<usize> {
+        let weighed = self.steady(inputs).map(|number| (self.difference(inputs, number), number));
+        let mut found: Vec<_> = weighed.filter(|(difference, _)| *difference >= Difference::Doubt).collect();
+        found
+            .sort_by_key(|(difference, number)| (std::cmp::Reverse(*difference), inputs.all[*number].size()));
+        found.into_iter().map(|(_, number)| number).collect()
+    }
+
+    /// A difference counts only for the inputs in `confirmed`, which were asked about again.
+    pub fn survey(&self, inputs: &Inputs<'_>, confirmed: &[usize], redactor: &Redactor) -> Survey {
+        let mut numbers: Vec<usize> = self.steady(inputs).collect();
+        numbers.sort_by_key(|number| inputs.all[*number].size());
+        let asked = |number: usize| {
+            let (input, given) = (&inputs.all[number], self.answers(number)?);
+            let file = &inputs.files[input.file];
+            let difference = match self.difference(inputs, number) {
+                Difference::Disagreement | Difference::Doubt if !confirmed.contains(&number) => {
+                    Difference::Unconfirmed
+                }
+                difference => difference,
+            };
+            // Answers that are alike read alike.
+            let given = given.iter().map(|one| given.iter().find(|first| first.is_like(one)).unwrap_or(one));
+            let shown = |text: &str| clip(&redactor.redact(text), ANSWER_BYTES);
+            let answers = given.clone().map(|given| match given {
+                Given::Value(value) => Answer::Value(shown(&file.probed.spell(value))),
+                Given::Raised(error) => Answer::Raised(shown(error)),
+            });
+            let text = input.question.to_string();
+            let has_secret = |given: &&Given| matches!(given, Given::Value(value) if { let text = file.probed.spell(value); redactor.redact(&text) != text });
+            let can_be_kept = redactor.redact(&text) == text && !given.clone().any(|given| has_secret(given));
+            let values =
+                given.map(|given| if let Given::Value(value) = given { Some(value.clone()) } else { None });
+            let origin = &inputs.all[input.origin].values;
+            Some(Asked {
+                text: redactor.redact(&text).into_owned(),
+                path: file.path.clone(),
+                line: file.probed.sites[input.site].line,
+                answers: answers.collect(),
+                difference,
+                origin: input.origin,
+                is_own: number == input.origin,
+                is_of_mended_test: inputs.is_mended(number),
+                varied: (0..input.values.len()).filter(|at| input.values[*at] != origin[*at]).collect(),
+                for_test: (can_be_kept && difference >= Difference::Doubt)
+                    .then(|| (input.question.clone(), values.collect())),
+            })
+        };
+        let inputs: Vec<Asked> = numbers.into_iter().filter_map(asked).collect();
+        match inputs.is_empty() {
+            true => {
+                Survey::none("no call in the tests gave every tree a steady answer that could be compared")
+            }
+            false => Survey { inputs, why_none: None },
+        }
+    }
+
+    fn answers(&self, number: usize) -> Option<Vec<&Given>> {
+        self.given.iter().map(|of_tree| of_tree.get(&number)?.first()).collect()
+    }
+
+    /// The inputs that every tree answered, with something to see.
+    ///
+    /// Time, chance, an address or the order of a set can give the same answer twice. So once one answer has changed,
+    /// none of its site counts.
+    fn steady(&self, inputs: &Inputs<'_>) -> impl Iterator<Item = usize> {
+        let place = |number: usize| inputs.all.get(number).map(|input| (input.file, input.site));
+        let changes = |answers: &[Given]| answers.iter().any(|answer| !answer.is_like(&answers[0]));
+        let all = self.given.iter().flatten();
+        let unsteady: HashSet<_> =
+            all.filter(|(_, answers)| changes(answers)).map(|(number, _)| place(*number)).collect();
+        let shows_something = |answers: Vec<&Given>| {
+            answers.iter().any(|answer| matches!(answer, Given::Value(_)))
+                && !answers.iter().any(|answer| matches!(answer, Given::Value(Value::Opaque)))
+        };
+        (0..inputs.all.len()).filter(move |number| {
+            !unsteady.contains(&place(*number)) && self.answers(*number).is_some_and(shows_something)
+        })
+    }
+
+    fn difference(&self, inputs: &Inputs<'_>, number: usize) -> Difference {
+        let input = &inputs.all[number];
+        let differ = |answers: &[&Given]| answers.iter().any(|answer| !answer.is_like(answers[0]));
+        let answers = self.answers(number).unwrap_or_default();
+        let values: Vec<&Given> =
+            answers.iter().copied().filter(|answer| matches!(answer, Given::Value(_))).collect();
+        if !differ(&answers) {
+            Difference::None
+        } else if self.answers(input.origin).is_none_or(|own| differ(&own)) {
+            Difference::AsOnOwnInput
+        } else if input.fit == Fit::Inside && differ(&values) {
+            Difference::Disagreement
+        } else {
+            Difference::Doubt
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Asking trees about inputs near those of the tests, by running copies of the test files with probes in them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use mendgate_syntax::{ProbedFile, Role, role_of};
+
+use super::reader::Reader;
+use super::{Flow, Run};
+use crate::nearby::{Answer, Asked, Inputs, Notes, Survey, Tally, TestFile};
+use crate::proof::Tree;
+use crate::{Change, Entry, Fault, Gate, Purpose, TestKind, TestResult};
+
+const MOST_FILES: usize = 30;
+/// How many differences are asked about again, and how many of those are made smaller.
+const MOST_CONFIRMED: usize = 40;
+const MOST_SHRUNK: usize = 3;
+/// Twice what the probes of one process allow themselves.
+const PROBE_TIME: Duration = Duration::from_secs(40);
+
+/// The tests that are probed, and the gate that runs them.
+struct Probed {
+    files: Vec<TestFile>,
+    gate: Gate,
+    /// Empty if the gate has to run whole.
+    only: Vec<TestResult>,
+}
+
+impl Run {
+    /// Every tree gets the tests of the first. `proposed` are calls that a repairer suggested.
+    pub(super) fn ask_nearby(&mut self, trees: &[&Tree], proposed: &[String]) -> Flow<Survey> {
+        let Some(first) = trees.first() else { return Ok(Survey::none("there is nothing to compare")) };
+        let reader = Reader::new(self)?;
+        let tests = reader.split(&first.change).tests;
+        let probed = self.tests_to_probe(first, &tests)?;
+        if probed.files.is_empty() {
+            return Ok(Survey::none(
+                "the tests have no assertion on a call in Python, JavaScript or TypeScript",
+            ));
+        }
+        if self.state.gates_reach_outside() {
+            return Ok(Survey::none(
+                "the gates have grants that reach outside, where a made-up input could do harm",
+            ));
+        }
+        if let Some(reason) = self.world.gates.why_no_probes() {
+            return Ok(Survey::none(reason));
+        }
+        let mut with_tests = vec![Change::clone(&first.change)];
+        for tree in &trees[1..] {
+            with_tests.push(self.project.on_top_of(reader.split(&tree.change).source, &only_tests(&tests))?);
+        }
+
+        let recording = probed.files.iter().map(|file| file.probed.recording(file.first_site)).collect();
+        let recorded = self.run_probes(&probed, &with_tests[0], recording)?;
+        let mut inputs = Inputs::of_tests(&probed.files, &recorded);
+        if inputs.own == 0 {
+            return Ok(Survey::none(format!(
+                "`{}` reached no probe in a copy of the tests",
+                self.world.redactor.redact(&probed.gate.run.to_string())
+            )));
+        }
+        inputs.add_proposed(proposed);
+        inputs.add_near();
+
+        let mut tally = Tally::new(trees.len());
+        let mut ask = |tally: &mut Tally, inputs: &Inputs<'_>, numbers: &[usize]| -> Flow {
+            for (at, change) in with_tests.iter().enumerate() {
+                tally.add(at, self.run_probes(&probed, change, asking(inputs, numbers))?);
+            }
+            Ok(())
+        };
+        ask(&mut tally, &inputs, &Vec::from_iter(0..inputs.all.len()))?;
+        // A difference has to show in other processes, and after other questions.
+        let mut confirmed = to_confirm(&tally, &inputs);
+        if !confirmed.is_empty() {
+            let known = inputs.all.len();
+            confirmed.iter().take(MOST_SHRUNK).for_each(|number| inputs.add_smaller(*number));
+            ask(
+                &mut tally,
+                &inputs,
+                &Vec::from_iter((known..inputs.all.len()).chain(confirmed.into_iter().rev())),
+            )?;
+            confirmed = to_confirm(&tally, &inputs);
+        }
+        if !confirmed.is_empty() {
+            ask(&mut tally, &inputs, &confirmed)?;
+        }
+        Ok(tally.survey(&inputs, &confirmed, &self.world.redactor))
+    }
+
+    /// `tree` with a new test that expects answer `of` to `asked`; `None` if none can be written.
+    pub(super) fn with_regression_test(
+        &self,
+        tree: &Tree,
+        asked: &Asked,
+        of: usize,
+    ) -> Result<Option<Tree>, Fault> {
+        let Some(entry) = self.project.read(tree.change.get(&asked.path), &asked.path)? else {
+            return Ok(None);
+        };
+        let write = || {
+            let (question, values) = asked.for_test.as_ref()?;
+            let answer = match asked.answers.get(of)? {
+                Answer::Value(_) => Ok(values.get(of)?.as_ref()?),
+                Answer::Raised(error) => Err(error.as_str()),
+            };
+            ProbedFile::new(&asked.path, &entry.bytes)?.with_test(asked.line, question, answer)
+        };
+        write().map(|bytes| self.with_files(&tree.change, [(asked.path.as_str(), bytes)])).transpose()
+    }
+
+    /// The files of the tests that had failed and of those in `tests`, and then others that the same gate runs.
+    fn tests_to_probe(&self, tree: &Tree, tests: &Change) -> Result<Probed, Fault> {
+        let (history, failing) = (self.history(), &self.state.reproduced()?.failing);
+        let mut paths: BTreeSet<String> = failing.iter().filter_map(|test| history.path_of(test)).collect();
+        paths.extend(tests.files().map(|(path, _)| path.to_owned()));
+        let results_of = |gate| {
+            let run = history.samples(gate, tree).whole().next_back();
+            let run = run.or_else(|| history.samples(gate, &Tree::baseline()).whole().next_back());
+            run.into_iter().flat_map(|record| &record.run.tests).filter(|test| test.kind == TestKind::Test)
+        };
+        let in_paths = |gate| {
+            let is_in = |test: &&TestResult| history.path_of(test).is_some_and(|path| paths.contains(&path));
+            results_of(gate).filter(is_in).cloned().collect::<Vec<_>>()
+        };
+        // A suite that runs more of those files than the target does shows more of the domain.
+        let gate = history
+            .gates
+            .iter()
+            .max_by_key(|gate| (in_paths(gate).len(), gate.is_target()))
+            .unwrap_or(history.target);
+        let only = in_paths(gate);
+        let mut paths = Vec::from_iter(paths);
+        if only.is_empty() {
+            // The runner does not say where its tests are.
+            paths.extend(self.project.files()?.iter().filter(|path| role_of(path) == Role::Test).cloned());
+        }
+
+        let names: Vec<&str> = failing.iter().map(|test| test.name.as_str()).collect();
+        let (mut files, mut first_site) = (Vec::<TestFile>::new(), 0);
+        for path in paths.into_iter().filter(|path| ProbedFile::can_probe(path)) {
+            if files.len() == MOST_FILES || files.iter().any(|file| file.path == path) {
+                continue;
+            }
+            let entry = self.project.read(tree.change.get(&path), &path)?;
+            let probed = entry.and_then(|entry| ProbedFile::new(&path, &entry.bytes));
+            let Some(probed) = probed.filter(|probed| !probed.sites.is_empty()) else { continue };
+            let (mended, sites) = (probed.sites_of(&names), probed.sites.len());
+            files.push(TestFile { path, probed, mended, first_site });
+            first_site += sites;
+        }
+        Ok(Probed { files, gate: gate.clone(), only })
+    }
+
+    /// Runs the tests on `change` with `copies` in place of their files.
+    fn run_probes(&mut self, probed: &Probed, change: &Change, copies: Vec<Vec<u8>>) -> Flow<Notes> {
+        let tree = self.with_files(change, probed.files.iter().map(|file| file.path.as_str()).zip(copies))?;
+        let history = self.history();
+        let mut experiment = history.probe(&probed.gate, &tree, Purpose::Compare).only(&probed.only);
+        experiment.timeout += PROBE_TIME;
+        self.announce(&experiment)?;
+        let call = self.call(&experiment, 0, 1).with_probes();
+        let mut run = call.make(&*self.world.gates, &self.world.cancel)?;
+        // Probes upset the tests around them, so those results say nothing of the tree.
+        run.tests.clear();
+        let notes = Notes::read(&std::mem::take(&mut run.notes));
+        self.record_run(&call, run)?;
+        Ok(notes)
+    }
+
+    fn with_files<'a>(
+        &self,
+        change: &Change,
+        files: impl IntoIterator<Item = (&'a str, Vec<u8>)>,
+    ) -> Result<Tree, Fault> {
+        let mut change = change.clone();
+        for (path, bytes) in files {
+            let now = self.project.read(change.get(path), path)?.unwrap_or_else(|| Entry::file(""));
+            change.set(path, self.project.read(None, path)?, Some(Entry { bytes: bytes.into(), ..now }));
+        }
+        Ok(change.into())
+    }
+}
+
+/// The test side, without product files that have tests in them: each tree has to keep its own of those.
+fn only_tests(tests: &Change) -> Change {
+    let mut kept = Change::default();
+    for (path, file) in tests.files().filter(|(path, _)| role_of(path) != Role::Source) {
+        kept.set(path, file.before.clone(), file.after.clone());
+    }
+    kept
+}
+
+/// A copy of each file that asks these inputs, in this order.
+fn asking(inputs: &Inputs<'_>, numbers: &[usize]) -> Vec<Vec<u8>> {
+    let mut by_file: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for (number, input) in numbers.iter().map(|number| (*number, &inputs.all[*number])) {
+        by_file.entry(input.file).or_default().push((number, input.site, &input.question));
+    }
+    let copy =
+        |(file, at): (&TestFile, usize)| file.probed.asking(by_file.get(&at).map_or(&[], Vec::as_slice));
+    inputs.files.iter().zip(0..).map(copy).collect()
+}
+
+fn to_confirm(tally: &Tally, inputs: &Inputs<'_>) -> Vec<usize> {
+    tally.differing(inputs).into_iter().take(MOST_CONFIRMED).collect()
+}

@@ -1,0 +1,101 @@
+//! What a test passes to code, and what comes back.
+
+use serde::{Deserialize, Serialize};
+
+/// Two numbers this close, relative to their size, differ only by the order of their arithmetic.
+const TOLERANCE: f64 = 1e-9;
+
+/// A value as a probe describes it. Sets come sorted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Value {
+    /// `None` or `null`.
+    Null,
+    /// True or false.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// Any other finite number.
+    Float(f64),
+    /// A string.
+    Text(String),
+    /// Python's `bytes`, with a character for each byte.
+    Bytes(String),
+    /// A list or an array.
+    List(Vec<Value>),
+    /// A tuple.
+    Tuple(Vec<Value>),
+    /// A set.
+    Set(Vec<Value>),
+    /// A dictionary or a plain object.
+    Map(Vec<(Value, Value)>),
+    /// A constant that no step varies, such as `undefined`, as source text.
+    Constant(String),
+    /// What cannot be written as a literal: its kind, and the parts of it that show.
+    Object(String, Vec<Value>),
+    /// What shows nothing that could be compared, such as a function.
+    Opaque,
+}
+
+impl Value {
+    /// The values directly in it.
+    pub fn parts(&self) -> Vec<&Value> {
+        match self {
+            Self::List(items) | Self::Tuple(items) | Self::Set(items) | Self::Object(_, items) => {
+                items.iter().collect()
+            }
+            Self::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether source text can spell it.
+    pub fn is_literal(&self) -> bool {
+        !matches!(self, Self::Object(..) | Self::Opaque) && self.parts().into_iter().all(Self::is_literal)
+    }
+
+    /// How much a person has to take in.
+    pub fn size(&self) -> usize {
+        let own = match self {
+            Self::Int(number) => 1 + (2 * number.unsigned_abs().checked_ilog2().unwrap_or(0) as usize) / 3,
+            Self::Float(number) => number.to_string().len(),
+            Self::Text(text) | Self::Bytes(text) => 1 + text.chars().count(),
+            _ => 1,
+        };
+        own + self.parts().into_iter().map(Self::size).sum::<usize>()
+    }
+
+    /// The number that it is.
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(*number as f64),
+            Self::Float(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// Whether the two are equal, apart from rounding.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Int(_) | Self::Float(_), Self::Float(_)) | (Self::Float(_), Self::Int(_)) => {
+                let (one, two) = self.as_number().zip(other.as_number()).unwrap_or_default();
+                (one - two).abs() <= TOLERANCE * one.abs().max(two.abs()).max(1e-3)
+            }
+            (Self::Map(ours), Self::Map(theirs)) => {
+                let is_theirs = |(key, one): &(Self, Self)| {
+                    theirs.iter().any(|(other_key, two)| key == other_key && one.is_like(two))
+                };
+                ours.len() == theirs.len() && ours.iter().all(is_theirs)
+            }
+            (Self::Object(one, _), Self::Object(two, _)) if one != two => false,
+            _ => match (self.parts(), other.parts()) {
+                (ours, _) if ours.is_empty() => self == other,
+                (ours, theirs) => {
+                    std::mem::discriminant(self) == std::mem::discriminant(other)
+                        && ours.len() == theirs.len()
+                        && ours.iter().zip(theirs).all(|(one, two)| one.is_like(two))
+                }
+            },
+        }
+    }
+}
