@@ -98,6 +98,18 @@ codes! {
         /// A file was judged as it is on disk, which is not as the branch has it.
         UNCOMMITTED = "uncommitted";
     }
+    "Several fixes" {
+        /// A rival or one of several candidates is not proven, so it is not compared.
+        LEFT_OUT = "left-out";
+        /// Nothing shows whether the fixes agree: one alone is proven, or nothing could be run on all of them.
+        NOT_COMPARED = "not-compared";
+        /// Proven fixes differ in a way that is too weak to stop for, as when one raises an error.
+        FIXES_MAY_DIFFER = "fixes-may-differ";
+        /// A person chose a fix, and no test holds it to its answer.
+        NO_REGRESSION_TEST = "no-regression-test";
+        /// `approve` names no proven candidate where fixes disagree, or names one where they do not.
+        BAD_CHOICE = "bad-choice";
+    }
     "Why a run waits or ends" {
         /// The plan waits for a person's approval.
         PLAN = "plan";

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::redact::SecretPlace;
 use crate::{
     Baseline, Budget, Cost, Diagnosis, Finding, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply,
-    Stage, StoredChange, Task, Trigger,
+    SecondOpinion, Stage, StoredChange, Task, TestedFix, Trigger,
 };
 
 /// An event with its place in the run.
@@ -143,6 +143,45 @@ pub enum Event {
         /// The conclusion.
         judgement: Box<Judgement>,
     },
+    /// The caller brought another change, to be compared with its own. It is the next candidate.
+    #[non_exhaustive]
+    RivalBrought {
+        /// What the caller calls it.
+        name: String,
+        /// The change, against the baseline.
+        change: StoredChange,
+    },
+    /// The attempts that follow are this candidate's. Until the first such event they are those of candidate 1.
+    #[non_exhaustive]
+    TurnedTo {
+        /// From 1.
+        candidate: u32,
+    },
+    /// One of several candidates is not proven, and the run goes on without it.
+    #[non_exhaustive]
+    LeftOut {
+        /// From 1.
+        candidate: u32,
+        /// How a run with this candidate alone would have ended.
+        why: Outcome,
+    },
+    /// The proven candidates were compared.
+    #[non_exhaustive]
+    Compared {
+        /// What that showed.
+        opinion: Box<SecondOpinion>,
+        /// Where they disagree: what each would become if a person chose it.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        tested_fixes: Vec<TestedFix>,
+    },
+    /// The run goes on with one of the candidates that were compared. The attempts that follow are its own.
+    #[non_exhaustive]
+    Chosen {
+        /// From 1.
+        candidate: u32,
+        /// Whether a person chose it, which settles the disagreement that they were shown.
+        by_person: bool,
+    },
     /// The run ended, or waits. Apart from `noted`, more events follow only if it is resumed.
     Finished(Outcome),
     /// Triggers fired outside the proof of a diff, and a person had allowed them.
@@ -190,6 +229,8 @@ pub enum Step {
     Prove,
     /// The reviewer looks.
     Review,
+    /// Proven candidates are run against each other.
+    Compare,
     /// A kind that a later release added. It is never written.
     #[serde(other)]
     #[schemars(skip)]
@@ -211,6 +252,7 @@ impl Step {
             Self::Trim => "trim",
             Self::Prove => "prove",
             Self::Review => "review",
+            Self::Compare => "compare",
             Self::Unknown => "unknown",
         }
     }

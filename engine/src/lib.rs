@@ -9,11 +9,13 @@
 //! future, and supplies a sandbox, a workspace and a store.
 
 pub mod audit;
+mod candidates;
 pub mod codes;
 mod contract;
 mod event;
 mod judgement;
 mod nearby;
+mod opinion;
 mod outcome;
 mod policies;
 mod prompt;
@@ -31,6 +33,7 @@ mod task;
 mod text;
 mod world;
 
+pub use candidates::Candidate;
 #[doc(hidden)]
 pub use contract::yaml;
 pub use contract::{
@@ -41,6 +44,7 @@ pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
 pub use judgement::{Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};
 pub use mendgate_diff::{Change, ChangedCode, Entry, FileChange, Mode as FileMode, Statement};
 pub use mendgate_runtime::Runtime;
+pub use opinion::{Disagreement, SecondOpinion, SharedAnswer, TestedFix};
 pub use outcome::{Diagnosis, Finding, Outcome, Status, Trigger};
 pub use policies::{Policies, PolicyInfo};
 pub use prompt::fenced;

@@ -171,6 +171,8 @@ impl Trigger {
     pub const DAMAGED_CODE: &str = "damaged-code";
     /// The cause of the failure lies outside the code.
     pub const ENVIRONMENT: &str = "environment";
+    /// Proven fixes give different answers.
+    pub const FIXES_DISAGREE: &str = "fixes-disagree";
     /// A policy gave no answer. This one cannot be allowed.
     pub const POLICY_FAILURE: &str = "policy-failure";
 
@@ -248,7 +250,8 @@ pub struct Outcome {
     /// What stands in the way, then notes and residual risks.
     #[serde(default)]
     pub findings: Vec<Finding>,
-    /// At a handoff in an attempt's proof, which leaves it with no judgement: what the checks that held saw.
+    /// At a handoff in an attempt's proof, which leaves it with no judgement: what the checks that held saw. With
+    /// several candidates: what the proof of the fix saw, and what the comparison adds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
 }

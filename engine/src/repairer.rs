@@ -85,10 +85,12 @@ pub struct RepairRequest {
     pub schema: u32,
     /// What is asked.
     pub stage: Stage,
-    /// From 1.
+    /// From 1. Each candidate counts its own.
     pub iteration: u32,
     /// Which of the run's independent fixes this attempt is for, from 1.
     pub candidate: u32,
+    /// How many such fixes the run asks for.
+    pub candidates: u32,
     /// What the change should achieve.
     pub objective: String,
     /// The folder that commands run in, relative to the project's root.
@@ -178,6 +180,10 @@ pub struct Reply {
     pub hypothesis: Option<String>,
     /// What it took for granted.
     pub assumptions: Vec<String>,
+    /// Calls on which another fix might answer otherwise, as source text such as `area(0, 5)`. At most 20 count,
+    /// each of one line and 300 bytes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
     /// Its honest way out.
     pub escalation: Option<Escalation>,
     /// At stage `plan`.
@@ -314,6 +320,10 @@ impl Reply {
             list.truncate(ITEMS);
             list.iter_mut().for_each(|said| tidy(said, 16_000));
         }
+        // A call that is cut short would be another call.
+        self.inputs.iter_mut().for_each(|call| *call = call.trim().to_owned());
+        self.inputs.retain(|call| (1..=300).contains(&call.len()) && !call.contains(char::is_control));
+        self.inputs.truncate(20);
         self.coverage.truncate(10 * ITEMS);
         let claims =
             self.coverage.iter_mut().flat_map(|claim| claim.invariant.iter_mut().chain([&mut claim.test]));

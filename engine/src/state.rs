@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::candidates::Contest;
 use crate::redact::SecretPlace;
 use crate::{
     Change, Cost, DesignPlan, Diagnosis, Event, Fault, Finding, GateRecord, Judgement, Outcome, PolicyInfo,
@@ -64,12 +65,16 @@ impl Baseline {
 pub struct Attempt {
     /// From 1.
     pub iteration: u32,
+    /// Which of the run's independent fixes it is for, from 1.
+    pub candidate: u32,
     /// The candidate, against the baseline.
     pub change: StoredChange,
     /// What the repairer said.
     pub reply: Reply,
     /// Absent while it is being judged or waits for a person.
     pub judgement: Option<Judgement>,
+    /// How many gate runs had been recorded by then.
+    pub(crate) runs_when_judged: usize,
 }
 
 /// One reason that a person was shown, and allowed for one diff.
@@ -97,7 +102,7 @@ pub struct RunState {
     pub baseline: Option<Baseline>,
     /// The diagnosis of each run that was classified, by its id.
     pub diagnoses: BTreeMap<usize, Diagnosis>,
-    /// The attempts, oldest first.
+    /// The attempts, oldest first. With several candidates, those of the one that is at work or on offer.
     pub attempts: Vec<Attempt>,
     /// In `generate`: the answer at stage `plan`.
     pub design: Option<Attempt>,
@@ -113,6 +118,7 @@ pub struct RunState {
     pub outcome: Option<Outcome>,
 
     pub(crate) records: u64,
+    pub(crate) contest: Contest,
     pub(crate) secret_places: Vec<SecretPlace>,
     pub(crate) step: Option<(Step, u32)>,
     pub(crate) plan_approved: bool,
@@ -172,6 +178,7 @@ impl RunState {
         self.records = record.seq + 1;
         self.secret_places.extend_from_slice(&record.secret_places);
         self.elapsed_ms = record.elapsed_ms;
+        self.apply_to_candidates(&record.event);
         match &record.event {
             Event::Planned { task, policies, repairer } => {
                 self.task = (**task).clone();
@@ -216,9 +223,11 @@ impl RunState {
                 self.cost.add(*cost);
                 let attempt = Attempt {
                     iteration: *iteration,
+                    candidate: self.candidate(),
                     change: change.clone(),
                     reply: (**reply).clone(),
                     judgement: None,
+                    runs_when_judged: 0,
                 };
                 match stage {
                     Stage::Plan => self.design = Some(attempt),
@@ -239,6 +248,7 @@ impl RunState {
                     self.attempts.iter_mut().rfind(|attempt| attempt.iteration == *iteration)
                 {
                     attempt.judgement = Some((**judgement).clone());
+                    attempt.runs_when_judged = self.runs.len();
                 }
             }
             Event::Finished(outcome) => {
@@ -253,6 +263,11 @@ impl RunState {
             Event::Noted { findings } => {
                 self.outcome.iter_mut().for_each(|outcome| outcome.findings.extend_from_slice(findings));
             }
+            Event::RivalBrought { .. }
+            | Event::TurnedTo { .. }
+            | Event::LeftOut { .. }
+            | Event::Compared { .. }
+            | Event::Chosen { .. } => {}
             Event::GateStarted { .. } | Event::PolicyAsked(_) | Event::Unknown => {}
         }
     }
@@ -317,14 +332,14 @@ impl RunState {
     /// The latest run that an attempt's check made of each gate.
     pub fn checks(&self, iteration: u32) -> Vec<&GateRecord> {
         let tree = self
-            .attempts
-            .iter()
+            .all_attempts()
+            .into_iter()
             .find(|attempt| attempt.iteration == iteration)
             .map(|attempt| attempt.change.digest());
         let ids = tree.and_then(|tree| self.runs_by_tree.get(tree)).into_iter().flatten();
-        let whole = ids
-            .map(|&id| &self.runs[id])
-            .filter(|record| !record.run.narrowed && record.purpose != Purpose::Repeat);
+        let whole = ids.map(|&id| &self.runs[id]).filter(|record| {
+            !record.run.narrowed && !matches!(record.purpose, Purpose::Repeat | Purpose::Compare)
+        });
         whole.map(|record| (&record.gate, record)).collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
@@ -410,7 +425,12 @@ impl RunState {
     }
 
     pub(crate) fn next_iteration(&self) -> u32 {
-        self.attempts.last().map_or(1, |attempt| attempt.iteration + 1)
+        self.all_attempts().last().map_or(1, |attempt| attempt.iteration + 1)
+    }
+
+    /// What the next attempt is asked for.
+    pub(crate) fn attempt_stage(&self) -> Stage {
+        if self.attempt_step() == Step::Draft { Stage::Draft } else { Stage::Repair }
     }
 
     /// The step in which the next attempt is made.

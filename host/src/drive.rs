@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use mendgate_engine::{
-    Change, Fault, Finding, GateRecord, GateRunner, Mode, Outcome, Policies, Proposal, Redactor, Run,
-    RunState, Status, Store, Task, Workspace, World, codes,
+    Change, Contract, Fault, Finding, GateRecord, GateRunner, Mode, Outcome, Policies, Proposal, Redactor,
+    Run, RunState, Status, Store, Task, Workspace, World, codes,
 };
 use mendgate_tree::BaselineSource;
 
@@ -15,7 +15,7 @@ use crate::limiter::Limited;
 use crate::origin::{Origin, working_folder};
 use crate::paths::existing_folder;
 use crate::plan::{self, Files};
-use crate::request::{Action, Request, Source};
+use crate::request::{Action, Request, Rival, Source};
 use crate::resources::Resources;
 use crate::result::RunResult;
 use crate::store::{BASELINE_FILES, Frozen, RunFolder, Runs};
@@ -84,6 +84,7 @@ fn begin(
         .has_one_attempt()
         .then(|| change_to_judge(host, request, sandboxed.as_deref(), files.folder()))
         .transpose()?;
+    let rivals = rivals(host, request, mode, sandboxed.as_deref(), files.folder())?;
     let mut task = plan::task(host, request, mode, &files, change.as_ref())?;
     secrets.add(&grants::redactor(&task.contract));
     let policies = plan::policies(host, request, &task.contract, &files)?;
@@ -123,6 +124,7 @@ fn begin(
     host.rules.save_policies(&*store)?;
     let redactor = world.redactor.clone();
     let mut run = Run::new(task, world)?;
+    rivals.iter().try_for_each(|(name, change)| run.add_rival(name, change))?;
     let outcome = match change {
         Some(change) => run.judge(proposal(request, change)),
         None => run.proceed(),
@@ -158,7 +160,7 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     }
 
     if request.action == Action::Approve {
-        state.to_approve()?;
+        state.check_decision(request.choose)?;
     }
     let opens_project = request.parts.workspace.is_none() || request.parts.gates.is_none();
     let dir = if opens_project { working_folder(&request.dir, &state.task)? } else { request.dir.clone() };
@@ -204,7 +206,11 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     let outcome = match request.action {
         Action::Approve | Action::Resume | Action::Begin(_) => {
             let approves = request.action == Action::Approve;
-            let outcome = if approves { run.approve() } else { run.resume(&more) };
+            let outcome = match request.choose {
+                _ if !approves => run.resume(&more),
+                Some(candidate) => run.choose(candidate),
+                None => run.approve(),
+            };
             // The caller may have edited the tree since its last attempt, and will take the verdict to be
             // about the tree as it is now. So a tree that has changed is judged afresh.
             let is_due =
@@ -308,6 +314,34 @@ fn change_to_judge(
             Ok(change)
         }
     }
+}
+
+/// Each rival's name and change. They are read before a run is stored, so that a bad one leaves nothing behind.
+fn rivals<'a>(
+    host: &Resources,
+    request: &'a Request,
+    mode: Mode,
+    sandboxed: Option<&SandboxedProject>,
+    folder: &str,
+) -> Result<Vec<(&'a str, Change)>, Fault> {
+    let most = Contract::MAX_CANDIDATES as usize - 1;
+    if mode != Mode::Verify && !request.rivals.is_empty() {
+        return Err(Fault::invalid(codes::WRONG_MODE, "only `verify` takes rivals"));
+    }
+    if request.rivals.len() > most {
+        let message =
+            format!("{} rivals are given, and a run takes {most}; leave some out", request.rivals.len());
+        return Err(Fault::invalid(codes::BAD_CONTRACT, message));
+    }
+    let read = |Rival { name, source }: &'a Rival| {
+        let alone = Request {
+            source: source.clone(),
+            patch_name: Some(name.clone()),
+            ..Request::new(request.action, "")
+        };
+        Ok((name.as_str(), change_to_judge(host, &alone, sandboxed, folder)?))
+    };
+    request.rivals.iter().map(read).collect()
 }
 
 fn proposal(request: &Request, change: Change) -> Proposal {

@@ -5,9 +5,13 @@ use mendgate_engine::{
     Store, Trigger, Verdict, codes,
 };
 
+use crate::comparison;
 use crate::origin::Origin;
 
 const NAMED_FILES: usize = 8;
+
+pub(crate) const CHOOSE: &str = "A person decides which answer is right, and runs `mendgate approve --choose N` to go on with candidate N. Their patches are under candidates/ in the run's folder.";
+pub(crate) const APPLY_CHOICE: &str = "What is proven is the chosen fix, which is not your change as it was. `mendgate apply` writes it to your tree, uncommitted.";
 
 // The points of the proof that reports treat apart.
 pub(crate) const NO_REGRESSION: u8 = 3;
@@ -35,9 +39,9 @@ pub(crate) fn shown_change(state: &RunState, store: &dyn Store) -> Result<Option
 /// What the checks that held saw of the last attempt.
 pub(crate) fn evidence(state: &RunState) -> &[Evidence] {
     match (state.attempts.last().and_then(|attempt| attempt.judgement.as_ref()), &state.outcome) {
+        (_, Some(outcome)) if !outcome.evidence.is_empty() => &outcome.evidence,
         (Some(judgement), _) => &judgement.evidence,
-        (None, Some(outcome)) => &outcome.evidence,
-        (None, None) => &[],
+        (None, _) => &[],
     }
 }
 
@@ -188,7 +192,8 @@ pub(crate) fn subject(state: &RunState) -> String {
         (Some(first), more) => format!("{first} (and {})", counted(more, "more commit")),
         (None, _) if is_plain || state.attempts.is_empty() => state.task.objective(),
         (None, _) => {
-            let paths: Vec<&str> = state.attempts.iter().flat_map(|attempt| attempt.change.paths()).collect();
+            let paths: Vec<&str> =
+                state.attempts.last().into_iter().flat_map(|attempt| attempt.change.paths()).collect();
             match paths[..] {
                 [] => "No change".to_owned(),
                 [only] => format!("A change to {only}"),
@@ -251,6 +256,8 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         .map(|judgement| judgement.verdict);
     let has = |code: &str| outcome.findings.iter().any(|finding| finding.blocking && finding.code == code);
     let advice = match outcome.status {
+        Status::Verified if comparison::replaced_change(state).is_some() => APPLY_CHOICE,
+        Status::Handoff if state.awaits_choice() => CHOOSE,
         Status::Verified if mode.caller_holds_change() => {
             "The change is proven. pr-summary.md in the run's folder is ready to paste."
         }

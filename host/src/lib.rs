@@ -41,6 +41,7 @@ mod store;
 mod origin;
 mod restore;
 
+mod comparison;
 mod facts;
 mod repair;
 
@@ -58,11 +59,12 @@ mod host;
 #[doc(hidden)]
 pub mod cli;
 
+pub use comparison::{ComparedFix, Comparison};
 pub use host::Host;
 pub use level::SandboxLevel;
 pub use mendgate_engine as engine;
 pub use mendgate_engine::{Cancel, Contract, Fault, Finding, Grants, Status};
-pub use request::{Parts, Request, Source};
+pub use request::{Parts, Request, Rival, Source};
 pub use result::RunResult;
 pub use rules::{LeastProof, Rules};
 pub use stored_run::StoredRun;

@@ -163,11 +163,9 @@ impl Origin {
             self.identity.is_none() || self.identity == Some(project.identity().map_err(tree_fault)?);
         // `verify` without a patch judges the working tree, and a reader will take the verdict to be about
         // that tree. So the tree must still hold the diff that was stored.
-        let held =
-            state.attempts.first().filter(|_| state.task.mode.has_one_attempt() && self.commit.is_some());
-        let same_change = held.is_none_or(|attempt| {
-            let (judged, mut now): (BTreeSet<&str>, _) =
-                (attempt.change.paths().collect(), Change::default());
+        let held = crate::comparison::callers_own(state).filter(|_| self.commit.is_some());
+        let same_change = held.is_none_or(|change| {
+            let (judged, mut now): (BTreeSet<&str>, _) = (change.paths().collect(), Change::default());
             // A new file that the stored diff does not name, such as a downloaded run folder, is not counted.
             for (path, file) in project
                 .working_change()
@@ -176,7 +174,7 @@ impl Origin {
             {
                 now.set(path, file.before.clone(), file.after.clone());
             }
-            now.digest() == attempt.change.digest()
+            now.digest() == change.digest()
         });
         if same_baseline && same_change {
             return Ok(());

@@ -29,6 +29,25 @@ pub enum Source {
     Branch,
 }
 
+/// Another fix for the same failure, which `verify` proves and compares with the caller's own.
+#[derive(Clone, Debug)]
+pub struct Rival {
+    pub(crate) name: String,
+    pub(crate) source: Source,
+}
+
+impl Rival {
+    /// A patch against the baseline. Findings and reports call it `name`.
+    pub fn patch(name: impl Into<String>, patch: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), source: Source::Patch(patch.into()) }
+    }
+
+    /// A change against the baseline.
+    pub fn change(name: impl Into<String>, change: Change) -> Self {
+        Self { name: name.into(), source: Source::Change(change) }
+    }
+}
+
 /// The parts of a run that a host can bring itself. Each that is absent is mendgate's own.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -85,6 +104,10 @@ pub struct Request {
     pub allow: Vec<String>,
     /// The change to judge.
     pub source: Source,
+    /// For `verify`: at most 7 other fixes to compare it with. They are candidates 2 and up.
+    pub rivals: Vec<Rival>,
+    /// For `approve`: the candidate that a person chose, where proven fixes disagree.
+    pub choose: Option<u32>,
     /// What the caller says of its change, such as its root cause or an escalation.
     pub reply: Reply,
     /// The specification, for `generate`.
@@ -137,6 +160,8 @@ impl Request {
             approved: false,
             allow: Vec::new(),
             source: Source::default(),
+            rivals: Vec::new(),
+            choose: None,
             reply: Reply::default(),
             spec: None,
             runs_dir: None,

@@ -8,6 +8,7 @@ use mendgate_engine::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::comparison::Comparison;
 use crate::facts;
 use crate::level::SandboxLevel;
 use crate::origin::Origin;
@@ -41,6 +42,9 @@ pub struct RunResult {
     pub allowed_triggers: Vec<String>,
     /// What stands in the way, then notes and residual risks.
     pub findings: Vec<Finding>,
+    /// With rivals or several candidates: each of them, and where they differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
     /// The proven diff, relative to the project's root.
     pub patch: Option<PathBuf>,
     /// The run's folder; null if nothing was stored.
@@ -95,7 +99,8 @@ impl RunResult {
             root_cause,
             fix_summary: facts::fix_summary(state, &replies, store),
             class: state.diagnosis().and_then(|diagnosis| diagnosis.class.clone()),
-            iterations: state.attempts.last().map_or(0, |attempt| attempt.iteration),
+            iterations: state.all_attempts().len().try_into().unwrap_or(u32::MAX),
+            comparison: Comparison::of(state, store),
             triggers: outcome.trigger_names(),
             allowed_triggers: outcome.allowed.clone(),
             patch: run_dir.filter(|_| fix.is_some()).map(|dir| dir.join(FIX_PATCH)),
@@ -132,6 +137,7 @@ impl RunResult {
             triggers: Vec::new(),
             allowed_triggers: Vec::new(),
             findings,
+            comparison: None,
             patch: None,
             run_dir: None,
             sandbox: None,

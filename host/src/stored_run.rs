@@ -11,7 +11,7 @@ use crate::exec::{state_dir, tree_fault};
 use crate::origin::{Origin, working_folder};
 use crate::result::RunResult;
 use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder};
-use crate::{facts, restore};
+use crate::{comparison, facts, restore};
 
 /// The most files that a `tree-moved` finding names.
 const NAMED_FILES: usize = 20;
@@ -118,6 +118,14 @@ impl StoredRun {
                 format!("the fix was not applied: {}", problem.message),
             ));
         }
+        // A person chose another diff than the one that the tree has, and it takes that one's place.
+        if comparison::replaced_change(&self.state).is_some()
+            && let Some(own) =
+                comparison::replaced_in_tree(&self.state, &self.folder, &self.project_now(dir.as_ref())?)?
+        {
+            let swap = own.reversed().then(&attempt.change.load(&self.folder)?);
+            return self.write(dir.as_ref(), &swap)?.map_err(tree_fault);
+        }
         match self.write(dir.as_ref(), &proof.fix.load(&self.folder)?)? {
             // The caller's own change, hunks that were trimmed and all, is a tree that has the fix.
             Err(error @ TreeError::Moved { .. }) if self.state.task.mode.caller_holds_change() => {
@@ -166,9 +174,11 @@ impl StoredRun {
         // Runs of release 0.1.0 have no such file. The identity alone still tells whether anything changed.
         let manifest: Option<Manifest> =
             self.folder.read(BASELINE_FILES).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        let judged = attempt.change.load(&self.folder)?;
+        let project = self.project_now(dir)?;
+        let replaced = comparison::replaced_in_tree(&self.state, &self.folder, &project)?;
+        let judged = replaced.map_or_else(|| attempt.change.load(&self.folder), Ok)?;
         let fix = proof.fix.load(&self.folder)?;
-        self.project_now(dir)?.drift(&identity, manifest.as_ref(), &judged, &fix).map_err(tree_fault)
+        project.drift(&identity, manifest.as_ref(), &judged, &fix).map_err(tree_fault)
     }
 
     /// The files now in the project that holds `dir`, without this run and those stored beside it.

@@ -1,6 +1,7 @@
 //! Checking a run's evidence again, from its record alone. Each function lists what is wrong.
 
 mod checks_again;
+mod choice;
 mod results_alone;
 
 use crate::proof::Facts;
@@ -30,7 +31,8 @@ pub fn plan(state: &RunState) -> Vec<Finding> {
 
 /// The checks: every diff and output is whole, the target was seen to fail, and no checkpoint left the scope.
 pub fn check(state: &RunState, store: &dyn Store) -> Vec<Finding> {
-    let changes = state.attempts.iter().chain(&state.tests).map(|attempt| attempt.change.load(store).err());
+    let changes =
+        state.all_attempts().into_iter().chain(&state.tests).map(|attempt| attempt.change.load(store).err());
     let outputs = state.runs.iter().map(|record| stored::get(store, &record.output).err());
     let mut problems: Vec<Finding> =
         changes.chain(outputs).flatten().map(|fault| problem(fault.message)).collect();
@@ -39,7 +41,11 @@ pub fn check(state: &RunState, store: &dyn Store) -> Vec<Finding> {
         attempt.judgement.as_ref().is_some_and(|judgement| judgement.verdict == Verdict::Checkpoint)
     };
     problems.extend(
-        state.attempts.iter().filter(is_kept).flat_map(|attempt| scope(state, store, &attempt.change)),
+        state
+            .all_attempts()
+            .into_iter()
+            .filter(is_kept)
+            .flat_map(|attempt| scope(state, store, &attempt.change)),
     );
     problems
 }
@@ -73,6 +79,8 @@ pub(crate) fn proof(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     let (Some((attempt, proof)), Some(baseline)) = (proven, &state.baseline) else {
         return vec![problem("the run has no proof")];
     };
+    let unsettled = choice::audit(state);
+    let state = &*state.when_judged(attempt);
     let mut problems = match proof.facts.as_ref().map(|blob| Facts::load(blob, store)).transpose() {
         Ok(Some(Some((facts, tests)))) => checks_again::audit(state, store, attempt, proof, facts, tests)
             .unwrap_or_else(|fault| vec![problem(fault.message)]),
@@ -83,6 +91,7 @@ pub(crate) fn proof(state: &RunState, store: &dyn Store) -> Vec<Finding> {
     if !matches!(&loaded, [Ok(fix), Ok(dropped)] if fix.then(dropped).digest() == attempt.change.digest()) {
         problems.push(problem("the fix and the dropped hunks do not add up to the attempt"));
     }
+    problems.extend(unsettled);
     problems
 }
 

@@ -75,6 +75,9 @@ pub struct Contract {
     /// What the run may spend.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub budget: Budget,
+    /// How many independent fixes `fix` and `generate` get and compare, from 1 to 8; 1 if absent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub candidates: Option<u32>,
     /// How a fix is proven.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub proof: ProofSettings,
@@ -125,7 +128,7 @@ pub struct Contract {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Budget {
-    /// Attempts.
+    /// Attempts, for each candidate.
     #[serde(skip_serializing_if = "is_default")]
     pub max_iterations: Option<u32>,
     /// Minutes that the run is at work.
@@ -194,6 +197,9 @@ pub struct RepairerSettings {
 }
 
 impl Contract {
+    /// The most fixes that one run compares.
+    pub const MAX_CANDIDATES: u32 = 8;
+
     /// A contract that has only a target.
     pub fn new(target: impl Into<Gate>) -> Self {
         Self { target: Some(target.into()), ..Self::default() }

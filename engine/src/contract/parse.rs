@@ -171,6 +171,10 @@ impl Contract {
         if self.proof.repeats.is_some_and(|repeats| !(1..=MAX_REPEATS).contains(&repeats)) {
             return refuse("`proof.repeats` is out of range", "give a number from 1 to 1000");
         }
+        if self.candidates.is_some_and(|asked| !(1..=Self::MAX_CANDIDATES).contains(&asked)) {
+            let hint = format!("give a number from 1 to {}", Self::MAX_CANDIDATES);
+            return refuse("`candidates` is out of range", &hint);
+        }
         if self.proof.strict && self.proof.keep_all {
             return refuse(
                 "`strict` allows no unneeded hunk, and `keep_all` does not look for any",

@@ -14,6 +14,8 @@ const ANSWER: &str = r#"The gates are run for you, and only their results count.
 Giving up honestly is always open to you, and is better than a doubtful change. Edit nothing, and end with:
 {"escalation": {"kind": "ambiguous-spec", "multiple-designs" or "environment", "message": "the question or the obstacle"}}"#;
 
+const INPUTS: &str = r#"Your fix will be compared with others, by running them. In the object for a fix, you may list up to 20 calls on which a wrong fix might answer otherwise than yours, each written as the tests call it and with literal arguments: "inputs": ["area(0, 5)"]"#;
+
 /// Whether `text` is one of the values that stand in the example of an answer.
 pub(crate) fn is_example(text: &str) -> bool {
     ANSWER.contains(&format!(": \"{text}\""))
@@ -56,6 +58,9 @@ pub(crate) fn repair(request: &RepairRequest, template: Option<&str>) -> String 
         "scope" => scope(request),
         "history" => history(request),
         "spec" => spec(request),
+        _ if request.candidates > 1 && matches!(request.stage, Stage::Repair | Stage::Draft) => {
+            format!("{ANSWER}\n\n{INPUTS}")
+        }
         _ => ANSWER.to_owned(),
     })
 }

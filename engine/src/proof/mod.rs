@@ -33,3 +33,4 @@ pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Samples, WHOLE, outcomes};
 pub(crate) use prover::{Proven, Prover, Ruling};
 pub(crate) use streak::{Streak, all_pass};
+pub(crate) use test_edits::could_not_run;

@@ -26,7 +26,7 @@ const CANNOT_RUN: [&str; 12] = [
 ];
 
 /// Whether a failure is of a test that never got as far as checking anything.
-pub(super) fn could_not_run(failure: &TestResult) -> bool {
+pub(crate) fn could_not_run(failure: &TestResult) -> bool {
     let said = failure.message.lines().next().unwrap_or_default();
     let is_of_a_check =
         ["Assert", "assert", "DID NOT RAISE", "xpected"].iter().any(|word| said.contains(word))

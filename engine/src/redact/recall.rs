@@ -42,10 +42,12 @@ impl Redactor {
             return Ok(Vec::new());
         }
         let (json, changes) = match event {
-            Event::Proposed { change, .. } => (serde_json::to_value(event), vec![change]),
+            Event::Proposed { change, .. } | Event::RivalBrought { change, .. } => {
+                (serde_json::to_value(event), vec![change])
+            }
             // A variable that is granted only now may be in what was recorded before.
             Event::Resumed { .. } => {
-                let attempts = state.attempts.iter().chain(&state.tests);
+                let attempts = state.all_attempts().into_iter().chain(&state.tests);
                 let changes: Vec<_> = attempts.map(|attempt| &attempt.change).collect();
                 (serde_json::to_value((event, &state.task, &changes)), changes)
             }

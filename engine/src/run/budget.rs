@@ -51,7 +51,7 @@ fn time_under_ceiling(state: &RunState, elapsed_ms: u64, step: Step) -> Flow<u64
             format!("the hard ceiling of {what} is reached"),
         ))
     };
-    if matches!(step, Step::Repair | Step::Draft) && count(state.attempts.len()) >= ceiling.iterations {
+    if matches!(step, Step::Repair | Step::Draft) && count(state.all_attempts().len()) >= ceiling.iterations {
         return reached(format!("{} iterations", ceiling.iterations));
     }
     if let (Some(spent), Some(most)) = (state.cost.usd, ceiling.cost_usd)
@@ -74,6 +74,8 @@ fn request(state: &RunState, run: wit::Run, elapsed_ms: u64, step: Step) -> wit:
         attempt.failure_fingerprint.push_str(&format!("-{}", attempt.iteration));
         attempt.diff_fingerprint.push_str(&format!("-{}", attempt.iteration));
     }
+    // Comparing a second fix with the first takes about as long as proving it.
+    let will_compare = state.has_several_candidates() && !state.proven_candidates().is_empty();
     wit::BudgetRequest {
         run,
         step: step.as_str().to_owned(),
@@ -94,14 +96,14 @@ fn request(state: &RunState, run: wit::Run, elapsed_ms: u64, step: Step) -> wit:
         baseline_fingerprint: baseline
             .map(|b| policy_input::fingerprint(state, &b.fingerprint, Some(b.failing_run)))
             .unwrap_or_default(),
-        proof_estimate_ms: proof_estimate_ms(state),
+        proof_estimate_ms: proof_estimate_ms(state).saturating_mul(if will_compare { 2 } else { 1 }),
         attempts,
         extra: Vec::new(),
     }
 }
 
 /// Every gate for the candidate and for its trimmed form, the repeats, and a few probes.
-fn proof_estimate_ms(state: &RunState) -> u64 {
+pub(super) fn proof_estimate_ms(state: &RunState) -> u64 {
     const PROBES: u32 = 3;
     let Some(baseline) = &state.baseline else { return 0 };
     let took = |gate: &crate::Gate| {

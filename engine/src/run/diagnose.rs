@@ -83,8 +83,11 @@ fn unknown() -> Diagnosis {
 
 impl Run {
     pub(super) fn diagnose_baseline(&mut self) -> Flow {
-        let (mode, attempts) = (self.state.task.mode, &self.state.attempts);
-        if attempts.first().is_some_and(|first| mode != Mode::Verify || first.judgement.is_some()) {
+        let (mode, attempts) = (self.state.task.mode, self.state.all_attempts());
+        if attempts
+            .first()
+            .is_some_and(|first| mode != Mode::Verify || first.judgement.is_some() || attempts.len() > 1)
+        {
             return Ok(());
         }
         self.step(Step::Diagnose, 0)?;

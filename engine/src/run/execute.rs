@@ -88,7 +88,8 @@ impl Run {
         self.world.cancel.check()?;
         if self.state.task.contract.budget.max_gate_runs.is_some() && *purpose != Purpose::Trial {
             let step = self.state.step.map(|(step, _)| step);
-            let of_proof = step.filter(|step| matches!(step, Step::Check | Step::Trim | Step::Prove));
+            let of_proof =
+                step.filter(|step| matches!(step, Step::Check | Step::Trim | Step::Prove | Step::Compare));
             self.ask_budget(of_proof.unwrap_or(Step::Reproduce))?;
         }
         if self.stopwatch.left_ms() == 0 {

@@ -3,6 +3,7 @@
 
 mod bench;
 mod budget;
+mod candidates;
 mod diagnose;
 mod execute;
 mod generate;
@@ -33,8 +34,8 @@ use stopwatch::Stopwatch;
 use crate::proof::History;
 use crate::scope::Scope;
 use crate::{
-    Contract, Event, Fault, Finding, Gate, Mode, Outcome, Proposal, Record, RunState, Stage, Status, Step,
-    StoredChange, Task, Verdict, World, audit, codes,
+    Attempt, Contract, Event, Fault, Finding, Gate, Mode, Outcome, Proposal, Record, RunState, Stage, Status,
+    Step, StoredChange, Task, World, audit, codes,
 };
 
 /// A step's value, or the outcome that ends the run there.
@@ -160,7 +161,7 @@ impl Run {
 
     /// Approves the plan, or the reasons that were shown for this exact diff, and goes on.
     pub fn approve(&mut self) -> Outcome {
-        let triggers = match self.state.to_approve() {
+        let triggers = match self.state.check_decision(None).and_then(|()| self.state.to_approve()) {
             Ok(triggers) => triggers,
             Err(fault) => return fault.into(),
         };
@@ -173,7 +174,7 @@ impl Run {
     /// Judges the caller's change, which is against the baseline, once.
     pub fn judge(&mut self, proposal: impl Into<Proposal>) -> Outcome {
         let proposal = proposal.into();
-        let (mode, last) = (self.state.task.mode, self.state.attempts.last());
+        let (mode, last) = (self.state.task.mode, self.state.all_attempts().pop());
         if mode != Mode::Attempt && (!mode.has_one_attempt() || last.is_some()) {
             return Fault::invalid(
                 codes::WRONG_MODE,
@@ -232,22 +233,32 @@ impl Run {
         }
         self.reproduce()?;
         self.diagnose_baseline()?;
+        if self.state.has_several_candidates() {
+            return self.advance_candidates();
+        }
         loop {
             self.judge_open_attempt()?;
-            let judgement = self.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
-            match judgement.map(|judgement| judgement.verdict) {
-                Some(Verdict::Proven) => {
-                    pass_audit(audit::proof(&self.state, &*self.world.store))?;
-                    return Ok(Outcome::new(audit::earned(&self.state), Vec::new()));
-                }
-                Some(_) => self.after_attempt()?,
-                None if mode.caller_holds_change() => return Ok(Outcome::new(Status::Started, Vec::new())),
-                None => self.ask_budget(self.state.attempt_step())?,
+            if self.state.attempts.last().is_some_and(Attempt::is_proven) {
+                return self.conclude();
             }
-            if mode.caller_holds_change() {
-                return Ok(Outcome::new(Status::Rejected, Vec::new()));
-            }
+            self.allow_another_attempt()?;
             self.repair()?;
+        }
+    }
+
+    /// The end of a run whose last attempt is proven.
+    fn conclude(&self) -> Flow<Outcome> {
+        pass_audit(audit::proof(&self.state, &*self.world.store))?;
+        Ok(Outcome::new(audit::earned(&self.state), Vec::new()))
+    }
+
+    /// Stops the run unless the repairer may make an attempt now.
+    fn allow_another_attempt(&mut self) -> Flow {
+        match (self.state.attempts.is_empty(), self.state.task.mode.caller_holds_change()) {
+            (true, true) => Err(Outcome::new(Status::Started, Vec::new())),
+            (true, false) => self.ask_budget(self.state.attempt_step()),
+            (false, true) => self.after_attempt().and(Err(Outcome::new(Status::Rejected, Vec::new()))),
+            (false, false) => self.after_attempt(),
         }
     }
 
@@ -368,7 +379,8 @@ fn standing_findings(state: &RunState) -> Vec<Finding> {
     let judgement = state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
     let judged = judgement.iter().flat_map(|judgement| &judgement.findings);
     let baseline = state.baseline.iter().flat_map(|baseline| &baseline.findings);
-    judged.chain(baseline).cloned().chain(state.allowed.iter().map(|trigger| trigger.finding(true))).collect()
+    let allowed = state.allowed.iter().map(|trigger| trigger.finding(true));
+    state.findings_on_candidates().into_iter().chain(judged.chain(baseline).cloned()).chain(allowed).collect()
 }
 
 impl std::fmt::Debug for Run {

@@ -1,9 +1,13 @@
 //! One attempt: what the repairer is told, and taking its answer.
 
+use std::sync::Arc;
+
 use super::bench::RunBench;
 use super::{Flow, Run};
-use crate::text::{clip, excerpt_around};
-use crate::{Attempt, EarlierAttempt, Fault, Proposal, Record, RepairRequest, Stage, Step, codes, prompt};
+use crate::text::{clip, count, excerpt_around};
+use crate::{
+    Attempt, Change, EarlierAttempt, Fault, Proposal, Record, RepairRequest, Repairer, Stage, codes, prompt,
+};
 
 const OUTPUT_BYTES: usize = 12_000;
 const DIFF_BYTES: usize = 2_500;
@@ -13,26 +17,42 @@ const EARLIER_ATTEMPTS: usize = 5;
 impl Run {
     /// The budget has allowed it.
     pub(super) fn repair(&mut self) -> Flow {
-        let (step, iteration) = (self.state.attempt_step(), self.state.next_iteration());
-        let stage = if step == Step::Draft { Stage::Draft } else { Stage::Repair };
-        self.step(step, iteration)?;
-        let proposal = self.ask_repairer(stage, iteration)?;
-        self.record(stage, iteration, proposal)
+        let (stage, iteration) = (self.state.attempt_stage(), self.state.next_iteration());
+        self.step(self.state.attempt_step(), iteration)?;
+        match self.try_repairer(stage, count(self.state.attempts.len()) + 1)? {
+            Ok(proposal) => self.record(stage, iteration, proposal),
+            Err(fault) => self.repairer_failed(fault),
+        }
     }
 
     /// The repairer's answer, with its change made one against the baseline.
     pub(super) fn ask_repairer(&mut self, stage: Stage, iteration: u32) -> Flow<Proposal> {
-        let repairer = self
-            .world
+        Ok(self.try_repairer(stage, iteration)??)
+    }
+
+    pub(super) fn repairer(&self) -> Result<Arc<dyn Repairer>, Fault> {
+        self.world
             .repairer
             .clone()
-            .ok_or_else(|| Fault::invalid(codes::NO_REPAIRER, "this run needs a repairer"))?;
+            .ok_or_else(|| Fault::invalid(codes::NO_REPAIRER, "this run needs a repairer"))
+    }
+
+    /// The inner fault is the repairer's own.
+    fn try_repairer(&mut self, stage: Stage, iteration: u32) -> Flow<Result<Proposal, Fault>> {
+        let repairer = self.repairer()?;
         let request = request(self, stage, iteration)?;
         let checkpoint = self.state.starting_point(&*self.world.store)?;
         let mut bench = RunBench::new(self, &checkpoint, &request.failing_tests);
         let answer = repairer.repair(&request, &mut bench);
         bench.finish()?;
-        let mut proposal = answer?;
+        Ok(answer.and_then(|proposal| self.against_baseline(checkpoint, proposal)))
+    }
+
+    pub(super) fn against_baseline(
+        &self,
+        checkpoint: Change,
+        mut proposal: Proposal,
+    ) -> Result<Proposal, Fault> {
         // A repairer may echo its prompt, or copy the example in it.
         let reply = &mut proposal.reply;
         for said in [&mut reply.root_cause, &mut reply.hypothesis, &mut reply.fix_summary] {
@@ -45,7 +65,7 @@ impl Run {
     }
 }
 
-fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairRequest, Fault> {
+pub(super) fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairRequest, Fault> {
     let (task, redact) = (&run.state.task, |text: String| run.world.redactor.redact(&text).into_owned());
     let contract = &task.contract;
     let caps = [contract.budget.max_cost_usd, task.ceiling.cost_usd].into_iter().flatten();
@@ -59,7 +79,8 @@ fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairRequest, Fau
         schema: Record::SCHEMA,
         stage,
         iteration,
-        candidate: 1,
+        candidate: run.state.candidate(),
+        candidates: run.state.candidate_count(),
         objective: redact(task.objective()),
         folder: task.folder.clone(),
         target: redact(run.target.run.to_string()),
@@ -119,7 +140,7 @@ fn recall(run: &Run, attempt: &Attempt) -> Result<EarlierAttempt, Fault> {
             .map(|d| d.summary.clone()),
     );
     Ok(EarlierAttempt {
-        iteration: attempt.iteration,
+        iteration: count(run.state.attempts.iter().filter(|own| own.iteration <= attempt.iteration).count()),
         verdict: judgement.map_or(crate::Verdict::Refused, |judgement| judgement.verdict),
         root_cause: attempt.reply.root_cause.clone(),
         diff: clip(&String::from_utf8_lossy(&diff), DIFF_BYTES),

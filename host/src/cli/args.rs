@@ -76,6 +76,7 @@ Examples:
 Examples:
   mendgate verify -- pytest tests/test_cart.py
   mendgate verify --patch fix.patch -- cargo test
+  mendgate verify --rival other.patch -- pytest -q
   mendgate verify --base origin/main --sarif mendgate.sarif -- npm test")]
     Verify(Box<Verify>),
     /// Show what `check` would have said of your last commits, and at what cost
@@ -215,6 +216,9 @@ pub(super) struct Fix {
     pub start: Start,
     #[command(flatten)]
     pub repairer: RepairerFlags,
+    /// Get N independent fixes, at most 8, and compare them by running [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=8))]
+    pub candidates: Option<u32>,
 }
 
 #[derive(Debug, Args)]
@@ -246,6 +250,9 @@ pub(super) struct Verify {
     /// Judge all that differs from the merge base of this revision
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Another fix, as a patch against the baseline, to prove and compare with yours; repeat for up to 7
+    #[arg(long, value_name = "PATCH")]
+    pub rival: Vec<PathBuf>,
     /// The cause of the failure, for the summary
     #[arg(long, value_name = "TEXT")]
     pub root_cause: Option<String>,
@@ -305,6 +312,9 @@ pub(super) struct Attempt {
 
 #[derive(Debug, Args)]
 pub(super) struct Approve {
+    /// Where proven fixes disagree: go on with candidate N
+    #[arg(long, value_name = "N")]
+    pub choose: Option<u32>,
     #[command(flatten)]
     pub run: Which,
     #[command(flatten)]

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anstyle::Style;
-use mendgate_engine::{Change, Fault, Status, codes};
+use mendgate_engine::{Change, Fault, Finding, RunState, Status, Trigger, codes};
 
 use super::ci_commands::{Scanner, defuse, defuse_json};
 use super::flags::ReportFlags;
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
 use crate::facts::{self, Tried};
 use crate::report::{self, ReportContext, plain, seconds};
-use crate::{RunResult, StoredRun};
+use crate::{Comparison, RunResult, StoredRun, comparison};
 
 const DIFF_LINES: usize = 200;
 const LISTED_FINDINGS: usize = 12;
@@ -65,7 +65,12 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     });
     // The caller knows its own change, so it is shown only the lines that a reason is about.
     let is_callers = state.is_some_and(|state| state.task.mode.caller_holds_change());
-    if !is_callers && matches!(result.status, Status::Verified | Status::Handoff) {
+    let awaits_choice = state.is_some_and(RunState::awaits_choice);
+    let is_replaced = state.is_some_and(|state| comparison::replaced_change(state).is_some());
+    if (!is_callers || is_replaced)
+        && !awaits_choice
+        && matches!(result.status, Status::Verified | Status::Handoff)
+    {
         text.extend(change.as_ref().map(diff));
     }
     let gates = run.map(|run| format!(", {} gate runs", run.state().gate_runs())).unwrap_or_default();
@@ -103,8 +108,10 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
             }
         }
     }
+    text.extend(state.zip(result.comparison.as_ref()).map(|(state, all)| candidates(all, state)));
     let mut quoted = Vec::new();
-    for finding in result.findings.iter().take(LISTED_FINDINGS) {
+    let is_told = |finding: &Finding| awaits_choice && finding.code == Trigger::FIXES_DISAGREE;
+    for finding in result.findings.iter().take(LISTED_FINDINGS).filter(|finding| !is_told(finding)) {
         let (style, label) = match finding.blocking {
             true if facts::is_reason(finding) => (YELLOW, "to decide"),
             true if tried.is_some() => (RED, "in the way"),
@@ -137,6 +144,32 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
         row(DIM, "report", &dir.strip_prefix(&here).unwrap_or(dir).join("report.html").display().to_string())
     }));
     text + &row(BOLD, "next", &as_typed_here(&result.next))
+}
+
+/// What became of each candidate, and the answers that a person has to choose from.
+fn candidates(comparison: &Comparison, state: &RunState) -> String {
+    let mut text = String::new();
+    for fix in &comparison.candidates {
+        text.push_str(&row(
+            DIM,
+            &format!("candidate {}", fix.candidate),
+            &comparison.standing(fix, state.task.mode),
+        ));
+    }
+    for found in comparison.disagreements.iter().filter(|_| state.awaits_choice()) {
+        let test = if found.is_test { "the test " } else { "" };
+        let what =
+            format!("the proven fixes differ on {test}`{}` [{}]", found.input, Trigger::FIXES_DISAGREE);
+        text.push_str(&row(YELLOW, "to decide", &what));
+        for shared in &found.answers {
+            text.push_str(&row(
+                YELLOW,
+                "",
+                &format!("{}: {}", shared.givers(comparison.proven()), shared.answer),
+            ));
+        }
+    }
+    text
 }
 
 /// Adds this invocation's `-C` and `--runs-dir` to the commands in `advice`, so that they work when pasted.

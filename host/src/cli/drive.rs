@@ -4,13 +4,13 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use mendgate_engine::{Command, Escalation, Fault, Mode, Record, RunState, Status};
+use mendgate_engine::{Command, Escalation, Fault, Mode, Record, RunState, Status, codes};
 
 use super::args::{Approve, Attempt, Check, Driving, Fix, Resume, Start, Verify, Which};
 use super::progress::Progress;
 use super::{Context, cancel_on_signal, closing, terminal};
 use crate::request::Action;
-use crate::{Host, Request, RunResult, Source, StoredRun, report};
+use crate::{Host, Request, Rival, RunResult, Source, StoredRun, report};
 
 const SPEC_BYTES: usize = 1 << 20;
 /// Where GitHub Actions and GitLab CI name the branch that a pull request is for.
@@ -28,6 +28,7 @@ fn beginning(mode: Mode, start: &Start, context: &Context) -> Request {
 
 pub(super) fn fix(fix: Fix, spec: Option<&Path>, context: &Context) -> Result<ExitCode, Fault> {
     let mut request = beginning(if spec.is_some() { Mode::Generate } else { Mode::Fix }, &fix.start, context);
+    request.settings.candidates = fix.candidates;
     fix.repairer.add_to(&mut request.settings.repairer);
     let spec = spec.map(|path| context.read(path, "specification", SPEC_BYTES)).transpose()?;
     request.spec = spec.map(|bytes| mendgate_diff::decode_text(&bytes).replace("\r\n", "\n"));
@@ -39,6 +40,15 @@ pub(super) fn verify(verify: Verify, context: &Context) -> Result<ExitCode, Faul
     request.reply.root_cause = verify.root_cause;
     request.source = verify.base.map_or(Source::WorkingTree, Source::Since);
     take_patch(&mut request, verify.patch.as_deref(), context)?;
+    let inputs = verify.rival.iter().chain(&verify.patch);
+    if inputs.filter(|path| *path == Path::new("-")).count() > 1 {
+        let message = "standard input can hold only one patch; put the others in files";
+        return Err(Fault::invalid(codes::BAD_FILE, message));
+    }
+    for path in &verify.rival {
+        let patch = context.read(path, "rival's patch", mendgate_diff::MAX_PATCH_BYTES)?;
+        request.rivals.push(Rival::patch(path.display().to_string(), patch));
+    }
     drive(request, &verify.start.driving, context)
 }
 
@@ -87,7 +97,8 @@ pub(super) fn escalation(said: &str) -> Escalation {
 }
 
 pub(super) fn approve(approve: Approve, context: &Context) -> Result<ExitCode, Fault> {
-    drive(going_on(Action::Approve, approve.run, context), &approve.driving, context)
+    let request = Request { choose: approve.choose, ..going_on(Action::Approve, approve.run, context) };
+    drive(request, &approve.driving, context)
 }
 
 pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Fault> {

@@ -94,7 +94,7 @@ pub(super) fn policy_specs(paths: &[String]) -> Vec<PolicySpec> {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Budget")]
 pub(super) struct BudgetFlags {
-    /// Attempts [default: 3]
+    /// Attempts, for each candidate [default: 3]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_iterations: Option<u32>,
     /// Minutes at work [default: 90]

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use mendgate_engine::{
-    Event, GateRecord, Listener, Mode, Purpose, Record, Redactor, RunState, Step, Verdict,
+    Event, GateRecord, Listener, Mode, Purpose, Record, Redactor, RunState, Stage, Step, Verdict,
 };
 
 use super::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, row};
@@ -95,6 +95,8 @@ impl Listener for Progress {
     }
 
     fn hear(&self, record: &Record, state: &RunState) {
+        let several = state.attempts.last().filter(|_| !state.candidates().is_empty());
+        let whose = several.map(|attempt| format!("candidate {}", attempt.candidate)).unwrap_or_default();
         let lines = match &record.event {
             Event::Planned { .. } | Event::Resumed { by_attempt: false, .. } if !self.has_shown_plan => {
                 let rows: String = match Origin::of(&state.task) {
@@ -152,14 +154,24 @@ impl Listener for Progress {
                     [first, rest @ ..] => format!("{first} and {} more files", rest.len()),
                 };
                 match state.task.mode {
+                    _ if !whose.is_empty() && matches!(stage, Stage::Repair | Stage::Draft) => {
+                        row(BOLD, &whose, &format!("attempt {iteration} changes {files}"))
+                    }
                     mode if mode.has_one_attempt() => row(BOLD, "change", &files),
                     Mode::Attempt => row(BOLD, &format!("attempt {iteration}"), &format!("changes {files}")),
                     _ => row(BOLD, &format!("{} {iteration}", stage.as_str()), &format!("changes {files}")),
                 }
             }
             Event::Declined { reason, .. } => row(YELLOW, "declined", reason),
+            Event::LeftOut { candidate, .. } => row(YELLOW, &format!("candidate {candidate}"), "left out"),
+            Event::StepStarted { step: Step::Compare, .. } => {
+                let proven = state.candidates().iter().filter(|candidate| candidate.fix.is_some()).count();
+                row(CYAN, "compare", &format!("{proven} proven fixes"))
+            }
             // With one attempt, the closing lines come next and give the verdict.
-            Event::Judged { iteration, judgement, .. } if !state.task.mode.has_one_attempt() => {
+            Event::Judged { iteration, judgement, .. }
+                if !state.task.mode.has_one_attempt() || several.is_some() =>
+            {
                 let style = match judgement.verdict {
                     Verdict::Proven => GREEN,
                     Verdict::Checkpoint => YELLOW,
@@ -171,7 +183,7 @@ impl Listener for Progress {
                 let why = why.map(|finding| format!(": {finding}")).unwrap_or_default();
                 row(
                     style,
-                    &format!("attempt {iteration}"),
+                    &if several.is_some() { whose } else { format!("attempt {iteration}") },
                     &format!("{}{why}", fate(state, judgement.verdict)),
                 )
             }

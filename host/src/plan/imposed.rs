@@ -85,7 +85,9 @@ pub(crate) fn check_stored(host: &Resources, task: &Task, files: &Files<'_>) -> 
 /// A fix that is proven is not judged again, so going on must not pass it off as proven under rules that it never met.
 pub(crate) fn check_proven_under(host: &Resources, state: &RunState) -> Result<(), Fault> {
     let judgement = state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
-    if judgement.is_none_or(|judgement| judgement.verdict != Verdict::Proven) {
+    let is_any_proven = judgement.is_some_and(|judgement| judgement.verdict == Verdict::Proven)
+        || state.candidates().iter().any(|candidate| candidate.fix.is_some());
+    if !is_any_proven {
         return Ok(());
     }
     let has_judged = |policy: PolicyInfo| {

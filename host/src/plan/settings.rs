@@ -21,6 +21,7 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Cont
     replace(&mut project.target, &flags.target);
     replace(&mut project.suite, &flags.suite);
     replace(&mut project.timeout, &flags.timeout);
+    replace(&mut project.candidates, &flags.candidates);
     replace(&mut project.reviewer, &flags.reviewer);
     replace(&mut project.triggers, &flags.triggers);
     replace_all(&mut project.mutable_scope, &flags.mutable_scope);

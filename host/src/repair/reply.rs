@@ -37,6 +37,7 @@ pub(super) fn read(answer: &str) -> Proposal {
     reply.fix_summary = text(field("fix_summary"));
     reply.hypothesis = text(field("hypothesis"));
     reply.assumptions = list(field("assumptions"));
+    reply.inputs = list(field("inputs"));
     let gives_up = [field("escalation"), field("escalate")].into_iter().find_map(escalation);
     reply.escalation = gives_up.map(|mut said| {
         if said.message.is_empty() {

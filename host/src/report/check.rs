@@ -5,6 +5,7 @@ use std::io;
 use mendgate_engine::{Fault, Redactor, RunState, codes, digest};
 
 use super::write_all;
+use crate::comparison::CANDIDATES;
 use crate::request::Action;
 use crate::result::RunResult;
 use crate::store::RunFolder;
@@ -57,7 +58,13 @@ fn pages(folder: &RunFolder) -> Vec<String> {
         |holder: String| folder.names(&holder).into_iter().map(move |name| format!("{holder}/{name}"));
     let of_attempts = beneath(ITERATIONS.to_owned()).flat_map(beneath);
     let is_page = |name: &String| PAGE_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    folder.names("").into_iter().chain(of_attempts).filter(is_page).collect()
+    folder
+        .names("")
+        .into_iter()
+        .chain(of_attempts)
+        .chain(beneath(CANDIDATES.to_owned()))
+        .filter(is_page)
+        .collect()
 }
 
 /// A digest of a page's text, whatever encoding and line ends it was saved with.

@@ -35,8 +35,8 @@ pub(super) fn log(context: &ReportContext<'_>, iteration: u32) -> Result<String,
     }
     let judgement = context
         .state
-        .attempts
-        .iter()
+        .all_attempts()
+        .into_iter()
         .find(|attempt| attempt.iteration == iteration)
         .and_then(|attempt| attempt.judgement.as_ref());
     if let Some(proof) = judgement.and_then(|judgement| judgement.proof.as_ref()) {

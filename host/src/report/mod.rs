@@ -1,5 +1,6 @@
 //! What people read of a run. Everything here is made from its events.
 
+mod candidates;
 mod check;
 mod gate_results;
 mod gates_log;
@@ -110,13 +111,15 @@ pub(crate) fn write_all(
     text("loop.yaml", &state.task.contract.to_yaml()?)?;
     text("plan.md", &plan::page(state)?)?;
     text("state.md", &state::page(&context))?;
-    let last = state.attempts.last().map_or(1, |attempt| attempt.iteration);
+    let attempts = state.all_attempts();
+    let last = attempts.last().map_or(1, |attempt| attempt.iteration);
     for iteration in 1..=last {
         let name = |file: &str| format!("iterations/iter-{iteration:02}/{file}");
-        let attempt = state.attempts.iter().find(|attempt| attempt.iteration == iteration);
+        let attempt = attempts.iter().find(|attempt| attempt.iteration == iteration);
         // An attempt's pages no longer change once two later attempts exist, so a long run does not write
         // them all again.
         if iteration + 1 < last
+            && result.comparison.is_none()
             && folder.read(&name("verifier.md")).is_ok_and(|page| verifier::is_final(&page))
         {
             continue;
@@ -128,6 +131,10 @@ pub(crate) fn write_all(
             folder.write(&name("diff.patch"), &attempt.change.load(folder)?.to_patch())?;
             text(&name("verifier.md"), &verifier::page(&context, attempt))?;
         }
+    }
+    for candidate in state.candidates() {
+        let fix = candidate.fix.map(|fix| fix.load(folder)).transpose()?;
+        optional(&crate::comparison::patch_name(candidate.number), fix.map(|fix| fix.to_patch()))?;
     }
     let proof = state.proof();
     optional(FIX_PATCH, proof.map(|proof| proof.fix.load(folder)).transpose()?.map(|fix| fix.to_patch()))?;

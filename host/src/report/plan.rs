@@ -32,6 +32,11 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
             .map(|said| format!("{said}{}", granted(&contract.repairer.grants)))
             .unwrap_or_default(),
     );
+    let candidates = contract.candidates.filter(|asked| *asked > 1 && !task.mode.caller_holds_change());
+    row(
+        "candidates",
+        candidates.map(|asked| format!("{asked} independent fixes, to be compared")).unwrap_or_default(),
+    );
     let has_network = origin.rules.iter().filter_map(|kept| kept.rules.grants.as_ref()).all(allows_network);
     let network = |gate: &Gate| match gate.grants.network {
         None if has_network => ", read-only, with the host's network",

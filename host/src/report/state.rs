@@ -45,14 +45,22 @@ pub(super) fn page(context: &ReportContext<'_>) -> String {
         .finish()
 }
 
+/// The attempt's number, and its candidate's where there are several.
+pub(super) fn numbered(state: &RunState, attempt: &Attempt) -> String {
+    match state.candidates().is_empty() {
+        true => attempt.iteration.to_string(),
+        false => format!("{} (candidate {})", attempt.iteration, attempt.candidate),
+    }
+}
+
 pub(super) fn attempts(page: &mut Page, state: &RunState) {
-    let attempts = state.attempts.as_slice();
+    let attempts = state.all_attempts();
     let row = |attempt: &Attempt| {
         let judgement = attempt.judgement.as_ref();
         let blocker =
             judgement.and_then(|judgement| judgement.findings.iter().find(|finding| finding.blocking));
         [
-            attempt.iteration.to_string(),
+            numbered(state, attempt),
             judgement
                 .map_or("no verdict yet", |judgement| super::verifier::fate(state, judgement.verdict))
                 .to_owned(),
@@ -63,11 +71,11 @@ pub(super) fn attempts(page: &mut Page, state: &RunState) {
             blocker.map(ToString::to_string).unwrap_or_default(),
         ]
     };
-    match attempts {
+    match attempts[..] {
         [] => page.paragraph("None."),
         _ => page.table(
             ["Attempt", "Outcome", "Passing / failing", "Stated cause", "In the way"],
-            attempts.iter().map(row),
+            attempts.into_iter().map(row),
         ),
     };
 }

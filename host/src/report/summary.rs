@@ -47,7 +47,10 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     section(&mut page, "In the way", failures.into_iter().map(coded).collect());
     let waiting = state.attempts.last().filter(|_| !asked.is_empty());
     let waiting = waiting.map(|attempt| attempt.change.load(store)).transpose()?.unwrap_or_default();
-    reasons::write(&mut page, context, &asked, &waiting);
+    if !state.awaits_choice() {
+        reasons::write(&mut page, context, &asked, &waiting);
+    }
+    super::candidates::write(&mut page, context)?;
     section(&mut page, "Worth a look", notable.into_iter().map(coded).chain(left_open(context)).collect());
     tests(&mut page, context);
     section(&mut page, "Root cause", facts::shown_causes(state, store));
@@ -148,7 +151,7 @@ fn describe(page: &mut Page, context: &ReportContext<'_>, change: &Change) {
 
 fn details(page: &mut Page, context: &ReportContext<'_>, change: &Change, routine: &[&Finding]) {
     let ReportContext { state, result, .. } = *context;
-    if context.needs_person() && !change.is_empty() {
+    if context.needs_person() && !change.is_empty() && !state.awaits_choice() {
         page.folded("Diff", |page| {
             let diff = context.shown(change);
             page.block("diff", &diff[..diff.floor_char_boundary(DIFF_BYTES)]);
@@ -161,7 +164,9 @@ fn details(page: &mut Page, context: &ReportContext<'_>, change: &Change, routin
     if context.needs_person() && facts::tried(state) != Some(Tried::Holds) {
         page.folded("Diagnosis", |page| diagnosis(page, context));
     }
-    if state.attempts.len() > 1 || (is_repairers && context.needs_person() && !state.attempts.is_empty()) {
+    if state.all_attempts().len() > 1
+        || (is_repairers && context.needs_person() && !state.attempts.is_empty())
+    {
         page.folded("Attempts", |page| super::state::attempts(page, state));
     }
     if !facts::evidence(state).is_empty() {

@@ -3,7 +3,8 @@
 use mendgate_engine::{RunState, Status, TestKind, Trigger, codes};
 
 use super::{ReportContext, counted};
-use crate::facts::{Tried, subject, tried};
+use crate::comparison::replaced_change;
+use crate::facts::{APPLY_CHOICE, CHOOSE, Tried, subject, tried};
 use crate::origin::Origin;
 
 /// The status as a heading, and what it means in any run.
@@ -113,6 +114,8 @@ pub(super) fn advice<'a>(context: &ReportContext<'a>) -> &'a str {
     let is_replay = Origin::of(&state.task).is_ok_and(|origin| origin.replayed.is_some());
     match result.status {
         _ if is_replay => &result.next,
+        Status::Handoff if state.awaits_choice() => CHOOSE,
+        Status::Verified if replaced_change(state).is_some() && !result.applied => APPLY_CHOICE,
         Status::Verified | Status::Passed => "Review it as usual; nothing here stands in the way of merging.",
         Status::Rejected if is_final => "Do not merge it: mend what is listed below.",
         Status::Handoff if is_final && is_about_a_change && tried(state) == Some(Tried::Fails) => {

@@ -38,8 +38,14 @@ pub(super) fn page(context: &ReportContext<'_>, attempt: &Attempt) -> String {
         || WAITING.to_owned(),
         |judgement| format!("Outcome: {}.", fate(context.state, judgement.verdict)),
     ));
-    let findings = judgement.map_or(&context.result.findings, |judgement| &judgement.findings);
-    let evidence = judgement.map_or(crate::facts::evidence(context.state), |judgement| &judgement.evidence);
+    let (findings, evidence): (&[_], &[_]) = match judgement {
+        Some(judgement) => (&judgement.findings, &judgement.evidence),
+        None if context.state.open_attempt() == Some(attempt) => {
+            (&context.result.findings, crate::facts::evidence(context.state))
+        }
+        // It is another candidate's, of which the run's own findings say nothing.
+        None => (&[], &[]),
+    };
     let points = points_of(context, evidence, findings);
     let others = other_findings(&points, findings);
     for point in points {

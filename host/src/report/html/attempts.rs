@@ -5,6 +5,7 @@ use mendgate_engine::{Attempt, Fault, RunState, Verdict};
 use super::diff::{self, Marks};
 use super::markup::Html;
 use crate::report::ReportContext;
+use crate::report::state::numbered;
 use crate::report::verifier::fate;
 
 /// Once the attempts fill this much of the page, older ones get a line each.
@@ -17,12 +18,15 @@ pub(super) fn write(html: &mut Html<'_>, context: &ReportContext<'_>) -> Result<
     let full = html.size() + PAGE_BYTES;
     let mut read = 0;
     let checkpoint = state.checkpoint().filter(|_| state.proof().is_none()).map(|best| best.iteration);
-    for (age, attempt) in state.attempts.iter().rev().enumerate() {
-        let is_open = age == 0 || checkpoint == Some(attempt.iteration);
+    for attempt in state.all_attempts().into_iter().rev() {
+        let is_last = state.attempts.last().is_some_and(|last| last.iteration == attempt.iteration);
+        let is_on_offer =
+            state.awaits_choice() && attempt.judgement.as_ref().is_some_and(|it| it.proof.is_some());
+        let is_open = is_last || is_on_offer || checkpoint == Some(attempt.iteration);
         html.markup(if is_open { "\n<details class=attempt open>" } else { "\n<details class=attempt>" });
         html.tag("summary", |html| summary(html, state, attempt));
         if is_open || (html.size() < full && read < READ_BYTES) {
-            read += details(html, context, attempt, age == 0)?;
+            read += details(html, context, attempt, is_last)?;
         } else {
             let note = format!("`iterations/iter-{:02}/` has its diff and its findings.", attempt.iteration);
             html.prose("p class=quiet", &note);
@@ -40,7 +44,7 @@ fn summary(html: &mut Html<'_>, state: &RunState, attempt: &Attempt) {
         None => "b class='tag warn'",
         Some(_) => "b class=tag",
     };
-    html.text("b", &format!("Attempt {}", attempt.iteration)).markup(" ");
+    html.text("b", &format!("Attempt {}", numbered(state, attempt))).markup(" ");
     html.text(tag, verdict.map_or("no verdict yet", |verdict| fate(state, verdict)));
 }
 
@@ -66,6 +70,7 @@ fn details(
     // The triggers that stop a run are in its result, and in no judgement.
     let findings = match judgement {
         Some(judgement) if !is_last => &judgement.findings,
+        None if !is_last => &Vec::new(),
         _ => &context.result.findings,
     };
     if !is_last {

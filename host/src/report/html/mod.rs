@@ -1,6 +1,7 @@
 //! `report.html`: a whole run on one page, with no script and no request.
 
 mod attempts;
+mod candidates;
 mod chart;
 mod decisions;
 mod diff;
@@ -45,13 +46,16 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     if plan_leads {
         plans(&mut html, context, &origin);
     }
+    if let Some(comparison) = &result.comparison {
+        html.section("candidates", "Candidates", |html| candidates::write(html, comparison, state.task.mode));
+    }
     let heading = if points.len() == POINTS.len() { "The seven points" } else { "Checks" };
     html.section("proof", heading, |html| points::write(html, &points));
     other_findings(&mut html, context, &points);
     if let Some(baseline) = &state.baseline {
         html.section("tests", "Tests by attempt", |html| chart::write(html, state, baseline));
     }
-    if !state.attempts.is_empty() {
+    if !state.all_attempts().is_empty() {
         let mut written = Ok(());
         html.section("attempts", "Attempts", |html| written = attempts::write(html, context));
         written?;
