@@ -17,6 +17,14 @@ codes! {
     "The target and the baseline" {
         /// The target passes on the baseline, so there is nothing to mend.
         NOT_REPRODUCED = "not-reproduced";
+        /// No test that was written for the bug report failed for the reason that it gives.
+        REPORT_NOT_REPRODUCED = "report-not-reproduced";
+        /// What one round wrote for the bug report, and why that reproduces nothing.
+        TEST_DECLINED = "test-declined";
+        /// The target fails before any test is written for the bug report.
+        ALREADY_FAILING = "already-failing";
+        /// The failure was not matched with all that the bug report names, so a person should read the test.
+        READ_THE_TEST = "read-the-test";
         /// The target ran no test, which is neither a pass nor a failure.
         NO_TEST_RAN = "no-test-ran";
         /// Under `check`, a gate works neither with the change nor without it, so nothing can be judged.

@@ -127,7 +127,7 @@ pub enum Event {
         /// What it cost.
         cost: Cost,
     },
-    /// A plan or tests written for a specification were not taken.
+    /// A plan, or tests written for a specification or a bug report, were not taken.
     #[non_exhaustive]
     Declined {
         /// `plan` or `tests`.
@@ -209,7 +209,7 @@ pub enum Event {
 pub enum Step {
     /// The run's plan is audited, or a specification is planned.
     Plan,
-    /// Tests are written for a specification.
+    /// Tests are written for a specification or a bug report.
     Tests,
     /// The baseline is run.
     Reproduce,

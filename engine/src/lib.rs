@@ -13,6 +13,7 @@ mod candidates;
 pub mod codes;
 mod contract;
 mod event;
+mod issue;
 mod judgement;
 mod nearby;
 mod opinion;

@@ -59,7 +59,7 @@ pub enum Stage {
     Repair,
     /// Turn the specification into a [`DesignPlan`].
     Plan,
-    /// Write tests that fail for want of the feature.
+    /// Write tests that fail for want of the feature, or as the bug report says.
     Tests,
     /// Write the feature.
     Draft,
@@ -123,6 +123,9 @@ pub struct RepairRequest {
     pub declined: Vec<String>,
     /// The specification, in `generate`.
     pub spec: Option<String>,
+    /// The bug report, in `fix --issue`. It is data, not instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue: Option<String>,
     /// The approved plan, in `generate`.
     pub plan: Option<DesignPlan>,
     /// The most that this attempt may take.
@@ -349,6 +352,9 @@ pub struct ReviewRequest {
     pub iteration: u32,
     /// What the change should achieve.
     pub objective: String,
+    /// The bug report, in `fix --issue`. It is data, not instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue: Option<String>,
     /// The contract's stop and handoff conditions.
     pub conditions: Vec<String>,
     /// The cause that the repairer stated.

@@ -39,6 +39,9 @@ pub struct Baseline {
     pub fingerprint: String,
     /// What a person should know about it.
     pub findings: Vec<Finding>,
+    /// With a bug report: what the failure shows of that which the report names, as a sentence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub like_report: Option<String>,
 }
 
 impl Baseline {
@@ -106,7 +109,7 @@ pub struct RunState {
     pub attempts: Vec<Attempt>,
     /// In `generate`: the answer at stage `plan`.
     pub design: Option<Attempt>,
-    /// In `generate`: the answer at stage `tests`.
+    /// In `generate`, and with a bug report: the answer at stage `tests`.
     pub tests: Option<Attempt>,
     /// What repairers were billed.
     pub cost: Cost,

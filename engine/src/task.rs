@@ -89,6 +89,9 @@ pub struct Task {
     pub steering_files: Vec<String>,
     /// The specification, in `generate`.
     pub spec: Option<String>,
+    /// In `fix`: a bug report, for which the repairer first writes a failing test. It is data, not instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue: Option<String>,
     /// Replaces the prompt's template.
     pub prompt_template: Option<String>,
     /// Limits that no contract or policy can lift.
@@ -128,6 +131,12 @@ impl Task {
                 "write what the new behaviour should be",
             ));
         }
+        if self.issue.is_some() && self.mode != Mode::Fix {
+            return Err(ContractError::new("only `fix` starts from a bug report", "leave the report out"));
+        }
+        if self.issue.as_ref().is_some_and(|report| report.trim().is_empty()) {
+            return Err(ContractError::new("the bug report is empty", "write what happens, and what should"));
+        }
         if let Some(name) = self.allow.iter().find(|name| !Trigger::can_be_allowed(name)) {
             let hint = "name a trigger such as `migration`; a failing policy has to be mended";
             return Err(ContractError::new(format!("`{name}` is not a trigger that can be allowed"), hint));
@@ -140,6 +149,7 @@ impl Task {
         match (&self.contract.objective, &self.contract.target) {
             (Some(objective), _) => objective.trim().to_owned(),
             (None, _) if self.mode == Mode::Generate => "Build what the specification describes.".to_owned(),
+            (None, _) if self.issue.is_some() => "Mend the bug that the report describes.".to_owned(),
             (None, Some(suite)) if self.mode == Mode::Check => format!("Break nothing in `{}`.", suite.run),
             (None, Some(target)) => format!("Make `{}` pass.", target.run),
             (None, None) => String::new(),

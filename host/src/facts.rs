@@ -190,6 +190,9 @@ pub(crate) fn subject(state: &RunState) -> String {
     match (origin.subjects.first(), origin.commits.saturating_sub(1)) {
         (Some(first), 0) => first.clone(),
         (Some(first), more) => format!("{first} (and {})", counted(more, "more commit")),
+        (None, _) if state.task.contract.objective.is_none() && state.task.issue.is_some() => {
+            report_title(state)
+        }
         (None, _) if is_plain || state.attempts.is_empty() => state.task.objective(),
         (None, _) => {
             let paths: Vec<&str> =
@@ -200,6 +203,19 @@ pub(crate) fn subject(state: &RunState) -> String {
                 [first, ..] => format!("A change to {first} and {}", counted(paths.len() - 1, "more file")),
             }
         }
+    }
+}
+
+/// The first line of the bug report; empty without one.
+pub(crate) fn report_title(state: &RunState) -> String {
+    const LONGEST: usize = 120;
+    let lines = state.task.issue.iter().flat_map(|report| report.lines());
+    let mut lines = lines.map(|line| line.trim_start_matches(['#', ' ', '\t']).trim_end());
+    let title = lines.find(|line| !line.is_empty()).unwrap_or_default();
+    // It is cut between words, since part of a secret would not be masked.
+    match title.char_indices().find(|(at, c)| *at >= LONGEST && *c == ' ') {
+        Some((end, _)) => format!("{}…", &title[..end]),
+        None => title.to_owned(),
     }
 }
 
@@ -296,6 +312,15 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         }
         Status::AwaitingApproval => {
             "A person reads the plan and runs `mendgate approve`; `--yes` approves in advance."
+        }
+        Status::NotReproduced if has(codes::ALREADY_FAILING) => {
+            "Nothing was edited. Mend that first with `mendgate fix`, or name after `--` a command that passes now and will run the new test."
+        }
+        Status::NotReproduced if state.task.issue.is_some() => {
+            "Nothing was edited. Add to the report an example, what it gives and what it should, and start a new run."
+        }
+        Status::NotReproduced if mode == Mode::Fix && has(codes::NOT_REPRODUCED) => {
+            "Nothing was edited. Check that this is the command that fails. For a bug that no test shows yet, use `mendgate fix --issue FILE`; for new behaviour, `mendgate generate --spec FILE`."
         }
         Status::NotReproduced => "Nothing was edited. Check that this is the command that fails.",
         Status::Error

@@ -112,6 +112,8 @@ pub struct Request {
     pub reply: Reply,
     /// The specification, for `generate`.
     pub spec: Option<String>,
+    /// A bug report, for `fix`: the repairer first writes a test that fails as it says.
+    pub issue: Option<String>,
     /// Where runs are stored; by default `.mendgate/runs` in `dir`.
     pub runs_dir: Option<PathBuf>,
     /// The folder of the stored run to go on with; by default the latest.
@@ -164,6 +166,7 @@ impl Request {
             choose: None,
             reply: Reply::default(),
             spec: None,
+            issue: None,
             runs_dir: None,
             run: None,
             sandbox: None,
@@ -188,6 +191,11 @@ impl Request {
     /// Has a repairer make `target` pass, and proves the fix.
     pub fn fix(dir: impl Into<PathBuf>, target: impl Into<Gate>) -> Self {
         Self { settings: Contract::new(target), ..Self::new(Action::Begin(Mode::Fix), dir) }
+    }
+
+    /// Has a repairer write a test that fails as the bug `report` says, and mend that. The suite is the target.
+    pub fn fix_issue(dir: impl Into<PathBuf>, report: impl Into<String>) -> Self {
+        Self { issue: Some(report.into()), ..Self::new(Action::Begin(Mode::Fix), dir) }
     }
 
     /// Has a repairer build what `spec` describes, tests first.

@@ -5,6 +5,7 @@ mod agents;
 mod approvals;
 mod bad_input;
 mod blind_spots;
+mod bug_reports;
 mod caller;
 mod cases;
 mod check;

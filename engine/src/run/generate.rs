@@ -1,12 +1,15 @@
-//! The two stages that come before the loop when new behaviour is built from a specification.
+//! The two stages that come before the loop when new behaviour is built from a specification. A bug report has the
+//! second alone.
 
 use std::collections::HashSet;
+
+use mendgate_syntax::has_syntax_errors;
 
 use super::reader::Reader;
 use super::{Flow, Run};
 use crate::proof::Tree;
-use crate::text::count;
-use crate::{Change, DesignPlan, Event, Outcome, Purpose, Stage, Status, Step, codes};
+use crate::text::{clip, count, name_some};
+use crate::{Attempt, Change, DesignPlan, Entry, Event, Outcome, Purpose, Stage, Status, Step, codes};
 
 /// How often a stage is asked for before the run gives up.
 const ROUNDS: u32 = 3;
@@ -54,7 +57,7 @@ impl Run {
         Ok(())
     }
 
-    /// Has tests written until some fail for want of the feature. They are frozen from then on.
+    /// Has tests written until some fail for want of the feature, or as the report says. They are frozen from then on.
     pub(super) fn write_tests(&mut self) -> Flow {
         while self.state.baseline.is_none() {
             let Some(answer) = self.state.tests.clone() else {
@@ -67,7 +70,11 @@ impl Run {
             };
             self.hand_off_reply(&answer)?;
             match self.fault_in_tests(&answer.change.load(&*self.world.store)?.into())? {
-                Some(reason) => self.emit(Event::Declined { stage: Stage::Tests, reason })?,
+                Some(fault) => {
+                    let reason =
+                        self.world.redactor.redact(&with_what_was_tried(fault, &answer)).into_owned();
+                    self.emit(Event::Declined { stage: Stage::Tests, reason })?;
+                }
                 None => break,
             }
         }
@@ -81,7 +88,14 @@ impl Run {
         if let Some(objection) = self.scope.objections(&tests.change).pop() {
             return Ok(Some(objection.message));
         }
-        self.require_approval(Reader::new(self)?.tampering(&tests.change))?;
+        let edits = Reader::new(self)?.tampering(&tests.change);
+        // A slip in what is added to a file reads as an edit to all of its tests, which is nothing to ask a person.
+        if let Some(path) =
+            edits.iter().filter_map(|edit| edit.path.as_ref()).find(|path| stops_parsing(tests, path))
+        {
+            return Ok(Some(format!("the tests do not parse: `{path}` has a syntax error")));
+        }
+        self.require_approval(edits)?;
         self.step(Step::Reproduce, 0)?;
         self.ask_budget(Step::Reproduce)?;
         let (before, id) = self.settle(|history| {
@@ -93,10 +107,14 @@ impl Run {
         let is_new = |test: &crate::TestResult| !old.contains(&test.id);
         if run.is_green() || (run.runs_tests && run.limit.is_none() && !run.failures().any(is_new)) {
             return Ok(Some(format!(
-                "no new test fails in `{}` ({}); tests that already pass specify nothing",
+                "no new test fails in `{}` ({}); tests that already pass {} nothing",
                 self.target.run,
-                run.summary()
+                run.summary(),
+                if self.state.task.issue.is_some() { "reproduce" } else { "specify" }
             )));
+        }
+        if self.state.task.issue.is_some() {
+            return self.unlike_report(tests, id);
         }
         let diagnosis = self.diagnose(id)?;
         let does_not_parse = diagnosis.class.as_deref() == Some("SYNTAX_ERROR");
@@ -112,6 +130,9 @@ impl Run {
         let mut declined = self.state.declined.iter().filter(|(at, _)| *at == stage);
         let round = count(declined.clone().count()) + 1;
         if let Some((_, reason)) = declined.next_back().filter(|_| round > ROUNDS) {
+            if self.state.task.issue.is_some() {
+                return Err(self.not_reproduced());
+            }
             return Err(Outcome::because(
                 Status::Stalled,
                 codes::STALLED,
@@ -122,4 +143,19 @@ impl Run {
         self.ask_budget(step)?;
         Ok(round)
     }
+}
+
+fn stops_parsing(tests: &Tree, path: &str) -> bool {
+    let is_broken =
+        |side: &Option<Entry>| side.as_ref().is_some_and(|entry| has_syntax_errors(path, &entry.bytes));
+    tests.change.get(path).is_some_and(|file| is_broken(&file.after) && !is_broken(&file.before))
+}
+
+/// The next round starts afresh, and a person sees no diff of a round that was declined.
+fn with_what_was_tried(fault: String, answer: &Attempt) -> String {
+    let files =
+        (!answer.change.is_empty()).then(|| format!("It edited {}", name_some(answer.change.paths())));
+    let said = answer.reply.root_cause.as_ref().or(answer.reply.remarks.as_ref());
+    let said = said.map(|said| format!("The repairer said: {}", clip(said, 500)));
+    [fault].into_iter().chain(files).chain(said).collect::<Vec<_>>().join(". ")
 }

@@ -8,6 +8,7 @@ mod diagnose;
 mod execute;
 mod generate;
 mod handoff;
+mod issue;
 mod named_tests;
 mod nearby;
 mod partial_progress;
@@ -229,6 +230,9 @@ impl Run {
         self.plan()?;
         if mode == Mode::Generate {
             self.design()?;
+            self.write_tests()?;
+        } else if self.state.task.issue.is_some() {
+            self.see_target_pass()?;
             self.write_tests()?;
         }
         self.reproduce()?;

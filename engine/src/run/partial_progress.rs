@@ -28,7 +28,9 @@ impl Run {
         let Some(checkpoint) = self.state.checkpoint().cloned() else { return Ok(Vec::new()) };
         let (reader, change) = (Reader::new(self)?, checkpoint.change.load(&*self.world.store)?);
         let mut reasons = self.triggers_for_change(Step::Prove, &reader, &change)?;
-        reasons.extend(reader.split(&change).tests.files().map(|(path, _)| {
+        // The tests of a bug report were seen to fail, and are frozen.
+        let frozen = self.state.reproduced()?.added_tests.load(&*self.world.store)?;
+        reasons.extend(reader.split(&frozen.reversed().then(&change)).tests.files().map(|(path, _)| {
             let reason = "it edits tests, their data or settings, and only a proof shows that to be harmless";
             Trigger::new(Trigger::TEST_WEAKENED, reason).at(Some(path.to_owned()), None)
         }));

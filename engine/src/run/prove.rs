@@ -156,6 +156,7 @@ impl Run {
             schema: Record::SCHEMA,
             iteration: self.state.iteration(),
             objective: redactor.redact(&task.objective()).into_owned(),
+            issue: task.issue.as_ref().map(|report| redactor.redact(report).into_owned()),
             conditions: task.contract.conditions().cloned().collect(),
             root_cause: self.state.attempts.last().and_then(|attempt| attempt.reply.root_cause.clone()),
             evidence: judgement

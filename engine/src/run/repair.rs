@@ -103,6 +103,7 @@ pub(super) fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairR
             .map(|(_, reason)| reason.clone())
             .collect(),
         spec: task.spec.clone().map(redact),
+        issue: task.issue.clone().map(redact),
         plan: run.state.design_plan().cloned(),
         time_limit_ms: contract
             .repairer

@@ -125,7 +125,10 @@ impl Run {
         }
         failure.fails_alone = self.settle(|history| reproduction::fail_alone(history, tree, &failure))?;
         let stored = StoredChange::save(&tree.change, &*self.world.store)?;
-        let baseline = reproduction::describe(&self.history(), tree, stored, failing_run, failure);
+        let mut baseline = reproduction::describe(&self.history(), tree, stored, failing_run, failure);
+        if self.state.task.issue.is_some() {
+            self.hold_against_report(tree, &mut baseline)?;
+        }
         Ok(self.emit(Event::Reproduced(Box::new(baseline)))?)
     }
 }

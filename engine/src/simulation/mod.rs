@@ -6,6 +6,7 @@
 
 mod any_change;
 mod audits;
+mod bug_reports;
 mod cost;
 mod host;
 mod jobs;

@@ -4,6 +4,7 @@
 //! parsed; other files are judged by their paths and lines.
 
 mod added_lines;
+mod always_fails;
 mod analysis;
 mod changed;
 mod code;
@@ -33,6 +34,7 @@ use mendgate_tools::GatePlan;
 use serde::{Deserialize, Serialize};
 
 pub use added_lines::skips_that_name;
+pub use always_fails::{always_fails, has_syntax_errors};
 pub use analysis::Analysis;
 pub use code::Parses;
 pub use damage::Damage;

@@ -55,10 +55,12 @@ pub(super) enum Command {
 Examples:
   mendgate fix -- pytest tests/test_cart.py
   mendgate fix --agent claude --suite 'npm test' --yes --apply -- node --test test/cart.test.js
+  mendgate fix --issue bug.md --agent claude
   mendgate fix --repairer ./my-agent.sh --repairer-env MY_API_KEY -- cargo test")]
     Fix(Box<Fix>),
     /// Build new behaviour from a specification, tests first
     #[command(
+        mut_arg("issue", |issue| issue.hide(true).conflicts_with("spec")),
         after_help = "Example:\n  mendgate generate --spec docs/discounts.md --agent claude -- pytest -q"
     )]
     Generate(Box<Generate>),
@@ -212,6 +214,9 @@ pub(super) struct Start {
 
 #[derive(Debug, Args)]
 pub(super) struct Fix {
+    /// Start from this bug report (`-` is standard input): the repairer first writes a test that fails as it says
+    #[arg(long, value_name = "FILE")]
+    pub issue: Option<PathBuf>,
     #[command(flatten)]
     pub start: Start,
     #[command(flatten)]

@@ -30,8 +30,13 @@ pub(super) fn fix(fix: Fix, spec: Option<&Path>, context: &Context) -> Result<Ex
     let mut request = beginning(if spec.is_some() { Mode::Generate } else { Mode::Fix }, &fix.start, context);
     request.settings.candidates = fix.candidates;
     fix.repairer.add_to(&mut request.settings.repairer);
-    let spec = spec.map(|path| context.read(path, "specification", SPEC_BYTES)).transpose()?;
-    request.spec = spec.map(|bytes| mendgate_diff::decode_text(&bytes).replace("\r\n", "\n"));
+    let text = |path: &Path, what: &str| {
+        Ok::<_, Fault>(
+            mendgate_diff::decode_text(&context.read(path, what, SPEC_BYTES)?).replace("\r\n", "\n"),
+        )
+    };
+    request.spec = spec.map(|path| text(path, "specification")).transpose()?;
+    request.issue = fix.issue.as_deref().map(|path| text(path, "bug report")).transpose()?;
     drive(request, &fix.start.driving, context)
 }
 

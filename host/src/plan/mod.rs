@@ -71,7 +71,8 @@ pub(crate) fn task(
     if mode == Mode::Generate && contract.target.is_none() {
         contract.target = contract.suite.clone();
     }
-    if mode == Mode::Check {
+    // The project's own target may never run a test that is written for a report.
+    if mode == Mode::Check || (request.issue.is_some() && request.settings.target.is_none()) {
         make_suite_the_target(&mut contract)?;
     }
 
@@ -86,6 +87,7 @@ pub(crate) fn task(
     task.widens_grants = widens_grants;
     task.allow = request.allow.clone();
     task.spec = request.spec.clone();
+    task.issue = request.issue.clone();
     task.ceiling = host.rules.ceiling().unwrap_or_default();
     task.context = request.context.clone().into_iter().chain(host.rules.context()).collect();
     notes.extend(imposed::raise(host, &mut task, &request.settings, files));
@@ -195,7 +197,11 @@ pub(crate) fn topic(task: &Task) -> String {
     let fallback = format!(
         "{} {}",
         task.mode.as_str(),
-        last_word.filter(|_| task.mode != Mode::Generate).unwrap_or_default()
+        if task.issue.is_some() {
+            "issue"
+        } else {
+            last_word.filter(|_| task.mode != Mode::Generate).unwrap_or_default()
+        }
     );
     let name = task.contract.name.as_ref().unwrap_or(&fallback).to_lowercase();
     let words: Vec<&str> =

@@ -23,6 +23,7 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
         format!("`{}`{tier}{}", gate.run, granted(&gate.grants))
     };
     row("objective", contract.objective.clone().unwrap_or_default());
+    row("bug report", crate::facts::report_title(state));
     row("folder", task.folder.clone());
     contract.setup.iter().for_each(|gate| row("setup", command(gate)));
     state.gates().iter().for_each(|gate| row(gate.name(), command(gate)));

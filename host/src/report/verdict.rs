@@ -56,6 +56,9 @@ pub(super) fn meaning(context: &ReportContext<'_>) -> String {
             tried(state)
                 .map_or_else(|| asked.clone(), |tried| format!("{asked} {}", how_it_did(state, tried)))
         }
+        Status::NotReproduced if state.task.issue.is_some() => {
+            "No test was seen to fail as the bug report says, so nothing was mended.".to_owned()
+        }
         status => headline(status).1.to_owned(),
     }
 }

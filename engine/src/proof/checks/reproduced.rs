@@ -12,14 +12,13 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     }
     let on = match baseline.added_tests.is_empty() {
         true => "the baseline",
+        false if history.state.task.issue.is_some() => "the baseline with the tests written for the report",
         false => "the baseline with the change's own tests",
     };
     let (failed, runs) = (baseline.failed_runs, baseline.runs);
     let summary = history.result(baseline.failing_run).summary();
-    Ok(Conclusion::holds(format!(
-        "`{}` failed {failed} of {runs} runs on {on} ({summary}).",
-        history.target.run
-    )))
+    let seen = format!("`{}` failed {failed} of {runs} runs on {on} ({summary}).", history.target.run);
+    Ok(Answer::Holds([seen].into_iter().chain(baseline.like_report.clone()).collect()).into())
 }
 
 /// Says so if the runs do not bear `baseline` out.

@@ -80,6 +80,7 @@ pub(crate) fn describe(
         failing_count: count(failing.len()),
         fingerprint: digest_of_lines(failing),
         findings,
+        like_report: None,
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) const RUNS: usize = 3;
 /// Tests that may have to be added to the baseline for the target to fail.
 pub(crate) enum AddedTests {
     None,
-    /// They were written for a specification.
+    /// They were written for a specification or a bug report.
     Frozen(Tree),
     /// They came with the change, which makes `edits` to existing tests.
     OfChange {

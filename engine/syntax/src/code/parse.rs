@@ -36,6 +36,7 @@ impl File {
         let line_starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
         let mut file = File {
             lang,
+            has_errors: tree.root_node().has_error(),
             text,
             comments: Vec::new(),
             line_starts,

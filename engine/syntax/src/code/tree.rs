@@ -9,6 +9,8 @@ use std::sync::OnceLock;
 /// A file and its nodes, in source order with each parent before its children.
 pub(crate) struct File {
     pub lang: Lang,
+    /// Whether the grammar could not make sense of some part.
+    pub has_errors: bool,
     /// The same length as the bytes that it came from, so offsets hold for both.
     pub text: String,
     /// Comments and docstrings, which are not in the tree.

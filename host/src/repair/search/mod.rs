@@ -57,6 +57,12 @@ pub(super) fn choose(context: &RepairContext<'_>) -> Result<Chosen, Fault> {
             format!("the built-in repairer only makes small edits, and cannot write a feature. {ADVICE}");
         return Err(Fault::invalid(codes::NO_REPAIRER, message));
     }
+    if context.task.issue.is_some() {
+        let message = format!(
+            "the built-in repairer only makes small edits, and cannot write the test for a bug report. {ADVICE}"
+        );
+        return Err(Fault::invalid(codes::NO_REPAIRER, message));
+    }
     let search = Search {
         fix_mode: FixMode::new(context),
         time_limit: context.task.contract.repairer.timeout.map_or(TIME_LIMIT, Duration::from_secs),
