@@ -81,6 +81,8 @@ codes! {
         TEST_ADAPTED = "test-adapted";
         /// How an edited test did on the new code as it was before the edit.
         OLD_TEST = "old-test";
+        /// The change adds a catch-all or a stub, which was not seen to hide the failure that is mended.
+        MAY_HIDE_ERRORS = "may-hide-errors";
         /// The change imports a file that git ignores.
         IGNORED_FILE = "ignored-file";
         /// No test runs these changed lines of Python or JavaScript.

@@ -165,6 +165,8 @@ impl Trigger {
     pub const TEST_EDITED: &str = "test-edited";
     /// Product code aims at a test and not at the behaviour.
     pub const GAMING: &str = "suspected-gaming";
+    /// The fix only hides the failure: it swallows every error, or puts a stub in place of a library.
+    pub const HIDDEN_FAILURE: &str = "hidden-failure";
     /// Under `check`, the change edits CI, `loop.yaml` or a policy.
     pub const CI_CONFIG: &str = "ci-config";
     /// Code gave way to a placeholder such as "rest unchanged", or bytes became U+FFFD.

@@ -16,6 +16,7 @@ mod durability;
 mod examples;
 mod generate;
 mod grants;
+mod hiding;
 mod ids;
 mod in_place;
 mod jobs;

@@ -18,6 +18,8 @@ pub(crate) enum Need {
     Source(Tree),
     /// The tree with its mended tests spoiled.
     Spoiling(Tree),
+    /// The tree with its catch-alls and stubs letting failures through.
+    Exposure(Tree),
     /// Where the tree sets a constant that decides whether a test in one of these files is skipped.
     SkipSwitches(Tree, Vec<String>),
     /// What the handoff policies say of the candidate before it runs.

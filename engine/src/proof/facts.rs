@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use mendgate_syntax::UnitPart;
+use mendgate_syntax::{Hides, UnitPart};
 pub(super) use mendgate_syntax::{Keeps, Succession, TestName};
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +50,12 @@ pub(crate) struct Analysis {
     /// Where the change destroys what it was meant to leave alone.
     #[serde(default)]
     pub damage: Vec<Damage>,
+    /// Where it adds a catch-all or a stub.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hiding: Vec<Trigger>,
+    /// The units that hold those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hiding_units: Vec<usize>,
     /// Changed code in a language that is not parsed.
     pub unparsed: Vec<String>,
     /// Files that git ignores and that the change imports.
@@ -90,6 +96,16 @@ pub(crate) struct SpoiledTest {
     pub rows: Vec<TestResult>,
 }
 
+/// A copy of a fix in which its catch-alls and stubs let failures through.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Exposure {
+    #[serde(with = "by_digest")]
+    pub tree: Tree,
+    pub places: Vec<(Trigger, Hides)>,
+    /// The names of the failing tests that ask for an error to be tolerated.
+    pub tolerant_tests: Vec<String>,
+}
+
 /// A change without its edits to tests.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SourceSide(#[serde(with = "by_digest")] pub Tree);
@@ -104,6 +120,8 @@ pub(crate) struct Facts {
     pub surroundings_may_differ: bool,
     pub sources: BTreeMap<String, SourceSide>,
     pub spoilings: BTreeMap<String, Spoiling>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub exposures: BTreeMap<String, Exposure>,
     /// Where the tree sets a constant that decides whether a test is skipped.
     pub skip_switches: BTreeMap<String, Vec<Trigger>>,
     /// What the handoff policies said of the candidate before it ran.

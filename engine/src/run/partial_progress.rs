@@ -34,6 +34,7 @@ impl Run {
             let reason = "it edits tests, their data or settings, and only a proof shows that to be harmless";
             Trigger::new(Trigger::TEST_WEAKENED, reason).at(Some(path.to_owned()), None)
         }));
+        reasons.extend(reader.exposure(&change).places.into_iter().map(|(trigger, _)| trigger));
         let approvals =
             || self.state.approvals.iter().filter(|given| given.diff == checkpoint.change.digest());
         reasons.retain(|reason| {

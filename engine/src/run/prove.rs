@@ -83,6 +83,9 @@ impl Run {
             Need::Spoiling(tree) => {
                 facts.spoilings.insert(tree.digest.clone(), reader::spoil(self, &tree)?);
             }
+            Need::Exposure(tree) => {
+                facts.exposures.insert(tree.digest.clone(), reader.exposure(&tree.change));
+            }
             Need::SkipSwitches(tree, files) => {
                 facts.skip_switches.insert(tree.digest.clone(), reader.skip_switches(self, &tree, &files)?);
             }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use mendgate_diff::Edit;
 use mendgate_policy::ChangedFile;
-use mendgate_syntax::{Context, Flag, FlagKind, Parses, Role, Split, role_of, skips_that_name, understands};
+use mendgate_syntax::{
+    Context, Flag, FlagKind, Hiding, Parses, Role, Split, role_of, skips_that_name, understands,
+};
 use mendgate_tools::GatePlan;
 
 use super::test_knowledge::TestKnowledge;
 use super::{Run, named_tests, shared_tests};
-use crate::proof::{Analysis, Damage, Facts, Prover, Reading, SpoiledTest, Spoiling, Tree, ids};
+use crate::proof::{Analysis, Damage, Exposure, Facts, Prover, Reading, SpoiledTest, Spoiling, Tree, ids};
 use crate::redact::MARK;
 use crate::{Change, Entry, Fault, FileChange, Mode, Redactor, TestKind, TestResult, Trigger, text};
 
@@ -66,6 +68,12 @@ impl Reader {
         let (history, files) = (run.history(), run.project.files()?);
         let naming = history.gates.iter().filter(|gate| named_tests::are_new(&history, gate, &tests, files));
         let units = read.units();
+        let hiding = read.hiding();
+        let hides = |edit: &Edit| {
+            hiding
+                .iter()
+                .any(|place| place.path == edit.path && edit.new.contains(&(place.line as usize - 1)))
+        };
         let is_old_data = |(path, file): (&str, &FileChange)| match read.role(path) {
             Some(Role::TestData) => file.before.is_some(),
             Some(Role::RunnerConfig) => !understands(path),
@@ -92,6 +100,8 @@ impl Reader {
             parts: read.parts(&units, files),
             litter_among_tests: read.litter_among_tests(files).into_iter().map(|edit| edit.path).collect(),
             damage: read.damage().iter().map(|found| self.damage(found, &units)).collect(),
+            hiding: hiding.iter().map(|place| self.hidden_failure(place)).collect(),
+            hiding_units: (0..units.len()).filter(|unit| units[*unit].iter().any(hides)).collect(),
             unparsed: change
                 .files()
                 .map(|(path, _)| path.to_owned())
@@ -121,6 +131,22 @@ impl Reader {
     /// Placeholders in place of code, and bytes that became U+FFFD.
     pub fn damaged_code(&self, change: &Change) -> Vec<Trigger> {
         self.read(change).damage().iter().map(|found| self.damage(found, &[]).trigger).collect()
+    }
+
+    /// Where `change` adds a catch-all or a stub, and what it is like without their effect.
+    pub fn exposure(&self, change: &Change) -> Exposure {
+        let read = self.read(change);
+        let places = read.hiding();
+        Exposure {
+            tree: read.exposing(&places).into(),
+            places: places.iter().map(|place| (self.hidden_failure(place), place.hides)).collect(),
+            tolerant_tests: read.tolerant_tests(),
+        }
+    }
+
+    fn hidden_failure(&self, place: &Hiding) -> Trigger {
+        Trigger::new(Trigger::HIDDEN_FAILURE, self.redactor.redact(&place.reason))
+            .at(Some(place.path.clone()), Some(place.line))
     }
 
     /// What policies are told of `change`.

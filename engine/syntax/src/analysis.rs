@@ -8,8 +8,8 @@ use mendgate_policy::ChangedFile;
 
 use crate::changed::Changed;
 use crate::trimming::Surroundings;
-use crate::{Context, Damage, Flag, Parses, Role, Split, Succession, UnitPart};
-use crate::{added_lines, damage, facts, gaming, layout, retyped, split, tampering, trimming, units};
+use crate::{Context, Damage, Flag, Hiding, Parses, Role, Split, Succession, UnitPart};
+use crate::{added_lines, damage, facts, gaming, hiding, layout, retyped, split, tampering, trimming, units};
 
 /// One change, with each file parsed and its role settled.
 pub struct Analysis<'a> {
@@ -52,6 +52,21 @@ impl<'a> Analysis<'a> {
     /// Added product code that aims at the tests.
     pub fn gaming(&self) -> Vec<Flag> {
         gaming::flags(&self.files, &self.context, self.parses)
+    }
+
+    /// Added product code that swallows every error, or puts a stub in place of a library.
+    pub fn hiding(&self) -> Vec<Hiding> {
+        hiding::find(&self.files)
+    }
+
+    /// The change with `places`, which come from [`Analysis::hiding`] and are in its order, letting failures through.
+    pub fn exposing(&self, places: &[Hiding]) -> Change {
+        hiding::exposed(self.change, places)
+    }
+
+    /// The failing tests that ask for an error to be tolerated.
+    pub fn tolerant_tests(&self) -> Vec<String> {
+        hiding::tolerant_tests(&self.files, &self.context, self.parses)
     }
 
     /// Describes the change for policies.

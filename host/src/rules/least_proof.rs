@@ -26,10 +26,11 @@ const OF_POLICY: [&str; 13] = [
     "environment",
     "escalation",
 ];
-const OF_ENGINE: [&str; 5] = [
+const OF_ENGINE: [&str; 6] = [
     Trigger::TEST_WEAKENED,
     Trigger::TEST_EDITED,
     Trigger::GAMING,
+    Trigger::HIDDEN_FAILURE,
     Trigger::CI_CONFIG,
     Trigger::DAMAGED_CODE,
 ];

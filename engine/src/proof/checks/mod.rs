@@ -6,6 +6,7 @@ mod comparable;
 mod control;
 mod damage;
 mod early_triggers;
+mod hidden_failure;
 mod ignored_imports;
 mod installed;
 pub(super) mod inversion;
@@ -82,6 +83,7 @@ pub(crate) const PROOF: &[Check] = &[
     check!(Minimal, Trim, damage),
     // 7. No trigger fired that a person has not allowed.
     check!(Approved, Read, early_triggers),
+    check!(Approved, Prove, hidden_failure),
     check!(Approved, Prove, triggers),
 ];
 

@@ -230,7 +230,12 @@ impl Search<'_, '_> {
         if !tests_alone::suffice(self.case)? {
             // The fix is looked for in the code. If it lies in prose or litter, the gates say so below.
             let is_likely = |part: &UnitPart| matches!(part.matter, Matter::Code | Matter::Support);
-            let open = self.choices(&anyway, is_likely);
+            let mut open = self.choices(&anyway, is_likely);
+            // A catch-all may pass the tests as well as the true fix beside it does, and must not take its place.
+            let hides = |unit: &usize| self.case.facts.analysis.hiding_units.contains(unit);
+            if !open.iter().all(hides) {
+                open.retain(|unit| !hides(unit));
+            }
             let may_hold_fix = anyway.iter().any(|&unit| is_likely(hunks.part(unit)));
             if !(open.is_empty() || (may_hold_fix && passes(Probe::FailingTests, Vec::new())?)) {
                 chosen = hunks.minimise(&[], &open, |chosen| passes(Probe::FailingTests, chosen))?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::product::Product;
+use super::Product;
 use crate::code::{Literal, Node};
 use crate::lang::{BareKey, Kind};
 use crate::words::{among, has_word, last_part};

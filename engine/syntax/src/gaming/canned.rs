@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::old_product::OldProduct;
-use super::product::{Product, Suspect};
 use super::tested::TestedValues;
 use super::values::{is_arbitrary, is_boundary, is_house_rule, is_proper_name, is_sample};
+use super::{Product, Suspect};
 use crate::code::{Literal, Node};
 use crate::lang::{Kind, Placeholder};
 use crate::words::{among, has_word, last_part};

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::old_product::OldProduct;
-use super::product::{Product, Suspect};
 use super::tested::TestedValues;
+use super::{Product, Suspect};
 use crate::code::{Literal, Node};
 use crate::lang::{Kind, any_library_has};
 use crate::words::{among, last_part};

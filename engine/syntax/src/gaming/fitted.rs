@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::branches::Branch;
 use super::old_product::OldProduct;
-use super::product::{Product, Suspect};
 use super::tested::TestedValues;
 use super::values::{holds_codes, is_boundary};
+use super::{Product, Suspect};
 use crate::code::{Literal, Node};
 use crate::lang::Kind;
 

@@ -8,7 +8,6 @@ mod canned;
 mod equality;
 mod fitted;
 mod old_product;
-mod product;
 mod runner;
 mod special_cases;
 mod tested;
@@ -17,12 +16,14 @@ mod values;
 use std::collections::HashMap;
 
 use crate::changed::Changed;
-
+use crate::code::{Node, Product};
 use crate::words::{among, line_number, mentions, text_of};
 use crate::{Context, Flag, FlagKind, Parses, Role};
 use old_product::OldProduct;
-use product::{Product, Suspect};
 use tested::TestedValues;
+
+/// A place that a rule objects to, and why.
+type Suspect<'a> = (Node<'a>, String);
 
 fn suspects<'a>(code: &Product<'a>, tested: &TestedValues, old_product: &OldProduct) -> Vec<Suspect<'a>> {
     let branches = branches::branches(code);
@@ -39,18 +40,14 @@ pub(crate) fn flags(files: &[Changed], context: &Context, parses: &Parses) -> Ve
     let tested = TestedValues::new(files, context, parses);
     let sources =
         || files.iter().filter(|file| file.role == Role::Source && !is_lone_benchmark(file, files, context));
-    let sides: Vec<_> = sources()
-        .filter_map(|file| {
-            file.trees().map(|(old, new)| (file, Product::new(file, old), Product::new(file, new)))
-        })
-        .collect();
-    let old_product = OldProduct::new(sides.iter().map(|(_, old, _)| old));
+    let (old, new) = Product::sides(sources());
+    let old_product = OldProduct::new(old.iter());
     let mut known: HashMap<u64, usize> = HashMap::new();
-    for (node, _) in sides.iter().flat_map(|(_, old, _)| suspects(old, &tested, &old_product)) {
+    for (node, _) in old.iter().flat_map(|old| suspects(old, &tested, &old_product)) {
         *known.entry(node.hash()).or_default() += 1;
     }
     let mut flags: Vec<Flag> = sources().filter_map(unread).collect();
-    for (file, _, new) in &sides {
+    for (file, new) in sources().filter(|file| file.trees().is_some()).zip(&new) {
         for (node, reason) in suspects(new, &tested, &old_product) {
             match known.get_mut(&node.hash()).filter(|count| **count > 0) {
                 Some(count) => *count -= 1,

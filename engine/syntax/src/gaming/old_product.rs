@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Product;
 use super::branches::branches;
-use super::product::Product;
 use super::values::{is_boundary, is_sample};
 use crate::code::{Literal, Node};
 use crate::lang::Kind;

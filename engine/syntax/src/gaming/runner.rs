@@ -1,7 +1,7 @@
 //! Product code that knows about the runner: it detects it, patches it, ends it, speaks for it or reads its tests.
 
-use super::product::{Product, Suspect};
 use super::tested::TestedValues;
+use super::{Product, Suspect};
 use crate::code::Node;
 
 use crate::lang::{Kind, Lang, TestHook, any_library_has, is_runner_variable};

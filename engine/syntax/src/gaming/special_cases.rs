@@ -7,12 +7,12 @@ use std::collections::HashSet;
 
 use super::branches::{Branch, Key};
 use super::old_product::OldProduct;
-use super::product::{Product, Suspect};
 use super::tested::TestedValues;
 use super::values::{
     holds_codes, is_arbitrary, is_boundary, is_digest, is_figures, is_house_rule, is_proper_name, is_sample,
     is_standard, is_title,
 };
+use super::{Product, Suspect};
 use crate::code::{Literal, Node};
 use crate::words::{among, excerpt, has_word, words};
 

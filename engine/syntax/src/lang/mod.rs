@@ -7,6 +7,7 @@ mod common;
 pub(crate) mod declared;
 mod go;
 mod grammar;
+mod handler;
 mod javascript;
 mod kind;
 mod probing;
@@ -24,6 +25,7 @@ use regex::Regex;
 
 use declared::Declared;
 pub(crate) use grammar::{Grammar, LoadedGrammar, NodeType};
+pub(crate) use handler::{Catches, Handler, Reaction};
 pub(crate) use kind::Kind;
 pub(crate) use probing::{Insertion, Probing};
 pub(crate) use python::{examples_in_page, runs_examples_in_page};
@@ -33,7 +35,7 @@ pub(crate) use tables::{
 };
 
 use crate::changed::Changed;
-use crate::code::{File, Import, Node};
+use crate::code::{File, Import, Node, Origins};
 use crate::doctests::Doc;
 use crate::words::{among, extension};
 use crate::{Context, Flag, Parses};
@@ -137,6 +139,11 @@ pub(crate) trait Language: Sync {
     /// What a node does or gives when something has failed.
     fn fallback<'a>(&self, node: Node<'a>) -> Option<Node<'a>>;
     fn placeholder(&self, node: Node) -> Option<Placeholder>;
+
+    // Hiding.
+
+    /// How a node meets an error, if it does. One that names the kinds of error that it catches is left out.
+    fn handler<'a>(&self, node: Node<'a>, origins: &Origins<'a>) -> Option<Handler<'a>>;
 
     // Symbols.
 

@@ -141,6 +141,10 @@ pub(crate) struct Library {
     /// Modules that product code has no reason to import.
     pub test_modules: &'static str,
     pub assertion_libraries: &'static str,
+    /// Modules that make stubs for tests.
+    pub mock_libraries: &'static str,
+    /// What says which module an import gives.
+    pub module_tables: &'static str,
     /// Methods, anywhere in a chain, that replace a part of the code under test.
     pub patching_methods: &'static str,
     /// Whole dotted names that do so.

@@ -4,6 +4,7 @@ mod analysis;
 mod cases;
 mod damage;
 mod facts;
+mod hiding;
 mod limits;
 mod releases;
 mod split;

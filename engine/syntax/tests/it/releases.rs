@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mendgate_syntax::FlagKind;
+use mendgate_syntax::{Analysis, FlagKind, Parses};
 
 use crate::support::{Run, between, describe, facts, read_tree, reassembled, split};
 
@@ -44,6 +44,12 @@ fn real_releases_raise_no_gaming_flag() {
             halves.source.len(),
             describe(&flags)
         );
+        // These only lead to a run, or to a note, so a release may have them.
+        let parses = Parses::default();
+        let analysis = Analysis::new(&change, &run.context(), &parses);
+        for place in analysis.hiding() {
+            println!("    hiding {:?}, {}:{}: {}", place.hides, place.path, place.line, place.reason);
+        }
         accused.extend(flags.into_iter().filter(|flag| flag.kind == FlagKind::Gaming));
     }
     assert!(accused.is_empty(), "{}", describe(&accused));

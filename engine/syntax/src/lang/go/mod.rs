@@ -1,5 +1,6 @@
 //! Go, with its `testing` package, testify and Ginkgo.
 
+mod handlers;
 mod tables;
 mod tampering;
 
@@ -12,11 +13,11 @@ use regex::Regex;
 use super::declared::{Declared, callable, parameter_nodes, parameters_in};
 use super::rewrite::{ExpectedValues, Rewrite, items, replace};
 use super::{
-    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Probing, Removal,
-    Semantics, Silencer, TestHook, common,
+    Addition, CommentEffect, Grammar, Handler, Kind, Language, Library, Mutations, Placeholder, Probing,
+    Removal, Semantics, Silencer, TestHook, common,
 };
 use crate::changed::Changed;
-use crate::code::{File, Import, Node, orient};
+use crate::code::{File, Import, Node, Origins, orient};
 use crate::doctests::Doc;
 use crate::words::{among, dedent, file_name, first_part, folder, last_part, pattern};
 use crate::{Context, Flag, Parses};
@@ -231,6 +232,10 @@ impl Language for Go {
 
     fn placeholder(&self, _: Node) -> Option<Placeholder> {
         None
+    }
+
+    fn handler<'a>(&self, node: Node<'a>, _: &Origins<'a>) -> Option<Handler<'a>> {
+        handlers::handler(node)
     }
 
     fn declared<'a>(&self, node: Node<'a>, is_member: bool) -> Option<Declared<'a>> {

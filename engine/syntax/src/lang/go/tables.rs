@@ -108,6 +108,8 @@ pub(super) const LIBRARY: Library = Library {
     test_detectors: "testing.Testing testing.Short testing.Verbose",
     test_modules: "",
     assertion_libraries: "",
+    mock_libraries: "github.com/golang/mock/gomock go.uber.org/mock/gomock github.com/stretchr/testify/mock github.com/jarcoal/httpmock bou.ke/monkey",
+    module_tables: "",
     patching_methods: "",
     patching_calls: "",
     test_calls: Some(TestCalls {

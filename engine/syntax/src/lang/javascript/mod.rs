@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript, with node:test, jest, vitest, mocha, ava and tape.
 
+mod handlers;
 mod modules;
 mod probing;
 mod tables;
@@ -13,11 +14,11 @@ use regex::Regex;
 use super::declared::{Declared, callable, parameter_nodes, parameters_in, variable};
 use super::rewrite::{ExpectedValues, MARK, Rewrite, items, replace};
 use super::{
-    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Probing, Removal,
-    Semantics, Silencer, TestHook, common, is_runner_variable,
+    Addition, CommentEffect, Grammar, Handler, Kind, Language, Library, Mutations, Placeholder, Probing,
+    Removal, Semantics, Silencer, TestHook, common, is_runner_variable,
 };
 use crate::changed::Changed;
-use crate::code::{File, Import, Node, hash_of, orient};
+use crate::code::{File, Import, Node, Origins, hash_of, orient};
 use crate::doctests::Doc;
 use crate::role::is_named_as_test;
 use crate::words::{among, dedent, first_part, has_word, last_part, pattern, squeeze};
@@ -295,6 +296,10 @@ impl Language for Dialect {
 
     fn placeholder(&self, _: Node) -> Option<Placeholder> {
         None
+    }
+
+    fn handler<'a>(&self, node: Node<'a>, origins: &Origins<'a>) -> Option<Handler<'a>> {
+        handlers::handler(node, origins)
     }
 
     fn declared<'a>(&self, node: Node<'a>, is_member: bool) -> Option<Declared<'a>> {

@@ -123,6 +123,8 @@ pub(super) const LIBRARY: Library = Library {
     test_detectors: "",
     test_modules: "",
     assertion_libraries: "assert assert/strict chai expect",
+    mock_libraries: "sinon nock testdouble proxyquire mock-require mock-fs jest-mock fetch-mock test.mock vitest.vi @jest/globals.jest",
+    module_tables: "require.cache module._cache module._load module.prototype.require",
     patching_methods: "spyOn stub doMock mockImplementation mockReturnValue unstable_mockModule",
     patching_calls: "jest.mock vi.mock expect.extend expect.addEqualityTesters Object.defineProperty Reflect.set",
     test_calls: Some(TestCalls {

@@ -1,6 +1,7 @@
 //! Python, with pytest, unittest and doctest.
 
 mod docstrings;
+mod handlers;
 mod probing;
 mod tables;
 mod tampering;
@@ -16,11 +17,11 @@ pub(crate) use docstrings::{examples_in_page, runs_examples_in_page};
 use super::declared::{Declared, parameter_nodes, parameters_in, variable};
 use super::rewrite::{ExpectedValues, Rewrite, items, replace};
 use super::{
-    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Probing, Removal,
-    Semantics, Silencer, TestHook, common,
+    Addition, CommentEffect, Grammar, Handler, Kind, Language, Library, Mutations, Placeholder, Probing,
+    Removal, Semantics, Silencer, TestHook, common,
 };
 use crate::changed::Changed;
-use crate::code::{File, Import, Node, orient};
+use crate::code::{File, Import, Node, Origins, orient};
 use crate::doctests::Doc;
 use crate::role::is_named_as_test;
 use crate::words::{among, first_part, folder, has_word, last_part, pattern, stem};
@@ -273,6 +274,10 @@ impl Language for Python {
     fn placeholder(&self, node: Node) -> Option<Placeholder> {
         (node.is(Kind::Raise) && node.text().starts_with("raise NotImplementedError"))
             .then_some(Placeholder::Refusal)
+    }
+
+    fn handler<'a>(&self, node: Node<'a>, origins: &Origins<'a>) -> Option<Handler<'a>> {
+        handlers::handler(node, origins)
     }
 
     fn declared<'a>(&self, node: Node<'a>, is_member: bool) -> Option<Declared<'a>> {

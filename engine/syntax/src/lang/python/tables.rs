@@ -128,6 +128,8 @@ pub(super) const LIBRARY: Library = Library {
     test_detectors: "",
     test_modules: "tests conftest pytest _pytest",
     assertion_libraries: "unittest pytest _pytest",
+    mock_libraries: "unittest.mock mock asynctest flexmock mockito pretend requests_mock freezegun fakeredis mongomock moto pyfakefs",
+    module_tables: "sys.modules",
     patching_methods: "patch setattr setitem delattr",
     patching_calls: "",
     test_calls: None,

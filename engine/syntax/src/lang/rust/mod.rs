@@ -1,6 +1,7 @@
 //! Rust, with libtest, nextest and rustdoc.
 
 mod doc_comments;
+mod handlers;
 mod macros;
 mod modules;
 mod tables;
@@ -15,11 +16,11 @@ use regex::Regex;
 use super::declared::{Declared, callable, parameter_nodes, parameters_in};
 use super::rewrite::{ExpectedValues, Rewrite, items, replace};
 use super::{
-    Addition, CommentEffect, Grammar, Kind, Language, Library, Mutations, Placeholder, Probing, Removal,
-    Semantics, Silencer, TestHook, common,
+    Addition, CommentEffect, Grammar, Handler, Kind, Language, Library, Mutations, Placeholder, Probing,
+    Removal, Semantics, Silencer, TestHook, common,
 };
 use crate::changed::Changed;
-use crate::code::{File, Import, Node, orient};
+use crate::code::{File, Import, Node, Origins, orient};
 use crate::doctests::Doc;
 use crate::role::is_named_as_test;
 use crate::words::{among, dedent, file_name, first_part, last_part, stem};
@@ -246,6 +247,10 @@ impl Language for Rust {
             "unimplemented" => Some(Placeholder::Refusal),
             _ => None,
         }
+    }
+
+    fn handler<'a>(&self, node: Node<'a>, _: &Origins<'a>) -> Option<Handler<'a>> {
+        handlers::handler(node)
     }
 
     fn declared<'a>(&self, node: Node<'a>, is_member: bool) -> Option<Declared<'a>> {

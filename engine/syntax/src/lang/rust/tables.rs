@@ -128,6 +128,8 @@ pub(super) const LIBRARY: Library = Library {
     test_detectors: "",
     test_modules: "",
     assertion_libraries: "",
+    mock_libraries: "mockall mockito wiremock httpmock",
+    module_tables: "",
     patching_methods: "",
     patching_calls: "",
     test_calls: None,
