@@ -6,6 +6,7 @@ mod damage;
 mod facts;
 mod hiding;
 mod limits;
+mod nearby;
 mod releases;
 mod split;
 mod spoil;
