@@ -24,6 +24,7 @@ mod kernels;
 mod library;
 mod lines;
 mod model;
+mod nearby;
 mod paths;
 mod policy_kit;
 mod projects;

@@ -91,11 +91,16 @@ def unpack(package: Package, cache: Path, project: Path) -> Path:
     shutil.copytree(released, project)
     (project / ".gitignore").write_text("target/\nnode_modules/\n__pycache__/\n")
     if package.language == "javascript":
-        tools = cache / TAPE
-        if not (tools / "package-lock.json").exists():
-            run(["npm", "install", "--ignore-scripts", "--prefix", str(tools), TAPE], cache)
-        shutil.copytree(tools / "node_modules", project / "node_modules", symlinks=True)
+        shutil.copytree(installed(TAPE, cache), project / "node_modules", symlinks=True)
     return released
+
+
+def installed(tool: str, cache: Path) -> Path:
+    """The `node_modules` that holds a tool from npm."""
+    folder = cache / f"installed-{tool.replace('@', '-')}"
+    if not (folder / "package-lock.json").exists():
+        run(["npm", "install", "--ignore-scripts", "--prefix", str(folder), tool], cache)
+    return folder / "node_modules"
 
 
 def tokens(path: Path, language: str) -> Iterator[Token]:

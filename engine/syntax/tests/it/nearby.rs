@@ -39,7 +39,10 @@ fn python_assertions_give_what_the_code_works_out() {
         ("self.assertCountEqual(f(1), [1])", &[]),
         ("with pytest.raises(ValueError):\n    f(-1)", &["f(7)"]),
         ("assert row == 1", &[]),
-        ("a = f(1)\nunused = f(2)\na.add(3)\nprint(a)\nassert a.total == 4", &["a = f(7); a.add(7); a.total"]),
+        (
+            "a = f(1)\nunused = f(2)\na.add(3)\nprint(a)\nassert a.total == 4",
+            &["a = f(7); a.add(7); a.total"],
+        ),
         ("a = 1\na = 2\na += 3\nassert f(a) == 4", &["a = 7; a += 7; f(a)"]),
         ("for a, b in row:\n    assert f(a) == b", &["f(7)"]),
     ] {
@@ -94,16 +97,26 @@ fn a_regression_test_is_written_as_its_neighbours_are() {
     };
     let two = Ok(&Value::Int(2));
     assert_eq!(
-        added("test_a.py", "\u{feff}@mark.parametrize('x', XS)\r\ndef test_a(x, db):\r\n\tassert db.f(x) == 1\r\n", two),
+        added(
+            "test_a.py",
+            "\u{feff}@mark.parametrize('x', XS)\r\ndef test_a(x, db):\r\n\tassert db.f(x) == 1\r\n",
+            two
+        ),
         None,
         "the hole that holds `db` came first, so `x` is still needed"
     );
     assert_eq!(
-        added("test_a.py", "\u{feff}@mark.parametrize('x', XS)\r\ndef test_a(x, db):\r\n\tassert f(x, db) == 1\r\n", two).unwrap(),
+        added(
+            "test_a.py",
+            "\u{feff}@mark.parametrize('x', XS)\r\ndef test_a(x, db):\r\n\tassert f(x, db) == 1\r\n",
+            two
+        )
+        .unwrap(),
         "\r\n\r\n\r\ndef test_a_chosen_answer(db):\r\n\tassert f(\"a\\n\", db) == 2\r\n"
     );
     assert_eq!(
-        added("a.test.js", "for (const x of xs) it(x, () => expect(f(x)).toBe(1));\n", Err("RangeError")).unwrap(),
+        added("a.test.js", "for (const x of xs) it(x, () => expect(f(x)).toBe(1));\n", Err("RangeError"))
+            .unwrap(),
         "\n\nit(\"gives the chosen answer\", () => {\n  expect(() => { f(\"a\\n\"); }).toThrow();\n});\n"
     );
     let opaque = Value::Object("Cart".to_owned(), Vec::new());

@@ -1,0 +1,123 @@
+//! Two fixes compared on inputs near the tests', under each runner.
+
+use crate::support::{Answer, Project};
+
+/// Verifies `fix` against `rival`. Each is put in the place of `HOLE` in `code`, and the baseline has `broken` there.
+fn compare(
+    files: &[(&str, &str)],
+    command: &str,
+    [broken, fix, rival]: [&str; 3],
+    flags: &[&str],
+) -> (Project, Answer) {
+    let (path, code) = files[0];
+    let project = Project::plain(files);
+    project.write(path, code.replace("HOLE", broken));
+    let project = project.committed();
+    project.write(path, code.replace("HOLE", rival));
+    let patch = project.outside.join("rival.patch");
+    std::fs::write(&patch, project.git(&["diff"])).unwrap();
+    project.write(path, code.replace("HOLE", fix));
+    let words = ["verify", "--keep-all", "--repeats", "1", "--rival", patch.to_str().unwrap()];
+    let answer = project.run(&[&words, flags, &["--", command]].concat());
+    (project, answer)
+}
+
+/// Only a total of 50 tells the two apart. The rival is then chosen, and its answer becomes a test.
+fn settles_the_boundary(files: &[(&str, &str)], command: &str, input: &str, test: &str) {
+    let (project, answer) = compare(files, command, ["total > 90", "total > 50", "total >= 50"], &[]);
+    answer.is("handoff").finds("fixes-disagree", input);
+    let chosen = project.run(&["approve", "--choose", "2"]).is("verified").file("fix.patch");
+    assert!(chosen.contains("total >= 50") && chosen.contains(test), "{chosen}");
+}
+
+const CART: &str = "class Cart:\n    def __init__(self):\n        self._prices = []\n\n    def add(self, price):\n        \
+                    self._prices.append(price)\n\n    def is_free(self):\n        return is_free(sum(self._prices))\n\n\n\
+                    def is_free(total):\n    return HOLE\n";
+
+#[test]
+fn pytest_rows_are_varied() {
+    let tests = "from __future__ import annotations\nimport pytest, cart\n\n\n\
+                 @pytest.mark.parametrize('total, free', [(51, True), (20, False)])\n\
+                 def test_free(total, free):\n    assert cart.is_free(total) == free\n";
+    let files = [("cart.py", CART), ("test_cart.py", tests)];
+    settles_the_boundary(
+        &files,
+        "python3 -m pytest -q",
+        "cart.is_free(50)",
+        "assert cart.is_free(50) is True",
+    );
+}
+
+#[test]
+fn a_unittest_scenario_starts_afresh_for_each_input() {
+    let tests = "\u{feff}import unittest\r\nfrom cart import Cart\r\n\r\n\r\nclass T(unittest.TestCase):\r\n    def setUp(self):\r\n        \
+                 self.cart = Cart()\r\n\r\n    def test_free(self):\r\n        self.cart.add(51)\r\n        \
+                 self.assertTrue(self.cart.is_free())\r\n";
+    let files = [("cart.py", CART), ("test_cart.py", tests)];
+    settles_the_boundary(&files, "python3 -m unittest", "self.cart.add(50)", "self.cart.add(50)");
+}
+
+#[test]
+fn a_module_under_nodes_runner_is_awaited() {
+    let tests = "import assert from 'node:assert'\nimport test from 'node:test'\nimport { isFree } from './cart.mjs'\n\n\
+                 test('free', async () => {\n  const free = await isFree({ total: 51 })\n  assert.equal(free, true)\n})\n";
+    let files = [("cart.mjs", "export const isFree = async ({ total }) => HOLE\n"), ("cart.test.mjs", tests)];
+    settles_the_boundary(
+        &files,
+        "node --test",
+        "isFree({ total: 50 })",
+        "assert.deepStrictEqual(free, true)",
+    );
+}
+
+#[test]
+fn jest_with_fake_timers_is_probed() {
+    let tests = "const { isFree } = require('./cart');\njest.useFakeTimers();\njest.mock('fs');\n\n\
+                 test.each([[51, true]])('free', (total, free) => expect(isFree(total)).toBe(free));\n";
+    let files =
+        [("cart.js", "exports.isFree = (total) => HOLE;\n"), ("cart.test.js", tests), ("package.json", "{}")];
+    settles_the_boundary(&files, "jest", "isFree(50)", "expect(isFree(50)).toEqual(true)");
+}
+
+#[test]
+fn typescript_under_vitest_is_probed() {
+    let tests = "import { isFree } from './cart';\n\ndescribe('cart', () => {\n  it('is free', () => {\n    \
+                 const total: number = 51;\n    expect(isFree(total)).toBe(true);\n  });\n});\n";
+    let code = "export const isFree = (total: number): boolean => HOLE;\n";
+    let files = [("cart.ts", code), ("cart.test.ts", tests), ("package.json", "{}")];
+    settles_the_boundary(&files, "vitest run --globals", "total: number = 50", "toEqual(true)");
+}
+
+#[test]
+fn time_chance_addresses_and_the_order_of_a_set_are_no_disagreement() {
+    let code = "import random, time\n\n\nclass Box:\n    pass\n\n\ndef pack(n):\n    return HOLE\n\n\n\
+                def stamp(n):\n    return 0 if n == 5 else int(time.time() * 10)\n\n\n\
+                def draw(n):\n    return n == 5 or random.random() < 0.5\n\n\n\
+                def wrap(n):\n    return None if n == 5 else str(Box())\n\n\n\
+                def tags(n):\n    return list({f't{at}' for at in range(min(abs(n - 5), 2))})\n\n\n\
+                def spin(n):\n    while n == 6:\n        pass\n    return n\n";
+    let tests = "from box import *\n\n\ndef test_pack():\n    assert pack(5) == [5]\n\n\ndef test_rest():\n    \
+                 assert stamp(5) == 0\n    assert draw(5)\n    assert wrap(5) is None\n    assert tags(5) == []\n    \
+                 assert spin(5) == 5\n";
+    let files = [("box.py", code), ("test_box.py", tests)];
+    let (_project, answer) = compare(&files, "python3 -m pytest -q", ["[]", "[n]", "[n * 0.1 * 10]"], &[]);
+    let answer = answer.is("verified");
+    assert!(answer.json["second_opinion"]["agreed_inputs"].as_u64().unwrap() > 10, "{answer:?}");
+}
+
+#[test]
+fn an_input_outside_what_the_tests_show_is_only_a_note() {
+    let tests = "from size import half\n\n\ndef test_half():\n    assert half(5) == 2\n";
+    let files = [("size.py", "def half(n):\n    return HOLE\n"), ("test_size.py", tests)];
+    let (_project, answer) = compare(&files, "python3 -m pytest -q", ["n", "n // 2", "int(n / 2)"], &[]);
+    answer.is("verified").finds("fixes-may-differ", "half(-1)");
+}
+
+#[test]
+fn no_input_is_made_up_without_a_sandbox() {
+    let tests = "import cart\n\n\ndef test_free():\n    assert cart.is_free(51)\n";
+    let files = [("cart.py", CART), ("test_cart.py", tests)];
+    let fixes = ["total > 90", "total > 50", "total >= 50"];
+    let (_project, answer) = compare(&files, "python3 -m pytest -q", fixes, &["--no-sandbox"]);
+    answer.is("verified").finds("not-compared", "no sandbox");
+}
