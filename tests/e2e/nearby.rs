@@ -102,7 +102,7 @@ fn time_chance_addresses_and_the_order_of_a_set_are_no_disagreement() {
     let files = [("box.py", code), ("test_box.py", tests)];
     let (_project, answer) = compare(&files, "python3 -m pytest -q", ["[]", "[n]", "[n * 0.1 * 10]"], &[]);
     let answer = answer.is("verified");
-    assert!(answer.json["second_opinion"]["agreed_inputs"].as_u64().unwrap() > 10, "{answer:?}");
+    assert!(answer.json["comparison"]["agreed_inputs"].as_u64().unwrap() > 10, "{answer:?}");
 }
 
 #[test]

@@ -114,9 +114,9 @@ def changed_lines(patch: str) -> list[str]:
 def found_by_search(binary: str, project: Path, package: Package, gate_runs: int) -> Iterator[str]:
     words = ["--candidates", "3", "--max-gate-runs", str(gate_runs), "--allow", "fixes-disagree"]
     result = mendgate(binary, project, "fix", "--yes", *words, "--", package.test)
-    for candidate in (result.get("second_opinion") or {}).get("candidates", []):
-        if candidate["proven"]:
-            yield Path(project, candidate["patch"]).read_text()
+    for candidate in (result.get("comparison") or {}).get("candidates", []):
+        if candidate["patch"]:
+            yield Path(result["run_dir"], candidate["patch"]).read_bytes().decode()
 
 
 def compare(binary: str, project: Path, package: Package, fix: str, rival: str) -> tuple[str, str]:
@@ -127,12 +127,12 @@ def compare(binary: str, project: Path, package: Package, fix: str, rival: str) 
     allowed = [word for name in ALLOWED for word in ("--allow", name)]
     words = ["--keep-all", "--repeats", "1", *allowed, "--patch", str(paths[0]), "--rival", str(paths[1])]
     result = mendgate(binary, project, "verify", *words, "--", package.test)
-    opinion = result.get("second_opinion") or {}
+    opinion = result.get("comparison") or {}
     notes = "; ".join(f"[{note['code']}] {note['message'][:200]}" for note in result["findings"] if note["code"] in NOTES)
     if "fixes-disagree" in result["triggers"]:
         first = opinion["disagreements"][0]
         return "disagree", f"{first['input'][:200]!r}: {[answer['answer'][:80] for answer in first['answers']]}"
-    if result["status"] != "verified" or len(opinion.get("ranking", [])) < 2:
+    if result["status"] != "verified" or "left-out" in notes:
         return "unproven", f"{result['status']} {result['triggers']} {notes}"
     if not opinion["agreed_inputs"]:
         return "not compared", notes

@@ -1,11 +1,12 @@
 // What the probes in a copy of a test file call. Each line that it writes is a note of `engine/src/nearby/notes.rs`.
 "use strict";
-// Tests fake the global clocks and timers.
-const { appendFileSync } = require("node:fs");
-const { uptime } = require("node:os");
-const { setTimeout, clearTimeout } = require("node:timers");
-const { types } = require("node:util");
-const vm = require("node:vm");
+// Tests fake the global clocks and timers, and what jest's `require` gives.
+const builtin = process.getBuiltinModule ?? require;
+const { appendFileSync } = builtin("node:fs");
+const { uptime } = builtin("node:os");
+const { setTimeout, clearTimeout } = builtin("node:timers");
+const { types } = builtin("node:util");
+const vm = builtin("node:vm");
 
 const ROWS_A_SITE = 40;
 const MILLISECONDS_A_QUESTION = 500;

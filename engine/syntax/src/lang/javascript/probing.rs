@@ -10,7 +10,7 @@ use crate::nearby::{Question, Value, Watched, indent_of};
 use crate::words::{among, first_part, has_word, last_part, pattern};
 
 const SILENCE: &str = "// @ts-nocheck\n/* eslint-disable */\n";
-/// Node's own `require` comes first, since a runner's may be mocked and a module has none.
+/// A module has no `require`, and Node has had `getBuiltinModule` since 20.16.
 const LOADER: &str = r#"
 function __mendgate() {
   const { env, getBuiltinModule } = globalThis.process;
