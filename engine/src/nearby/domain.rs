@@ -11,7 +11,7 @@ const MOST_SAMPLES: usize = 60;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fit {
     Inside,
-    /// Empty, zero or negative, where no test is. A specification may well leave that open.
+    /// A negative number, an empty collection or an empty item, where no test has one. A specification may well leave that open.
     Edge,
     Outside,
 }
@@ -92,10 +92,10 @@ impl<'a> Domain<'a> {
             }
             _ => true,
         };
-        let has_usual_length = keeps(4, &|other| length(other) == length(alike[0]));
+        let has_usual_length = self.is_record(value) || keeps(4, &|other| length(other) == length(alike[0]));
         let own = if !is_fitting || !has_usual_length {
             Fit::Outside
-        } else if [is_positive, is_not_negative, is_not_empty].iter().all(|has| keeps(1, has)) {
+        } else if [is_not_negative, has_items, has_no_empty_item].iter().all(|has| keeps(1, has)) {
             Fit::Inside
         } else {
             Fit::Edge
@@ -141,16 +141,16 @@ fn length(value: &Value) -> usize {
     }
 }
 
-fn is_positive(value: &Value) -> bool {
-    value.as_number().is_some_and(|number| number > 0.0)
-}
-
 fn is_not_negative(value: &Value) -> bool {
     value.as_number().is_some_and(|number| number >= 0.0)
 }
 
-fn is_not_empty(value: &Value) -> bool {
-    length(value) > 0
+fn has_items(value: &Value) -> bool {
+    !value.parts().is_empty()
+}
+
+fn has_no_empty_item(value: &Value) -> bool {
+    value.parts().into_iter().all(|item| text_of(item) != Some(""))
 }
 
 fn is_rectangular(value: &Value) -> bool {
@@ -205,8 +205,13 @@ impl Spelling {
         let is_known = |c: char| self.characters.contains(&c) || (has_case_of(c) && self.is_open(c));
         let is_run =
             |(one, two): &(Option<char>, Option<char>)| one == two && one.is_some_and(char::is_alphanumeric);
+        // Where words are parted by spaces, people also type two, or one at an end.
+        let is_spacing = |pair: &(Option<char>, Option<char>)| {
+            matches!(pair, (Some(' ') | None, Some(' ')) | (Some(' '), None))
+        };
         text.chars().all(is_known)
-            && neighbours(text).all(|pair| is_run(&pair) || self.neighbours.contains(&pair))
+            && neighbours(text)
+                .all(|pair| is_run(&pair) || is_spacing(&pair) || self.neighbours.contains(&pair))
             && self.shape.as_ref().is_none_or(|only| *only == shape(text))
             && (!self.is_balanced || is_balanced(text))
     }

@@ -10,10 +10,11 @@ use super::notes::Notes;
 use super::steps::step;
 
 const SEED: u64 = 1;
-const MOST_OWN: usize = 400;
-/// Half go to the mended tests' own inputs, and half to their neighbours'.
-const MOST_NEAR: usize = 2_400;
-const MOST_NEAR_ONE: usize = 400;
+const MOST_OWN: usize = 2_000;
+const MOST_NEAR: usize = 3_000;
+const MOST_NEAR_ONE: usize = 500;
+/// How many of the tests' own inputs are varied, of those whose answer the fix changes and of the others.
+const MOST_VARIED: usize = 300;
 const MOST_STEPS: usize = 4;
 /// A larger input is not varied.
 const MOST_SIZE: usize = 1_000;
@@ -22,8 +23,6 @@ const MOST_SIZE: usize = 1_000;
 pub(crate) struct TestFile {
     pub path: String,
     pub probed: ProbedFile,
-    /// The sites of the tests that had failed, or that the change brought.
-    pub mended: Vec<usize>,
     /// The number of its first site among those of all files.
     pub first_site: usize,
 }
@@ -54,25 +53,23 @@ pub(crate) struct Inputs<'a> {
     pub own: usize,
     domains: BTreeMap<&'a str, Domain<'a>>,
     /// The inputs of all the sites that have the same roles.
-    rows: BTreeMap<Vec<&'a str>, Vec<Vec<Value>>>,
+    rows: BTreeMap<Vec<&'a str>, Vec<&'a [Value]>>,
     seen: HashSet<Question>,
     rng: Rng,
 }
 
 impl<'a> Inputs<'a> {
-    /// The inputs that the tests were seen to use, those of mended tests first.
+    /// The inputs that the tests were seen to use. The sites take turns, so that a long table leaves room for the rest.
     pub fn of_tests(files: &'a [TestFile], recorded: &'a Notes) -> Self {
         let mut found = Vec::new();
         for (file, of_file) in files.iter().enumerate() {
             for (site, at) in of_file.probed.sites.iter().zip(0..) {
                 let rows = recorded.rows.get(&(of_file.first_site + at)).into_iter().flatten();
                 let whole = rows.filter(|row| row.len() == site.holes.len());
-                found.extend(
-                    whole.enumerate().map(|(nth, row)| (!of_file.mended.contains(&at), nth, file, at, row)),
-                );
+                found.extend(whole.enumerate().map(|(nth, row)| (nth, file, at, row)));
             }
         }
-        found.sort_by_key(|(is_bystander, nth, ..)| (*is_bystander, *nth));
+        found.sort_by_key(|(nth, ..)| *nth);
 
         let mut by_role: BTreeMap<&str, (bool, Vec<&Value>)> = BTreeMap::new();
         let mut rows: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -82,7 +79,7 @@ impl<'a> Inputs<'a> {
                 let Some(role) = &hole.role else { continue };
                 by_role.entry(role).or_insert((hole.is_spread(), Vec::new())).1.push(value);
             }
-            rows.entry(roles(holes)).or_default().push((*row).clone());
+            rows.entry(roles(holes)).or_default().push(row.as_slice());
         }
         let domains =
             by_role.into_iter().map(|(role, (is_row, values))| (role, Domain::new(values, is_row))).collect();
@@ -117,11 +114,21 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    pub fn add_near(&mut self) {
-        let (mended, others): (Vec<usize>, Vec<usize>) = (0..self.own).partition(|own| self.is_mended(*own));
-        for group in [mended, others] {
-            let each = (MOST_NEAR / 2 / group.len().max(1)).min(MOST_NEAR_ONE);
-            group.into_iter().for_each(|own| self.add_around(own, each, MOST_SIZE));
+    /// Whether the tests have too many inputs for each to get its fill of others.
+    pub fn must_choose(&self) -> bool {
+        self.own * MOST_NEAR_ONE > MOST_NEAR
+    }
+
+    /// Adds inputs near the tests' own. Half go to `mended`, those whose answer the fix changes.
+    pub fn add_near(&mut self, mended: &[usize]) {
+        let others = Vec::from_iter((0..self.own).filter(|own| !mended.contains(own)));
+        let until = self.all.len() + MOST_NEAR;
+        for (group, until) in [(mended, until - MOST_NEAR / 2), (&others, until)] {
+            let group = &group[..group.len().min(MOST_VARIED)];
+            for (done, own) in group.iter().enumerate() {
+                let share = until.saturating_sub(self.all.len()) / (group.len() - done);
+                self.add_around(*own, share.min(MOST_NEAR_ONE), MOST_SIZE);
+            }
         }
     }
 
@@ -129,11 +136,6 @@ impl<'a> Inputs<'a> {
     pub fn add_smaller(&mut self, number: usize) {
         const MOST: usize = 100;
         self.add_around(number, MOST, self.all[number].values.iter().map(Value::size).sum());
-    }
-
-    pub fn is_mended(&self, number: usize) -> bool {
-        let input = &self.all[number];
-        self.files[input.file].mended.contains(&input.site)
     }
 
     /// Adds up to `wanted` inputs whose size is below `limit`.
@@ -150,9 +152,7 @@ impl<'a> Inputs<'a> {
         if varied.is_empty() || size(&start) > MOST_SIZE {
             return;
         }
-        let rows =
-            self.rows.get(&roles(holes)).into_iter().flatten().take(MOST_OWN).cloned().collect::<Vec<_>>();
-        let rows: Vec<&[Value]> = rows.iter().map(Vec::as_slice).collect();
+        let rows = self.rows.get(&roles(holes)).cloned().unwrap_or_default();
         let (until, mut around) = (self.all.len() + wanted, Vec::new());
         start.iter().for_each(|value| numbers_in(value, &mut around));
         for attempt in 0..wanted * TRIES {

@@ -36,8 +36,6 @@ pub(crate) struct Asked {
     /// The same for a test's own input and all that were made from it.
     pub origin: usize,
     pub is_own: bool,
-    /// Whether that test had failed, or came with the change.
-    pub is_of_mended_test: bool,
     /// Which of its values are not the test's own.
     pub varied: Vec<usize>,
     /// What a regression test is written from: the question, and each answer that is a value.

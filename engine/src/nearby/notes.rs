@@ -19,16 +19,19 @@ enum Note {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Given {
     Value(Value),
-    /// With an error of this type.
-    Raised(String),
+    /// With an error of this type, which the code raised on purpose.
+    Refused(String),
+    /// With one that the language raised, as for an index out of range.
+    Crashed(String),
 }
 
 impl Given {
-    /// Which error says that an input is refused is a matter of taste.
+    /// Any two errors are alike, since neither tree has an answer.
     pub fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Value(one), Self::Value(two)) => one.is_like(two),
-            (one, two) => matches!((one, two), (Self::Raised(_), Self::Raised(_))),
+            (Self::Value(_), _) | (_, Self::Value(_)) => false,
+            _ => true,
         }
     }
 }
@@ -44,7 +47,7 @@ pub(crate) struct Notes {
 impl Notes {
     /// A line that a timeout cut off is passed over.
     pub fn read(text: &str) -> Self {
-        const ROWS_A_SITE: usize = 40;
+        const ROWS_A_SITE: usize = 500;
         let mut notes = Self::default();
         for note in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
             match note {

@@ -5,6 +5,8 @@ use mendgate_syntax::Value;
 
 use super::domain::{Domain, Spelling, class, text_of};
 
+const LONG: usize = 150;
+
 /// `value` after one step. `around` are the numbers elsewhere in the same input, as a rule often turns on two being equal.
 pub(super) fn step(value: &Value, domain: &Domain<'_>, around: &[f64], rng: &mut Rng) -> Value {
     let alike = domain.like(value);
@@ -37,11 +39,7 @@ pub(super) fn step(value: &Value, domain: &Domain<'_>, around: &[f64], rng: &mut
         Value::List(items) => Value::List(items_near(value, items, domain, around, rng)),
         Value::Tuple(items) => Value::Tuple(items_near(value, items, domain, around, rng)),
         Value::Set(items) => Value::Set(items_near(value, items, domain, around, rng)),
-        Value::Map(entries) if !entries.is_empty() => {
-            let (mut entries, at) = (entries.clone(), rng.usize(..entries.len()));
-            entries[at].1 = step(&entries[at].1, &domain.of_part(value, at), around, rng);
-            Value::Map(entries)
-        }
+        Value::Map(entries) => Value::Map(entries_near(value, entries, domain, around, rng)),
         _ => value.clone(),
     }
 }
@@ -118,6 +116,26 @@ fn items_near(
     items
 }
 
+/// Varies an entry, or drops one that some sample does without, or adds one that some sample has.
+fn entries_near(
+    whole: &Value,
+    entries: &[(Value, Value)],
+    domain: &Domain<'_>,
+    around: &[f64],
+    rng: &mut Rng,
+) -> Vec<(Value, Value)> {
+    let mut entries = entries.to_vec();
+    let Some(Value::Map(other)) = rng.choice(domain.like(whole)) else { return entries };
+    let has = |entries: &[(Value, Value)], key: &Value| entries.iter().any(|(known, _)| known == key);
+    match (rng.choice(0..entries.len()), rng.choice(other), rng.u8(..4)) {
+        (Some(at), _, 0) if !has(other, &entries[at].0) => drop(entries.remove(at)),
+        (_, Some(entry), 1) if !has(&entries, &entry.0) => entries.push(entry.clone()),
+        (Some(at), ..) => entries[at].1 = step(&entries[at].1, &domain.of_part(whole, at), around, rng),
+        _ => {}
+    }
+    entries
+}
+
 /// Drops, repeats, swaps, adds or replaces some items.
 fn rearrange<T: Clone>(items: &mut Vec<T>, others: &[T], rng: &mut Rng) {
     let other = rng.choice(others).cloned();
@@ -126,7 +144,13 @@ fn rearrange<T: Clone>(items: &mut Vec<T>, others: &[T], rng: &mut Rng) {
     }
     let (at, elsewhere) = (rng.usize(..items.len()), rng.usize(..items.len()));
     let short = at..items.len().min(at + rng.usize(1..=2));
-    match rng.u8(..10) {
+    if rng.u8(..40) == 0 {
+        // A table or a buffer that is too small shows only on a long input.
+        *items = items.iter().cycle().take(rng.usize(..=LONG)).cloned().collect();
+        return;
+    }
+    match rng.u8(..11) {
+        10 => items.truncate(at.min(elsewhere)),
         0 | 1 => drop(items.drain(short)),
         2 => drop(items.drain(at.min(elsewhere)..at.max(elsewhere))),
         3 => *items = items[at.min(elsewhere)..=at.max(elsewhere)].to_vec(),

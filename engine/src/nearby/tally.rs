@@ -29,6 +29,12 @@ impl Tally {
         }
     }
 
+    /// The inputs on which some tree's answer is not the first tree's, or is missing.
+    pub fn unlike(&self) -> Vec<usize> {
+        let numbers = self.given.iter().take(1).flat_map(BTreeMap::keys).copied();
+        numbers.filter(|number| self.answers(*number).is_none_or(|answers| differ(&answers))).collect()
+    }
+
     /// The inputs on which the trees differ as far as is known, the weightiest and smallest first.
     pub fn differing(&self, inputs: &Inputs<'_>) -> Vec<usize> {
         let weighed = self.steady(inputs).map(|number| (self.difference(inputs, number), number));
@@ -56,7 +62,7 @@ impl Tally {
             let shown = |text: &str| clip(&redactor.redact(text), ANSWER_BYTES);
             let answers = given.clone().map(|given| match given {
                 Given::Value(value) => Answer::Value(shown(&file.probed.spell(value))),
-                Given::Raised(error) => Answer::Raised(shown(error)),
+                Given::Refused(error) | Given::Crashed(error) => Answer::Raised(shown(error)),
             });
             let text = input.question.to_string();
             let has_secret = |given: &&Given| matches!(given, Given::Value(value) if { let text = file.probed.spell(value); redactor.redact(&text) != text });
@@ -72,7 +78,6 @@ impl Tally {
                 difference,
                 origin: input.origin,
                 is_own: number == input.origin,
-                is_of_mended_test: inputs.is_mended(number),
                 varied: (0..input.values.len()).filter(|at| input.values[*at] != origin[*at]).collect(),
                 for_test: (can_be_kept && difference >= Difference::Doubt)
                     .then(|| (input.question.clone(), values.collect())),
@@ -112,18 +117,24 @@ impl Tally {
 
     fn difference(&self, inputs: &Inputs<'_>, number: usize) -> Difference {
         let input = &inputs.all[number];
-        let differ = |answers: &[&Given]| answers.iter().any(|answer| !answer.is_like(answers[0]));
         let answers = self.answers(number).unwrap_or_default();
-        let values: Vec<&Given> =
-            answers.iter().copied().filter(|answer| matches!(answer, Given::Value(_))).collect();
         if !differ(&answers) {
-            Difference::None
-        } else if self.answers(input.origin).is_none_or(|own| differ(&own)) {
-            Difference::AsOnOwnInput
-        } else if input.fit == Fit::Inside && differ(&values) {
-            Difference::Disagreement
-        } else {
-            Difference::Doubt
+            return Difference::None;
+        }
+        let Some(own) = self.answers(input.origin).filter(|own| !differ(own)) else {
+            return Difference::AsOnOwnInput;
+        };
+        // A tree that refuses an input says that it is outside the domain, unless the test is about what is refused.
+        let is_refusal = |answer: &&Given| matches!(answer, Given::Refused(_));
+        let is_in_dispute = answers.iter().any(is_refusal) && !own.iter().all(is_refusal);
+        let values = Vec::from_iter(answers.into_iter().filter(|answer| matches!(answer, Given::Value(_))));
+        match input.fit == Fit::Inside && (!is_in_dispute || differ(&values)) {
+            true => Difference::Disagreement,
+            false => Difference::Doubt,
         }
     }
+}
+
+fn differ(answers: &[&Given]) -> bool {
+    answers.iter().any(|answer| !answer.is_like(answers[0]))
 }

@@ -60,8 +60,18 @@ impl Run {
                 self.world.redactor.redact(&probed.gate.run.to_string())
             )));
         }
+        let mut mended = Tally::new(2);
+        if inputs.must_choose() {
+            let failing = self.project.on_top_of(Change::default(), &only_tests(&tests))?;
+            for (at, change) in [&with_tests[0], &failing].into_iter().enumerate() {
+                mended.add(
+                    at,
+                    self.run_probes(&probed, change, asking(&inputs, &Vec::from_iter(0..inputs.own)))?,
+                );
+            }
+        }
         inputs.add_proposed(proposed);
-        inputs.add_near();
+        inputs.add_near(&mended.unlike());
 
         let mut tally = Tally::new(trees.len());
         let mut ask = |tally: &mut Tally, inputs: &Inputs<'_>, numbers: &[usize]| -> Flow {
@@ -137,7 +147,6 @@ impl Run {
             paths.extend(self.project.files()?.iter().filter(|path| role_of(path) == Role::Test).cloned());
         }
 
-        let names: Vec<&str> = failing.iter().map(|test| test.name.as_str()).collect();
         let (mut files, mut first_site) = (Vec::<TestFile>::new(), 0);
         for path in paths.into_iter().filter(|path| ProbedFile::can_probe(path)) {
             if files.len() == MOST_FILES || files.iter().any(|file| file.path == path) {
@@ -146,8 +155,8 @@ impl Run {
             let entry = self.project.read(tree.change.get(&path), &path)?;
             let probed = entry.and_then(|entry| ProbedFile::new(&path, &entry.bytes));
             let Some(probed) = probed.filter(|probed| !probed.sites.is_empty()) else { continue };
-            let (mended, sites) = (probed.sites_of(&names), probed.sites.len());
-            files.push(TestFile { path, probed, mended, first_site });
+            let sites = probed.sites.len();
+            files.push(TestFile { path, probed, first_site });
             first_site += sites;
         }
         Ok(Probed { files, gate: gate.clone(), only })

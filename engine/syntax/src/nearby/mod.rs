@@ -92,13 +92,6 @@ impl ProbedFile {
         Node { file: &self.file, id }
     }
 
-    /// The sites in the tests that a runner calls `names`.
-    pub fn sites_of(&self, names: &[&str]) -> Vec<usize> {
-        let tests = self.file.tests_named(names);
-        let is_in_one = |at: &usize| tests.iter().any(|test| test.contains(self.node(self.sites[*at].check)));
-        (0..self.sites.len()).filter(is_in_one).collect()
-    }
-
     /// A value as this file's language writes it.
     pub fn spell(&self, value: &Value) -> String {
         self.probing.spell(value)

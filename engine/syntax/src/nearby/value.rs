@@ -57,7 +57,9 @@ impl Value {
     /// How much a person has to take in.
     pub fn size(&self) -> usize {
         let own = match self {
-            Self::Int(number) => 1 + usize::from(*number < 0) + number.unsigned_abs().checked_ilog2().unwrap_or(0) as usize,
+            Self::Int(number) => {
+                1 + usize::from(*number < 0) + number.unsigned_abs().checked_ilog2().unwrap_or(0) as usize
+            }
             Self::Float(number) => number.to_string().len(),
             Self::Text(text) | Self::Bytes(text) => 1 + text.chars().count(),
             _ => 1,

@@ -8,7 +8,7 @@ const { setTimeout, clearTimeout } = builtin("node:timers");
 const { types } = builtin("node:util");
 const vm = builtin("node:vm");
 
-const ROWS_A_SITE = 40;
+const ROWS_A_SITE = 500;
 const MILLISECONDS_A_QUESTION = 500;
 const SECONDS_IN_ALL = 20;
 const HANGS_A_PROBE = 4;
@@ -16,6 +16,9 @@ const MOST_PARTS = 2000;
 const MOST_DEPTH = 12;
 const MOST_CHARACTERS = 10000;
 const TOO_SLOW = Symbol();
+/** Only its words tell an error of V8's from one that code threw on purpose. */
+const CRASH =
+  /^Cannot (read|set|destructure|convert|access)|is not (a function|iterable|defined)|^Invalid (array length|count value)|^Reduce of/;
 
 /** @typedef {[number, () => unknown]} Question */
 
@@ -95,7 +98,8 @@ function withinTime(action) {
  */
 function raised(error) {
   const ranOut = error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" || /^Maximum call stack/.test(error?.message);
-  return error === TOO_SLOW || ranOut ? undefined : { raised: String(error?.constructor?.name ?? "Error") };
+  if (error === TOO_SLOW || ranOut) return undefined;
+  return { [CRASH.test(error?.message) ? "crashed" : "refused"]: String(error?.constructor?.name ?? "Error") };
 }
 
 /**

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import dis
 import inspect
 import json
 import math
@@ -17,7 +18,7 @@ from collections.abc import Iterator
 from typing import Any
 
 NOTES = os.open(os.environ["MENDGATE_NEARBY"] + "/notes", os.O_WRONLY | os.O_APPEND)
-ROWS_A_SITE = 40
+ROWS_A_SITE = 500
 SECONDS_A_QUESTION = 0.5
 SECONDS_IN_ALL = 20
 HANGS_A_PROBE = 4
@@ -120,6 +121,14 @@ def time_limit() -> Iterator[None]:
         signal.signal(signal.SIGALRM, signal.SIG_DFL if earlier is None else earlier)
 
 
+def is_deliberate(error: BaseException) -> bool:
+    """Whether a `raise` or an `assert` is where it began."""
+    place = error.__traceback__
+    while place and place.tb_next:
+        place = place.tb_next
+    return place is not None and dis.opname[place.tb_frame.f_code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
+
+
 async def answer(steps: str, observed: str, scope: dict[str, Any]) -> Any:
     value = None
     try:
@@ -131,7 +140,7 @@ async def answer(steps: str, observed: str, scope: dict[str, Any]) -> Any:
     except (MemoryError, RecursionError):
         raise TooSlow from None
     except (Exception, SystemExit) as error:
-        return {"raised": type(error).__name__}
+        return {"refused" if is_deliberate(error) else "crashed": type(error).__name__}
     return {"value": described(value)}
 
 
