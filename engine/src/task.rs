@@ -94,6 +94,9 @@ pub struct Task {
     pub issue: Option<String>,
     /// Replaces the prompt's template.
     pub prompt_template: Option<String>,
+    /// The same for each of the contract's `repairers`, in their order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prompt_templates: Vec<Option<String>>,
     /// Limits that no contract or policy can lift.
     pub ceiling: Ceiling,
     /// Passed to every policy.
@@ -141,7 +144,16 @@ impl Task {
             let hint = "name a trigger such as `migration`; a failing policy has to be mended";
             return Err(ContractError::new(format!("`{name}` is not a trigger that can be allowed"), hint));
         }
-        self.prompt_template.as_deref().map_or(Ok(()), crate::prompt::validate)
+        let mut templates = self.prompt_templates.iter().chain([&self.prompt_template]).flatten();
+        templates.try_for_each(|template| crate::prompt::validate(template))
+    }
+
+    /// The template of the repairer that works on `candidate`, if it has one.
+    pub(crate) fn template_for(&self, candidate: u32) -> Option<&str> {
+        self.prompt_templates
+            .get(self.contract.turn_of(candidate))
+            .unwrap_or(&self.prompt_template)
+            .as_deref()
     }
 
     /// What the change should achieve, in a sentence.

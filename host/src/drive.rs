@@ -96,7 +96,7 @@ fn begin(
     }
     let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
-    origin.project_chose_endpoint = task.contract.repairer.endpoint != request.settings.repairer.endpoint;
+    origin.note_endpoints(&task.contract, &request.settings);
     origin.replayed = request.replayed.as_ref().map(|commit| commit.id.clone());
 
     let create = || match &origin.replayed {
@@ -175,9 +175,8 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     let mut task = state.task.clone();
     let mut more = request.settings.clone();
     origin.reserved.extend(&plan::reserved(&more));
-    more.repairer.agent = task.contract.repairer.agent.clone();
-    more.repairer.model = task.contract.repairer.model.clone();
-    repair::keep_keys_from_gates(&mut more)?;
+    plan::keep_to_their_own(&mut more.repairer, &more.grants, &task.contract.repairers)?;
+    repair::keep_keys_from_later_grants(&task.contract, &mut more)?;
     task.contract.grant(&more.grants, &more.repairer.grants);
     plan::check_reserved(&task.contract, &origin.reserved, &dir)?;
     sandboxed.iter().try_for_each(|sandboxed| origin.check_same(sandboxed, &state))?;
@@ -189,7 +188,7 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     world.store = store.clone();
     world.redactor.add(secrets);
     if origin.project_chose_endpoint && request.parts.repairer.is_none() {
-        repair::check_no_key_was_added(&task)?;
+        repair::check_no_key_was_added(&task, &origin.callers_endpoints)?;
     }
     let redactor = world.redactor.clone();
     let mut run = Run::reopen(&records, world)?;

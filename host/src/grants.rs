@@ -90,11 +90,10 @@ pub(crate) fn real_path(written: &str, dir: &Path) -> PathBuf {
 
 /// All that the commands of a run in this mode are granted.
 pub(crate) fn in_use(contract: &Contract, mode: Mode) -> Grants {
-    let mut contract = contract.clone();
-    if mode.caller_holds_change() {
-        contract.repairer.grants = Grants::default();
+    match mode.caller_holds_change() {
+        true => contract.with_only(Default::default()).all_grants(),
+        false => contract.all_grants(),
     }
-    contract.all_grants()
 }
 
 pub(crate) fn allows_network(ceiling: &Grants) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Change, Event, Fault, Grants, Record, RunState, Task, codes};
+use mendgate_engine::{Change, Contract, Event, Fault, Grants, Record, RunState, Task, codes};
 use mendgate_files::Folder;
 use mendgate_tree::BaselineSource;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,9 @@ pub(crate) struct Origin {
     pub commits: usize,
     /// Whether the model's endpoint came from the project, and not from the caller.
     pub project_chose_endpoint: bool,
+    /// If so: the places among several repairers of those whose endpoint the caller did name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub callers_endpoints: Vec<usize>,
     /// The name of the frozen baseline, for a loop that the caller owns.
     pub frozen: Option<String>,
     /// The weakest level at which a command of the run ran.
@@ -64,6 +67,18 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    /// `given` are the caller's settings.
+    pub fn note_endpoints(&mut self, contract: &Contract, given: &Contract) {
+        let with_endpoint =
+            contract.each_repairer().iter().enumerate().filter(|(_, one)| one.endpoint.is_some());
+        let (callers, projects): (Vec<_>, Vec<_>) =
+            with_endpoint.partition(|(_, repairer)| crate::repair::has_endpoint_of(given, repairer));
+        self.project_chose_endpoint = !projects.is_empty();
+        if self.project_chose_endpoint {
+            self.callers_endpoints = callers.into_iter().map(|(place, _)| place).collect();
+        }
+    }
+
     pub fn new(
         rules: &InForce,
         sandboxed: Option<&SandboxedProject>,

@@ -125,3 +125,15 @@ fn what_cannot_work_ends_before_a_repairer_is_asked() {
     project.write("report.md", " \n");
     assert!(fix(&project, "", UNITTEST).is("invalid").json.to_string().contains("the bug report is empty"));
 }
+
+#[test]
+fn the_first_of_several_repairers_writes_the_test_for_all() {
+    let project = example();
+    let second = "sed -i 's/{rest}/{str(rest).zfill(2)}/' clock.py";
+    project.write(
+        "loop.yaml",
+        format!("repairers:\n  - command: sh scripted_agent.sh\n  - command: {second}\n"),
+    );
+    let answer = project.run(&["fix", "--yes", "--issue", "report.md", "--candidates", "2", "--", UNITTEST]);
+    assert_eq!(answer.is("verified").verdicts(), ["proven", "proven"]);
+}

@@ -35,6 +35,7 @@ mod reports;
 mod rules;
 mod search;
 mod secrets;
+mod several_repairers;
 mod statuses;
 mod stored;
 mod summaries;

@@ -224,3 +224,24 @@ fn the_example_runs() {
     Answer::of(command.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap())))
         .is("verified");
 }
+
+#[test]
+fn each_of_several_models_gets_its_own_key_and_no_other() {
+    let (servers, keys) = ([(); 2].map(|()| Server::new([mend(), done()])), [KEY, "dummy-second-9876543210"]);
+    let entry = |at: usize| {
+        format!("  - {{model: m, endpoint: '{}', grants: {{env: KEY_{at}}}}}\n", servers[at].url())
+    };
+    let project = Project::calculator();
+    project.write("loop.yaml", format!("candidates: 2\nrepairers:\n{}{}", entry(0), entry(1)));
+    let run =
+        |args: &[&str]| Answer::of(alone(&project).args(args).env("KEY_0", keys[0]).env("KEY_1", keys[1]));
+    run(&["fix", "--yes", "--endpoint", &servers[0].url(), "--", ADD_TEST]).is("awaiting_approval");
+    let answer = run(&["approve"]).is("verified");
+    assert_eq!(answer.verdicts(), ["proven", "proven"]);
+    for (at, server) in servers.iter().enumerate() {
+        let heard = server.heard();
+        let all = heard.iter().map(|request| format!("{}{}", request.head, request.body)).collect::<String>();
+        assert!(heard.len() == 2 && all.contains(keys[at]) && !all.contains(keys[1 - at]));
+        assert_kept_secret(&answer, keys[at]);
+    }
+}

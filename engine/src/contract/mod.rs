@@ -102,6 +102,10 @@ pub struct Contract {
     /// Who proposes diffs.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub repairer: RepairerSettings,
+    /// In place of `repairer`: several, which the candidates take in turn.
+    #[serde(deserialize_with = "list", skip_serializing_if = "is_default")]
+    #[schemars(with = "shorthand::List<RepairerSettings>")]
+    pub repairers: Vec<RepairerSettings>,
     /// A read-only command that may reject a proven fix.
     #[serde(skip_serializing_if = "is_default")]
     pub reviewer: Option<Gate>,
@@ -196,6 +200,13 @@ pub struct RepairerSettings {
     pub grants: Grants,
 }
 
+impl RepairerSettings {
+    /// Whether it names no command, agent or model, and so stands for the built-in search.
+    pub fn is_search(&self) -> bool {
+        self.command.is_none() && self.agent.is_none() && self.model.is_none()
+    }
+}
+
 impl Contract {
     /// The most fixes that one run compares.
     pub const MAX_CANDIDATES: u32 = 8;
@@ -240,17 +251,37 @@ impl Contract {
     pub fn all_grants(&self) -> Grants {
         let mut all = self.grants.clone();
         let commands = self.target.iter().chain(&self.suite).chain(&self.quality_gates).chain(&self.setup);
-        for grants in commands.chain(&self.reviewer).map(|gate| &gate.grants).chain([&self.repairer.grants]) {
-            all.extend(grants);
-        }
+        commands.chain(&self.reviewer).for_each(|gate| all.extend(&gate.grants));
+        self.repairers.iter().chain([&self.repairer]).for_each(|repairer| all.extend(&repairer.grants));
         all
     }
 
-    /// Adds `grants` to every gate, set-up command and reviewer, and `to_repairer` to the repairer.
+    /// Those in `repairers`, or else `repairer`. There is at least one.
+    pub fn each_repairer(&self) -> &[RepairerSettings] {
+        if self.repairers.is_empty() { std::slice::from_ref(&self.repairer) } else { &self.repairers }
+    }
+
+    /// The same, to be changed.
+    pub fn each_repairer_mut(&mut self) -> &mut [RepairerSettings] {
+        if self.repairers.is_empty() { std::slice::from_mut(&mut self.repairer) } else { &mut self.repairers }
+    }
+
+    /// The place in [`each_repairer`](Self::each_repairer) of the one that works on this candidate, which is from 1.
+    pub fn turn_of(&self, candidate: u32) -> usize {
+        candidate.saturating_sub(1) as usize % self.each_repairer().len()
+    }
+
+    /// This contract with no repairer but this one.
+    #[must_use]
+    pub fn with_only(&self, repairer: RepairerSettings) -> Self {
+        Self { repairer, repairers: Vec::new(), ..self.clone() }
+    }
+
+    /// Adds `grants` to every gate, set-up command and reviewer, and `to_repairer` to each repairer.
     pub fn grant(&mut self, grants: &Grants, to_repairer: &Grants) {
         self.grants.extend(grants);
         self.setup.iter_mut().chain(&mut self.reviewer).for_each(|gate| gate.grants.extend(grants));
-        self.repairer.grants.extend(to_repairer);
+        self.each_repairer_mut().iter_mut().for_each(|repairer| repairer.grants.extend(to_repairer));
     }
 
     /// The keys that were loaded and have no effect.

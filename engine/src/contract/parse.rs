@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Contract, HostGrant, VERSION};
+use super::{Contract, HostGrant, RepairerSettings, VERSION};
 use crate::scope::Scope;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -158,12 +158,25 @@ impl Contract {
                 .chain(&self.setup)
                 .chain(&self.reviewer)
         };
-        if commands().map(|gate| &gate.run).chain(&self.repairer.command).any(super::Command::is_empty) {
+        if !self.repairers.is_empty() && self.repairer != RepairerSettings::default() {
+            return refuse(
+                "both `repairer` and `repairers` are given",
+                "make the first one more entry of the list",
+            );
+        }
+        if self.repairers.len() > Self::MAX_CANDIDATES as usize {
+            let hint = format!("a run has at most {} candidates, so list no more", Self::MAX_CANDIDATES);
+            return refuse("`repairers` has too many entries", &hint);
+        }
+        let repairers = || self.each_repairer().iter();
+        let of_repairers = repairers().flat_map(|repairer| &repairer.command);
+        if commands().map(|gate| &gate.run).chain(of_repairers).any(super::Command::is_empty) {
             return refuse("a command is empty", "write the command, or remove the entry");
         }
         if commands()
             .map(|gate| gate.timeout)
-            .chain([self.timeout, self.repairer.timeout])
+            .chain(repairers().map(|repairer| repairer.timeout))
+            .chain([self.timeout])
             .any(|t| t == Some(0))
         {
             return refuse("a timeout is 0", "give a number of seconds, or leave it out");
@@ -191,9 +204,8 @@ impl Contract {
                 "give minutes and dollars as plain numbers",
             );
         }
-        if self.repairer.command.is_some() && (self.repairer.agent.is_some() || self.repairer.model.is_some())
-        {
-            return refuse("`repairer` has a `command` beside an `agent` or a `model`", "keep one of them");
+        if repairers().any(|one| one.command.is_some() && (one.agent.is_some() || one.model.is_some())) {
+            return refuse("a `repairer` has a `command` beside an `agent` or a `model`", "keep one of them");
         }
         if let Some(name) =
             self.all_grants().env.iter().find(|name| name.is_empty() || name.contains(['=', '\0']))
@@ -212,7 +224,7 @@ impl Contract {
                 "name each host by itself, with no scheme, user, path or wildcard",
             );
         }
-        if self.repairer.grants.network == Some(true) && !self.repairer.grants.hosts.is_empty() {
+        if repairers().any(|one| one.grants.network == Some(true) && !one.grants.hosts.is_empty()) {
             return refuse(
                 "the repairer has both a list of hosts and the host's whole network",
                 "keep one of them",
@@ -224,7 +236,7 @@ impl Contract {
     /// Refuses `hosts` anywhere but in the repairer's grants. It is no part of [`validate`](Self::validate),
     /// since a ceiling is read as a contract's `grants`.
     pub(crate) fn check_hosts_are_the_repairers(&self) -> Result<(), ContractError> {
-        let others = Self { repairer: Default::default(), ..self.clone() };
+        let others = self.with_only(RepairerSettings::default());
         others.all_grants().hosts.first().map_or(Ok(()), |host| {
             Err(ContractError::new(
                 format!("a gate or the reviewer is granted the host `{host}`, and only the repairer can be"),
@@ -248,6 +260,29 @@ mod tests {
     }
 
     const CLEAN: &str = "name: demo\nprotected_scope:\n  - db/**\nquality_gates:\n  - pytest -q\ngrants:\n  ports:\n    - 5432\n";
+
+    #[test]
+    fn each_of_several_repairers_is_checked_and_has_its_turn() {
+        let contract =
+            read("repairers:\n  - agent: claude\n  - {}\n  - {command: ./mend, grants: {env: KEY}}\n");
+        assert_eq!([1, 2, 3, 4].map(|candidate| contract.turn_of(candidate)), [0, 1, 2, 0]);
+        assert!(contract.each_repairer()[1].is_search() && contract.all_grants().env == ["KEY"]);
+        assert_eq!(read(&contract.to_yaml().unwrap()).repairers, contract.repairers);
+        for (second, said) in [
+            ("{command: ''}", "a command is empty"),
+            ("{timeout: 0}", "a timeout is 0"),
+            ("{command: a, model: b}", "beside an `agent`"),
+            ("{grants: {env: A=b}}", "not just a variable's name"),
+            ("{grants: {hosts: a.example, network: true}}", "both a list of hosts"),
+            ("{agnt: a}", "did you mean `agent`?"),
+        ] {
+            assert!(error(&format!("repairers: [{{agent: a}}, {second}]")).contains(said), "{second}");
+        }
+        assert!(
+            error("repairer: {agent: a}\nrepairers: [{agent: b}]")
+                .contains("both `repairer` and `repairers`")
+        );
+    }
 
     #[test]
     fn other_spellings_give_the_same_contract() {

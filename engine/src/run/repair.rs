@@ -40,7 +40,7 @@ impl Run {
     /// The inner fault is the repairer's own.
     fn try_repairer(&mut self, stage: Stage, iteration: u32) -> Flow<Result<Proposal, Fault>> {
         let repairer = self.repairer()?;
-        let request = request(self, stage, iteration)?;
+        let request = request(self, stage, iteration, self.state.candidate())?;
         let checkpoint = self.state.starting_point(&*self.world.store)?;
         let mut bench = RunBench::new(self, &checkpoint, &request.failing_tests);
         let answer = repairer.repair(&request, &mut bench);
@@ -65,7 +65,12 @@ impl Run {
     }
 }
 
-pub(super) fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairRequest, Fault> {
+pub(super) fn request(
+    run: &Run,
+    stage: Stage,
+    iteration: u32,
+    candidate: u32,
+) -> Result<RepairRequest, Fault> {
     let (task, redact) = (&run.state.task, |text: String| run.world.redactor.redact(&text).into_owned());
     let contract = &task.contract;
     let caps = [contract.budget.max_cost_usd, task.ceiling.cost_usd].into_iter().flatten();
@@ -79,7 +84,7 @@ pub(super) fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairR
         schema: Record::SCHEMA,
         stage,
         iteration,
-        candidate: run.state.candidate(),
+        candidate,
         candidates: run.state.candidate_count(),
         objective: redact(task.objective()),
         folder: task.folder.clone(),
@@ -105,8 +110,7 @@ pub(super) fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairR
         spec: task.spec.clone().map(redact),
         issue: task.issue.clone().map(redact),
         plan: run.state.design_plan().cloned(),
-        time_limit_ms: contract
-            .repairer
+        time_limit_ms: contract.each_repairer()[contract.turn_of(candidate)]
             .timeout
             .map_or(left_ms, |seconds| seconds.saturating_mul(1000).min(left_ms)),
         cost_limit_usd: dollars_left.reduce(f64::min).map(|left| left.max(0.0)),
@@ -120,7 +124,7 @@ pub(super) fn request(run: &Run, stage: Stage, iteration: u32) -> Result<RepairR
         request.failing_tests = run.history().result(id).failures().take(FAILING_TESTS).cloned().collect();
         request.duration_ms = run.history().result(id).duration_ms;
     }
-    request.prompt = prompt::repair(&request, task.prompt_template.as_deref());
+    request.prompt = prompt::repair(&request, task.template_for(candidate));
     Ok(request)
 }
 

@@ -90,7 +90,7 @@ impl Session {
     }
 
     pub fn run_agent(&self, tree: &Change, command: AgentCommand<'_>) -> Result<AgentOutput, Fault> {
-        self.on_stage(|stage| {
+        self.on_own_stage(|stage| {
             let view = stage.edit(tree).map_err(tree_fault)?;
             let mut job = self.job(&command.argv, &view, command.grants, command.timeout);
             job.stdin = command.stdin;

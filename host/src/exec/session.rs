@@ -47,6 +47,8 @@ pub(crate) struct Session {
     pub sandboxed: Arc<SandboxedProject>,
     pub granted_paths: GrantedPaths,
     pub limits: Limits,
+    /// Whether repairers' commands can run at once, none seeing what another writes.
+    pub has_a_tree_for_each_agent: bool,
     /// The stages of the lanes after the first.
     stages_beside: Vec<Mutex<TreeStage>>,
     mover: Mover,
@@ -69,12 +71,14 @@ impl Session {
             .map(|shared| sandboxed.shared_by_gates.get_or_init(|| shared));
         let lanes = if shared.is_some() { 1 } else { sandboxed.jobs };
         let stages_beside = (1..lanes).filter_map(|_| stage.beside()).map(Mutex::new).collect();
+        let has_a_tree_for_each_agent = stage.beside().is_some();
         *lock(&sandboxed.stage) = Some(stage);
         let scratch = Scratch::new_in(&sandboxed.state).map_err(sandbox_fault)?;
         Ok(Self {
             mover: Mover::new(&sandboxed.project, scratch.path())?,
             sandboxed,
             granted_paths,
+            has_a_tree_for_each_agent,
             stages_beside,
             limits: task.contract.limits.capped_by(&host.rules.limits),
             scratch,
@@ -91,7 +95,19 @@ impl Session {
         settled_after(stage, work)
     }
 
-    /// The same with the stage of one lane. The first is the one that repairers use too.
+    /// The same with a stage that is made for `work` and ends with it, where there can be one.
+    pub(super) fn on_own_stage<T>(
+        &self,
+        work: impl FnOnce(&mut TreeStage) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        // The baseline's build and packages are lent only once its tree is left.
+        match self.on_stage(|stage| stage.put_away().map(|()| stage.beside()).map_err(tree_fault))? {
+            Some(mut own) => work(&mut own),
+            None => self.on_stage(work),
+        }
+    }
+
+    /// The same with the stage of one lane.
     pub(super) fn in_lane<T>(
         &self,
         lane: usize,

@@ -23,11 +23,14 @@ const MAX_LINKS: usize = 40;
 /// these files are read before anyone has approved them.
 pub(crate) fn opened_by(settings: &Contract, boundary: Boundary, dir: &Path) -> Boundary {
     let mut policies = settings.policies.clone();
-    let given = policies.files_mut().map(|spec| spec.source.clone()).chain(settings.repairer.prompt.clone());
+    let given = policies.files_mut().map(|spec| spec.source.clone()).chain(prompts(settings));
     // What the repairer alone may read must not become a prompt that loop.yaml names, which the run stores.
-    let mut shared = settings.clone();
-    shared.repairer.grants = Default::default();
-    granted_by(&shared, boundary, dir).giving(given)
+    granted_by(&settings.with_only(Default::default()), boundary, dir).giving(given)
+}
+
+/// The templates that a contract or a caller's settings name.
+pub(super) fn prompts(contract: &Contract) -> impl Iterator<Item = String> {
+    contract.repairers.iter().chain([&contract.repairer]).filter_map(|repairer| repairer.prompt.clone())
 }
 
 fn granted_by(contract: &Contract, boundary: Boundary, dir: &Path) -> Boundary {

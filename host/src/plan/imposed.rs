@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use mendgate_engine::{
-    Contract, Fault, Grants, Policies, PolicyInfo, PolicySpec, RunState, Task, Verdict, codes,
-};
+use mendgate_engine::{Contract, Fault, Policies, PolicyInfo, PolicySpec, RunState, Task, Verdict, codes};
 
 use super::{Files, detected_suite};
 use crate::paths::from_root;
@@ -58,11 +56,9 @@ pub(super) fn check_ceilings(host: &Resources, task: &Task, dir: &Path) -> Resul
             "the run was begun under a higher ceiling than this host allows; start a new one",
         ));
     }
-    let mut contract = task.contract.clone();
-    let of_repairer = std::mem::take(&mut contract.repairer.grants);
-    let of_repairer = if task.mode.caller_holds_change() { Grants::default() } else { of_repairer };
-    host.rules.check_grants(Role::Gate, &contract.all_grants(), dir)?;
-    host.rules.check_grants(Role::Repairer, &of_repairer, dir)
+    host.rules.check_grants(Role::Gate, &task.contract.with_only(Default::default()).all_grants(), dir)?;
+    let mut in_use = task.contract.each_repairer().iter().filter(|_| !task.mode.caller_holds_change());
+    in_use.try_for_each(|repairer| host.rules.check_grants(Role::Repairer, &repairer.grants, dir))
 }
 
 /// Checks a stored task against the rules. Its gates and repeats are fixed by now, so it cannot be raised.

@@ -12,8 +12,9 @@ pub(crate) use files::Files;
 #[cfg(feature = "cli")]
 pub(crate) use files::{CONTRACT_NAMES, opened_by};
 pub(crate) use imposed::{check_proven_under, check_stored, restore_defaults, rules_files};
-use mendgate_engine::{Change, Contract, Fault, Gate, Mode, Policies, Task, codes};
+use mendgate_engine::{Change, Contract, Fault, Gate, Mode, Policies, RepairerSettings, Task, codes};
 pub(crate) use reserved::{check_reserved, reserved};
+pub(crate) use settings::keep_to_their_own;
 
 use crate::command_line::script;
 use crate::grants;
@@ -38,7 +39,7 @@ pub(crate) fn task(
         project.unused_keys().iter().map(|key| format!("`{key}` in loop.yaml has no effect here.")).collect();
     let widens_grants = !grants::in_use(&project, mode).describe().is_empty()
         || project.reviewer.as_ref().is_some_and(|gate| gate.grants.network != Some(false));
-    let mut contract = settings::merge(project, &request.settings, files.dir());
+    let mut contract = settings::merge(project, &request.settings, files.dir())?;
     if mode == Mode::Check && request.settings.suite.is_none() && request.settings.target.is_some() {
         contract.suite = contract.target.take();
     }
@@ -93,6 +94,7 @@ pub(crate) fn task(
     notes.extend(imposed::raise(host, &mut task, &request.settings, files));
     if !mode.caller_holds_change() && request.parts.repairer.is_none() {
         notes.extend(repair::keep_keys_from_gates(&mut task.contract)?);
+        notes.extend(repair::keep_keys_apart(&mut task.contract)?);
         notes.extend(reserved::keep_from_projects_choices(host, &mut task, &request.settings)?);
     }
     let taken = reserved::keep_from_others(&mut task.contract, &reserved(&request.settings), files.dir());
@@ -101,13 +103,11 @@ pub(crate) fn task(
             "No gate, set-up command or reviewer gets {taken}, which leads to what is the repairer's alone."
         )
     }));
-    task.prompt_template = task
-        .contract
-        .repairer
-        .prompt
-        .as_ref()
-        .map(|path| files.setting_text(path, "the prompt's template"))
-        .transpose()?;
+    let template = |repairer: &RepairerSettings| {
+        repairer.prompt.as_ref().map(|path| files.setting_text(path, "the prompt's template")).transpose()
+    };
+    task.prompt_template = template(&task.contract.repairer)?;
+    task.prompt_templates = task.contract.repairers.iter().map(template).collect::<Result<_, _>>()?;
     task.steering_files =
         files.root().map(|root| named_files(&task.contract, &task.folder, root)).unwrap_or_default();
     task.steering_files.extend(files.root().into_iter().flat_map(|root| rules_files(host, root)));
@@ -120,8 +120,14 @@ pub(crate) fn task(
                 .to_owned(),
         );
     }
-    if request.settings.repairer.endpoint.is_none() && request.parts.repairer.is_none() {
-        notes.extend(repair::ask_before_sending_key(&mut task));
+    if request.parts.repairer.is_none() {
+        notes.extend(repair::ask_before_sending_key(&mut task, &request.settings));
+    }
+    let (listed, asked) = (task.contract.repairers.len(), task.contract.candidates.unwrap_or(1));
+    if listed > asked as usize && !mode.caller_holds_change() {
+        notes.push(format!(
+            "Not all of the {listed} repairers get a turn; `--candidates {listed}` gives each one."
+        ));
     }
     task.notes = notes;
     task.suite_gaps = suite_gaps;
@@ -179,7 +185,7 @@ pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec
     let paths = policies
         .files_mut()
         .map(|spec| spec.source.clone())
-        .chain(contract.repairer.prompt.clone())
+        .chain(files::prompts(contract))
         .chain(files::modules(contract))
         .chain(scripts);
     paths.filter_map(|path| from_root(root, folder, &path)).collect()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mendgate_engine::{Contract, Fault, Grants, Task, codes};
+use mendgate_engine::{Contract, Fault, Grants, RepairerSettings, Task, codes};
 
 use crate::repair;
 use crate::resources::Resources;
@@ -11,11 +11,10 @@ use crate::rules::{repairers_alone, withhold};
 /// The variables, ports and sockets that a caller's `settings` give to the repairer and to no other command. The
 /// port of a model on this machine is among them.
 pub(crate) fn reserved(settings: &Contract) -> Grants {
-    let mut others = settings.clone();
-    let mut own = std::mem::take(&mut others.repairer.grants);
-    own.ports.extend(settings.repairer.endpoint.as_deref().and_then(repair::local_port));
-    let shared = others.all_grants();
-    let mut alone = repairers_alone(&own, &shared);
+    let mut all = settings.all_grants();
+    all.ports.extend(repair::endpoints(settings).filter_map(repair::local_port));
+    let shared = settings.with_only(Default::default()).all_grants();
+    let mut alone = repairers_alone(&all, &shared);
     // A caller who gives gates the host's network gives them all that listens there.
     if shared.network == Some(true) {
         alone.ports.clear();
@@ -62,9 +61,11 @@ pub(super) fn keep_from_projects_choices(
             );
         }
     }
-    let repairer = &task.contract.repairer;
-    let is_projects = repairer.command.is_some() && given.repairer.command.is_none();
-    if let Some(name) = repairer.grants.env.iter().find(|name| is_projects && by_rules.env.contains(name)) {
+    let is_projects = |repairer: &&RepairerSettings| {
+        repairer.command.is_some() && given.each_repairer().iter().all(|own| own.command != repairer.command)
+    };
+    let commands = task.contract.each_repairer().iter().filter(is_projects);
+    if let Some(name) = commands.flat_map(|one| &one.grants.env).find(|name| by_rules.env.contains(name)) {
         task.approved = false;
         notes.push(format!(
             "loop.yaml chose the command that would get {name}, so `--yes` does not approve this plan; `--repairer` \

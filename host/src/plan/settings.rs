@@ -2,15 +2,12 @@
 
 use std::path::Path;
 
-use mendgate_engine::{Command, Contract, Grants};
+use mendgate_engine::{Command, Contract, Fault, Grants, RepairerSettings, codes};
 
 use crate::command_line::script;
 
 /// Single values are replaced; gates, grants and protections add up.
-pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Contract {
-    fn replace<T: Clone>(ours: &mut Option<T>, theirs: &Option<T>) {
-        *ours = theirs.clone().or(ours.take());
-    }
+pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Result<Contract, Fault> {
     fn replace_all<T: Clone>(ours: &mut Vec<T>, theirs: &[T]) {
         if !theirs.is_empty() {
             *ours = theirs.to_vec();
@@ -42,9 +39,75 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Cont
     project.proof.strict = flags.proof.strict || (project.proof.strict && !flags.proof.keep_all);
     project.proof.keep_all = flags.proof.keep_all || (project.proof.keep_all && !flags.proof.strict);
 
-    let ours = &mut project.repairer;
-    let theirs = &flags.repairer;
-    if theirs.command.is_some() || theirs.agent.is_some() || theirs.model.is_some() {
+    merge_repairers(&mut project, flags, dir)?;
+    if let Some(reviewer) = project.reviewer.as_mut().filter(|_| flags.reviewer.is_some()) {
+        grant_script(&reviewer.run, &mut reviewer.grants, dir);
+    }
+    Ok(project)
+}
+
+fn replace<T: Clone>(ours: &mut Option<T>, theirs: &Option<T>) {
+    *ours = theirs.clone().or(ours.take());
+}
+
+/// A caller who names a repairer, or a list of them, replaces the project's list. What else the caller says of the
+/// repairer holds for each.
+fn merge_repairers(project: &mut Contract, flags: &Contract, dir: &Path) -> Result<(), Fault> {
+    let mut theirs = flags.repairer.clone();
+    if !theirs.is_search() {
+        if !flags.repairers.is_empty() {
+            return Err(Fault::invalid(
+                codes::BAD_FLAGS,
+                "the settings name both a `repairer` and `repairers`; keep one",
+            ));
+        }
+        project.repairers.clear();
+    } else if !flags.repairers.is_empty() {
+        (project.repairer, project.repairers) = (RepairerSettings::default(), flags.repairers.clone());
+        for given in &mut project.repairers {
+            given.command.iter().for_each(|command| grant_script(command, &mut given.grants, dir));
+        }
+    }
+    if let [only] = project.repairers.as_slice() {
+        *project = project.with_only(only.clone());
+    }
+    keep_to_their_own(&mut theirs, &flags.grants, &project.repairers)?;
+    project.each_repairer_mut().iter_mut().for_each(|ours| merge_repairer(ours, &theirs, dir));
+    Ok(())
+}
+
+/// An endpoint or a key is one repairer's, so among several a flag only confirms what an entry has. `shared` is what
+/// the caller grants to every command.
+pub(crate) fn keep_to_their_own(
+    flags: &mut RepairerSettings,
+    shared: &Grants,
+    listed: &[RepairerSettings],
+) -> Result<(), Fault> {
+    if listed.is_empty() {
+        return Ok(());
+    }
+    let refuse = |what: String, key: &str| {
+        let message = format!(
+            "there are several repairers, and none has {what}\nhint: put it under `{key}` of the entry of \
+             `repairers` that it is for, and start a new run"
+        );
+        Err(Fault::invalid(codes::BAD_FLAGS, message))
+    };
+    if flags.endpoint.take().is_some_and(|url| listed.iter().all(|one| one.endpoint.as_ref() != Some(&url))) {
+        return refuse("the URL that `--endpoint` gives".to_owned(), "endpoint");
+    }
+    let own: Vec<String> = flags.grants.env.extract_if(.., |name| !shared.env.contains(name)).collect();
+    match own.iter().find(|name| listed.iter().all(|one| !one.grants.env.contains(name))) {
+        // What follows a `=` may be the key itself.
+        Some(name) => {
+            refuse(format!("the variable {}", name.split('=').next().unwrap_or_default()), "grants.env")
+        }
+        None => Ok(()),
+    }
+}
+
+fn merge_repairer(ours: &mut RepairerSettings, theirs: &RepairerSettings, dir: &Path) {
+    if !theirs.is_search() {
         // The project's endpoint must not receive the key of a model that a person chose.
         ours.command = theirs.command.clone();
         ours.agent = theirs.agent.clone();
@@ -63,10 +126,6 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Cont
     ours.grants.extend(&theirs.grants);
     ours.grants.network = theirs.grants.network.or(ours.grants.network);
     theirs.command.iter().for_each(|command| grant_script(command, &mut ours.grants, dir));
-    if let Some(reviewer) = project.reviewer.as_mut().filter(|_| flags.reviewer.is_some()) {
-        grant_script(&reviewer.run, &mut reviewer.grants, dir);
-    }
-    project
 }
 
 /// Grants reading of a command's script if it is outside the project: a person who names it means it to be

@@ -72,6 +72,20 @@ pub(super) fn agent_command<'a>(
     })
 }
 
+/// The same for an attempt at `request`.
+pub(super) fn repairer_command<'a>(
+    argv: Vec<String>,
+    exchange: &'a Exchange,
+    request: &RepairRequest,
+    prompt: &str,
+) -> Result<AgentCommand<'a>, Fault> {
+    let mut command =
+        agent_command(argv, exchange, (request.stage.as_str(), request.iteration), request, prompt)?;
+    command.env.push(("MENDGATE_CANDIDATE".to_owned(), request.candidate.to_string()));
+    command.timeout = Duration::from_millis(request.time_limit_ms);
+    Ok(command)
+}
+
 /// The reply file, or else standard output.
 pub(super) fn answer(exchange: &Exchange, output: &AgentOutput) -> String {
     let written = exchange.read(REPLY).map(|bytes| mendgate_diff::decode_text(&bytes).to_string());
@@ -135,18 +149,15 @@ impl Repairer for CommandRepairer {
         format!("`{}`, {}", self.command, self.network.in_words("--repairer-host NAME"))
     }
 
+    fn can_work_side_by_side(&self) -> bool {
+        self.session.has_a_tree_for_each_agent
+    }
+
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
         let exchange = self.session.exchange()?;
-        let mut command = agent_command(
-            self.command.argv(),
-            &exchange,
-            (request.stage.as_str(), request.iteration),
-            request,
-            &request.prompt,
-        )?;
+        let mut command = repairer_command(self.command.argv(), &exchange, request, &request.prompt)?;
         let proxies = self.network.open(None)?;
         self.network.connect(&mut command, &proxies);
-        command.timeout = Duration::from_millis(request.time_limit_ms);
         let mut output = self.session.run_agent(bench.checkpoint(), command)?;
         let refused = proxies.close().remark();
         let mut proposal = reply::read(&answer(&exchange, &output));

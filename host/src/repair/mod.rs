@@ -4,6 +4,7 @@ mod agent;
 mod command;
 #[cfg(any(feature = "model", feature = "proxy"))]
 mod http;
+mod keys;
 #[cfg(feature = "model")]
 mod model;
 mod network;
@@ -12,12 +13,17 @@ mod proxy;
 mod reply;
 mod reviewer;
 mod search;
+mod turns;
 
 use std::sync::Arc;
 
-use mendgate_engine::{Cancel, Contract, Fault, Grants, Repairer, Reviewer, Task, codes};
+use mendgate_engine::{Cancel, Fault, Grants, Repairer, Reviewer, Task, codes};
 
-use self::agent::endpoint::{Endpoint, own_variables};
+pub(crate) use self::keys::{
+    ask_before_sending_key, check_no_key_was_added, endpoints, has_endpoint_of, keep_keys_apart,
+    keep_keys_from_gates, keep_keys_from_later_grants, key_names, local_port,
+};
+use self::turns::Turns;
 use crate::exec::Session;
 use crate::grants::allows_network;
 use crate::resources::Resources;
@@ -64,19 +70,44 @@ pub(crate) fn choose(
     session: Option<&Arc<Session>>,
     cancel: Cancel,
 ) -> Result<Chosen, Fault> {
-    let context = RepairContext { task, ceilings: host.rules.ceilings(Role::Repairer), session, cancel };
-    let named = &task.contract.repairer;
+    let ceilings = host.rules.ceilings(Role::Repairer);
+    let whole = RepairContext { task, ceilings: ceilings.clone(), session, cancel: cancel.clone() };
+    // Entries that stand for the search share one, so that no two offer the same edit.
+    let (mut search, mut repairers, mut secrets) = (None, Vec::new(), Vec::new());
+    for settings in task.contract.each_repairer() {
+        // Each is made from a task that knows of no other, and so can get nothing of theirs.
+        let mut own = task.clone();
+        own.contract = task.contract.with_only(settings.clone());
+        let context =
+            RepairContext { task: &own, ceilings: ceilings.clone(), session, cancel: cancel.clone() };
+        match choose_named(&context)? {
+            Some(chosen) => {
+                repairers.push(chosen.repairer);
+                secrets.extend(chosen.secrets);
+            }
+            None => repairers.push(Arc::clone(match &search {
+                Some(search) => search,
+                None => search.insert(search::choose(&whole)?),
+            })),
+        }
+    }
+    Ok(Chosen { repairer: Arc::new(Turns { contract: task.contract.clone(), repairers }), secrets })
+}
+
+/// `None` for the built-in search.
+fn choose_named(context: &RepairContext<'_>) -> Result<Option<Chosen>, Fault> {
+    let named = &context.task.contract.repairer;
     match (&named.command, &named.agent, &named.model) {
-        (Some(command), ..) => command::choose(command, &context),
-        (_, Some(name), _) => agent::choose(name, &context),
+        (Some(command), ..) => command::choose(command, context).map(Some),
+        (_, Some(name), _) => agent::choose(name, context).map(Some),
         #[cfg(feature = "model")]
-        (.., Some(name)) => model::choose(name, &context),
+        (.., Some(name)) => model::choose(name, context).map(Some),
         #[cfg(not(feature = "model"))]
         (.., Some(_)) => Err(Fault::invalid(
             codes::NO_MODEL_CLIENT,
             "this build has no model client; turn on the feature `model`",
         )),
-        (None, None, None) => search::choose(&context),
+        (None, None, None) => Ok(None),
     }
 }
 
@@ -88,68 +119,4 @@ pub(crate) fn reviewer(
     let context =
         RepairContext { task, ceilings: host.rules.ceilings(Role::Gate), session, cancel: Cancel::default() };
     task.contract.reviewer.as_ref().map(|gate| reviewer::choose(gate, &context)).transpose()
-}
-
-/// The port of the endpoint at `url`, if that is on this machine's loopback.
-pub(crate) fn local_port(url: &str) -> Option<u16> {
-    Endpoint::parse(url).ok()?.local_port()
-}
-
-/// The task's endpoint and the variables that it may get, if there are both. It goes by their names, since one
-/// that is unset now may be set at a resume.
-fn keys_for_endpoint(task: &Task) -> Option<(Endpoint, String)> {
-    let repairer = &task.contract.repairer;
-    let calls_model =
-        (repairer.agent.is_some() || repairer.model.is_some()) && !task.mode.caller_holds_change();
-    let endpoint = Endpoint::parse(repairer.endpoint.as_deref().filter(|_| calls_model)?).ok()?;
-    let names = own_variables(&task.contract);
-    (!names.is_empty()).then(|| (endpoint, names.join(" or ")))
-}
-
-/// For an endpoint that the project chose: has the plan wait for a person if a key could go there, and says so.
-pub(crate) fn ask_before_sending_key(task: &mut Task) -> Option<String> {
-    let (endpoint, names) = keys_for_endpoint(task)?;
-    task.approved = false;
-    Some(format!(
-        "loop.yaml chose the endpoint that may get {names}, so `--yes` does not approve this plan; \
-         `--endpoint {endpoint}` makes the choice yours."
-    ))
-}
-
-/// For an endpoint that the project chose: a plan that was approved in advance had no key, and gets none later.
-pub(crate) fn check_no_key_was_added(task: &Task) -> Result<(), Fault> {
-    keys_for_endpoint(task).filter(|_| task.approved).map_or(Ok(()), |(endpoint, names)| {
-        let message = format!(
-            "loop.yaml chose this run's endpoint, and no person has seen that it would get {names}; if you trust \
-             it, start a new run with `--endpoint {endpoint}`"
-        );
-        Err(Fault::invalid(codes::BAD_ENDPOINT, message))
-    })
-}
-
-/// The variables that can hold the key of the contract's agent or model.
-pub(crate) fn key_names(contract: &Contract) -> Result<Vec<String>, Fault> {
-    Ok(match (&contract.repairer.agent, &contract.repairer.model) {
-        (Some(name), _) => agent::key_names(name)?,
-        #[cfg(feature = "model")]
-        (_, Some(_)) => model::key_names(),
-        _ => Vec::new(),
-    })
-}
-
-/// Takes the variables that hold the repairer's keys out of every gate's grants, and says which.
-pub(crate) fn keep_keys_from_gates(contract: &mut Contract) -> Result<Vec<String>, Fault> {
-    let mut keys = key_names(contract)?;
-    let gates = contract
-        .target
-        .iter_mut()
-        .chain(&mut contract.suite)
-        .chain(&mut contract.quality_gates)
-        .chain(&mut contract.setup);
-    let mut taken = Vec::new();
-    for grants in gates.map(|gate| &mut gate.grants).chain([&mut contract.grants]) {
-        taken.extend(grants.env.extract_if(.., |name| keys.contains(name)));
-    }
-    keys.retain(|name| taken.contains(name));
-    Ok(keys.iter().map(|name| format!("{name} is the repairer's key, so no gate gets it.")).collect())
 }

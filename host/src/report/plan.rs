@@ -27,12 +27,19 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
     row("folder", task.folder.clone());
     contract.setup.iter().for_each(|gate| row("setup", command(gate)));
     state.gates().iter().for_each(|gate| row(gate.name(), command(gate)));
-    row(
-        "repairer",
-        repairer(state)
-            .map(|said| format!("{said}{}", granted(&contract.repairer.grants)))
-            .unwrap_or_default(),
-    );
+    for (place, named) in contract.each_repairer().iter().enumerate() {
+        let label = if contract.repairers.is_empty() {
+            "repairer".to_owned()
+        } else {
+            format!("repairer {}", place + 1)
+        };
+        row(
+            &label,
+            repairer(state, place)
+                .map(|said| format!("{said}{}", granted(&named.grants)))
+                .unwrap_or_default(),
+        );
+    }
     let candidates = contract.candidates.filter(|asked| *asked > 1 && !task.mode.caller_holds_change());
     row(
         "candidates",
@@ -109,11 +116,14 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
 
 /// The repairer's description of itself. In a record from elsewhere that is free text, while it is the contract
 /// that runs, so whatever the contract names and the description leaves out comes first.
-fn repairer(state: &RunState) -> Option<String> {
+fn repairer(state: &RunState, place: usize) -> Option<String> {
     if state.task.mode.caller_holds_change() {
         return state.repairer.clone();
     }
-    let (named, said) = (&state.task.contract.repairer, state.repairer.as_deref().unwrap_or_default());
+    let (contract, said) = (&state.task.contract, state.repairer.as_deref().unwrap_or_default());
+    let said =
+        if contract.repairers.is_empty() { said } else { said.split('\n').nth(place).unwrap_or_default() };
+    let named = &contract.each_repairer()[place];
     let names =
         named.command.iter().map(ToString::to_string).chain(named.agent.clone()).chain(named.model.clone());
     // The rest of a URL may hold a password.

@@ -60,3 +60,30 @@ fn two_runs_at_once_share_each_refresh() {
     }
     assert_eq!(first.read(shared.join("auth.json")).matches("-3").count(), 2);
 }
+
+#[test]
+fn candidates_take_turns_with_a_login_and_work_at_once_with_a_key() {
+    let project = Project::calculator();
+    let flags = ["fix", "--yes", "--agent", "codex", "--candidates", "2", "--repairer-timeout", "60"];
+    let login = home(&project).join(".codex/auth.json");
+    project.write(
+        &login,
+        r#"{"tokens": {"access_token": "dummy-access-1", "refresh_token": "dummy-refresh-1"}}"#,
+    );
+    // Each starts with the tokens that the one before it left, and refreshes them.
+    let refreshes = r#"grep -q "refresh-$MENDGATE_CANDIDATE" ~/.codex/auth.json || exit 1
+        sleep 0.3; sed -i "s/-$MENDGATE_CANDIDATE/-$((MENDGATE_CANDIDATE + 1))/g" ~/.codex/auth.json"#;
+    stand_in(&project, "codex", &format!("{refreshes}; {MEND}\n{}", prints(CODEX_DONE)));
+    let answer = Answer::of(alone(&project).args(flags).args(["--", ADD_TEST])).is("verified");
+    assert_eq!(answer.verdicts(), ["proven", "proven"]);
+    assert_eq!(project.read(&login).matches("-3").count(), 2);
+
+    std::fs::remove_file(login).unwrap();
+    let pipe = project.outside.join("seen/pipe");
+    crate::support::tool(Command::new("mkfifo").arg(&pipe));
+    let meets = "if [ $MENDGATE_CANDIDATE = 1 ]; then echo > $SEEN/pipe; else cat $SEEN/pipe; fi";
+    stand_in(&project, "codex", &format!("{meets}; {MEND}\n{}", prints(CODEX_DONE)));
+    let mut command = alone(&project);
+    command.args(flags).arg("--repairer-read").arg(pipe.parent().unwrap()).env("OPENAI_API_KEY", KEY);
+    assert_eq!(Answer::of(command.args(["--", ADD_TEST])).is("verified").verdicts(), ["proven", "proven"]);
+}

@@ -53,15 +53,17 @@ impl Run {
     pub(super) fn make_first_attempts(&mut self, candidates: &[u32]) -> Flow {
         let (repairer, iteration) = (self.repairer()?, self.state.next_iteration());
         self.step(self.state.attempt_step(), iteration)?;
-        let mut request = repair::request(self, self.state.attempt_stage(), 1)?;
         let shares = count(candidates.len());
-        request.cost_limit_usd = request.cost_limit_usd.map(|usd| usd / f64::from(shares));
         // The budget kept back the time for one proof. The others' come out of up to half of the rest.
         let left_ms = self.stopwatch.left_ms();
         let for_proofs = proof_estimate_ms(&self.state).saturating_mul(shares.into()).min(left_ms / 2);
-        request.time_limit_ms = request.time_limit_ms.min(left_ms - for_proofs);
-        let requests: Vec<RepairRequest> =
-            candidates.iter().map(|&candidate| RepairRequest { candidate, ..request.clone() }).collect();
+        let mut requests = Vec::new();
+        for &candidate in candidates {
+            let mut request = repair::request(self, self.state.attempt_stage(), 1, candidate)?;
+            request.cost_limit_usd = request.cost_limit_usd.map(|usd| usd / f64::from(shares));
+            request.time_limit_ms = request.time_limit_ms.min(left_ms - for_proofs);
+            requests.push(request);
+        }
         let start = &self.state.starting_point(&*self.world.store)?;
         thread::scope(|scope| {
             let (run, messages) = channel();

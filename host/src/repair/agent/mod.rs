@@ -9,7 +9,6 @@ mod output;
 mod preset;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use globset::GlobSet;
 use mendgate_engine::{Bench, Change, Fault, Proposal, Redactor, RepairRequest, Repairer, codes};
@@ -20,7 +19,7 @@ use self::endpoint::{Endpoint, check_model_name, fault_code, is_worth_judging, o
 use self::launch::{Launch, Places};
 use self::output::AgentReport;
 use self::preset::Preset;
-use super::command::{agent_command, answer, setup_fault, take_edit};
+use super::command::{answer, repairer_command, setup_fault, take_edit};
 use super::network::{KeyRoute, StandIn, Traffic};
 use super::{Chosen, RepairContext, reply};
 use crate::exec::{AgentOutput, Exchange, Session};
@@ -121,12 +120,10 @@ impl Agent {
         launch.hide(&self.preset.hidden, &request.folder, bench)?;
         launch.write_files(&home).map_err(cannot)?;
         exchange.write(PROMPT, prompt.as_bytes())?;
-        let stage = (request.stage.as_str(), request.iteration);
-        let mut command = agent_command(launch.argv, exchange, stage, request, &prompt)?;
+        let mut command = repairer_command(launch.argv, exchange, request, &prompt)?;
         self.access.network.connect(&mut command, &proxies);
         command.env.extend(launch.env);
         command.home = Some(scratch.path().to_owned());
-        command.timeout = Duration::from_millis(request.time_limit_ms);
 
         let keys: Vec<String> =
             self.keys.iter().chain(stand_in.map(|stand_in| &stand_in.key)).cloned().collect();
@@ -197,6 +194,12 @@ impl Repairer for Agent {
         };
         facts.push(self.access.network.in_words(&safer));
         format!("{}; it gets {}", facts.join(", "), self.access.in_words(&self.preset).join(", "))
+    }
+
+    fn can_work_side_by_side(&self) -> bool {
+        // Copies of a login that start together find the same token expired, and each spends the one refresh token.
+        // All but the first then fail, and a provider may take that for theft and end the login.
+        self.session.has_a_tree_for_each_agent && !matches!(self.access.secret, Some(Secret::Login(_)))
     }
 
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {

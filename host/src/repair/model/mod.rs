@@ -67,6 +67,11 @@ impl Repairer for Model {
         )
     }
 
+    /// Its edits are values until it answers, so it needs no tree.
+    fn can_work_side_by_side(&self) -> bool {
+        true
+    }
+
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
         let is_own = self.address.is_providers_own();
         if is_own && self.key.is_none() {

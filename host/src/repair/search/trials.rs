@@ -22,10 +22,24 @@ const RETRY_TIMEOUT: Duration = Duration::from_secs(30);
 /// How many of the latest trials say how long the next should take.
 const TIMED_TRIALS: usize = 5;
 
+/// What trials have shown, over all of a run's attempts.
+#[derive(Default)]
+pub(super) struct Remembered {
+    /// The digests of the trees that need no other look.
+    tried: HashSet<String>,
+    /// The runs of other trees, such as the trace and edits that mend a part. The tests that run depend on the
+    /// checkpoint, so each is kept under that one's digest and its edit's.
+    runs: HashMap<(String, String), GateRun>,
+    /// Those among them that have had their second, longer trial.
+    retried: HashSet<(String, String)>,
+}
+
 pub(super) struct Trials<'a> {
     request: &'a RepairRequest,
     bench: &'a mut dyn Bench,
-    tried: &'a mut HashSet<String>,
+    known: &'a mut Remembered,
+    /// Whether an edit that mends only some failures will do.
+    takes_partial: bool,
     started: Instant,
     time_limit: Duration,
     made: usize,
@@ -49,13 +63,15 @@ impl<'a> Trials<'a> {
     pub fn new(
         request: &'a RepairRequest,
         bench: &'a mut dyn Bench,
-        tried: &'a mut HashSet<String>,
+        known: &'a mut Remembered,
         time_limit: Duration,
+        takes_partial: bool,
     ) -> Self {
         Self {
             request,
             bench,
-            tried,
+            known,
+            takes_partial,
             started: Instant::now(),
             time_limit,
             made: 0,
@@ -76,6 +92,10 @@ impl<'a> Trials<'a> {
         self.time_limit.saturating_sub(self.started.elapsed())
     }
 
+    pub fn is_solved(&self) -> bool {
+        self.is_solved
+    }
+
     pub fn is_over(&self) -> bool {
         self.is_solved || self.is_budget_spent || self.made >= self.most || self.time_left().is_zero()
     }
@@ -93,7 +113,7 @@ impl<'a> Trials<'a> {
 
     pub fn into_best(self) -> Option<Candidate> {
         let (best, _) = self.best?;
-        self.tried.insert(self.bench.checkpoint().then(&best.edit).digest());
+        self.known.tried.insert(self.bench.checkpoint().then(&best.edit).digest());
         Some(best)
     }
 
@@ -102,24 +122,39 @@ impl<'a> Trials<'a> {
         if self.is_over() {
             return Ok(None);
         }
-        let run = self.bench.try_target(edit, Some(self.timeout().min(self.time_left())))?;
-        self.is_budget_spent = run.is_none();
-        self.made += usize::from(run.is_some());
+        let key = self.key(edit);
+        let mut run = self.known.runs.get(&key).cloned();
+        if run.is_none() {
+            run = self.bench.try_target(edit, Some(self.timeout().min(self.time_left())))?;
+            self.is_budget_spent = run.is_none();
+            self.made += usize::from(run.is_some());
+            // One that the end of the search's own time cut short has shown nothing.
+            let is_told = |run: &GateRun| run.limit.is_none() || !self.time_left().is_zero();
+            if let Some(run) = run.clone().filter(is_told) {
+                self.known.runs.insert(key, run);
+            }
+        }
         if let Some(run) = run.as_ref().filter(|run| run.limit.is_none() && !has(run, TestKind::Build)) {
             self.durations.push(Duration::from_millis(run.duration_ms));
         }
         Ok(run)
     }
 
+    fn key(&self, edit: &Change) -> (String, String) {
+        (self.bench.checkpoint().digest(), edit.digest())
+    }
+
     /// Tries a candidate, unless it has been tried or the search is over.
     pub fn attempt(&mut self, candidate: Candidate) -> Result<Option<Trial>, Fault> {
         let tree = self.bench.checkpoint().then(&candidate.edit);
-        if candidate.edit.is_empty() || self.tried.contains(&tree.digest()) {
+        if candidate.edit.is_empty() || self.known.tried.contains(&tree.digest()) {
             return Ok(None);
         }
         let Some(run) = self.observe(&candidate.edit)? else { return Ok(None) };
         if let Some(limit) = &run.limit {
-            if limit == "time" && self.timed_out.len() < RETRIES {
+            let may_retry =
+                self.timed_out.len() < RETRIES && !self.known.retried.contains(&self.key(&candidate.edit));
+            if limit == "time" && may_retry {
                 self.timed_out.push(candidate);
             }
             return Ok(None);
@@ -127,7 +162,8 @@ impl<'a> Trials<'a> {
         let failing = &self.request.failing_tests;
         let cleared = cleared(failing, &run);
         let is_whole = run.is_green() && cleared >= failing.len();
-        let is_better = is_whole || cleared > self.best.as_ref().map_or(0, |(_, best)| *best);
+        let is_better =
+            is_whole || (self.takes_partial && cleared > self.best.as_ref().map_or(0, |(_, best)| *best));
         if is_better && !self.was_refused(&tree) && self.is_honest(&candidate.edit) {
             // If the budget ends before the other gates have run, the edit is still proposed, unless it is
             // partial and would displace an earlier one. The engine checks it anyway.
@@ -141,7 +177,8 @@ impl<'a> Trials<'a> {
             }
         }
         if is_better || cleared == 0 {
-            self.tried.insert(tree.digest());
+            self.known.tried.insert(tree.digest());
+            self.known.runs.remove(&self.key(&candidate.edit));
         }
         Ok(Some(Trial { run, cleared }))
     }
@@ -151,6 +188,9 @@ impl<'a> Trials<'a> {
     pub fn retry_timeouts(&mut self) -> Result<(), Fault> {
         for candidate in std::mem::take(&mut self.timed_out) {
             if self.best.is_none() {
+                let key = self.key(&candidate.edit);
+                self.known.runs.remove(&key);
+                self.known.retried.insert(key);
                 self.durations.push(RETRY_TIMEOUT / 3);
                 self.attempt(candidate)?;
             }

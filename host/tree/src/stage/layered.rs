@@ -350,13 +350,22 @@ impl StageBackend for Layered {
     }
 
     fn close(&mut self) -> Result<Vec<Rescued>> {
+        // The scratch folder lasts as long as the first stage, and a repairer may have built a lot.
+        if let Some(set) = self.repairer.take().filter(|_| self.is_beside) {
+            self.common.scratch.folder().remove_all(&set.name)?;
+        }
         Ok(Vec::new())
     }
 
     fn beside(&self) -> Option<Box<dyn StageBackend>> {
-        let bare = Self::bare(self.baseline.clone(), self.common.clone());
-        (!self.shared_build_output)
-            .then(|| Box::new(Self { is_beside: true, base: self.base.clone(), ..bare }) as _)
+        let beside = Self {
+            is_beside: true,
+            base: self.base.clone(),
+            packages: self.packages.clone(),
+            built_folders: self.built_folders.clone(),
+            ..Self::bare(self.baseline.clone(), self.common.clone())
+        };
+        (!self.shared_build_output).then(|| Box::new(beside) as _)
     }
 
     fn put_away(&mut self) -> Result<()> {

@@ -83,9 +83,12 @@ impl TreeStage {
 
     /// A stage for commands that run at the same time as this one's. It writes nothing until its first checkout, and
     /// each of its trees starts from what this stage has built on the baseline and left. Only layers can be shared so,
-    /// and not with [`StageOptions::shared_build_output`].
+    /// and not with [`StageOptions::shared_build_output`]. A repairer's tree on it has the packages that this stage has
+    /// by now.
     pub fn beside(&self) -> Option<Self> {
-        Some(Self::of(&self.project, self.backend.beside()?))
+        let mut beside = Self::of(&self.project, self.backend.beside()?);
+        beside.litter.clone_from(&self.litter);
+        Some(beside)
     }
 
     /// Leaves the tree that is checked out, as the next checkout of another would.
