@@ -79,8 +79,12 @@ impl Session {
     pub fn exchange(&self) -> Result<Exchange, Fault> {
         let scratch = self.temp_dir()?;
         let dir = Folder::open(scratch.path()).map_err(|error| self.scratch_fault(&error))?;
-        let shared =
-            SharedFolder { host: scratch.path().to_owned(), inside: "/run/mendgate".into(), writable: true };
+        // The sandbox keeps its own files beside it, such as `HOME` where a grant takes the usual place.
+        let shared = SharedFolder {
+            host: scratch.path().to_owned(),
+            inside: "/run/mendgate/io".into(),
+            writable: true,
+        };
         Ok(Exchange {
             dir,
             inside: self.sandboxed.sandbox.path_inside(&shared).to_owned(),
