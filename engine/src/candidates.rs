@@ -53,7 +53,7 @@ pub(crate) struct Contest {
     pub left_out: BTreeMap<u32, Outcome>,
     pub opinion: Option<SecondOpinion>,
     pub tested_fixes: Vec<TestedFix>,
-    /// Whether the run has stopped to show the disagreement.
+    /// Whether the last stop before the choice was to show the disagreement.
     pub was_shown: bool,
     pub choice: Option<Choice>,
     turn: Option<u32>,
@@ -242,9 +242,9 @@ impl RunState {
                 self.contest.tested_fixes = tested_fixes.clone();
             }
             Event::Chosen { candidate, by_person } => self.choose(*candidate, *by_person),
-            Event::Finished(outcome) => {
+            Event::Finished(outcome) if self.contest.choice.is_none() => {
                 let asks = outcome.triggers.iter().any(|trigger| trigger.name == Trigger::FIXES_DISAGREE);
-                self.contest.was_shown |= asks && self.contest.opinion.is_some();
+                self.contest.was_shown = asks && self.contest.opinion.is_some();
             }
             // With no fix to show, the run goes on for every candidate.
             Event::Resumed { .. } if self.outcome.is_some() && self.proven_candidates().is_empty() => {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use mendgate_engine::{
-    Change, Contract, Fault, Finding, GateRecord, GateRunner, Mode, Outcome, Policies, Proposal, Redactor,
-    Run, RunState, Status, Store, Task, Workspace, World, codes,
+    Change, Contract, Fault, FileChange, Finding, GateRecord, GateRunner, Mode, Outcome, Policies, Proposal,
+    Redactor, Run, RunState, Status, Store, Task, Workspace, World, codes,
 };
 use mendgate_tree::BaselineSource;
 
@@ -309,6 +309,16 @@ fn change_to_judge(
                 if change.get(&path).is_some_and(|file| file.before.is_none()) {
                     change.set(path, None, None);
                 }
+            }
+            // Nor is a rival's patch that was saved in the project.
+            let is_rival = |file: &FileChange| {
+                let holds = |patch: &[u8]| file.after.as_ref().is_some_and(|entry| *entry.bytes == *patch);
+                let mut sources = request.rivals.iter().map(|rival| &rival.source);
+                file.before.is_none()
+                    && sources.any(|source| matches!(source, Source::Patch(patch) if holds(patch)))
+            };
+            for (path, _) in project()?.working_change().files().filter(|(_, file)| is_rival(file)) {
+                change.set(path, None, None);
             }
             Ok(change)
         }

@@ -7,6 +7,7 @@ mod bad_input;
 mod blind_spots;
 mod bug_reports;
 mod caller;
+mod candidates;
 mod cases;
 mod check;
 mod checkers;

@@ -222,7 +222,7 @@ impl Run {
     /// The loop, top to bottom.
     fn advance(&mut self) -> Flow<Outcome> {
         let mode = self.state.task.mode;
-        if mode.has_one_attempt() && self.state.attempts.is_empty() {
+        if mode.has_one_attempt() && self.state.all_attempts().is_empty() {
             let message =
                 "the run holds no change to judge, as it stopped before storing one; start a new run";
             return Err(Fault::new(codes::UNJUDGED, message).into());

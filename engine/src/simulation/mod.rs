@@ -7,6 +7,7 @@
 mod any_change;
 mod audits;
 mod bug_reports;
+mod candidates;
 mod cost;
 mod host;
 mod jobs;

@@ -301,7 +301,7 @@ fn a_run_with_kinds_from_a_later_release_is_read_but_not_driven() {
     let log = serde_json::to_string(&sim.store.records()).unwrap();
     for (known, later) in [
         (r#""event":"gate_started""#, r#""event":"weather_noted""#),
-        (r#""step":"diagnose""#, r#""step":"compare""#),
+        (r#""step":"diagnose""#, r#""step":"forecast""#),
         (r#""purpose":"baseline""#, r#""purpose":"coverage""#),
     ] {
         assert!(log.contains(known));

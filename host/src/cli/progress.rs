@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use mendgate_engine::{
-    Event, GateRecord, Listener, Mode, Purpose, Record, Redactor, RunState, Stage, Step, Verdict,
+    Event, GateRecord, Listener, Mode, Purpose, Record, Redactor, RunState, Stage, Status, Step, Verdict,
 };
 
 use super::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, row};
@@ -163,7 +163,10 @@ impl Listener for Progress {
                 }
             }
             Event::Declined { reason, .. } => row(YELLOW, "declined", reason),
-            Event::LeftOut { candidate, .. } => row(YELLOW, &format!("candidate {candidate}"), "left out"),
+            // A rival's verdict has its line already.
+            Event::LeftOut { candidate, why, .. } if why.status != Status::Rejected => {
+                row(YELLOW, &format!("candidate {candidate}"), &format!("left out: {}", why.status.as_str()))
+            }
             Event::StepStarted { step: Step::Compare, .. } => {
                 let proven = state.candidates().iter().filter(|candidate| candidate.fix.is_some()).count();
                 row(CYAN, "compare", &format!("{proven} proven fixes"))

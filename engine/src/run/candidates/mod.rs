@@ -46,9 +46,8 @@ impl Run {
     fn prove_each(&mut self) -> Flow {
         while let Some(candidate) = next_turn(&self.state) {
             self.turn_to(candidate)?;
-            let is_callers_own = self.state.task.mode == Mode::Verify && candidate == 1;
             match self.take_turn() {
-                Err(why) if !is_callers_own && why.status != Status::Error => self.leave_out(why)?,
+                Err(why) if !self.ends_the_run(&why) => self.leave_out(why)?,
                 turn => turn?,
             }
         }
@@ -56,6 +55,18 @@ impl Run {
             Some((candidate, outcome)) => self.turn_to(candidate).and(Err(outcome)),
             None => Ok(()),
         }
+    }
+
+    /// Whether what stopped one candidate stops the others too.
+    fn ends_the_run(&self, why: &Outcome) -> bool {
+        const OF_THE_RUN: [&str; 5] =
+            [codes::CANCELLED, codes::PROJECT_MOVED, codes::DAMAGED_RUN, codes::STORE, codes::AUDIT];
+        let is_callers_own = self.state.task.mode == Mode::Verify && self.state.candidate() == 1;
+        // Once a fix is proven the host is known to work, so any other fault may be this candidate's doing.
+        let is_hosts_fault = self.state.proven_candidates().is_empty()
+            || self.world.cancel.is_cancelled()
+            || why.findings.iter().any(|finding| OF_THE_RUN.contains(&finding.code.as_str()));
+        is_callers_own || (why.status == Status::Error && is_hosts_fault)
     }
 
     /// Judges the candidate's open attempt, or has it make another.
