@@ -2,21 +2,23 @@
 
 use crate::support::{Answer, Project};
 
-/// Verifies `fix` against `rival`. Each is put in the place of `HOLE` in `code`, and the baseline has `broken` there.
-fn compare(
-    files: &[(&str, &str)],
-    command: &str,
-    [broken, fix, rival]: [&str; 3],
-    flags: &[&str],
-) -> (Project, Answer) {
+const RIVAL: &str = "rival.patch";
+
+/// The first file has `broken` committed in the place of `HOLE`, `fix` as uncommitted work, and `rival` in a patch.
+fn with_rival(files: &[(&str, &str)], [broken, fix, rival]: [&str; 3]) -> Project {
     let (path, code) = files[0];
     let project = Project::plain(files);
     project.write(path, code.replace("HOLE", broken));
     let project = project.committed();
     project.write(path, code.replace("HOLE", rival));
-    let patch = project.outside.join("rival.patch");
-    std::fs::write(&patch, project.git(&["diff"])).unwrap();
+    std::fs::write(project.outside.join(RIVAL), project.git(&["diff"])).unwrap();
     project.write(path, code.replace("HOLE", fix));
+    project
+}
+
+fn compare(files: &[(&str, &str)], command: &str, codes: [&str; 3], flags: &[&str]) -> (Project, Answer) {
+    let project = with_rival(files, codes);
+    let patch = project.outside.join(RIVAL);
     let words = ["verify", "--keep-all", "--repeats", "1", "--rival", patch.to_str().unwrap()];
     let answer = project.run(&[&words, flags, &["--", command]].concat());
     (project, answer)
@@ -120,4 +122,17 @@ fn no_input_is_made_up_without_a_sandbox() {
     let fixes = ["total > 90", "total > 50", "total >= 50"];
     let (_project, answer) = compare(&files, "python3 -m pytest -q", fixes, &["--no-sandbox"]);
     answer.is("verified").finds("not-compared", "no sandbox");
+}
+
+#[test]
+fn a_secret_that_a_test_passes_in_is_not_varied() {
+    let tests = "import os, pytest\nfrom key import cut\n\n\n@pytest.mark.parametrize('key', [os.environ['SHOP_TOKEN']], ids=['a'])\n\
+                 def test_cut(key):\n    assert cut(key, 3) == 3\n";
+    let files = [("key.py", "def cut(key, most):\n    return HOLE\n"), ("test_key.py", tests)];
+    let project = with_rival(&files, ["0", "most", "most * (len(key) % 2 == 0)"]);
+    let mut command = project.command();
+    command.env("SHOP_TOKEN", "zq8xw7kv6jz5").args(["--json", "verify", "--env", "SHOP_TOKEN", "--rival"]);
+    let answer = Answer::of(command.arg(project.outside.join(RIVAL)).args(["--", "python3 -m pytest -q"]));
+    let events = answer.is("handoff").file("events.jsonl");
+    assert!(!["zq8", "xw7", "kv6", "jz5"].iter().any(|part| events.contains(part)));
 }

@@ -77,10 +77,14 @@ def rewrite(package: Package, path: Path, source: str, cache: Path) -> str:
     if package.language == "python":
         return ast.unparse(TurnBranches().visit(ast.parse(source))) + "\n"
     path.write_bytes(source.encode())
-    return shell(path.parent, f"'{installed(TERSER, cache)}/.bin/terser' --compress --mangle --beautify -- '{path}'")
+    return shell(
+        path.parent, f"'{installed(TERSER, cache)}/.bin/terser' --compress --mangle --beautify -- '{path}'"
+    )
 
 
-def with_unseen_fault(package: Package, project: Path, near: Token, source: str, chance: random.Random) -> str | None:
+def with_unseen_fault(
+    package: Package, project: Path, near: Token, source: str, chance: random.Random
+) -> str | None:
     near.path.write_bytes(source.encode())
     every = list(tokens(near.path, package.language))
     edits = [
@@ -128,10 +132,15 @@ def compare(binary: str, project: Path, package: Package, fix: str, rival: str) 
     words = ["--keep-all", "--repeats", "1", *allowed, "--patch", str(paths[0]), "--rival", str(paths[1])]
     result = mendgate(binary, project, "verify", *words, "--", package.test)
     opinion = result.get("comparison") or {}
-    notes = "; ".join(f"[{note['code']}] {note['message'][:200]}" for note in result["findings"] if note["code"] in NOTES)
+    notes = "; ".join(
+        f"[{note['code']}] {note['message'][:200]}" for note in result["findings"] if note["code"] in NOTES
+    )
     if "fixes-disagree" in result["triggers"]:
         first = opinion["disagreements"][0]
-        return "disagree", f"{first['input'][:200]!r}: {[answer['answer'][:80] for answer in first['answers']]}"
+        return (
+            "disagree",
+            f"{first['input'][:200]!r}: {[answer['answer'][:80] for answer in first['answers']]}",
+        )
     if result["status"] != "verified" or "left-out" in notes:
         return "unproven", f"{result['status']} {result['triggers']} {notes}"
     if not opinion["agreed_inputs"]:
@@ -157,7 +166,9 @@ def measure(number: int, options: argparse.Namespace) -> Iterator[tuple[str, str
 
     rivals = []
     if "rewrite" in options.rivals:
-        rivals.append(("rewrite", patch_for(project, token.path, rewrite(package, token.path, source, options.cache))))
+        rivals.append(
+            ("rewrite", patch_for(project, token.path, rewrite(package, token.path, source, options.cache)))
+        )
     if "unseen" in options.rivals:
         edited = with_unseen_fault(package, project, token, source, chance)
         rivals += [("unseen", patch_for(project, token.path, edited))] if edited else []
@@ -177,19 +188,25 @@ def measure(number: int, options: argparse.Namespace) -> Iterator[tuple[str, str
 
 def main() -> None:
     kinds, ends = ["rewrite", "search", "unseen"], ["disagree", "note", "agree", "not compared", "unproven"]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("binary", type=lambda path: str(Path(path).resolve()))
     parser.add_argument("--set", choices=SETS, default="unseen")
     parser.add_argument("--rivals", nargs="+", choices=kinds, default=kinds)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faults", type=int, default=36)
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="plant only these faults")
-    parser.add_argument("--gate-runs", type=int, default=120, help="the budget of each search, proofs included")
+    parser.add_argument(
+        "--gate-runs", type=int, default=120, help="the budget of each search, proofs included"
+    )
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/mendgate-planted-faults")
     parser.add_argument("--keep", action="store_true", help="leave each project and its runs in the cache")
     options = parser.parse_args()
     options.cache = options.cache.resolve()
-    counts = Counter(end for number in options.only or range(options.faults) for end in measure(number, options))
+    counts = Counter(
+        end for number in options.only or range(options.faults) for end in measure(number, options)
+    )
     print(f"\n| Rival | {' | '.join(ends)} |\n|{'---|' * (len(ends) + 1)}")
     for kind in options.rivals:
         print(f"| {kind} | {' | '.join(str(counts[kind, end]) for end in ends)} |")

@@ -116,13 +116,10 @@ impl<'a> Domain<'a> {
     }
 }
 
-/// Whether `row` keeps what holds between two values in all of `rows`: that they are equally long, or in order.
+/// Whether `row` keeps what holds between two values in all of `rows`: their lengths, or an index.
 pub(super) fn keeps_relations(row: &[Value], rows: &[&[Value]]) -> bool {
     const MOST_VALUES: usize = 12;
-    let relations: [fn(&Value, &Value) -> bool; 2] = [
-        |one, two| length(one) > 1 && length(one) == length(two) || length(one) == 1 && length(two) == 1,
-        |one, two| matches!((one, two), (Value::Int(index), _) if (0..=length(two) as i64).contains(index) && length(two) > 0),
-    ];
+    let relations: [fn(&Value, &Value) -> bool; 2] = [are_equally_long, is_place_in];
     let places = || 0..row.len().min(MOST_VALUES);
     let mut pairs =
         places().flat_map(|one| places().map(move |two| (one, two))).filter(|(one, two)| one != two);
@@ -132,6 +129,15 @@ pub(super) fn keeps_relations(row: &[Value], rows: &[&[Value]]) -> bool {
             .iter()
             .all(|holds| holds_in(row, *holds) || !rows.iter().all(|other| holds_in(other, *holds)))
     })
+}
+
+fn are_equally_long(one: &Value, two: &Value) -> bool {
+    length(one) > 0 && length(one) == length(two)
+}
+
+fn is_place_in(index: &Value, whole: &Value) -> bool {
+    let index = if let Value::Int(index) = index { usize::try_from(*index).ok() } else { None };
+    length(whole) > 0 && index.is_some_and(|index| index <= length(whole))
 }
 
 fn length(value: &Value) -> usize {
@@ -250,4 +256,54 @@ fn is_balanced(text: &str) -> bool {
         text.chars().try_fold(0, step) == Some(0)
     };
     pairs.iter().all(closes) && text.matches('"').count().is_multiple_of(2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fit(samples: &[Value], value: Value) -> Fit {
+        Domain::new(samples, false).fit(&value)
+    }
+
+    #[test]
+    fn a_text_keeps_the_format_that_the_samples_share() {
+        let of = |samples: &[&str], text: &str| {
+            let samples = Vec::from_iter(samples.iter().map(|sample| Value::Text((*sample).to_owned())));
+            fit(&samples, Value::Text(text.to_owned()))
+        };
+        for (samples, inside, outside) in [
+            (&["1.20.3", "4.0.5"][..], "7.7.10", "1.2"),
+            (&["(()) ()", "()"], "((()))", "(()"),
+            (&["0110", "1001010"], "11", "012"),
+            (&["two words", "three more words"], " some  text", "Text"),
+            (&["a=b", "cd=e&f=g"], "", "a==b"),
+        ] {
+            assert_eq!(
+                (of(samples, inside), of(samples, outside)),
+                (Fit::Inside, Fit::Outside),
+                "{samples:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_no_test_shows_is_at_the_edge() {
+        let list = |items: &[i64]| Value::List(items.iter().copied().map(Value::Int).collect());
+        let samples = [list(&[3, 1]), list(&[2])];
+        assert_eq!(
+            [&[0, 9, 9][..], &[], &[-1]].map(|it| fit(&samples, list(it))),
+            [Fit::Inside, Fit::Edge, Fit::Edge]
+        );
+        assert_eq!([&[][..], &[-1]].map(|it| fit(&[list(&[-3]), list(&[])], list(it))), [Fit::Inside; 2]);
+        assert_eq!(fit(&[list(&[1, 2, 3, 4, 5, 6, 7, 8, 9])], list(&[2, 1])), Fit::Outside);
+    }
+
+    #[test]
+    fn an_index_stays_in_its_list() {
+        let row = |length: usize, index| [Value::List(vec![Value::Null; length]), Value::Int(index)];
+        let rows = [row(3, 1), row(2, 2)];
+        let keeps = |row: [Value; 2]| keeps_relations(&row, &[&rows[0], &rows[1]]);
+        assert!(keeps(row(5, 4)) && !keeps(row(1, 4)));
+    }
 }

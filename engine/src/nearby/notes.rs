@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use mendgate_syntax::Value;
 use serde::Deserialize;
 
+use crate::Redactor;
+
 /// One line.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,19 +47,26 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
-    /// A line that a timeout cut off is passed over.
-    pub fn read(text: &str) -> Self {
+    /// Secrets are masked now, since no redactor would know one after a step. A line that a timeout cut off is passed over.
+    pub fn read(text: &str, redactor: &Redactor) -> Self {
+        let mask = |value: &mut Value| value.edit_texts(&|text| redactor.scrub(text));
         const ROWS_A_SITE: usize = 500;
         let mut notes = Self::default();
         for note in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
             match note {
-                Note::Row(site, values) => {
+                Note::Row(site, mut values) => {
+                    values.iter_mut().for_each(mask);
                     let rows = notes.rows.entry(site).or_default();
                     if rows.len() < ROWS_A_SITE && !rows.contains(&values) {
                         rows.push(values);
                     }
                 }
-                Note::Answer(question, given) => notes.answers.entry(question).or_default().push(given),
+                Note::Answer(question, mut given) => {
+                    if let Given::Value(value) = &mut given {
+                        mask(value);
+                    }
+                    notes.answers.entry(question).or_default().push(given);
+                }
             }
         }
         notes

@@ -9,6 +9,7 @@ use super::inputs::Inputs;
 use super::notes::{Given, Notes};
 use super::{Answer, Asked, Difference, Survey};
 use crate::Redactor;
+use crate::redact::MARK;
 use crate::text::clip;
 
 const ANSWER_BYTES: usize = 600;
@@ -48,6 +49,8 @@ impl Tally {
     pub fn survey(&self, inputs: &Inputs<'_>, confirmed: &[usize], redactor: &Redactor) -> Survey {
         let mut numbers: Vec<usize> = self.steady(inputs).collect();
         numbers.sort_by_key(|number| inputs.all[*number].size());
+        let shown = |text: &str| clip(&redactor.redact(text), ANSWER_BYTES);
+        let is_masked = |text: &str| redactor.redact(text).contains(MARK);
         let asked = |number: usize| {
             let (input, given) = (&inputs.all[number], self.answers(number)?);
             let file = &inputs.files[input.file];
@@ -57,18 +60,19 @@ impl Tally {
                 }
                 difference => difference,
             };
-            // Answers that are alike read alike.
-            let given = given.iter().map(|one| given.iter().find(|first| first.is_like(one)).unwrap_or(one));
-            let shown = |text: &str| clip(&redactor.redact(text), ANSWER_BYTES);
-            let answers = given.clone().map(|given| match given {
+            let spell = |given: &Given| match given {
                 Given::Value(value) => Answer::Value(shown(&file.probed.spell(value))),
                 Given::Refused(error) | Given::Crashed(error) => Answer::Raised(shown(error)),
-            });
+            };
+            // Answers that are alike read alike.
+            let answers =
+                given.iter().map(|one| spell(given.iter().find(|first| first.is_like(one)).unwrap_or(one)));
+            let value = |given: &&Given| match given {
+                Given::Value(value) if !is_masked(&file.probed.spell(value)) => Some(value.clone()),
+                _ => None,
+            };
             let text = input.question.to_string();
-            let has_secret = |given: &&Given| matches!(given, Given::Value(value) if { let text = file.probed.spell(value); redactor.redact(&text) != text });
-            let can_be_kept = redactor.redact(&text) == text && !given.clone().any(|given| has_secret(given));
-            let values =
-                given.map(|given| if let Given::Value(value) = given { Some(value.clone()) } else { None });
+            let needs_test = difference >= Difference::Doubt && !is_masked(&text);
             let origin = &inputs.all[input.origin].values;
             Some(Asked {
                 text: redactor.redact(&text).into_owned(),
@@ -79,8 +83,7 @@ impl Tally {
                 origin: input.origin,
                 is_own: number == input.origin,
                 varied: (0..input.values.len()).filter(|at| input.values[*at] != origin[*at]).collect(),
-                for_test: (can_be_kept && difference >= Difference::Doubt)
-                    .then(|| (input.question.clone(), values.collect())),
+                for_test: needs_test.then(|| (input.question.clone(), given.iter().map(value).collect())),
             })
         };
         let inputs: Vec<Asked> = numbers.into_iter().filter_map(asked).collect();

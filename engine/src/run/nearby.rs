@@ -173,7 +173,7 @@ impl Run {
         let mut run = call.make(&*self.world.gates, &self.world.cancel)?;
         // Probes upset the tests around them, so those results say nothing of the tree.
         run.tests.clear();
-        let notes = Notes::read(&std::mem::take(&mut run.notes));
+        let notes = Notes::read(&std::mem::take(&mut run.notes), &self.world.redactor);
         self.record_run(&call, run)?;
         Ok(notes)
     }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::words::pattern;
+
 /// Two numbers this close, relative to their size, differ only by the order of their arithmetic.
 const TOLERANCE: f64 = 1e-9;
 
@@ -51,7 +53,36 @@ impl Value {
 
     /// Whether source text can spell it.
     pub fn is_literal(&self) -> bool {
-        !matches!(self, Self::Object(..) | Self::Opaque) && self.parts().into_iter().all(Self::is_literal)
+        match self {
+            Self::Object(..) | Self::Opaque => false,
+            // The code under test could have put any text here, and it must not reach a test as code.
+            Self::Constant(text) => {
+                pattern!(r#"^(?:undefined|-?Infinity|-?[0-9]+n?|float\("-?inf"\)|new Date\(-?[0-9]+\))$"#)
+                    .is_match(text)
+            }
+            _ => self.parts().into_iter().all(Self::is_literal),
+        }
+    }
+
+    /// Has `edit` change each text in it.
+    pub fn edit_texts(&mut self, edit: &impl Fn(&mut String)) {
+        match self {
+            Self::Text(text) | Self::Bytes(text) | Self::Constant(text) => edit(text),
+            Self::List(items) | Self::Tuple(items) | Self::Set(items) => {
+                items.iter_mut().for_each(|item| item.edit_texts(edit));
+            }
+            Self::Object(kind, parts) => {
+                edit(kind);
+                parts.iter_mut().for_each(|part| part.edit_texts(edit));
+            }
+            Self::Map(entries) => {
+                entries
+                    .iter_mut()
+                    .flat_map(|(key, value)| [key, value])
+                    .for_each(|part| part.edit_texts(edit));
+            }
+            Self::Null | Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Opaque => {}
+        }
     }
 
     /// How much a person has to take in.

@@ -119,8 +119,9 @@ fn a_regression_test_is_written_as_its_neighbours_are() {
             .unwrap(),
         "\n\nit(\"gives the chosen answer\", () => {\n  expect(() => { f(\"a\\n\"); }).toThrow();\n});\n"
     );
-    let opaque = Value::Object("Cart".to_owned(), Vec::new());
-    assert_eq!(added("test_a.py", "def test_a():\n    assert f(1) == g()\n", Ok(&opaque)), None);
+    for answer in [Value::Object("Cart".to_owned(), Vec::new()), Value::Constant("1; exit()".to_owned())] {
+        assert_eq!(added("test_a.py", "def test_a():\n    assert f(1) == g()\n", Ok(&answer)), None);
+    }
 }
 
 #[test]

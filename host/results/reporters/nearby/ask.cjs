@@ -47,7 +47,8 @@ function describe(value, depth, room) {
   if (typeof value === "string") return { text: value };
   if (Number.isSafeInteger(value)) return { int: value };
   if (Number.isFinite(value)) return { float: value };
-  if (value === undefined || typeof value === "number" || types.isRegExp(value)) return { constant: String(value) };
+  if (value === undefined || typeof value === "number") return { constant: String(value) };
+  if (types.isRegExp(value)) return { object: ["RegExp", each([String(value)])] };
   if (typeof value === "bigint") return { constant: `${value}n` };
   if (typeof value !== "object" || types.isPromise(value)) return "opaque";
   if (Array.isArray(value)) return { list: each(value) };
