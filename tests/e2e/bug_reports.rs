@@ -64,7 +64,7 @@ fn tests_that_reproduce_nothing_are_declined_and_each_round_is_told() {
         .is("not_reproduced")
         .finds("test-declined", "fails whatever the code does")
         .finds("test-declined", "uses `minutes_and_seconds`, which is not there")
-        .finds("test-declined", "round 3: the failure shows nothing that the report names");
+        .finds("test-declined", "round 3: the failure is not the one that the report describes");
     assert!(answer.file("pr-summary.md").contains("round 2: "));
     assert_eq!(project.snapshot(), before);
 

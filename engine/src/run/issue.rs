@@ -94,7 +94,7 @@ impl Run {
                 Some(test) => format!("`{}` fails with: {}", clip(&test.id, 200), first_line(&test.message)),
                 None => format!("The target fails with: {}", diagnosis.summary),
             };
-            format!("the failure shows nothing that the report names ({named}). {failure}")
+            format!("the failure is not the one that the report describes ({named}). {failure}")
         }))
     }
 
