@@ -209,8 +209,8 @@ pub(crate) fn subject(state: &RunState) -> String {
 /// The first line of the bug report; empty without one.
 pub(crate) fn report_title(state: &RunState) -> String {
     const LONGEST: usize = 120;
-    let lines = state.task.issue.iter().flat_map(|report| report.lines());
-    let mut lines = lines.map(|line| line.trim_start_matches(['#', ' ', '\t']).trim_end());
+    let lines = state.task.issue.iter().flat_map(|report| report.split(['\n', '\r']));
+    let mut lines = lines.map(|line| line.trim_start().trim_start_matches('#').trim());
     let title = lines.find(|line| !line.is_empty()).unwrap_or_default();
     // It is cut between words, since part of a secret would not be masked.
     match title.char_indices().find(|(at, c)| *at >= LONGEST && *c == ' ') {

@@ -51,7 +51,8 @@ impl std::fmt::Display for Sign {
 
 /// Each sign once, in the report's order. Only what is plainly put counts, since a test is held to it.
 pub(super) fn signs(report: &str) -> Vec<Sign> {
-    let report = without_comments(report);
+    // Text that is copied from a web page has no-break spaces.
+    let report = without_comments(report).replace('\u{a0}', " ").replace('\r', "\n");
     let lines = lines(&report);
     let mut found: Vec<Sign> = Vec::new();
     for (at, line) in lines.iter().enumerate() {
@@ -256,7 +257,9 @@ mod tests {
         let found: Vec<_> =
             signs(report).iter().map(|sign| format!("{:?} {}", sign.kind, sign.text)).collect();
         assert_eq!(found, expected);
-        assert_eq!(signs(&report.replace('\n', "\r\n")), signs(report));
+        for (clean, saved) in [("\n", "\r\n"), ("\n", "\r"), (" ", "\u{a0}")] {
+            assert_eq!(signs(&report.replace(clean, saved)), signs(report));
+        }
     }
 
     #[test]
