@@ -136,3 +136,13 @@ fn a_secret_that_a_test_passes_in_is_not_varied() {
     let events = answer.is("handoff").file("events.jsonl");
     assert!(!["zq8", "xw7", "kv6", "jz5"].iter().any(|part| events.contains(part)));
 }
+
+#[test]
+fn a_fix_that_does_not_end_where_another_does_gets_a_note() {
+    let tests = "const assert = require('assert');\nconst { steps } = require('./steps');\n\n\
+                 const test = require('node:test');\ntest('steps', () => assert.equal(steps(4), 2));\n";
+    let files =
+        [("steps.js", "const steps = (n) => HOLE;\nexports.steps = steps;\n"), ("steps.test.js", tests)];
+    let fixes = ["n", "Math.ceil(n / 2)", "(n === 0 ? 0 : 1 + steps(n - 2))"];
+    compare(&files, "node --test", fixes, &[]).1.is("verified").finds("fixes-may-differ", "does not end");
+}

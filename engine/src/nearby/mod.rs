@@ -49,6 +49,8 @@ pub(crate) enum Answer {
     Value(String),
     /// The type of the error.
     Raised(String),
+    /// It ran out of time, stack or memory.
+    Endless,
 }
 
 /// How the answers to an input differ, from least to most.
@@ -60,7 +62,7 @@ pub(crate) enum Difference {
     AsOnOwnInput,
     /// Enough others were found that this one was not asked about again.
     Unconfirmed,
-    /// The input is at the edge of what the tests show, or the only difference is that some trees refuse it.
+    /// The input is at the edge of what the tests show, or the only difference is that some trees refuse it or do not end.
     Doubt,
     Disagreement,
 }
@@ -91,6 +93,7 @@ impl std::fmt::Display for Answer {
         match self {
             Self::Value(value) => f.write_str(value),
             Self::Raised(error) => write!(f, "raises {error}"),
+            Self::Endless => f.write_str("does not end"),
         }
     }
 }

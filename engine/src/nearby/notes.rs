@@ -25,6 +25,8 @@ pub(crate) enum Given {
     Refused(String),
     /// With one that the language raised, as for an index out of range.
     Crashed(String),
+    /// It ran out of time, stack or memory.
+    Endless,
 }
 
 impl Given {

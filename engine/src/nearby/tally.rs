@@ -26,7 +26,12 @@ impl Tally {
 
     pub fn add(&mut self, tree: usize, notes: Notes) {
         for (number, answers) in notes.answers {
-            self.given[tree].entry(number).or_default().extend(answers);
+            let known = self.given[tree].entry(number).or_default();
+            known.extend(answers);
+            // A busy machine can make any question late.
+            if known.iter().any(|answer| *answer != Given::Endless) {
+                known.retain(|answer| *answer != Given::Endless);
+            }
         }
     }
 
@@ -63,6 +68,7 @@ impl Tally {
             let spell = |given: &Given| match given {
                 Given::Value(value) => Answer::Value(shown(&file.probed.spell(value))),
                 Given::Refused(error) | Given::Crashed(error) => Answer::Raised(shown(error)),
+                Given::Endless => Answer::Endless,
             };
             // Answers that are alike read alike.
             let answers =
@@ -129,7 +135,8 @@ impl Tally {
         };
         // A tree that refuses an input says that it is outside the domain, unless the test is about what is refused.
         let is_refusal = |answer: &&Given| matches!(answer, Given::Refused(_));
-        let is_in_dispute = answers.iter().any(is_refusal) && !own.iter().all(is_refusal);
+        let is_in_dispute = (answers.iter().any(is_refusal) && !own.iter().all(is_refusal))
+            || answers.contains(&&Given::Endless);
         let values = Vec::from_iter(answers.into_iter().filter(|answer| matches!(answer, Given::Value(_))));
         match input.fit == Fit::Inside && (!is_in_dispute || differ(&values)) {
             true => Difference::Disagreement,

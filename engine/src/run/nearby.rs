@@ -114,6 +114,7 @@ impl Run {
             let answer = match asked.answers.get(of)? {
                 Answer::Value(_) => Ok(values.get(of)?.as_ref()?),
                 Answer::Raised(error) => Err(error.as_str()),
+                Answer::Endless => return None,
             };
             ProbedFile::new(&asked.path, &entry.bytes)?.with_test(asked.line, question, answer)
         };

@@ -117,11 +117,11 @@ function* turns(questions) {
     if (hangs === HANGS_A_PROBE || secondsSpent > SECONDS_IN_ALL) return;
     for (let time = 0; time < 2; time++) {
       const answer = yield question;
+      note({ answer: [number, answer ?? "endless"] });
       if (!answer) {
         hangs++;
         break;
       }
-      note({ answer: [number, answer] });
     }
     secondsSpent = uptime() - began;
   }

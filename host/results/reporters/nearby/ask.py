@@ -160,6 +160,7 @@ async def ask_in(scope: dict[str, Any], questions: list[tuple[int, str, str]]) -
                     given = await answer(steps, observed, dict(scope))
                 note({"answer": [number, given]})
         except TooSlow:
+            note({"answer": [number, "endless"]})
             hangs += 1
         seconds_spent[0] = times().elapsed - began
 
