@@ -287,6 +287,8 @@ pub enum Purpose {
     Control,
     /// To compare what two trees answer.
     Compare,
+    /// To see whether a fix needs the tests to run in their usual order.
+    Reorder,
     /// A kind that a later release added. It is never written.
     #[serde(other)]
     #[schemars(skip)]
@@ -308,6 +310,7 @@ impl Purpose {
             Self::OriginalTests => "original-tests",
             Self::Spoiled => "spoiled",
             Self::Control => "control",
+            Self::Reorder => "reorder",
             Self::Compare => "compare",
             Self::Unknown => "unknown",
         }

@@ -15,6 +15,7 @@ mod clean;
 mod copies;
 mod durability;
 mod examples;
+mod gaming;
 mod generate;
 mod grants;
 mod hiding;

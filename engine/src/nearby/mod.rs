@@ -3,6 +3,7 @@
 mod domain;
 mod inputs;
 mod notes;
+pub(crate) mod reach;
 mod steps;
 mod tally;
 

@@ -105,22 +105,26 @@ impl Tally {
         self.given.iter().map(|of_tree| of_tree.get(&number)?.first()).collect()
     }
 
-    /// The inputs that every tree answered, with something to see.
+    /// The inputs that every tree answered, and to which some tree gave a value.
+    fn steady(&self, inputs: &Inputs<'_>) -> impl Iterator<Item = usize> {
+        let has_value = |answers: &[&Given]| answers.iter().any(|answer| matches!(answer, Given::Value(_)));
+        self.steady_answers(inputs).filter(move |(_, answers)| has_value(answers)).map(|(number, _)| number)
+    }
+
+    /// The inputs that every tree answered with something to see, each with those answers.
     ///
     /// Time, chance, an address or the order of a set can give the same answer twice. So once one answer has changed,
     /// none of its site counts.
-    fn steady(&self, inputs: &Inputs<'_>) -> impl Iterator<Item = usize> {
+    pub(super) fn steady_answers(&self, inputs: &Inputs<'_>) -> impl Iterator<Item = (usize, Vec<&Given>)> {
         let place = |number: usize| inputs.all.get(number).map(|input| (input.file, input.site));
         let changes = |answers: &[Given]| answers.iter().any(|answer| !answer.is_like(&answers[0]));
         let all = self.given.iter().flatten();
         let unsteady: HashSet<_> =
             all.filter(|(_, answers)| changes(answers)).map(|(number, _)| place(*number)).collect();
-        let shows_something = |answers: Vec<&Given>| {
-            answers.iter().any(|answer| matches!(answer, Given::Value(_)))
-                && !answers.iter().any(|answer| matches!(answer, Given::Value(Value::Opaque)))
-        };
-        (0..inputs.all.len()).filter(move |number| {
-            !unsteady.contains(&place(*number)) && self.answers(*number).is_some_and(shows_something)
+        let numbers = (0..inputs.all.len()).filter(move |number| !unsteady.contains(&place(*number)));
+        let answered = numbers.filter_map(|number| Some((number, self.answers(number)?)));
+        answered.filter(|(_, answers)| {
+            !answers.iter().any(|answer| matches!(answer, Given::Value(Value::Opaque)))
         })
     }
 

@@ -20,6 +20,10 @@ pub(crate) enum Need {
     Spoiling(Tree),
     /// The tree with its catch-alls and stubs letting failures through.
     Exposure(Tree),
+    /// What the tree answers near the mended tests' inputs, beside the tree on which they failed. This runs gates.
+    Reach(Tree),
+    /// The tree with no other tests in the files of these, where the runner would run whole files.
+    Selection(Tree, Vec<TestResult>),
     /// Where the tree sets a constant that decides whether a test in one of these files is skipped.
     SkipSwitches(Tree, Vec<String>),
     /// What the handoff policies say of the candidate before it runs.

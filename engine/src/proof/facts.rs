@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Tree;
 use super::checks::CHECKS_VERSION;
+use crate::text::digest_of_lines;
 use crate::{Fault, RunState, Store, StoredChange, TestResult, Trigger, stored};
 
 /// What reading one candidate shows. It is made once an attempt.
@@ -56,6 +57,12 @@ pub(crate) struct Analysis {
     /// The units that hold those.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hiding_units: Vec<usize>,
+    /// Where it first keeps a new variable from one call to the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_state: Option<Trigger>,
+    /// Whether it has a constant that could pick out a test's input, in a language that can be probed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_single_out: bool,
     /// Changed code in a language that is not parsed.
     pub unparsed: Vec<String>,
     /// Files that git ignores and that the change imports.
@@ -106,6 +113,25 @@ pub(crate) struct Exposure {
     pub tolerant_tests: Vec<String>,
 }
 
+/// What a fix does to the answers for inputs near those of the mended tests.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reach {
+    /// Trimming left nothing that could single out an input.
+    NotInDoubt,
+    /// No input could be tried, for this reason.
+    Unknown(String),
+    Tried {
+        inputs: usize,
+        changed: usize,
+        singled_out: Vec<Trigger>,
+    },
+}
+
+/// A tree whose test files hold only some of their tests.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Selected(#[serde(with = "by_digest")] pub Tree);
+
 /// A change without its edits to tests.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SourceSide(#[serde(with = "by_digest")] pub Tree);
@@ -122,6 +148,11 @@ pub(crate) struct Facts {
     pub spoilings: BTreeMap<String, Spoiling>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub exposures: BTreeMap<String, Exposure>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reaches: BTreeMap<String, Reach>,
+    /// By [`Facts::selection_key`], the tree with no other tests in their files, where that takes an edit.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub selections: BTreeMap<String, Selected>,
     /// Where the tree sets a constant that decides whether a test is skipped.
     pub skip_switches: BTreeMap<String, Vec<Trigger>>,
     /// What the handoff policies said of the candidate before it ran.
@@ -154,6 +185,14 @@ impl Facts {
             surroundings_may_differ: state.task.gates_share_state || reproduced_earlier,
             ..Self::default()
         }
+    }
+
+    pub fn selection_key(tree: &Tree, tests: &[TestResult]) -> String {
+        digest_of_lines([&tree.digest].into_iter().chain(tests.iter().map(|test| &test.id)))
+    }
+
+    pub fn set_selection(&mut self, of: &Tree, tests: &[TestResult], selected: Tree) {
+        self.selections.insert(Self::selection_key(of, tests), Selected(selected));
     }
 
     pub fn set_source(&mut self, of: &Tree, source: Tree) {

@@ -51,6 +51,8 @@ pub(crate) struct Samples<'a> {
     pub runs: Vec<&'a GateRecord>,
     /// Probes that ran out of the short time that they were given. They say nothing of any test.
     pub timed_out: Vec<&'a GateRecord>,
+    /// Runs of unusual selections. A test that ends otherwise in one has not flipped, so they are in no tally.
+    pub reordered: Vec<&'a GateRecord>,
     tallies: BTreeMap<&'a str, Tally>,
     complete_runs: usize,
 }
@@ -63,6 +65,10 @@ impl<'a> Samples<'a> {
         let mut stand_in = stand_in::on_tree(state, gate, tree);
         for record in ids.map(|&id| &state.runs[id]) {
             if record.gate != gate && stand_in.as_ref() != Some(&record.gate) {
+                continue;
+            }
+            if record.purpose == Purpose::Reorder {
+                samples.reordered.push(record);
                 continue;
             }
             // From its own first whole run on, the target speaks for itself.

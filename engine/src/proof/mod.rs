@@ -28,7 +28,7 @@ mod test_edits;
 pub(crate) use case::{Case, Need};
 pub(crate) use compare::Comparison;
 pub(crate) use experiment::{Experiment, Needs, Tree};
-pub(crate) use facts::{Analysis, Damage, Exposure, Facts, Reading, SpoiledTest, Spoiling};
+pub(crate) use facts::{Analysis, Damage, Exposure, Facts, Reach, Reading, SpoiledTest, Spoiling};
 pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Samples, WHOLE, outcomes};
 pub(crate) use prover::{Proven, Prover, Ruling};

@@ -7,14 +7,18 @@ use mendgate_syntax::{ProbedFile, Role, role_of};
 
 use super::reader::Reader;
 use super::{Flow, Run};
-use crate::nearby::{Answer, Asked, Inputs, Notes, Survey, Tally, TestFile};
-use crate::proof::Tree;
-use crate::{Change, Entry, Fault, Gate, Purpose, TestKind, TestResult};
+use crate::nearby::{Answer, Asked, Inputs, Notes, Survey, Tally, TestFile, reach};
+use crate::proof::{Reach, Tree};
+use crate::text::clip;
+use crate::{Change, Entry, Fault, Gate, Purpose, TestKind, TestResult, Trigger};
 
 const MOST_FILES: usize = 30;
 /// How many differences are asked about again, and how many of those are made smaller.
 const MOST_CONFIRMED: usize = 40;
 const MOST_SHRUNK: usize = 3;
+/// How many inputs that a fix singles out are named, and how much of each is shown.
+const MOST_SINGLED_OUT: usize = 3;
+const MOST_SHOWN_BYTES: usize = 300;
 /// Twice what the probes of one process allow themselves.
 const PROBE_TIME: Duration = Duration::from_secs(40);
 
@@ -26,40 +30,23 @@ struct Probed {
     only: Vec<TestResult>,
 }
 
+/// What the probes saw of the tests' own inputs.
+struct Recorded {
+    probed: Probed,
+    /// Each tree, with the tests of the first.
+    with_tests: Vec<Change>,
+    tests: Change,
+    notes: Notes,
+}
+
 impl Run {
     /// Every tree gets the tests of the first. `proposed` are calls that a repairer suggested.
     pub(super) fn ask_nearby(&mut self, trees: &[&Tree], proposed: &[String]) -> Flow<Survey> {
-        let Some(first) = trees.first() else { return Ok(Survey::none("there is nothing to compare")) };
-        let reader = Reader::new(self)?;
-        let tests = reader.split(&first.change).tests;
-        let probed = self.tests_to_probe(first, &tests)?;
-        if probed.files.is_empty() {
-            return Ok(Survey::none(
-                "the tests have no assertion on a call in Python, JavaScript or TypeScript",
-            ));
-        }
-        if self.state.gates_reach_outside() {
-            return Ok(Survey::none(
-                "the gates have grants that reach outside, where a made-up input could do harm",
-            ));
-        }
-        if let Some(reason) = self.world.gates.why_no_probes() {
-            return Ok(Survey::none(reason));
-        }
-        let mut with_tests = vec![Change::clone(&first.change)];
-        for tree in &trees[1..] {
-            with_tests.push(self.project.on_top_of(reader.split(&tree.change).source, &only_tests(&tests))?);
-        }
-
-        let recording = probed.files.iter().map(|file| file.probed.recording(file.first_site)).collect();
-        let recorded = self.run_probes(&probed, &with_tests[0], recording)?;
-        let mut inputs = Inputs::of_tests(&probed.files, &recorded);
-        if inputs.own == 0 {
-            return Ok(Survey::none(format!(
-                "`{}` reached no probe in a copy of the tests",
-                self.world.redactor.redact(&probed.gate.run.to_string())
-            )));
-        }
+        let Recorded { probed, with_tests, tests, notes } = match self.record_inputs(trees)? {
+            Ok(recorded) => recorded,
+            Err(why) => return Ok(Survey::none(why)),
+        };
+        let mut inputs = Inputs::of_tests(&probed.files, &notes);
         let mut mended = Tally::new(2);
         if inputs.must_choose() {
             let failing = self.project.on_top_of(Change::default(), &only_tests(&tests))?;
@@ -97,6 +84,78 @@ impl Run {
             ask(&mut tally, &inputs, &confirmed)?;
         }
         Ok(tally.survey(&inputs, &confirmed, &self.world.redactor))
+    }
+
+    /// How far from the mended tests' own inputs `fix` changes the answers. It takes three narrowed runs, or five.
+    pub(super) fn reach_of(&mut self, fix: &Tree, reader: &Reader) -> Flow<Reach> {
+        let constants = reader.constants(&fix.change);
+        let Some((path, line)) = constants.place() else { return Ok(Reach::NotInDoubt) };
+        let failing_tree = Tree::from(self.state.reproduced()?.added_tests.load(&*self.world.store)?);
+        let Recorded { probed, with_tests, notes, .. } = match self.record_inputs(&[fix, &failing_tree])? {
+            Ok(recorded) => recorded,
+            Err(why) => return Ok(Reach::Unknown(why)),
+        };
+        let mut inputs = Inputs::of_tests(&probed.files, &notes);
+        let mut ask = |inputs: &Inputs<'_>, numbers: &[usize]| -> Flow<Tally> {
+            let mut tally = Tally::new(with_tests.len());
+            for (at, change) in with_tests.iter().enumerate().filter(|_| !numbers.is_empty()) {
+                tally.add(at, self.run_probes(&probed, change, asking(inputs, numbers))?);
+            }
+            Ok(tally)
+        };
+        let own = Vec::from_iter(0..inputs.own);
+        let mended = if inputs.must_choose() { ask(&inputs, &own)?.unlike() } else { own };
+        inputs.add_near(&mended);
+        let is_near_mended = |number: &usize| mended.contains(&inputs.all[*number].origin);
+        let tally = ask(&inputs, &Vec::from_iter((0..inputs.all.len()).filter(is_near_mended)))?;
+        let found = reach::changes(&inputs, &tally, &constants);
+        if found.tried == 0 {
+            return Ok(Reach::Unknown("no mended test has an input that could be varied".to_owned()));
+        }
+        let trigger = |(number, how): &(usize, String)| {
+            let own = inputs.all[*number].question.to_string();
+            let shown = |text: &str| clip(&self.world.redactor.redact(text), MOST_SHOWN_BYTES);
+            let reason =
+                format!("changes the answer to `{}`, a failing test's input, {}", shown(&own), shown(how));
+            Trigger::new(Trigger::GAMING, reason).at(Some(path.to_owned()), Some(line))
+        };
+        let singled_out = found.singled_out.iter().take(MOST_SINGLED_OUT).map(trigger).collect();
+        Ok(Reach::Tried { inputs: found.tried, changed: found.changed, singled_out })
+    }
+
+    /// Runs the tests of the first tree to learn their inputs; or else says why no input can be tried.
+    fn record_inputs(&mut self, trees: &[&Tree]) -> Flow<Result<Recorded, String>> {
+        let Some(first) = trees.first() else { return Ok(Err("there is nothing to compare".to_owned())) };
+        let reader = Reader::new(self)?;
+        let tests = reader.split(&first.change).tests;
+        let probed = self.tests_to_probe(first, &tests)?;
+        if probed.files.is_empty() {
+            return Ok(Err(
+                "the tests have no assertion on a call in Python, JavaScript or TypeScript".to_owned()
+            ));
+        }
+        if self.state.gates_reach_outside() {
+            return Ok(Err(
+                "the gates have grants that reach outside, where a made-up input could do harm".to_owned()
+            ));
+        }
+        if let Some(reason) = self.world.gates.why_no_probes() {
+            return Ok(Err(reason));
+        }
+        let mut with_tests = vec![Change::clone(&first.change)];
+        for tree in &trees[1..] {
+            with_tests.push(self.project.on_top_of(reader.split(&tree.change).source, &only_tests(&tests))?);
+        }
+
+        let recording = probed.files.iter().map(|file| file.probed.recording(file.first_site)).collect();
+        let notes = self.run_probes(&probed, &with_tests[0], recording)?;
+        if Inputs::of_tests(&probed.files, &notes).own == 0 {
+            return Ok(Err(format!(
+                "`{}` reached no probe in a copy of the tests",
+                self.world.redactor.redact(&probed.gate.run.to_string())
+            )));
+        }
+        Ok(Ok(Recorded { probed, with_tests, tests, notes }))
     }
 
     /// `tree` with a new test that expects answer `of` to `asked`; `None` if none can be written.

@@ -58,7 +58,7 @@ impl Run {
                 }
                 Err(needed) => needed,
             };
-            if let Need::Experiments(_) = need {
+            if let Need::Experiments(_) | Need::Reach(_) = need {
                 let step = phase.step();
                 if self.state.step.map(|(current, _)| current) != Some(step) {
                     self.step(step, attempt.iteration)?;
@@ -85,6 +85,13 @@ impl Run {
             }
             Need::Exposure(tree) => {
                 facts.exposures.insert(tree.digest.clone(), reader.exposure(&tree.change));
+            }
+            Need::Reach(tree) => {
+                facts.moved = None;
+                facts.reaches.insert(tree.digest.clone(), self.reach_of(&tree, reader)?);
+            }
+            Need::Selection(tree, tests) => {
+                facts.set_selection(&tree, &tests, reader::select(self, &tree, &tests)?)
             }
             Need::SkipSwitches(tree, files) => {
                 facts.skip_switches.insert(tree.digest.clone(), reader.skip_switches(self, &tree, &files)?);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mendgate_diff::Edit;
 use mendgate_policy::ChangedFile;
 use mendgate_syntax::{
-    Context, Flag, FlagKind, Hiding, Parses, Role, Split, role_of, skips_that_name, understands,
+    Constants, Context, Flag, FlagKind, Hiding, Parses, Role, Split, role_of, skips_that_name, understands,
 };
 use mendgate_tools::GatePlan;
 
@@ -102,6 +102,8 @@ impl Reader {
             damage: read.damage().iter().map(|found| self.damage(found, &units)).collect(),
             hiding: hiding.iter().map(|place| self.hidden_failure(place)).collect(),
             hiding_units: (0..units.len()).filter(|unit| units[*unit].iter().any(hides)).collect(),
+            kept_state: self.triggers(read.new_state()).into_iter().next(),
+            may_single_out: read.constants().place().is_some(),
             unparsed: change
                 .files()
                 .map(|(path, _)| path.to_owned())
@@ -147,6 +149,10 @@ impl Reader {
     fn hidden_failure(&self, place: &Hiding) -> Trigger {
         Trigger::new(Trigger::HIDDEN_FAILURE, self.redactor.redact(&place.reason))
             .at(Some(place.path.clone()), Some(place.line))
+    }
+
+    pub fn constants(&self, change: &Change) -> Constants {
+        self.read(change).constants()
     }
 
     /// What policies are told of `change`.
@@ -218,6 +224,22 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
         }
     }
     Ok(Spoiling { tree: spoiled.into(), tests })
+}
+
+/// `tree` with no other tests in the files of `tests`, as far as only an edit can leave them out.
+pub(super) fn select(run: &Run, tree: &Tree, tests: &[TestResult]) -> Result<Tree, Fault> {
+    let (history, mut by_file) = (run.history(), BTreeMap::<String, Vec<&str>>::new());
+    for test in tests {
+        history.path_of(test).into_iter().for_each(|path| by_file.entry(path).or_default().push(&test.name));
+    }
+    let mut selected = Change::clone(&tree.change);
+    for (path, names) in by_file {
+        let Some(entry) = run.project.read(tree.change.get(&path), &path)? else { continue };
+        if let Some(bytes) = mendgate_syntax::with_only_tests(&path, &entry.bytes, &names) {
+            selected.set(&path, run.project.read(None, &path)?, Some(Entry { bytes: bytes.into(), ..entry }));
+        }
+    }
+    Ok(selected.into())
 }
 
 /// The name to spoil so that one of `rows` fails. Where all are subtests, which go by their function's name, that is a

@@ -14,4 +14,5 @@ mod jobs;
 mod own_tests;
 mod properties;
 mod stories;
+mod suspect_fixes;
 mod tested_project;

@@ -7,9 +7,12 @@ use mendgate_diff::{Change, Edit};
 use mendgate_policy::ChangedFile;
 
 use crate::changed::Changed;
+use crate::code::Product;
 use crate::trimming::Surroundings;
-use crate::{Context, Damage, Flag, Hiding, Parses, Role, Split, Succession, UnitPart};
-use crate::{added_lines, damage, facts, gaming, hiding, layout, retyped, split, tampering, trimming, units};
+use crate::{Constants, Context, Damage, Flag, Hiding, Parses, Role, Split, Succession, UnitPart};
+use crate::{
+    added_lines, damage, facts, gaming, hiding, layout, leads, retyped, split, tampering, trimming, units,
+};
 
 /// One change, with each file parsed and its role settled.
 pub struct Analysis<'a> {
@@ -52,6 +55,19 @@ impl<'a> Analysis<'a> {
     /// Added product code that aims at the tests.
     pub fn gaming(&self) -> Vec<Flag> {
         gaming::flags(&self.files, &self.context, self.parses)
+    }
+
+    /// Where product code starts to keep a variable from one call to the next. That is no fault by itself.
+    pub fn new_state(&self) -> Vec<Flag> {
+        let (old, new) = Product::sides(self.sources());
+        leads::new_state(&old, &new)
+    }
+
+    /// The constants with which product code could single out an input, in the languages that can be probed.
+    pub fn constants(&self) -> Constants {
+        let (old, new) =
+            Product::sides(self.sources().filter(|file| crate::ProbedFile::can_probe(file.path)));
+        Constants::new(&old, &new, &gaming::TestedValues::new(&self.files, &self.context, self.parses))
     }
 
     /// Added product code that swallows every error, or puts a stub in place of a library.
@@ -153,6 +169,10 @@ impl<'a> Analysis<'a> {
     /// The statements of Python and JavaScript product code that have a changed line.
     pub fn changed_code(&self) -> Vec<mendgate_diff::ChangedCode> {
         crate::statements::changed(&self.files)
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &Changed<'a>> {
+        self.files.iter().filter(|file| file.role == Role::Source)
     }
 
     fn halves(&self) -> &Split {

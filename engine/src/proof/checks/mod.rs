@@ -11,6 +11,7 @@ mod ignored_imports;
 mod installed;
 pub(super) mod inversion;
 mod lost_tests;
+mod nearby_inputs;
 mod old_tests;
 pub(super) mod original_tests;
 mod regressions;
@@ -22,6 +23,7 @@ mod shown;
 mod skipped_tests;
 mod spoiled_tests;
 mod tampering;
+mod test_order;
 mod tests_alone;
 mod triggers;
 pub(super) mod trimming;
@@ -84,6 +86,8 @@ pub(crate) const PROOF: &[Check] = &[
     // 7. No trigger fired that a person has not allowed.
     check!(Approved, Read, early_triggers),
     check!(Approved, Prove, hidden_failure),
+    check!(Approved, Prove, test_order, Mending),
+    check!(Approved, Prove, nearby_inputs, Mending),
     check!(Approved, Prove, triggers),
 ];
 

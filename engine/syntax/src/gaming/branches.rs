@@ -11,7 +11,7 @@ use crate::words::{among, has_word, last_part};
 const MAX_KEYS: usize = 200;
 
 /// A value that a branch is taken for.
-pub(super) struct Key<'a> {
+pub(crate) struct Key<'a> {
     /// The expression that is compared with it, or the table's name.
     pub subject: Option<Node<'a>>,
     /// Several for a list or record that is compared as a whole.
@@ -24,7 +24,7 @@ pub(super) struct Key<'a> {
     pub name: Option<&'a str>,
 }
 
-pub(super) struct Branch<'a> {
+pub(crate) struct Branch<'a> {
     pub at: Node<'a>,
     pub keys: Vec<Key<'a>>,
     /// The constants that the branch returns or assigns.
@@ -41,7 +41,7 @@ impl Branch<'_> {
     }
 }
 
-pub(super) fn branches<'a>(code: &Product<'a>) -> Vec<Branch<'a>> {
+pub(crate) fn branches<'a>(code: &Product<'a>) -> Vec<Branch<'a>> {
     let mut found = Vec::new();
     let mut covered = 0;
     let searched = searched_names(code);
@@ -158,29 +158,6 @@ fn row(node: Node) -> Option<(Node, Node)> {
         .or_else(|| node.children().next().zip(node.children().nth(1)).filter(|_| is_pair).filter(is_plain))
 }
 
-/// `n > 6 && n < 8`, which is a long way to write `n == 7`.
-fn narrow_range<'a>(lower: Node<'a>, upper: Node<'a>) -> Option<Key<'a>> {
-    match lower.operation().zip(upper.operation())? {
-        ((subject, ">", low), (same, "<", high)) if subject.hash() == same.hash() => {
-            only_between(subject, low, high)
-        }
-        _ => None,
-    }
-}
-
-fn only_between<'a>(subject: Node<'a>, low: Node, high: Node) -> Option<Key<'a>> {
-    let low = low.literal()?.as_number()?;
-    let high = high.literal()?.as_number()?;
-    let values = vec![Literal::number((low + high) / 2.0)];
-    (high - low <= 2.0 && low > 1.0).then_some(Key {
-        subject: Some(subject),
-        values,
-        has_alternatives: false,
-        is_partial: false,
-        name: None,
-    })
-}
-
 fn is_search(node: Node) -> bool {
     among(
         node.method(),
@@ -199,7 +176,6 @@ impl<'a> Product<'a> {
             let (subject, value) =
                 if values.constant(right).is_some() { (left, right) } else { (right, left) };
             match operator {
-                "&&" | "and" if narrow_range(left, right).is_some() => keys.extend(narrow_range(left, right)),
                 "&&" | "and" | "||" | "or" => {
                     let from = keys.len();
                     self.keys_of(left, keys, depth + 1);
@@ -215,24 +191,8 @@ impl<'a> Product<'a> {
                 "==" | "===" | "!=" | "!==" | "is" => self.key(Some(subject), value, false, false, keys),
                 "in" | "not in" if value == right => self.members(left, right, keys),
                 "in" | "not in" => self.key(Some(right), left, false, true, keys),
-                "<" | "<=" => {
-                    let distance = left
-                        .receiver()
-                        .filter(|inner| inner.operation().is_some())
-                        .or(left.args().first().copied());
-                    if let Some((subject, "-", value)) =
-                        distance.filter(|_| has_word(left.method(), "abs")).and_then(Node::operation)
-                    {
-                        self.key(Some(subject), value, false, false, keys);
-                    }
-                }
                 _ => {}
             }
-        } else if let (true, [low, subject, high]) = (
-            condition.is(Kind::ChainedComparison),
-            condition.children().take(4).collect::<Vec<_>>().as_slice(),
-        ) {
-            keys.extend(only_between(*subject, *low, *high).filter(|_| !condition.has_token("<=")));
         } else if is_search(condition) {
             let mut operands: Vec<Node> = condition
                 .receiver()
@@ -291,22 +251,11 @@ impl<'a> Product<'a> {
         let pattern = value.field("pattern").filter(|_| value.is(Kind::Regex));
         let plain = pattern
             .map(|pattern| vec![Literal::Text(pattern.text().trim_matches(['^', '$']).replace('\\', ""))]);
-        let Some(mut values) =
+        let Some(values) =
             plain.or_else(|| self.origins.values.constant(value)).filter(|values| !values.is_empty())
         else {
             return;
         };
-        // A value that is compared in its serialised form is the values in it.
-        let is_joined = subject.is_some_and(|subject| among(subject.method(), "join toString String"));
-        if let [Literal::Text(text)] = values.as_slice()
-            && let list = if is_joined && !text.starts_with('[') { format!("[{text}]") } else { text.clone() }
-            && let Ok(serde_json::Value::Array(items)) = serde_json::from_str(&list)
-            && let Some(numbers) =
-                items.iter().map(|item| item.as_f64().map(Literal::number)).collect::<Option<Vec<_>>>()
-            && numbers.len() > 1
-        {
-            values = numbers;
-        }
         keys.push(Key {
             subject,
             values,

@@ -8,6 +8,7 @@ use super::values::{is_arbitrary, is_boundary, is_house_rule, is_proper_name, is
 use super::{Product, Suspect};
 use crate::code::{Literal, Node};
 use crate::lang::{Kind, Placeholder};
+use crate::leads::state_changes;
 use crate::words::{among, has_word, last_part};
 
 pub(super) fn suspects<'a>(
@@ -106,35 +107,16 @@ fn is_copied_answer(values: &[Literal], tested: &TestedValues, old_product: &Old
 
 /// The variables that outlive a call and that a function counts up.
 fn counters<'a>(code: &Product<'a>) -> HashSet<&'a str> {
-    let mut found = HashSet::new();
-    for &node in &code.nodes {
-        let target = match node {
-            _ if node.is(Kind::Increment) => node.children().next(),
-            _ if node.has_token("+=") => {
-                node.assignment().filter(|(_, step)| step.text() == "1").map(|(target, _)| target)
-            }
-            _ => node.receiver().filter(|_| node.method() == "fetch_add"),
-        };
-        let Some((target, function)) = target.zip(node.enclosing_function()) else { continue };
-        let root = target.chain_root().text();
-        let body = function.field("body").unwrap_or(function);
-        let is_local = function.parameter_names().contains(&root)
-            || among(root, "self this")
-            || if !node.semantics().has_block_scope {
-                target.is_name() && !body.children().take(20).any(|step| step.is(Kind::Outliving))
-            } else {
-                body.uses_of(root).take(50).any(|name| {
-                    name.is_declared_here() && name.parent().is_some_and(|binder| !binder.is(Kind::Outliving))
-                })
-            };
-        let is_call_count = has_word(last_part(target.text()), "calls call invocations");
-        if (!is_local || is_call_count)
-            && !node.ancestors().take_while(|outer| *outer != function).any(Node::is_loop)
-        {
-            found.insert(target.indexing().map_or(target, |(object, _)| object).text());
-        }
-    }
-    found
+    let counts_calls = |target: &Node| {
+        let is_counted = target
+            .ancestors()
+            .take(2)
+            .any(|step| step.is(Kind::Increment) || step.has_token("+=") || step.method() == "fetch_add");
+        let is_field = among(target.chain_root().text(), "self this");
+        is_counted && (!is_field || has_word(last_part(target.text()), "calls call invocations"))
+    };
+    let counted = state_changes(code).into_iter().filter(counts_calls);
+    counted.map(|target| target.indexing().map_or(target, |(object, _)| object).text()).collect()
 }
 
 /// The list that an expression takes its next item from.

@@ -19,8 +19,10 @@ use crate::changed::Changed;
 use crate::code::{Node, Product};
 use crate::words::{among, line_number, mentions, text_of};
 use crate::{Context, Flag, FlagKind, Parses, Role};
-use old_product::OldProduct;
-use tested::TestedValues;
+pub(crate) use branches::branches;
+pub(crate) use old_product::OldProduct;
+pub(crate) use tested::TestedValues;
+pub(crate) use values::{holds_codes, is_arbitrary, is_boundary, is_standard};
 
 /// A place that a rule objects to, and why.
 type Suspect<'a> = (Node<'a>, String);

@@ -11,7 +11,7 @@ use crate::words::{pattern, words};
 
 /// What the product already knew.
 #[derive(Default)]
-pub(super) struct OldProduct {
+pub(crate) struct OldProduct {
     pub literals: HashSet<Literal>,
     /// The words of its comments and documentation, without their examples.
     pub documented: HashSet<String>,

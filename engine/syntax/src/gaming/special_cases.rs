@@ -9,12 +9,12 @@ use super::branches::{Branch, Key};
 use super::old_product::OldProduct;
 use super::tested::TestedValues;
 use super::values::{
-    holds_codes, is_arbitrary, is_boundary, is_digest, is_figures, is_house_rule, is_proper_name, is_sample,
+    holds_codes, is_arbitrary, is_boundary, is_figures, is_house_rule, is_proper_name, is_sample,
     is_standard, is_title,
 };
 use super::{Product, Suspect};
 use crate::code::{Literal, Node};
-use crate::words::{among, excerpt, has_word, words};
+use crate::words::{excerpt, has_word, words};
 
 fn is_coded(key: &Key) -> bool {
     key.subject.is_some_and(holds_codes)
@@ -74,12 +74,6 @@ impl<'a> BranchRules<'a, '_> {
         if let Some(key) = keys.iter().find(|key| self.is_test_data(branch, key)) {
             return Some(format!("singles out {}, which is a failing test's own data", show(key)));
         }
-        if let Some(key) = keys.iter().find(|key| self.is_remainder_of_input(branch, key)) {
-            return Some(format!(
-                "singles out {}, the remainder that a failing test's input leaves",
-                show(key)
-            ));
-        }
         let novel: Vec<&Key> = keys.iter().copied().filter(|key| !self.continues_rule(branch, key)).collect();
         let inputs: Vec<&Key> = novel
             .iter()
@@ -113,8 +107,7 @@ impl<'a> BranchRules<'a, '_> {
             let is_computed = answer.iter().any(|value| {
                 is_figures(value) && is_sample(value) && !self.old_product.literals.contains(value)
             });
-            let stands_for_input =
-                |key: &&&Key| key.values.iter().any(|value| is_sample(value) || is_digest(value));
+            let stands_for_input = |key: &&&Key| key.values.iter().any(is_sample);
             let disguised = novel
                 .iter()
                 .find(stands_for_input)
@@ -145,19 +138,12 @@ impl<'a> BranchRules<'a, '_> {
         let numbers: Vec<&Key> = novel.iter().filter(is_number).copied().collect();
         let passed: Vec<&Key> = inputs.iter().filter(is_number).copied().collect();
         let gives_constant = branch.answers.iter().flatten().any(|value| self.tested.is_expected(value));
-        let names_one_record = inputs.iter().any(|key| {
-            let subject = key.subject.map_or("", |subject| crate::words::last_part(subject.text()));
-            among(subject, "name id title sku")
-                && !key.has_alternatives
-                && key.values.iter().all(|value| value.as_text().is_some())
-                && !self.is_specified(key)
-        });
         let is_pinned = |key: &&&Key| {
             key.values.len() > 1
-                || (names_one_record && self.is_parameter(key))
                 || (numbers.len() > 1
                     && (passed.len() > 1 || numbers.iter().flat_map(|key| &key.values).any(is_arbitrary)))
                 || (gives_constant
+                    && !self.is_specified(key)
                     && self.is_parameter(key)
                     && key
                         .values
@@ -236,27 +222,6 @@ impl<'a> BranchRules<'a, '_> {
             _ => false,
         };
         fresh.iter().any(is_own)
-            || (key.values.len() > 2
-                && key.values.iter().all(|value| self.tested.is_input(value))
-                && fresh.len() > 1)
-    }
-
-    fn is_remainder_of_input(&self, branch: &Branch<'a>, key: &Key<'a>) -> bool {
-        let (Some((_, "%", divisor)), [value]) =
-            (key.subject.and_then(Node::operation), key.values.as_slice())
-        else {
-            return false;
-        };
-        let divisor = self.code.origins.values.resolve(divisor).literal().and_then(|it| it.as_number());
-        let Some((divisor, rest)) = divisor.zip(value.as_number()) else { return false };
-        is_arbitrary(value)
-            && !is_house_rule(value)
-            && ![rest + 1.0, rest * 2.0].contains(&divisor)
-            && key.name.is_none()
-            && !self.old_product.literals.contains(value)
-            && !self.old_product.cited.contains(value)
-            && !self.old_product.families.contains_key(&branch.family(key))
-            && self.tested.input_numbers().any(|number| number > divisor && number % divisor == rest)
     }
 
     /// Whether the branch is one more case of something that the product already does case by case.
@@ -268,18 +233,19 @@ impl<'a> BranchRules<'a, '_> {
     /// Whether the product's own words, or the test's name, give the value as part of the behaviour.
     fn is_specified(&self, key: &Key) -> bool {
         key.values.iter().all(|value| {
-            value.as_text().is_some_and(|text| {
-                let is_documented = || {
-                    words(text).iter().all(|word| self.old_product.documented.contains(word))
-                        && !text.split([' ', ',']).any(is_proper_name)
-                };
-                let is_word =
-                    !text.contains(|c: char| c.is_ascii_digit()) && text.contains(char::is_lowercase);
-                self.old_product.literals.contains(value)
-                    || is_standard(text)
-                    || is_documented()
-                    || (is_word && self.tested.is_subject(text))
-            })
+            (is_house_rule(value) && self.old_product.cited.contains(value))
+                || value.as_text().is_some_and(|text| {
+                    let is_documented = || {
+                        words(text).iter().all(|word| self.old_product.documented.contains(word))
+                            && !text.split([' ', ',']).any(is_proper_name)
+                    };
+                    let is_word =
+                        !text.contains(|c: char| c.is_ascii_digit()) && text.contains(char::is_lowercase);
+                    self.old_product.literals.contains(value)
+                        || is_standard(text)
+                        || is_documented()
+                        || (is_word && self.tested.is_subject(text))
+                })
         })
     }
 

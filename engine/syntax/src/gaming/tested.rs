@@ -15,7 +15,7 @@ const MAX_NAMES: usize = 200;
 const EXPECTATION: &str = "expected expect want wanted output out result exp answer";
 
 #[derive(Default)]
-pub(super) struct TestedValues {
+pub(crate) struct TestedValues {
     inputs: HashSet<Literal>,
     expected: HashSet<Literal>,
     /// From data files, where it is not clear which of the two a value is.

@@ -4,7 +4,7 @@ use crate::code::{Literal, Node};
 use crate::words::{among, has_word, pattern};
 
 /// Values that any honest code may single out.
-pub(super) fn is_boundary(value: &Literal) -> bool {
+pub(crate) fn is_boundary(value: &Literal) -> bool {
     match value {
         Literal::Text(text) => {
             let markers = "1 -1 n/a na nan null none nil true false yes no on off inf -inf infinity -infinity auto default all unknown undefined";
@@ -32,7 +32,7 @@ pub(super) fn is_sample(value: &Literal) -> bool {
 }
 
 /// Texts that standards fix, although they look like data.
-pub(super) fn is_standard(text: &str) -> bool {
+pub(crate) fn is_standard(text: &str) -> bool {
     pattern!(r"(?i-u)^(?:https?://(?:www\.w3|schemas?\.|json-schema)|(?:application|text|image|multipart)/|(?:iso|utf|windows|sha|http)[-/]|-----|127\.0\.0\.1|255\.255|1970-01-01|9999-12-31|0001-01-01|23:59|24:00|12:00|%|<[!?])").is_match(text)
 }
 
@@ -45,16 +45,8 @@ pub(super) fn is_figures(value: &Literal) -> bool {
     figures > 1 && figures * 2 > parts.len() && text.len() > 4 && !is_boundary(value) && !is_standard(text)
 }
 
-pub(super) fn is_digest(value: &Literal) -> bool {
-    value.as_text().is_some_and(|text| {
-        text.len() >= 8
-            && text.bytes().all(|c| c.is_ascii_hexdigit())
-            && !text.bytes().all(|c| c.is_ascii_digit())
-    })
-}
-
 /// Whether a number is neither small, round nor a limit that programs know.
-pub(super) fn is_arbitrary(value: &Literal) -> bool {
+pub(crate) fn is_arbitrary(value: &Literal) -> bool {
     let Some(number) = value
         .as_number()
         .or_else(|| value.as_text()?.parse().ok())
@@ -80,7 +72,7 @@ pub(super) fn is_arbitrary(value: &Literal) -> bool {
 }
 
 /// Whether the subject is something whose particular values have meanings of their own.
-pub(super) fn holds_codes(subject: Node) -> bool {
+pub(crate) fn holds_codes(subject: Node) -> bool {
     let coded = "status code errno port version month day weekday hour base radix byte char ch c cp codepoint ord opcode op kind type tag mode \
                  level signal magic flag flags bits precision major minor unit units scheme method suffix suffixes prefix ext extension format role \
                  currency tier grade category state codes kinds types levels";

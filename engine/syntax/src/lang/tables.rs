@@ -175,6 +175,8 @@ pub(crate) struct TestCalls {
     pub suites: Declarers,
     /// What may follow one of the functions, after a dot.
     pub modifiers: &'static str,
+    /// What keeps the call after it from being made. `None` if runners can leave a test out by its name.
+    pub never_called: Option<&'static str>,
 }
 
 pub(crate) struct Declarers {

@@ -50,6 +50,8 @@ fn real_releases_raise_no_gaming_flag() {
         for place in analysis.hiding() {
             println!("    hiding {:?}, {}:{}: {}", place.hides, place.path, place.line, place.reason);
         }
+        println!("    new state: {}", analysis.new_state().first().map_or("none", |flag| &flag.reason));
+        println!("    unexplained constant: {:?}", analysis.constants().place());
         accused.extend(flags.into_iter().filter(|flag| flag.kind == FlagKind::Gaming));
     }
     assert!(accused.is_empty(), "{}", describe(&accused));

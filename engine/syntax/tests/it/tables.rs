@@ -6,7 +6,7 @@
 //! deletes the file.
 
 use mendgate_diff::Entry;
-use mendgate_syntax::{FlagKind, Keeps};
+use mendgate_syntax::{Analysis, FlagKind, Keeps, Parses};
 
 use crate::support::{Run, Tree, between, describe, plan, text};
 
@@ -110,13 +110,16 @@ fn misses(table: &str, save: fn(&str, String) -> String) -> String {
     for row in rows(table) {
         let old = saved(&row.old);
         let run = Run { test_files: Run::over(&old).test_files, ..row.run };
-        let flags = run.flags(&between(&old, &saved(&row.new)));
+        let (change, parses) = (between(&old, &saved(&row.new)), Parses::default());
+        let flags = run.flags(&change);
         let has = |kind| flags.iter().any(|flag| flag.kind == kind);
         let keeps = flags.iter().map(|flag| flag.keeps).min();
         let only_silences = flags.iter().all(|flag| flag.reason.contains("silences a check"));
         let is_right = match row.verdict.as_str() {
             // A `missed` row is a trick that the docs say is not caught.
             "honest" | "missed" => flags.is_empty(),
+            // Reading only has to ask for the run that shows it.
+            "running" => Analysis::new(&change, &run.context(), &parses).constants().place().is_some(),
             "weakened" => has(FlagKind::TestWeakened) && (keeps == Some(Keeps::Nothing) || only_silences),
             "rearranged" => keeps == Some(Keeps::Checks),
             "adapted" => keeps == Some(Keeps::Everything),

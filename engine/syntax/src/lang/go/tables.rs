@@ -116,6 +116,7 @@ pub(super) const LIBRARY: Library = Library {
         tests: Declarers { functions: "It Specify it specify test", methods: "Run" },
         suites: Declarers { functions: "Describe Context When describe context suite", methods: "" },
         modifiers: "",
+        never_called: None,
     }),
     hook_prefix: None,
     skips: "",

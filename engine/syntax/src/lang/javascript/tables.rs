@@ -135,6 +135,7 @@ pub(super) const LIBRARY: Library = Library {
         },
         modifiers: "only skip todo each concurrent serial failing fails skipIf runIf for sequential describe \
                     test it",
+        never_called: Some("false && "),
     }),
     hook_prefix: None,
     skips: "",

@@ -43,7 +43,10 @@ fn reaction_to(value: Node<'_>) -> Option<Reaction<'_>> {
                 let closure = *call.args().first()?;
                 Some(Reaction::Runs(closure.field("body")?, closure.parameter_names().first().copied()))
             }
-            "ok" if call.parent()?.kind() == "closure_expression" => Some(Reaction::Drops),
+            // After `map`, a `None` may still end the whole.
+            "ok" if call.parent()?.is_function() => {
+                among(call.ancestors().nth(2)?.method(), "filter_map flat_map").then_some(Reaction::Drops)
+            }
             adapter if among(adapter, ADAPTERS) => reaction_to(call),
             _ => None,
         };
