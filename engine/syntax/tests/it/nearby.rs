@@ -3,7 +3,7 @@
 use mendgate_syntax::{ProbedFile, Value};
 
 fn file(path: &str, source: &str) -> ProbedFile {
-    ProbedFile::new(path, source.as_bytes()).unwrap()
+    ProbedFile::new(path, source.as_bytes()).unwrap_or_else(|| panic!("{path} cannot be probed"))
 }
 
 /// Each site's question, with 7 in the holes that are inputs and 0 in the others.
