@@ -73,6 +73,8 @@ pub(crate) fn exposed(change: &Change, places: &[Hiding]) -> Change {
         let Some(file) = change.get(path) else { continue };
         let Some(after) = &file.after else { continue };
         let old = file.before.as_ref().map_or(&[][..], |entry| &entry.bytes);
+        let (old_starts, new_starts) = (line_starts(old), line_starts(&after.bytes));
+        let edits: Vec<_> = edits.iter().filter(|edit| edit.path == *path).collect();
         let replacement = |place: &Hiding| match &place.exposure {
             Some((range, text)) => Some((range.clone(), text.as_bytes().to_vec())),
             None => {
@@ -81,9 +83,13 @@ pub(crate) fn exposed(change: &Change, places: &[Hiding]) -> Change {
                 let distance = |lines: &Range<usize>| {
                     lines.start.saturating_sub(line).max((line + 1).saturating_sub(lines.end))
                 };
-                let edit =
-                    edits.iter().filter(|edit| edit.path == *path).min_by_key(|edit| distance(&edit.new))?;
-                Some((bytes_of(&after.bytes, &edit.new), old[bytes_of(old, &edit.old)].to_vec()))
+                let next = edits.partition_point(|edit| edit.new.end <= line);
+                let around = edits[next.saturating_sub(1)..].iter().take(2);
+                let edit = around.min_by_key(|edit| distance(&edit.new))?;
+                let bytes = |starts: &[usize], lines: &Range<usize>| {
+                    Some(*starts.get(lines.start)?..*starts.get(lines.end)?)
+                };
+                Some((bytes(&new_starts, &edit.new)?, old[bytes(&old_starts, &edit.old)?].to_vec()))
             }
         };
         let mut replacements: Vec<_> = places.iter().filter_map(replacement).collect();
@@ -102,8 +108,10 @@ pub(crate) fn exposed(change: &Change, places: &[Hiding]) -> Change {
     exposed
 }
 
-/// Where `lines`, counted from 0, are in `text`.
-fn bytes_of(text: &[u8], lines: &Range<usize>) -> Range<usize> {
-    let start_of = |line| text.split_inclusive(|byte| *byte == b'\n').take(line).map(<[u8]>::len).sum();
-    start_of(lines.start)..start_of(lines.end)
+/// Where each line of `text` starts, and then where the last one ends.
+fn line_starts(text: &[u8]) -> Vec<usize> {
+    let mut starts = vec![0];
+    text.split_inclusive(|byte| *byte == b'\n')
+        .for_each(|line| starts.push(starts[starts.len() - 1] + line.len()));
+    starts
 }

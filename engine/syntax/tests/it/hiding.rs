@@ -6,7 +6,7 @@ use mendgate_syntax::{Analysis, Hides, Parses};
 use crate::support::{Run, Tree, between, edit, text};
 use crate::tables::rows;
 
-const TABLE: &str = include_str!("tables/hiding.txt");
+pub const TABLE: &str = include_str!("tables/hiding.txt");
 
 /// The rows whose verdict is not the stated one, with each file saved through `save`.
 fn misses(save: fn(String) -> String) -> String {

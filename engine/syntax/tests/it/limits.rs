@@ -1,7 +1,7 @@
 //! Damaged, deep and oversized input: every function answers, and its answer is still well formed.
 
 use mendgate_diff::{Change, Entry};
-use mendgate_syntax::{Context, FlagKind, spoil};
+use mendgate_syntax::{Analysis, Context, FlagKind, Parses, spoil};
 
 use crate::support::{Run, between, edit, facts, gaming, reassembled, split, tampering};
 use crate::tables::{TABLES, rows};
@@ -17,6 +17,13 @@ fn exercise(change: &Change, run: &Run) {
     );
     assert_eq!(facts(change, &run.context()).len(), change.len());
     assert_eq!(&reassembled(change, &run.context()), change);
+    let parses = Parses::default();
+    let analysis = Analysis::new(change, &run.context(), &parses);
+    let places = analysis.hiding();
+    assert_eq!(analysis.exposing(&places) == *change, places.is_empty());
+    assert!(analysis.new_state().iter().all(|flag| change.get(&flag.path).is_some()));
+    assert!(analysis.constants().place().is_none_or(|(path, _)| change.get(path).is_some()));
+    assert!(analysis.tolerant_tests().len() <= run.failing_tests.len());
     let halves = split(change, &run.context());
     for (path, file) in change.files() {
         assert!(
@@ -39,7 +46,7 @@ fn damaged_files() {
     };
     let scraps: [&[u8]; 12] =
         [b"\"", b"'''", b"(", b"}", b"\xff", "é".as_bytes(), b"\r", b"\0", b"\\", b"\n", b"#[", b"/*"];
-    for mut row in (0..rounds).flat_map(|_| TABLES).flat_map(rows) {
+    for mut row in (0..rounds).flat_map(|_| TABLES.into_iter().chain([crate::hiding::TABLE])).flat_map(rows) {
         let paths: Vec<String> =
             between(&row.old, &row.new).files().map(|(path, _)| path.to_owned()).collect();
         let tree = if below(4) == 0 { &mut row.old } else { &mut row.new };
@@ -105,6 +112,14 @@ fn padding_a_file_past_the_limit_hides_nothing() {
 fn wide_changes(count: usize) -> Vec<(&'static str, Change)> {
     let shapes = [
         ("a.py", "", "def f#(x):\n    y = x\n    if y == 1#: return 'a#'\n", "== 1", "== 2"),
+        ("a.py", "def f(x):\n", "    try: g#(x)\n    except Exception: raise\n    y = 0\n", "raise", "pass"),
+        (
+            "a.go",
+            "package a\nfunc f() error {\n",
+            "\tif err := g#(); err != nil { return err }\n\ty++\n",
+            "return err",
+            "return nil",
+        ),
         ("a.py", "", "x# = 1\n\n", "= 1", "= 2"),
         ("a.py", "def f(x):\n", "    if x == 1#: return g(x)\n    y = 0\n", "== 1", "== 2"),
         (
