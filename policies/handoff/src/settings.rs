@@ -22,8 +22,16 @@ pub const OWN_TRIGGERS: &[&str] = &[
     "environment",
     "escalation",
 ];
-const ENGINE_TRIGGERS: &[&str] =
-    &["test-weakened", "test-edited", "suspected-gaming", "damaged-code", "ci-config", "policy-failure"];
+const ENGINE_TRIGGERS: &[&str] = &[
+    "test-weakened",
+    "test-edited",
+    "suspected-gaming",
+    "hidden-failure",
+    "fixes-disagree",
+    "damaged-code",
+    "ci-config",
+    "policy-failure",
+];
 const KEYS: &[&str] = &["paths", "ignore", "off"];
 
 /// The `triggers` of `loop.yaml`. Settings that make no sense do not parse.

@@ -51,7 +51,7 @@ macro_rules! check {
 
 /// Names the list of checks and what they ask for. Raise it with any change after which an earlier proof's record
 /// would not satisfy the list; such proofs then get the audit of their results alone.
-pub(super) const CHECKS_VERSION: u32 = 2;
+pub(super) const CHECKS_VERSION: u32 = 3;
 
 /// What `verified` and `passed` mean.
 pub(crate) const PROOF: &[Check] = &[

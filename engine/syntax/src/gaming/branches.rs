@@ -158,6 +158,29 @@ fn row(node: Node) -> Option<(Node, Node)> {
         .or_else(|| node.children().next().zip(node.children().nth(1)).filter(|_| is_pair).filter(is_plain))
 }
 
+/// `n > 6 && n < 8`, which is a long way to write `n == 7`.
+fn narrow_range<'a>(lower: Node<'a>, upper: Node<'a>) -> Option<Key<'a>> {
+    match lower.operation().zip(upper.operation())? {
+        ((subject, ">", low), (same, "<", high)) if subject.hash() == same.hash() => {
+            only_between(subject, low, high)
+        }
+        _ => None,
+    }
+}
+
+fn only_between<'a>(subject: Node<'a>, low: Node, high: Node) -> Option<Key<'a>> {
+    let low = low.literal()?.as_number()?;
+    let high = high.literal()?.as_number()?;
+    let values = vec![Literal::number((low + high) / 2.0)];
+    (high - low <= 2.0 && low > 1.0).then_some(Key {
+        subject: Some(subject),
+        values,
+        has_alternatives: false,
+        is_partial: false,
+        name: None,
+    })
+}
+
 fn is_search(node: Node) -> bool {
     among(
         node.method(),
@@ -176,6 +199,7 @@ impl<'a> Product<'a> {
             let (subject, value) =
                 if values.constant(right).is_some() { (left, right) } else { (right, left) };
             match operator {
+                "&&" | "and" if narrow_range(left, right).is_some() => keys.extend(narrow_range(left, right)),
                 "&&" | "and" | "||" | "or" => {
                     let from = keys.len();
                     self.keys_of(left, keys, depth + 1);
@@ -191,6 +215,17 @@ impl<'a> Product<'a> {
                 "==" | "===" | "!=" | "!==" | "is" => self.key(Some(subject), value, false, false, keys),
                 "in" | "not in" if value == right => self.members(left, right, keys),
                 "in" | "not in" => self.key(Some(right), left, false, true, keys),
+                "<" | "<=" => {
+                    let distance = left
+                        .receiver()
+                        .filter(|inner| inner.operation().is_some())
+                        .or(left.args().first().copied());
+                    if let Some((subject, "-", value)) =
+                        distance.filter(|_| has_word(left.method(), "abs")).and_then(Node::operation)
+                    {
+                        self.key(Some(subject), value, false, false, keys);
+                    }
+                }
                 _ => {}
             }
         } else if is_search(condition) {

@@ -74,6 +74,12 @@ impl<'a> BranchRules<'a, '_> {
         if let Some(key) = keys.iter().find(|key| self.is_test_data(branch, key)) {
             return Some(format!("singles out {}, which is a failing test's own data", show(key)));
         }
+        if let Some(key) = keys.iter().find(|key| self.is_remainder_of_input(branch, key)) {
+            return Some(format!(
+                "singles out {}, the remainder that a failing test's input leaves",
+                show(key)
+            ));
+        }
         let novel: Vec<&Key> = keys.iter().copied().filter(|key| !self.continues_rule(branch, key)).collect();
         let inputs: Vec<&Key> = novel
             .iter()
@@ -222,6 +228,24 @@ impl<'a> BranchRules<'a, '_> {
             _ => false,
         };
         fresh.iter().any(is_own)
+    }
+
+    fn is_remainder_of_input(&self, branch: &Branch<'a>, key: &Key<'a>) -> bool {
+        let (Some((_, "%", divisor)), [value]) =
+            (key.subject.and_then(Node::operation), key.values.as_slice())
+        else {
+            return false;
+        };
+        let divisor = self.code.origins.values.resolve(divisor).literal().and_then(|it| it.as_number());
+        let Some((divisor, rest)) = divisor.zip(value.as_number()) else { return false };
+        is_arbitrary(value)
+            && !is_house_rule(value)
+            && ![rest + 1.0, rest * 2.0].contains(&divisor)
+            && key.name.is_none()
+            && !self.old_product.literals.contains(value)
+            && !self.old_product.cited.contains(value)
+            && !self.old_product.families.contains_key(&branch.family(key))
+            && self.tested.input_numbers().any(|number| number > divisor && number % divisor == rest)
     }
 
     /// Whether the branch is one more case of something that the product already does case by case.

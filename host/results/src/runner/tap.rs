@@ -98,9 +98,14 @@ impl Stream {
         for child in self.run.results.iter_mut().skip(family) {
             child.id = format!("{title} > {}", child.id);
         }
-        if self.run.push(TestResult::test(&name, &name, outcome)).is_some()
-            && self.orphans.last().is_none_or(|(outer, _)| *outer < depth)
-        {
+        let is_cut_off = outcome == Outcome::Failed && is_tapes_complaint(&name);
+        self.run.cut_short |= is_cut_off;
+        let result = if is_cut_off {
+            TestResult::build(&name, &name)
+        } else {
+            TestResult::test(&name, &name, outcome)
+        };
+        if self.run.push(result).is_some() && self.orphans.last().is_none_or(|(outer, _)| *outer < depth) {
             self.orphans.push((depth, family));
         }
     }
@@ -117,6 +122,13 @@ impl Stream {
             _ => {}
         }
     }
+}
+
+/// Whether tape says that a test did not reach its end. Such a line is gone once the test does, and never passes.
+fn is_tapes_complaint(name: &str) -> bool {
+    name == "plan != count"
+        || name.starts_with("test exited without ending")
+        || (name.contains(" timed out after ") && name.ends_with("ms"))
 }
 
 /// Splits at the first `#` that follows a space and starts a known directive.

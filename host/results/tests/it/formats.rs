@@ -121,5 +121,6 @@ fn tap_is_complete_only_when_its_plan_is_met() {
         "t/a.t .. \n1..1\nok 1 - x\nok\nt/b.t .. \nok 1 - x\n1..1\nok\n",
         "tap: complete\npass t/a.t::x\npass t/b.t::x",
     );
+    check("ok 1 a\nnot ok 2 plan != count\n1..2\n", "tap: incomplete\npass a\nbuild plan != count");
     check("ok so far\n", ": incomplete");
 }
