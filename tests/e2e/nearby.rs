@@ -51,6 +51,15 @@ fn pytest_rows_are_varied() {
 }
 
 #[test]
+fn a_threshold_far_from_every_test_is_tried() {
+    let code = "FREE_FROM = 4_870\n\n\ndef is_free(total):\n    return HOLE\n";
+    let tests = "from cart import is_free\n\n\ndef test_free():\n    assert is_free(90_000)\n";
+    let fixes = ["total < FREE_FROM", "total > FREE_FROM", "total >= FREE_FROM"];
+    let (_project, answer) = compare(&[("cart.py", code), ("test_cart.py", tests)], "pytest -q", fixes, &[]);
+    answer.is("handoff").finds("fixes-disagree", "is_free(4870)");
+}
+
+#[test]
 fn a_unittest_scenario_starts_afresh_for_each_input() {
     let tests = "\u{feff}import unittest\r\nfrom cart import Cart\r\n\r\n\r\nclass T(unittest.TestCase):\r\n    def setUp(self):\r\n        \
                  self.cart = Cart()\r\n\r\n    def test_free(self):\r\n        self.cart.add(51)\r\n        \

@@ -7,7 +7,7 @@ use mendgate_syntax::{Hole, ProbedFile, Question, Value};
 
 use super::domain::{Domain, Fit, keeps_relations};
 use super::notes::Notes;
-use super::steps::step;
+use super::steps::{Hints, step};
 
 const SEED: u64 = 1;
 const MOST_OWN: usize = 2_000;
@@ -54,6 +54,7 @@ pub(crate) struct Inputs<'a> {
     domains: BTreeMap<&'a str, Domain<'a>>,
     /// The inputs of all the sites that have the same roles.
     rows: BTreeMap<Vec<&'a str>, Vec<&'a [Value]>>,
+    hints: Hints,
     seen: HashSet<Question>,
     rng: Rng,
 }
@@ -89,6 +90,7 @@ impl<'a> Inputs<'a> {
             own: 0,
             domains,
             rows,
+            hints: Hints::default(),
             seen: HashSet::new(),
             rng: Rng::with_seed(SEED),
         };
@@ -112,6 +114,18 @@ impl<'a> Inputs<'a> {
                 self.all.push(Input { file, site, question, values: Vec::new(), origin, fit: Fit::Inside });
             }
         }
+    }
+
+    /// Has steps lead to `constants` too, however far they are from the tests' values.
+    pub fn aim_at(&mut self, constants: &[Value]) {
+        constants.iter().for_each(|constant| self.hints.add(constant));
+    }
+
+    /// The tests' own inputs, and then the smallest first: a probe gives up once several do not end.
+    pub fn in_order_of_asking(&self) -> Vec<usize> {
+        let mut numbers = Vec::from_iter(0..self.all.len());
+        numbers[self.own..].sort_by_cached_key(|number| self.all[*number].size());
+        numbers
     }
 
     /// Whether the tests have too many inputs for each to get its fill of others.
@@ -153,14 +167,14 @@ impl<'a> Inputs<'a> {
             return;
         }
         let rows = self.rows.get(&roles(holes)).cloned().unwrap_or_default();
-        let (until, mut around) = (self.all.len() + wanted, Vec::new());
-        start.iter().for_each(|value| numbers_in(value, &mut around));
+        let (until, mut hints) = (self.all.len() + wanted, self.hints.clone());
+        start.iter().for_each(|value| hints.add(value));
         for attempt in 0..wanted * TRIES {
             let mut values = start.clone();
             // The nearest come first.
             for _ in 0..self.rng.usize(1..=MOST_STEPS.min(1 + 2 * attempt / wanted)) {
                 let (at, domain) = &varied[self.rng.usize(..varied.len())];
-                values[*at] = step(&values[*at], domain, &around, &mut self.rng);
+                values[*at] = step(&values[*at], domain, &hints, &mut self.rng);
             }
             let changed = varied.iter().filter(|(at, _)| values[*at] != start[*at]);
             let fit = changed
@@ -188,9 +202,4 @@ impl<'a> Inputs<'a> {
 
 fn roles(holes: &[Hole]) -> Vec<&str> {
     holes.iter().map(|hole| hole.role.as_deref().unwrap_or("")).collect()
-}
-
-fn numbers_in(value: &Value, found: &mut Vec<f64>) {
-    found.extend(value.as_number());
-    value.parts().into_iter().for_each(|part| numbers_in(part, found));
 }

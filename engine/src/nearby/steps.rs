@@ -7,8 +7,28 @@ use super::domain::{Domain, Spelling, class, text_of};
 
 const LONG: usize = 150;
 
-/// `value` after one step. `around` are the numbers elsewhere in the same input, as a rule often turns on two being equal.
-pub(super) fn step(value: &Value, domain: &Domain<'_>, around: &[f64], rng: &mut Rng) -> Value {
+/// Values on which a rule may turn: those of the changed code, and the other numbers of the same input.
+#[derive(Clone, Default)]
+pub(super) struct Hints {
+    numbers: Vec<f64>,
+    texts: Vec<String>,
+}
+
+impl Hints {
+    pub fn add(&mut self, value: &Value) {
+        const MOST: usize = 40;
+        // A larger number is more often a modulus or a mask than a threshold, and a longer text a message.
+        let number = value.as_number().filter(|number| number.abs() <= 1e6 && !self.numbers.contains(number));
+        self.numbers.extend(number.filter(|_| self.numbers.len() < MOST));
+        let is_new = |text: &&str| text.len() <= 20 && self.texts.iter().all(|known| known != text);
+        let text = text_of(value).filter(|text| is_new(text) && self.texts.len() < MOST);
+        self.texts.extend(text.map(str::to_owned));
+        value.parts().into_iter().for_each(|part| self.add(part));
+    }
+}
+
+/// `value` after one step.
+pub(super) fn step(value: &Value, domain: &Domain<'_>, hints: &Hints, rng: &mut Rng) -> Value {
     let alike = domain.like(value);
     if let Some(other) = rng.choice(&domain.samples).filter(|_| rng.u8(..12) == 0 && value.parts().is_empty())
     {
@@ -17,7 +37,7 @@ pub(super) fn step(value: &Value, domain: &Domain<'_>, around: &[f64], rng: &mut
     match value {
         Value::Bool(truth) => Value::Bool(!truth),
         Value::Int(number) => {
-            let next = number_near(*number as f64, &alike, around, rng);
+            let next = number_near(*number as f64, &alike, hints, rng);
             // Past this a float holds no whole number exactly.
             if next.abs() < 9e15 { Value::Int(next.round() as i64) } else { value.clone() }
         }
@@ -25,7 +45,7 @@ pub(super) fn step(value: &Value, domain: &Domain<'_>, around: &[f64], rng: &mut
             let next = match rng.u8(..4) {
                 0 => number + [-0.5, -0.1, 0.1, 0.5][rng.usize(..4)],
                 1 => number.trunc() + [0.0, 0.5][rng.usize(..2)],
-                _ => number_near(*number, &alike, around, rng),
+                _ => number_near(*number, &alike, hints, rng),
             };
             // Sums of floats have long tails, which would only make the input harder to read.
             format!("{next:.11e}")
@@ -34,17 +54,17 @@ pub(super) fn step(value: &Value, domain: &Domain<'_>, around: &[f64], rng: &mut
                 .filter(|next: &f64| next.is_finite())
                 .map_or(value.clone(), Value::Float)
         }
-        Value::Text(text) => Value::Text(text_near(text, &alike, rng)),
-        Value::Bytes(text) => Value::Bytes(text_near(text, &alike, rng)),
-        Value::List(items) => Value::List(items_near(value, items, domain, around, rng)),
-        Value::Tuple(items) => Value::Tuple(items_near(value, items, domain, around, rng)),
-        Value::Set(items) => Value::Set(items_near(value, items, domain, around, rng)),
-        Value::Map(entries) => Value::Map(entries_near(value, entries, domain, around, rng)),
+        Value::Text(text) => Value::Text(text_near(text, &alike, hints, rng)),
+        Value::Bytes(text) => Value::Bytes(text_near(text, &alike, hints, rng)),
+        Value::List(items) => Value::List(items_near(value, items, domain, hints, rng)),
+        Value::Tuple(items) => Value::Tuple(items_near(value, items, domain, hints, rng)),
+        Value::Set(items) => Value::Set(items_near(value, items, domain, hints, rng)),
+        Value::Map(entries) => Value::Map(entries_near(value, entries, domain, hints, rng)),
         _ => value.clone(),
     }
 }
 
-fn number_near(number: f64, alike: &[&Value], around: &[f64], rng: &mut Rng) -> f64 {
+fn number_near(number: f64, alike: &[&Value], hints: &Hints, rng: &mut Rng) -> f64 {
     let largest =
         alike.iter().filter_map(|other| other.as_number()).fold(5.0, |most: f64, it| most.max(it.abs()));
     match rng.u8(..12) {
@@ -56,14 +76,19 @@ fn number_near(number: f64, alike: &[&Value], around: &[f64], rng: &mut Rng) -> 
         7 => f64::from(rng.u8(..4)),
         8 => number + f64::from(rng.i8(-10..=10)),
         9 => (rng.f64() * 2.0 * largest).round(),
-        _ => rng.choice(around).copied().unwrap_or(number),
+        _ => rng.choice(&hints.numbers).copied().unwrap_or(number),
     }
 }
 
-fn text_near(text: &str, alike: &[&Value], rng: &mut Rng) -> String {
+fn text_near(text: &str, alike: &[&Value], hints: &Hints, rng: &mut Rng) -> String {
     let mut chars: Vec<char> = text.chars().collect();
     let others: Vec<&str> = alike.iter().filter_map(|other| text_of(other)).collect();
-    match rng.u8(..8) {
+    match rng.u8(..9) {
+        8 => {
+            let mut words = if rng.bool() { words(text) } else { Vec::new() };
+            rearrange(&mut words, &hints.texts, rng);
+            return words.concat();
+        }
         0..=2 => {
             let mut words = words(text);
             rearrange(
@@ -102,13 +127,13 @@ fn items_near(
     whole: &Value,
     items: &[Value],
     domain: &Domain<'_>,
-    around: &[f64],
+    hints: &Hints,
     rng: &mut Rng,
 ) -> Vec<Value> {
     let mut items = items.to_vec();
     if !items.is_empty() && (domain.is_record(whole) || rng.bool()) {
         let at = rng.usize(..items.len());
-        items[at] = step(&items[at], &domain.of_part(whole, at), around, rng);
+        items[at] = step(&items[at], &domain.of_part(whole, at), hints, rng);
     } else if !domain.is_record(whole) {
         let others: Vec<Value> = domain.of_part(whole, 0).samples.into_iter().cloned().collect();
         rearrange(&mut items, &others, rng);
@@ -121,7 +146,7 @@ fn entries_near(
     whole: &Value,
     entries: &[(Value, Value)],
     domain: &Domain<'_>,
-    around: &[f64],
+    hints: &Hints,
     rng: &mut Rng,
 ) -> Vec<(Value, Value)> {
     let mut entries = entries.to_vec();
@@ -130,7 +155,7 @@ fn entries_near(
     match (rng.choice(0..entries.len()), rng.choice(other), rng.u8(..4)) {
         (Some(at), _, 0) if !has(other, &entries[at].0) => drop(entries.remove(at)),
         (_, Some(entry), 1) if !has(&entries, &entry.0) => entries.push(entry.clone()),
-        (Some(at), ..) => entries[at].1 = step(&entries[at].1, &domain.of_part(whole, at), around, rng),
+        (Some(at), ..) => entries[at].1 = step(&entries[at].1, &domain.of_part(whole, at), hints, rng),
         _ => {}
     }
     entries

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use mendgate_syntax::{ProbedFile, Role, role_of};
+use mendgate_syntax::{ProbedFile, Role, Value, constants_in_change, role_of};
 
 use super::reader::Reader;
 use super::{Flow, Run};
@@ -58,6 +58,7 @@ impl Run {
             }
         }
         inputs.add_proposed(proposed);
+        trees.iter().for_each(|tree| inputs.aim_at(&constants_in_source(&tree.change)));
         inputs.add_near(&mended.unlike());
 
         let mut tally = Tally::new(trees.len());
@@ -67,7 +68,7 @@ impl Run {
             }
             Ok(())
         };
-        ask(&mut tally, &inputs, &Vec::from_iter(0..inputs.all.len()))?;
+        ask(&mut tally, &inputs, &inputs.in_order_of_asking())?;
         // A difference has to show in other processes, and after other questions.
         let mut confirmed = to_confirm(&tally, &inputs);
         if !confirmed.is_empty() {
@@ -259,6 +260,14 @@ fn only_tests(tests: &Change) -> Change {
         kept.set(path, file.before.clone(), file.after.clone());
     }
     kept
+}
+
+fn constants_in_source(change: &Change) -> Vec<Value> {
+    let bytes = |entry: &Option<Entry>| entry.as_ref().map(|entry| entry.bytes.clone()).unwrap_or_default();
+    let sources = change.files().filter(|(path, _)| role_of(path) == Role::Source);
+    sources
+        .flat_map(|(path, file)| constants_in_change(path, &bytes(&file.before), &bytes(&file.after)))
+        .collect()
 }
 
 /// A copy of each file that asks these inputs, in this order.

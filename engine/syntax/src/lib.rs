@@ -42,7 +42,7 @@ pub use code::Parses;
 pub use damage::Damage;
 pub use hiding::{Hides, Hiding};
 pub use leads::{Constants, with_only_tests};
-pub use nearby::{Hole, ProbedFile, Question, Site, Value};
+pub use nearby::{Hole, ProbedFile, Question, Site, Value, constants_in_change};
 pub use role::{Role, loaded_with_test, name_shows_tests, role_of, understands};
 pub use split::Split;
 pub use spoil::spoil;

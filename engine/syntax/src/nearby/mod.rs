@@ -3,6 +3,7 @@
 //! A [`Site`] is what one assertion looks at, with the statements that lead up to it. A copy of the test file records
 //! the values in its [holes](Hole), and another copy asks [questions](Question) with other values written in.
 
+mod constants;
 mod holes;
 mod probes;
 mod question;
@@ -13,6 +14,7 @@ mod watched;
 
 use std::collections::HashSet;
 
+pub use constants::constants_in_change;
 pub use holes::Hole;
 pub use question::Question;
 pub use value::Value;
