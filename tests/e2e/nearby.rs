@@ -62,10 +62,10 @@ fn a_threshold_far_from_every_test_is_tried() {
 #[test]
 fn a_unittest_scenario_starts_afresh_for_each_input() {
     let tests = "\u{feff}import unittest\r\nfrom cart import Cart\r\n\r\n\r\nclass T(unittest.TestCase):\r\n    def setUp(self):\r\n        \
-                 self.cart = Cart()\r\n\r\n    def test_free(self):\r\n        self.cart.add(51)\r\n        \
+                 self.cart = Cart()\r\n\r\n    def test_free(self):\r\n        for price in [51]:\r\n            self.cart.add(price)\r\n        \
                  self.assertTrue(self.cart.is_free())\r\n";
     let files = [("cart.py", CART), ("test_cart.py", tests)];
-    settles_the_boundary(&files, "python3 -m unittest", "self.cart.add(50)", "self.cart.add(50)");
+    settles_the_boundary(&files, "python3 -m unittest", "in [50]", "in [50]");
 }
 
 #[test]
@@ -122,6 +122,15 @@ fn an_input_outside_what_the_tests_show_is_only_a_note() {
     let files = [("size.py", "def half(n):\n    return HOLE\n"), ("test_size.py", tests)];
     let (_project, answer) = compare(&files, "python3 -m pytest -q", ["n", "n // 2", "int(n / 2)"], &[]);
     answer.is("verified").finds("fixes-may-differ", "half(-1)");
+}
+
+#[test]
+fn inputs_that_may_not_reach_the_fixes_are_no_agreement() {
+    let tests = "import unittest\nfrom cart import is_free\n\n\nclass T(unittest.TestCase):\n    def test_free(self):\n        \
+                 self.assertIn(is_free(51), [True])\n        self.assertEqual(abs(-3), 3)\n";
+    let files = [("cart.py", CART), ("test_cart.py", tests)];
+    let (_project, answer) = compare(&files, "pytest -q", ["total > 90", "total > 50", "total > 40"], &[]);
+    answer.is("verified").finds("not-compared", "that the fix changes");
 }
 
 #[test]

@@ -133,11 +133,11 @@ impl<'a> Inputs<'a> {
         self.own * MOST_NEAR_ONE > MOST_NEAR
     }
 
-    /// Adds inputs near the tests' own. Half go to `mended`, those whose answer the fix changes.
+    /// Adds inputs near the tests' own. Half or more go to `mended`, those whose answer the fix changes.
     pub fn add_near(&mut self, mended: &[usize]) {
         let others = Vec::from_iter((0..self.own).filter(|own| !mended.contains(own)));
         let until = self.all.len() + MOST_NEAR;
-        for (group, until) in [(mended, until - MOST_NEAR / 2), (&others, until)] {
+        for (group, until) in [(others.as_slice(), until - MOST_NEAR / 2), (mended, until)] {
             let group = &group[..group.len().min(MOST_VARIED)];
             for (done, own) in group.iter().enumerate() {
                 let share = until.saturating_sub(self.all.len()) / (group.len() - done);

@@ -19,7 +19,7 @@ pub(crate) use tally::Tally;
 pub(crate) struct Survey {
     /// Those that every tree answered steadily, smallest first.
     pub inputs: Vec<Asked>,
-    /// Why there are none.
+    /// Why they agree on none.
     pub why_none: Option<String>,
 }
 
@@ -34,11 +34,8 @@ pub(crate) struct Asked {
     /// One for each tree. Those that are alike are equal.
     pub answers: Vec<Answer>,
     pub difference: Difference,
-    /// The same for a test's own input and all that were made from it.
-    pub origin: usize,
-    pub is_own: bool,
-    /// Which of its values are not the test's own.
-    pub varied: Vec<usize>,
+    /// Whether the fix changes the answer to the test's own input that it was made from.
+    pub reaches_fix: bool,
     /// What a regression test is written from: the question, and each answer that is a value.
     pub for_test: Option<(Question, Vec<Option<Value>>)>,
 }
@@ -83,9 +80,9 @@ impl Survey {
         self.inputs.iter().filter(|asked| asked.difference == Difference::Doubt)
     }
 
-    /// On how many inputs all the trees gave the same answer.
+    /// On how many inputs all the trees gave the same answer. Those that may never reach the fix say nothing for it.
     pub fn agreements(&self) -> usize {
-        self.inputs.iter().filter(|asked| asked.difference == Difference::None).count()
+        self.inputs.iter().filter(|asked| asked.reaches_fix && asked.difference == Difference::None).count()
     }
 }
 

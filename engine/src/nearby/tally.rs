@@ -50,8 +50,15 @@ impl Tally {
         found.into_iter().map(|(_, number)| number).collect()
     }
 
-    /// A difference counts only for the inputs in `confirmed`, which were asked about again.
-    pub fn survey(&self, inputs: &Inputs<'_>, confirmed: &[usize], redactor: &Redactor) -> Survey {
+    /// `mended` are the tests' own inputs whose answer the fix changes. A difference counts only for the inputs in
+    /// `confirmed`, which were asked about again.
+    pub fn survey(
+        &self,
+        inputs: &Inputs<'_>,
+        mended: &[usize],
+        confirmed: &[usize],
+        redactor: &Redactor,
+    ) -> Survey {
         let mut numbers: Vec<usize> = self.steady(inputs).collect();
         numbers.sort_by_key(|number| inputs.all[*number].size());
         let shown = |text: &str| clip(&redactor.redact(text), ANSWER_BYTES);
@@ -79,26 +86,20 @@ impl Tally {
             };
             let text = input.question.to_string();
             let needs_test = difference >= Difference::Doubt && !is_masked(&text);
-            let origin = &inputs.all[input.origin].values;
             Some(Asked {
                 text: redactor.redact(&text).into_owned(),
                 path: file.path.clone(),
                 line: file.probed.sites[input.site].line,
                 answers: answers.collect(),
                 difference,
-                origin: input.origin,
-                is_own: number == input.origin,
-                varied: (0..input.values.len()).filter(|at| input.values[*at] != origin[*at]).collect(),
+                reaches_fix: mended.contains(&input.origin),
                 for_test: needs_test.then(|| (input.question.clone(), given.iter().map(value).collect())),
             })
         };
-        let inputs: Vec<Asked> = numbers.into_iter().filter_map(asked).collect();
-        match inputs.is_empty() {
-            true => {
-                Survey::none("no call in the tests gave every tree a steady answer that could be compared")
-            }
-            false => Survey { inputs, why_none: None },
-        }
+        let mut survey = Survey { inputs: numbers.into_iter().filter_map(asked).collect(), why_none: None };
+        let why = "no probed assertion has a steady answer that the fix changes";
+        survey.why_none = (survey.agreements() == 0).then(|| why.to_owned());
+        survey
     }
 
     fn answers(&self, number: usize) -> Option<Vec<&Given>> {

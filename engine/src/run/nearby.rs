@@ -47,19 +47,15 @@ impl Run {
             Err(why) => return Ok(Survey::none(why)),
         };
         let mut inputs = Inputs::of_tests(&probed.files, &notes);
-        let mut mended = Tally::new(2);
-        if inputs.must_choose() {
-            let failing = self.project.on_top_of(Change::default(), &only_tests(&tests))?;
-            for (at, change) in [&with_tests[0], &failing].into_iter().enumerate() {
-                mended.add(
-                    at,
-                    self.run_probes(&probed, change, asking(&inputs, &Vec::from_iter(0..inputs.own)))?,
-                );
-            }
+        let (failing, mut own) =
+            (self.project.on_top_of(Change::default(), &only_tests(&tests))?, Tally::new(2));
+        for (at, change) in [&with_tests[0], &failing].into_iter().enumerate() {
+            own.add(at, self.run_probes(&probed, change, asking(&inputs, &Vec::from_iter(0..inputs.own)))?);
         }
+        let mended = own.unlike();
         inputs.add_proposed(proposed);
         trees.iter().for_each(|tree| inputs.aim_at(&constants_in_source(&tree.change)));
-        inputs.add_near(&mended.unlike());
+        inputs.add_near(&mended);
 
         let mut tally = Tally::new(trees.len());
         let mut ask = |tally: &mut Tally, inputs: &Inputs<'_>, numbers: &[usize]| -> Flow {
@@ -84,7 +80,7 @@ impl Run {
         if !confirmed.is_empty() {
             ask(&mut tally, &inputs, &confirmed)?;
         }
-        Ok(tally.survey(&inputs, &confirmed, &self.world.redactor))
+        Ok(tally.survey(&inputs, &mended, &confirmed, &self.world.redactor))
     }
 
     /// How far from the mended tests' own inputs `fix` changes the answers. It takes three narrowed runs, or five.
@@ -132,7 +128,7 @@ impl Run {
         let probed = self.tests_to_probe(first, &tests)?;
         if probed.files.is_empty() {
             return Ok(Err(
-                "the tests have no assertion on a call in Python, JavaScript or TypeScript".to_owned()
+                "the tests have no assertion that can be probed: one of equality, truth or an error, on a call in Python, JavaScript or TypeScript".to_owned()
             ));
         }
         if self.state.gates_reach_outside() {

@@ -74,7 +74,7 @@ impl Run {
                     telling.extend(seen.keep_if_new(difference(&mut steady)).then_some(test));
                 } else if all.iter().any(|(_, fate)| matches!(fate, Fate::Stumbles(_))) {
                     seen.doubts.push(difference(&mut all.iter()));
-                } else if all.len() == entrants.len() && self.is_new(test) {
+                } else if all.len() == entrants.len() && self.is_new(test) && !self.is_vacuous(test, owner) {
                     agreed.insert(test.id.clone());
                 }
             }
@@ -92,11 +92,18 @@ impl Run {
         }
         seen.agreed = count(agreed.len());
         let why = match has_new_tests {
-            true => "no new test of one was seen to pass on all the others",
+            true => "no new test that needs a fix was seen to pass on all of them",
             false => "none has a test that the others lack",
         };
         seen.why_none = agreed.is_empty().then(|| why.to_owned());
         Ok(())
+    }
+
+    /// Whether it passes with no fix at all, and so says nothing for any.
+    fn is_vacuous(&self, test: &TestResult, owner: &Entrant) -> bool {
+        let attempts = self.state.attempts_of(owner.number).iter();
+        let mut proofs = attempts.filter_map(|attempt| attempt.judgement.as_ref()?.proof.as_ref());
+        proofs.any(|proof| proof.vacuous_tests.contains(&test.id))
     }
 
     fn is_new(&self, test: &TestResult) -> bool {

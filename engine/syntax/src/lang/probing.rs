@@ -54,6 +54,12 @@ pub(super) fn joined<T>(items: impl IntoIterator<Item = T>, spell: impl Fn(T) ->
     items.into_iter().map(spell).collect::<Vec<_>>().join(", ")
 }
 
+/// The lines of a step, or all of it as one if it may hold a string of several lines.
+pub(super) fn lines_to_indent(step: &str) -> Vec<String> {
+    let may_hold_one = ["\"\"\"", "'''", "`", "\\\n"].iter().any(|mark| step.contains(mark));
+    if may_hold_one { vec![step.to_owned()] } else { step.lines().map(str::to_owned).collect() }
+}
+
 /// `stem`, with a number after it if the file has it already.
 pub(super) fn unused_name(stem: &str, separator: char, file: &File) -> String {
     let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|n| format!("{stem}{separator}{n}")));

@@ -38,6 +38,9 @@ impl Names<'_> {
             holes.push(Hole { role: role.map(str::to_owned), range: node.range() });
         } else if node.is_call() {
             self.find_in_call(node, holes);
+        } else if node.is_loop() {
+            let role = |part: Node| (part.place() == "right").then_some("for");
+            node.children().for_each(|part| self.find(part, role(part), holes));
         } else if let Some((target, value)) = node.assignment() {
             self.find(value, Some(target.text()), holes);
         } else if let Some((object, _)) = node.member().filter(|_| variable(node).is_none()) {

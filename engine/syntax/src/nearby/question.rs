@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hole, ProbedFile, Value, awaits, slice};
+use super::{Hole, ProbedFile, Value, awaits, indent_of, slice};
 use crate::code::{File, Node, free_names};
 use crate::lang::Kind;
 
@@ -23,7 +23,9 @@ pub struct Question {
 
 impl std::fmt::Display for Question {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.steps.iter().try_for_each(|step| write!(f, "{step}; "))?;
+        self.steps
+            .iter()
+            .try_for_each(|step| write!(f, "{step}{}", if step.contains('\n') { "\n" } else { "; " }))?;
         f.write_str(&self.observed)
     }
 }
@@ -44,7 +46,9 @@ impl ProbedFile {
                 from = hole.range.end;
             }
             text += self.file.slice(from..node.range().end).trim_end_matches(';');
-            text.replace("\r\n", "\n")
+            let text = text.replace("\r\n", "\n");
+            let has_long_string = node.walk().any(|part| part.is_string() && part.text().contains('\n'));
+            if has_long_string { text } else { text.replace(&format!("\n{}", indent_of(node)), "\n") }
         };
         let nodes = || site.steps.iter().chain([&site.observed]).map(|id| self.node(*id));
         let (mut needs, mut bound) = (BTreeSet::new(), HashSet::new());

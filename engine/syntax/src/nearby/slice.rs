@@ -25,7 +25,7 @@ pub(super) fn targets(statement: Node<'_>) -> Vec<String> {
     statement.bound_names().into_iter().map(|(name, _)| name).chain(field.map(str::to_owned)).collect()
 }
 
-/// The simple statements that `observed` depends on, in order; `None` if there are too many.
+/// The statements that `observed` depends on, in order; `None` if there are too many.
 pub(super) fn steps<'a>(check: Node<'a>, observed: Node<'a>) -> Option<Vec<Node<'a>>> {
     let test = check.ancestors().find(|node| node.is_test());
     let outermost = test.or_else(|| check.enclosing_function())?;
@@ -39,15 +39,16 @@ pub(super) fn steps<'a>(check: Node<'a>, observed: Node<'a>) -> Option<Vec<Node<
 
     let mut needed: HashSet<&str> = variables(observed).collect();
     let mut steps = Vec::new();
-    for (statement, is_in_test) in in_test.chain(in_hooks).filter(|(statement, _)| is_simple(*statement)) {
+    for (statement, is_in_test) in in_test.chain(in_hooks).filter(|(statement, _)| is_step(*statement)) {
         let targets = targets(statement);
         let is_wanted = match targets.as_slice() {
             // What a hook does to anything else has been done already.
             [] => is_in_test || acts_on(statement).any(|object| needed.contains(object) && object != "self"),
+            _ if is_in_test && is_compound(statement) => true,
             _ => targets.iter().any(|target| needed.contains(target.as_str())),
         };
         if is_wanted {
-            let replaces = statement.lang().probing()?.declares(statement);
+            let replaces = !is_compound(statement) && statement.lang().probing()?.declares(statement);
             needed.retain(|name| !replaces || targets.iter().all(|target| target != name));
             needed.extend(sources(statement));
             steps.push(statement);
@@ -72,10 +73,18 @@ fn acts_on(statement: Node<'_>) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(start), |link| link.inward()).filter_map(variable)
 }
 
-fn is_simple(statement: Node) -> bool {
+fn is_compound(statement: Node) -> bool {
+    statement.is_any(&[Kind::Loop, Kind::With, Kind::If])
+}
+
+fn is_step(statement: Node) -> bool {
     let is_call = statement.unwrapped().is_call();
     let talks_to_runner = is_call && among(statement.chain_root().text(), "t st done print console");
-    (is_call || statement.assignment().is_some() || statement.is_any(&[Kind::Variables, Kind::Import]))
+    let is_simple =
+        is_call || statement.assignment().is_some() || statement.is_any(&[Kind::Variables, Kind::Import]);
+    // A block is indented anew wherever it is put, and that would change a string of several lines.
+    let is_fixed = |node: Node| node.is_return() || (node.is_string() && node.text().contains('\n'));
+    (is_simple || (is_compound(statement) && !statement.walk().any(is_fixed)))
         && !talks_to_runner
         && !statement.walk().any(|node| node.is_assertion() || node.is_test() || node.is(Kind::Yield))
 }

@@ -44,6 +44,11 @@ fn python_assertions_give_what_the_code_works_out() {
             &["a = f(7); a.add(7); a.total"],
         ),
         ("a = 1\na = 2\na += 3\nassert f(a) == 4", &["a = 7; a += 7; f(a)"]),
+        ("a = A()\nwith lock:\n    a.take(1)\nassert a.n == 3", &["a = A(); with lock:\n    a.take(7)\na.n"]),
+        (
+            "a = A()\nfor k in [1]:\n    a.add(k)\nassert a.n == 3",
+            &["a = A(); for k in 7:\n    a.add(k)\na.n"],
+        ),
         ("for a, b in row:\n    assert f(a) == b", &["f(7)"]),
     ] {
         assert_eq!(python(body), expected, "{body}");

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Dialect;
 use crate::code::{File, Node};
-use crate::lang::probing::{joined, quoted, unused_name};
+use crate::lang::probing::{joined, lines_to_indent, quoted, unused_name};
 use crate::lang::{Insertion, Kind, Probing};
 use crate::nearby::{Question, Value, Watched, indent_of};
 use crate::words::{among, first_part, has_word, last_part, pattern};
@@ -121,7 +121,8 @@ impl Probing for Dialect {
         let is_tap =
             model.file.root().all_imports().iter().any(|import| has_word(&import.origin, "tap tape"));
         let is_chai = called.contains(".to.");
-        let (steps, observed) = (question.steps.iter().map(|step| format!("{step};")), &question.observed);
+        let (steps, observed) =
+            (question.steps.iter().flat_map(|step| lines_to_indent(&format!("{step};"))), &question.observed);
         let library = called.find("assert").map_or(root, |at| &called[..at + "assert".len()]);
         let mut body: Vec<String> = match answer.map(|value| self.spell(value)) {
             Ok(value) => {

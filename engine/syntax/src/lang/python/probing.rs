@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Python;
 use crate::code::{File, Node};
-use crate::lang::probing::{joined, quoted, unused_name};
+use crate::lang::probing::{joined, lines_to_indent, quoted, unused_name};
 use crate::lang::{Insertion, Kind, Probing};
 use crate::nearby::{Question, Value, Watched, indent_of};
 use crate::words::mentions;
@@ -146,7 +146,8 @@ impl Probing for Python {
             Ok(value) => vec![format!("assert {observed} == {}", self.spell(value))],
             Err(_) => Vec::new(),
         };
-        let mut body: Vec<String> = question.steps.iter().cloned().chain(checks).collect();
+        let mut body: Vec<String> =
+            question.steps.iter().flat_map(|step| lines_to_indent(step)).chain(checks).collect();
         if let Err(error) = answer {
             let tried = body.iter().chain([&observed]).map(|line| format!("{step}{line}"));
             body = std::iter::once("try:".to_owned()).chain(tried).collect();
