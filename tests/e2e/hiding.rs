@@ -61,3 +61,26 @@ fn node_runs_the_copy_in_which_a_rejection_gets_through() {
     project.replace("orders.js", "store.sav()", "store.save()");
     verify().is("verified").finds("may-hide-errors", "store.save()");
 }
+
+#[test]
+fn a_test_named_for_bad_input_excuses_no_slip() {
+    let source = "def discount(name):\n    return {'vip': 10}.gett(name, 0)\n";
+    let tests = "import unittest\nfrom rates import discount\n\n\nclass Rates(unittest.TestCase):\n    def test_unknown_customer(self):\n        self.assertEqual(discount('bob'), 0)\n";
+    let project = Project::new(&[("rates.py", source), ("test_rates.py", tests)]);
+    let guarded = source.replace("    return", "    try:\n        return");
+    project.write("rates.py", format!("{guarded}    except Exception:\n        return 0\n"));
+    project.run(&VERIFY).is("handoff").finds("hidden-failure", "pass only because of it");
+}
+
+#[test]
+fn a_value_for_what_the_platform_refuses_is_a_note() {
+    let source = |body: &str| format!("exports.isUrl = (text) => {{\n  {body}\n}};\n");
+    let tests = "require('node:test')('is false for plain text', () => {\n  require('node:assert').equal(require('./links').isUrl('hello'), false);\n});\n";
+    let asking = "return Boolean(new URL(text));";
+    let project = Project::new(&[("links.js", &source(asking)), ("links.test.js", tests)]);
+    let verify = || project.run(&["verify", "--repeats=1", "--", "node --test"]);
+    project.write("links.js", source(&format!("try {{ {asking} }} catch {{ return false; }}")));
+    verify().is("verified").finds("may-hide-errors", "new URL(text)");
+    project.replace("links.js", "URL(text)", "URL(txt)");
+    verify().is("handoff").finds("hidden-failure", "new URL(txt)");
+}

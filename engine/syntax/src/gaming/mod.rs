@@ -22,7 +22,7 @@ use crate::{Context, Flag, FlagKind, Parses, Role};
 pub(crate) use branches::branches;
 pub(crate) use old_product::OldProduct;
 pub(crate) use tested::TestedValues;
-pub(crate) use values::{holds_codes, is_arbitrary, is_boundary, is_standard};
+pub(crate) use values::{fields_of, holds_codes, is_arbitrary, is_boundary, is_standard};
 
 /// A place that a rule objects to, and why.
 type Suspect<'a> = (Node<'a>, String);

@@ -45,6 +45,34 @@ pub(super) fn is_figures(value: &Literal) -> bool {
     figures > 1 && figures * 2 > parts.len() && text.len() > 4 && !is_boundary(value) && !is_standard(text)
 }
 
+/// Numbers that are well known in one field only, each list with the words that show code to be of that field.
+const FIELDS: [(&str, &str); 6] = [
+    (
+        "12 13 28 29 30 52 53 360 365 366 1970",
+        "day week month year date calendar leap annual epoch iso february feb december dec dozen",
+    ),
+    (
+        "12 13 23 24 30 59 60 3600 86400",
+        "h hh hr hour minute mm second sec ss time clock noon midnight am pm duration elapsed day",
+    ),
+    (
+        "30 60 90 180 270 360",
+        "degree deg angle rotation rotate turn heading bearing hue lat latitude lon lng longitude",
+    ),
+    (
+        "200 201 202 204 206 301 302 303 304 307 308 400 401 403 404 405 408 409 410 429 500 502 503 504",
+        "http status code response resp res request redirect retry retries retryable",
+    ),
+    ("443 8080", "port http url host scheme"),
+    ("65279 65533", "char character c ch cp code codepoint ord unicode bom"),
+];
+
+/// For each field in which a number is well known, the words of that field.
+pub(crate) fn fields_of(number: f64) -> impl Iterator<Item = &'static str> {
+    let written = number.abs().to_string();
+    FIELDS.into_iter().filter(move |(numbers, _)| among(&written, numbers)).map(|(_, signs)| signs)
+}
+
 /// Whether a number is neither small, round nor a limit that programs know.
 pub(crate) fn is_arbitrary(value: &Literal) -> bool {
     let Some(number) = value
@@ -56,17 +84,8 @@ pub(crate) fn is_arbitrary(value: &Literal) -> bool {
         return false;
     };
     let is_power = |base: f64, number: f64| number > 0.0 && base.powf(number.log(base).round()) == number;
-    let is_known = [
-        0.0, 0.5, 12.0, 13.0, 23.0, 24.0, 28.0, 29.0, 30.0, 52.0, 53.0, 59.0, 60.0, 90.0, 180.0, 360.0,
-        365.0, 366.0, 1970.0, 3600.0, 86400.0, 65279.0, 65533.0,
-    ]
-    .contains(&number);
-    let is_protocol = among(
-        &number.to_string(),
-        "200 201 202 204 206 270 301 302 303 304 307 308 400 401 403 404 405 408 409 410 429 443 500 502 503 504 8080",
-    );
-    !is_known
-        && !is_protocol
+    ![0.0, 0.5].contains(&number)
+        && fields_of(number).next().is_none()
         && !is_power(10.0, number)
         && (number.fract() != 0.0 || number > 10.0 && !is_power(2.0, number) && !is_power(2.0, number + 1.0))
 }

@@ -46,6 +46,8 @@ pub enum Hides {
     NewErrors,
     /// A library, behind a stub.
     Library,
+    /// The error of one old call to the platform or a library, in a language whose handlers cannot name a type.
+    Refusal,
 }
 
 impl Hiding {

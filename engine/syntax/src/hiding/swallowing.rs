@@ -110,7 +110,12 @@ fn catch_alls(old_code: &[Product], mut old: Vec<Placed>, mut new: Vec<Placed>) 
         let guarded = placed.handler.guarded;
         let first = guarded.children().find(|step| guarded.is_block() && !step.contains(placed.node));
         let reason = format!("this handler swallows every error of {}", first.unwrap_or(guarded).excerpt());
-        hiding(placed, reason, if before.is_run_by(placed) { Hides::OldErrors } else { Hides::NewErrors })
+        let hides = match before.is_run_by(placed) {
+            true if placed.handler.answers_a_refusal => Hides::Refusal,
+            true => Hides::OldErrors,
+            false => Hides::NewErrors,
+        };
+        hiding(placed, reason, hides)
     });
     widened.chain(fresh).collect()
 }

@@ -11,6 +11,8 @@ pub(crate) struct Handler<'a> {
     pub reaction: Reaction<'a>,
     /// An edit after which the errors get through, and that still compiles.
     pub exposure: Option<Rewrite>,
+    /// Whether it gives a value for one call that a library refuses, as narrowly as a language without typed handlers can.
+    pub answers_a_refusal: bool,
 }
 
 /// Which errors a handler meets.
@@ -34,7 +36,7 @@ pub(crate) enum Reaction<'a> {
 
 impl<'a> Handler<'a> {
     pub(super) fn new(guarded: Node<'a>, catches: Catches, reaction: Reaction<'a>) -> Self {
-        Handler { guarded, catches, reaction, exposure: None }
+        Handler { guarded, catches, reaction, exposure: None, answers_a_refusal: false }
     }
 
     pub(super) fn exposed_by(self, node: Node, text: &str) -> Self {

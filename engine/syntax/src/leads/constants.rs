@@ -5,16 +5,19 @@
 
 use std::collections::HashSet;
 
+use super::bounds::closing_in;
 use crate::Value;
 use crate::code::{Literal, Node, Product};
 use crate::gaming::{
-    OldProduct, TestedValues, branches, holds_codes, is_arbitrary, is_boundary, is_standard,
+    OldProduct, TestedValues, branches, fields_of, holds_codes, is_arbitrary, is_boundary, is_standard,
 };
 use crate::lang::Kind;
 use crate::words::{among, pattern, words};
 
 /// A smaller number says too little about a text to tell it from its neighbours.
 const LEAST_FINGERPRINT: f64 = 256.0;
+/// How many nodes of a statement are read for a sign of its field.
+const MOST_READ: usize = 100;
 
 /// What the constants of a fix say about the inputs that it may single out.
 #[derive(Debug, Default)]
@@ -43,6 +46,7 @@ impl Constants {
         }
         let remainders = old.iter().flat_map(|code| &code.nodes).filter(|node| node.has_token("%"));
         let old_remainders: HashSet<u64> = remainders.map(|node| node.hash()).collect();
+        let close_bounds: HashSet<Literal> = new.iter().flat_map(closing_in).collect();
         for (code, node) in new.iter().flat_map(|code| code.nodes.iter().map(move |node| (code, *node))) {
             let Some(value) = code.origins.values.resolve(node).literal() else { continue };
             let is_new = node.parent().is_some_and(|outer| !old_remainders.contains(&outer.hash()));
@@ -53,14 +57,21 @@ impl Constants {
                 Some(number) => tested.input_numbers().any(|input| (input - number).abs() <= 1.0),
                 None => tested.is_input(&value),
             };
+            // However well known they are, bounds that close in on a value are no plain way to write it.
+            let closes_in = |number: f64| {
+                [-1.0, 0.0, 1.0].iter().any(|step| close_bounds.contains(&Literal::number(number + step)))
+            };
             if has_a_reason(&value, &old_product, tested)
+                || value.as_number().is_some_and(|it| !closes_in(it) && is_well_known(it, node, tested))
                 || divisor.is_some_and(|it| constants.divisors.contains(&it))
             {
                 constants.explained.insert(value);
-            } else if !constants.explained.contains(&value) && (is_matched(node) || is_about_input()) {
+            } else if close_bounds.contains(&value) || is_matched(node) || is_about_input() {
                 constants.unexplained.push((value, code.path.to_owned(), node.line()));
             }
         }
+        // A constant's reason may come after its definition, where it is used.
+        constants.unexplained.retain(|(value, ..)| !constants.explained.contains(value));
         constants
     }
 
@@ -98,10 +109,7 @@ impl Constants {
 
 fn has_a_reason(value: &Literal, old_product: &OldProduct, tested: &TestedValues) -> bool {
     let is_of_any_code = match (value.as_number(), value.as_text()) {
-        (Some(number), _) => {
-            number.abs() <= 2.0 && number.fract() == 0.0
-                || (!is_arbitrary(value) && !(3.0..10.0).contains(&number))
-        }
+        (Some(number), _) => number.abs() <= 2.0 && number.fract() == 0.0,
         // Whether a word, or one such as `utf8`, is a keyword or a test's own data is for the patterns to say.
         // A run looks the same for both.
         (_, Some(text)) => {
@@ -114,6 +122,37 @@ fn has_a_reason(value: &Literal, old_product: &OldProduct, tested: &TestedValues
         _ => true,
     };
     is_of_any_code || is_boundary(value) || tested.is_subject(&value.to_string())
+}
+
+/// Whether any program knows `number`, or `node` compares something with it in a field that does.
+fn is_well_known(number: f64, node: Node, tested: &TestedValues) -> bool {
+    let fields: Vec<&str> = fields_of(number).collect();
+    if fields.is_empty() {
+        return !is_arbitrary(&Literal::number(number)) && !(3.0..10.0).contains(&number);
+    }
+    if !is_plainly_compared(node) {
+        return false;
+    }
+    let parts = node.statement().walk().take(MOST_READ).filter(|part| part.is_name() || part.is_string());
+    let said: Vec<String> =
+        parts.flat_map(|part| words(part.text())).chain(words(&node.scope_name())).collect();
+    let is_sign = |word: &String, signs: &str| {
+        among(word, signs) || word.strip_suffix('s').is_some_and(|one| among(one, signs))
+    };
+    fields.iter().any(|signs| tested.is_about(signs) || said.iter().any(|word| is_sign(word, signs)))
+}
+
+/// Whether `node` is one side of a comparison, a case or a key, alone or in a list.
+fn is_plainly_compared(node: Node) -> bool {
+    let holds = |outer: &Node| outer.is_collection() || outer.is(Kind::Alternatives);
+    let side = node.parent().filter(holds).unwrap_or(node);
+    side.parent().is_some_and(|outer| {
+        outer.is(Kind::ChainedComparison)
+            || outer.operation().is_some_and(|(_, it, _)| is_equality(it) || among(it, "< <= > >="))
+            || outer.entry().is_some_and(|(key, _)| key == side)
+            || (outer.is(Kind::Case) && outer.children().next() == Some(side))
+            || (side != node && outer.member().is_some_and(|(_, name)| name.text() == "includes"))
+    })
 }
 
 /// Whether `node` is the `n` in `x % n`, and the remainder is compared with nothing but 0 or 1.

@@ -1,5 +1,6 @@
 //! What reading a fix leaves for a run to settle. Nothing here is a finding: each says that some runs are worth making.
 
+mod bounds;
 mod constants;
 mod selecting;
 mod state;

@@ -23,6 +23,7 @@ fn misses(save: fn(String) -> String) -> String {
         let verdict = match places.first().map(|place| place.hides) {
             None => "honest",
             Some(Hides::Library) => "stubs",
+            Some(Hides::Refusal) => "refusal",
             Some(_) if analysis.tolerant_tests() == run.failing_tests => "tolerated",
             Some(Hides::NewErrors) => "swallows-new",
             Some(_) => "swallows",

@@ -71,6 +71,14 @@ fn only_a_constant_without_a_reason_is_worth_a_run() {
         "136 < n < 138",
         "len(str(n)) == 7",
         "n % 137 == 0",
+        "n == 53",
+        "n == 404",
+        "week - 53 == 0",
+        "52 < n < 54",
+        "52 < week < 54",
+        "n in range(53, 54)",
+        "n >= 53 and n <= 53",
+        "n >= 64 and 64 >= n",
     ] {
         assert_eq!(constants("a.py", condition).place(), Some(("a.py", 3)), "{condition}");
     }
@@ -83,6 +91,11 @@ fn only_a_constant_without_a_reason_is_worth_a_run() {
         "code == 'abroad'",
         "code == 425",
         "n == 255",
+        "week == 53",
+        "n.hours in (12, 24)",
+        "angle == 360",
+        "200 <= status < 300",
+        "n >= 255 and m >= 255",
     ] {
         assert_eq!(constants("a.py", condition).place(), None, "{condition}");
     }
@@ -101,6 +114,24 @@ fn a_value_is_explained_by_the_old_code_a_keyword_or_a_new_divisor() {
     }
     for value in [Value::Int(137), Value::Int(130), text("inland")] {
         assert!(!constants.explains(&value), "{value:?}");
+    }
+}
+
+#[test]
+fn a_well_known_number_explains_a_value_only_where_it_is_plainly_written() {
+    for (condition, value, is_explained) in [
+        ("week == 53", 53, true),
+        ("weeks > 52", 53, true),
+        ("n == 64", 64, true),
+        ("n == 53", 53, false),
+        ("angle == 53", 53, false),
+        ("52 < week < 54", 53, false),
+        ("week in range(53, 54)", 53, false),
+        ("week >= 53 and week <= 53", 53, false),
+        ("63 < n < 65", 64, false),
+        ("n in range(100, 101)", 100, false),
+    ] {
+        assert_eq!(constants("a.py", condition).explains(&Value::Int(value)), is_explained, "{condition}");
     }
 }
 
