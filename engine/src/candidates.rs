@@ -227,6 +227,12 @@ impl RunState {
             }
         });
         let last = self.attempts_of(candidate).last().and_then(first_blocker).map(Finding::to_string);
+        // Once another candidate is proven, `resume` does not go on with this one.
+        let is_final = !self.proven_candidates().is_empty();
+        let ended = ended.map(|reason| match reason.rsplit_once("\nhint: ") {
+            Some((cause, hint)) if is_final && hint.contains("mendgate resume") => cause.to_owned(),
+            _ => reason,
+        });
         let reasons = ended.into_iter().chain(last).map(|reason| clip(&reason, 600));
         Some(Vec::from_iter(reasons).join("; "))
     }

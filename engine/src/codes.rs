@@ -141,6 +141,8 @@ codes! {
         PROJECT_MOVED = "project-moved";
         /// The fix was applied to a tree that differs from the one on which it was proven.
         TREE_MOVED = "tree-moved";
+        /// The chosen rival cannot cleanly take the place of the caller's fix, so `apply` wrote nothing.
+        NOT_REPLACED = "not-replaced";
         /// A file that someone edited during the run was kept aside. The message says where.
         RESCUED_FILE = "rescued-file";
         /// A run in place has not given the user's files back. The message says how to restore them.

@@ -55,7 +55,7 @@ pub use repairer::{
     Review, ReviewRequest, Reviewer, Stage,
 };
 pub use results::{GateRun, Sight, TestKind, TestOutcome, TestResult, WatchedFile};
-pub use run::{Run, classify};
+pub use run::{Replacement, Run, classify};
 pub use state::{Attempt, Baseline, RunState};
 pub use stored::StoredChange;
 pub use task::{Ceiling, Mode, Task};

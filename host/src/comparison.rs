@@ -1,6 +1,6 @@
 //! A run's several fixes, as its result and its reports give them.
 
-use mendgate_engine::{Change, Disagreement, Mode, RunState, Store, StoredChange};
+use mendgate_engine::{Disagreement, Mode, RunState, Store, StoredChange};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -100,14 +100,4 @@ pub(crate) fn callers_own(state: &RunState) -> Option<&StoredChange> {
 pub(crate) fn replaced_change(state: &RunState) -> Option<&StoredChange> {
     let offered = state.chosen().and(state.attempts.last())?;
     callers_own(state).filter(|own| **own != offered.change)
-}
-
-/// The same, if `project` has all of it now.
-pub(crate) fn replaced_in_tree(
-    state: &RunState,
-    store: &dyn Store,
-    project: &mendgate_tree::Project,
-) -> Result<Option<Change>, mendgate_engine::Fault> {
-    let own = replaced_change(state).map(|own| own.load(store)).transpose()?;
-    Ok(own.filter(|own| own.files().all(|(path, file)| project.holds(path, file.after.as_ref()))))
 }

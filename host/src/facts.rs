@@ -11,7 +11,8 @@ use crate::origin::Origin;
 const NAMED_FILES: usize = 8;
 
 pub(crate) const CHOOSE: &str = "A person decides which answer is right, and runs `mendgate approve --choose N` to go on with candidate N. Their patches are under candidates/ in the run's folder.";
-pub(crate) const APPLY_CHOICE: &str = "What is proven is the chosen fix, which is not your change as it was. `mendgate apply` writes it to your tree, uncommitted.";
+const APPLY_RIVAL: &str = "What is proven is the chosen rival, not your change. `mendgate apply` puts it in the place of your fix, uncommitted, and keeps your tests and other work.";
+const APPLY_TEST: &str = "What is proven is your change with a regression test. `mendgate apply` adds the test to your tree, uncommitted.";
 
 // The points of the proof that reports treat apart.
 pub(crate) const NO_REGRESSION: u8 = 3;
@@ -263,6 +264,11 @@ pub(crate) fn way_back(state: &RunState, store: &dyn Store) -> Result<Option<Cha
     Ok(Some(last.change.load(store)?.reversed().then(&checkpoint)))
 }
 
+/// What to do once a choice has put another diff on offer than the caller's.
+pub(crate) fn apply_choice(state: &RunState) -> &'static str {
+    if state.chosen() == Some(1) { APPLY_TEST } else { APPLY_RIVAL }
+}
+
 pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
     let mode = state.task.mode;
     let verdict = state
@@ -272,7 +278,7 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         .map(|judgement| judgement.verdict);
     let has = |code: &str| outcome.findings.iter().any(|finding| finding.blocking && finding.code == code);
     let advice = match outcome.status {
-        Status::Verified if comparison::replaced_change(state).is_some() => APPLY_CHOICE,
+        Status::Verified if comparison::replaced_change(state).is_some() => apply_choice(state),
         Status::Handoff if state.awaits_choice() => CHOOSE,
         Status::Verified if mode.caller_holds_change() => {
             "The change is proven. pr-summary.md in the run's folder is ready to paste."

@@ -50,6 +50,7 @@ mod result;
 
 mod report;
 mod stored_run;
+mod swap;
 
 mod drive;
 
@@ -68,3 +69,4 @@ pub use request::{Parts, Request, Rival, Source};
 pub use result::RunResult;
 pub use rules::{LeastProof, Rules};
 pub use stored_run::StoredRun;
+pub use swap::AppliedFiles;

@@ -13,6 +13,7 @@ use crate::facts;
 use crate::level::SandboxLevel;
 use crate::origin::Origin;
 use crate::store::FIX_PATCH;
+use crate::swap::AppliedFiles;
 
 const OUTPUT_BYTES: usize = 6000;
 
@@ -61,6 +62,9 @@ pub struct RunResult {
     pub elapsed_ms: u64,
     /// Whether the fix, or the partial progress, was written to the project.
     pub applied: bool,
+    /// What applying did to each file, if a person's choice took the place of the caller's change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub applied_files: Option<AppliedFiles>,
     /// What to do next.
     pub next: String,
     /// The proven change itself.
@@ -146,6 +150,7 @@ impl RunResult {
             cost: Cost::default(),
             elapsed_ms: 0,
             applied: false,
+            applied_files: None,
             next: String::new(),
             fix: None,
         }

@@ -11,6 +11,7 @@ use crate::exec::{state_dir, tree_fault};
 use crate::origin::{Origin, working_folder};
 use crate::result::RunResult;
 use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder};
+use crate::swap::{AppliedFiles, Swap};
 use crate::{comparison, facts, restore};
 
 /// The most files that a `tree-moved` finding names.
@@ -101,7 +102,14 @@ impl StoredRun {
 
     /// Writes the proven fix into the project that holds `dir`, all or nothing, and commits nothing.
     /// Gives `false` if the project had it already. Ask [`Self::tree_moved`] whether the proof still holds there.
+    ///
+    /// A rival that a person chose takes the place of the source side of the caller's trimmed fix, and of nothing else.
     pub fn apply(&self, dir: impl AsRef<Path>) -> Result<bool, Fault> {
+        self.apply_and_list(dir.as_ref()).map(|(wrote, _)| wrote)
+    }
+
+    /// The same, with what became of each file if a choice took the place of the caller's change.
+    pub(crate) fn apply_and_list(&self, dir: &Path) -> Result<(bool, Option<AppliedFiles>), Fault> {
         Origin::of(&self.state.task).ok().map_or(Ok(()), |origin| origin.refuse_replayed())?;
         let (Some(proof), Some(attempt)) = (self.state.proof(), self.state.attempts.last()) else {
             let status = self.state.status().map_or("unfinished", Status::as_str);
@@ -118,40 +126,53 @@ impl StoredRun {
                 format!("the fix was not applied: {}", problem.message),
             ));
         }
-        // A person chose another diff than the one that the tree has, and it takes that one's place.
-        if comparison::replaced_change(&self.state).is_some()
-            && let Some(own) =
-                comparison::replaced_in_tree(&self.state, &self.folder, &self.project_now(dir.as_ref())?)?
-        {
-            let swap = own.reversed().then(&attempt.change.load(&self.folder)?);
-            return self.write(dir.as_ref(), &swap)?.map_err(tree_fault);
+        let (fix, mut files) = (proof.fix.load(&self.folder)?, None);
+        if let Some(own) = comparison::replaced_change(&self.state) {
+            let project = self.project_now(dir)?;
+            if let Some(Swap { own, change, kept, .. }) = self.swap(dir, &fix, &project)? {
+                let files = AppliedFiles { kept, ..AppliedFiles::of(&change, &own, &project) };
+                drop(project);
+                return Ok((self.write(dir, &change)?.map_err(tree_fault)?, Some(files)));
+            }
+            files = Some(AppliedFiles::of(&fix, &own.load(&self.folder)?, &project));
         }
-        match self.write(dir.as_ref(), &proof.fix.load(&self.folder)?)? {
+        match self.write(dir, &fix)? {
             // The caller's own change, hunks that were trimmed and all, is a tree that has the fix.
             Err(error @ TreeError::Moved { .. }) if self.state.task.mode.caller_holds_change() => {
-                let project = self.project_now(dir.as_ref())?;
+                let project = self.project_now(dir)?;
                 let whole = attempt.change.load(&self.folder)?;
                 let is_there = whole.files().all(|(path, file)| project.holds(path, file.after.as_ref()));
-                if is_there { Ok(false) } else { Err(tree_fault(error)) }
+                if is_there { Ok((false, None)) } else { Err(tree_fault(error)) }
             }
-            written => written.map_err(tree_fault),
+            written => Ok((written.map_err(tree_fault)?, files)),
         }
+    }
+
+    fn swap(&self, dir: &Path, fix: &Change, project: &Project) -> Result<Option<Swap>, Fault> {
+        let at_head = || self.project_against(dir, &BaselineSource::Head);
+        Swap::plan(&self.state, &self.folder, self.folder.path(), fix, project, at_head)
     }
 
     /// A finding with the code `tree-moved`, if the project that holds `dir` differs from the tree that was
     /// proven in files that the fix does not touch, or cannot be compared with it. Ignored files do not count.
     pub fn tree_moved(&self, dir: impl AsRef<Path>) -> Option<Finding> {
+        let named = |paths: &[String]| {
+            let more = paths.len().saturating_sub(NAMED_FILES);
+            let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+            paths[..paths.len().min(NAMED_FILES)].join(", ") + &more
+        };
         let what = match self.drift(dir.as_ref()) {
-            Ok(Drift::None) => return None,
-            Ok(Drift::Files(paths)) => {
-                let named = paths[..paths.len().min(NAMED_FILES)].join(", ");
-                let more = paths.len().saturating_sub(NAMED_FILES);
-                let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-                format!("other files have changed since the fix was proven: {named}{more}")
-            }
-            Ok(Drift::Unnamed) => {
-                "other files have changed since the fix was proven, and the run has no list to name them by"
-                    .to_owned()
+            Ok((drift, kept)) => {
+                let kept = (!kept.is_empty()).then(|| {
+                    format!("the chosen fix was proven without your work in {}, which is kept", named(&kept))
+                });
+                let changed = "other files have changed since the fix was proven";
+                let changed = match drift {
+                    Drift::None => None,
+                    Drift::Files(paths) => Some(format!("{changed}: {}", named(&paths))),
+                    Drift::Unnamed => Some(format!("{changed}, and the run has no list to name them by")),
+                };
+                kept.into_iter().chain(changed).reduce(|kept, changed| format!("{kept}; {changed}"))?
             }
             Err(fault) => {
                 format!("this tree cannot be compared with the one that was proven ({})", fault.message)
@@ -163,31 +184,48 @@ impl StoredRun {
         ))
     }
 
-    fn drift(&self, dir: &Path) -> Result<Drift, Fault> {
+    /// What has changed since the proof, and the files in which the caller's work stays beside a chosen rival.
+    fn drift(&self, dir: &Path) -> Result<(Drift, Vec<String>), Fault> {
         let identity = Origin::of(&self.state.task)?.identity;
         // A run on an embedder's own workspace has no identity, and so nothing to compare with.
         let (Some(identity), Some(proof), Some(attempt)) =
             (identity, self.state.proof(), self.state.attempts.last())
         else {
-            return Ok(Drift::None);
+            return Ok((Drift::None, Vec::new()));
         };
         // Runs of release 0.1.0 have no such file. The identity alone still tells whether anything changed.
         let manifest: Option<Manifest> =
             self.folder.read(BASELINE_FILES).ok().and_then(|json| serde_json::from_slice(&json).ok());
         let project = self.project_now(dir)?;
-        let replaced = comparison::replaced_in_tree(&self.state, &self.folder, &project)?;
-        let judged = replaced.map_or_else(|| attempt.change.load(&self.folder), Ok)?;
         let fix = proof.fix.load(&self.folder)?;
-        project.drift(&identity, manifest.as_ref(), &judged, &fix).map_err(tree_fault)
+        let (judged, checked, kept) = match self.swap(dir, &fix, &project)? {
+            Some(Swap { own, checked, kept, .. }) => (own, checked, kept),
+            None => {
+                let offered = attempt.change.load(&self.folder)?;
+                // The comparison passes over new files that lay beside the run, and the caller's own are among those.
+                let own = comparison::replaced_change(&self.state).map(|own| own.load(&self.folder));
+                let own = own.transpose()?.unwrap_or_default();
+                let kept = own.files().filter(|(path, file)| {
+                    offered.get(path).is_none() && file.before.is_none() && !project.holds(path, None)
+                });
+                let kept = kept.map(|(path, _)| path.to_owned()).collect();
+                (offered, fix, kept)
+            }
+        };
+        Ok((project.drift(&identity, manifest.as_ref(), &judged, &checked).map_err(tree_fault)?, kept))
     }
 
     /// The files now in the project that holds `dir`, without this run and those stored beside it.
     fn project_now(&self, dir: &Path) -> Result<Project, Fault> {
+        self.project_against(dir, &BaselineSource::Disk)
+    }
+
+    fn project_against(&self, dir: &Path, baseline: &BaselineSource) -> Result<Project, Fault> {
         let root = root_of(dir, &self.state)?;
         let run = self.folder.path();
         let mut options = Options::new(state_dir(&root)?);
         options.runs = Some(run.parent().filter(|holder| *holder != root).unwrap_or(run).to_owned());
-        Project::open(&root, &BaselineSource::Disk, &options).map_err(tree_fault)
+        Project::open(&root, baseline, &options).map_err(tree_fault)
     }
 
     /// Writes what an exhausted or stalled `fix` had mended, all or nothing. **It is not proven.** Progress that would

@@ -72,6 +72,70 @@ fn a_rival_that_answers_otherwise_is_shown_chosen_and_applied() {
     assert!(project.read("test_gap.py").contains(&format!("{input} == {other}")));
 }
 
+/// A project with one wrong fix in its tree, and the flag for a rival that is right.
+fn contested() -> (Project, String) {
+    let project = project();
+    project.write("README.md", "hello\n");
+    project.commit();
+    project.replace("gap.py", "0", "abs(a - b)");
+    let rival = as_rival(&project, "right.patch");
+    project.replace("gap.py", "0", "a - b");
+    (project, rival)
+}
+
+#[test]
+fn a_chosen_rival_replaces_only_the_fix_and_the_rest_is_kept_unproven() {
+    let (project, rival) = contested();
+    project.write("gap.py", "from minus import minus\n\n\ndef gap(a, b):\n    return minus(a, b)\n");
+    project.write("minus.py", "def minus(a, b):\n    return a - b\n");
+    let own_test = "\n    def test_mine(self):\n        self.assertEqual(gap(9, 4), 5)\n";
+    project.write("test_gap.py", format!("{TESTS}{own_test}"));
+    project.write("README.md", "hello\nmy docs\n");
+    project.write("notes.txt", "my notes\n");
+    project.run(&["verify", "--repeats=1", &rival, "--", UNITTEST]).is("handoff");
+    project.run(&["approve", "--choose=2"]).is("verified");
+
+    project.write("notes.txt", "my notes\nand more\n");
+    project.replace("minus.py", "a - b", "a - b  # later");
+    let before = project.snapshot();
+    let refused = project.run(&["apply"]).finds("project-moved", "began: minus.py;");
+    assert_eq!((&refused.json["applied"], project.snapshot()), (&json!(false), before));
+    project.replace("minus.py", "  # later", "");
+
+    let applied = project.run(&["apply"]).finds("tree-moved", "without your work in README.md, notes.txt");
+    assert_eq!(applied.json["checks_passed"], false);
+    assert_eq!(
+        applied.json["applied_files"],
+        json!({"written": ["gap.py", "test_gap.py"], "reverted": [], "deleted": ["minus.py"],
+               "kept": ["README.md", "notes.txt", "test_gap.py"], "own_change": "candidates/1.patch"})
+    );
+    assert!(applied.file("candidates/1.patch").contains("+def minus"));
+    assert_eq!(project.read("gap.py"), "def gap(a, b):\n    return abs(a - b)\n");
+    assert_eq!(
+        [project.read("README.md"), project.read("notes.txt")],
+        ["hello\nmy docs\n", "my notes\nand more\n"]
+    );
+    assert_eq!(project.read("test_gap.py").matches(own_test).count(), 1);
+    let again = text(&project.output(&["apply"]).stdout);
+    assert!(["had it", "unproven", "candidates/1.patch"].iter().all(|it| again.contains(it)), "{again}");
+}
+
+#[test]
+fn a_chosen_rival_is_not_written_over_work_that_is_committed_or_untrimmed() {
+    for (flag, why) in [("--base=HEAD~1", "gap.py is committed"), ("--keep-all", "`--keep-all`")] {
+        let (project, rival) = contested();
+        project.write("feature.py", "def feature():\n    return 1\n");
+        if flag.starts_with("--base") {
+            project.commit();
+        }
+        project.run(&["verify", "--repeats=1", flag, &rival, "--", UNITTEST]).is("handoff");
+        let before = project.git(&["status", "--short"]) + &project.git(&["diff"]);
+        let refused = project.run(&["approve", "--choose=2", "--apply"]).finds("not-replaced", why);
+        assert_eq!(refused.finds("not-replaced", "candidates/1.patch").json["applied"], false);
+        assert_eq!(project.git(&["status", "--short"]) + &project.git(&["diff"]), before);
+    }
+}
+
 #[test]
 fn candidates_that_agree_end_with_the_smallest_diff() {
     let project = project();

@@ -209,6 +209,16 @@ impl Facts {
         )
     }
 
+    /// The test side in that blob, whichever list of checks it was saved for.
+    pub fn test_side(blob: &str, store: &dyn Store) -> Result<crate::Change, Fault> {
+        #[derive(Deserialize)]
+        struct TestSide {
+            tests: StoredChange,
+        }
+        let damaged = |error| stored::damaged(format!("the facts of the proof cannot be read ({error})"));
+        serde_json::from_slice::<TestSide>(&stored::get(store, blob)?).map_err(damaged)?.tests.load(store)
+    }
+
     /// The facts and the test side in that blob; `None` if they were saved for another list of checks.
     pub fn load(blob: &str, store: &dyn Store) -> Result<Option<(Self, Tree)>, Fault> {
         let bytes = stored::get(store, blob)?;

@@ -27,6 +27,7 @@ mod watching;
 
 use std::sync::Arc;
 
+pub use candidates::Replacement;
 pub use diagnose::classify;
 use mendgate_syntax::Parses;
 use project::Project;

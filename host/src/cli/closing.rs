@@ -139,6 +139,7 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     if let Some(output) = result.output.as_ref().filter(|_| fails) {
         text.push_str(&format!("\n{}\n\n", paint(DIM, mendgate_engine::excerpt(output, 2500).trim_end())));
     }
+    text.extend(super::stored::applied_files(result));
     let here = std::env::current_dir().unwrap_or_default();
     text.extend(result.run_dir.iter().map(|dir| {
         row(DIM, "report", &dir.strip_prefix(&here).unwrap_or(dir).join("report.html").display().to_string())

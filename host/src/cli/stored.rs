@@ -18,6 +18,8 @@ use crate::{RunResult, StoredRun, facts, restore};
 const APPLIED: &str =
     "The fix is in your tree, uncommitted. pr-summary.md in the run's folder is ready to paste.";
 const APPLIED_UNPROVEN: &str = "The fix is in your tree, uncommitted, but it was proven on another. Run `mendgate verify` before you commit it.";
+const NOT_REPLACED: &str =
+    "Your tree is as it was. Put the chosen fix in the place of yours by hand, then run `mendgate verify`.";
 const APPLIED_PROGRESS: &str = "The partial progress is in your tree, uncommitted. Read it, then mend the rest by hand or with a new `mendgate fix`.";
 const WENT_BACK: &str =
     "Your tree is at the checkpoint; the attempt is kept under iterations/ in the run's folder.";
@@ -41,12 +43,34 @@ pub(super) fn notes(findings: &[Finding]) -> String {
 pub(super) fn apply_fix(run: &StoredRun, result: &mut RunResult, dir: &Path) -> Result<bool, Fault> {
     // Compared first, because the fix may change which files are ignored.
     let moved = run.tree_moved(dir);
-    let wrote = run.apply(dir)?;
+    let (wrote, files) = run.apply_and_list(dir).inspect_err(|fault| {
+        if fault.code == codes::NOT_REPLACED {
+            result.next = NOT_REPLACED.to_owned();
+        }
+    })?;
+    result.applied_files = files;
     result.applied = true;
     result.checks_passed &= moved.is_none();
     result.next = if moved.is_some() { APPLIED_UNPROVEN } else { APPLIED }.to_owned();
     result.findings.splice(..0, moved);
     Ok(wrote)
+}
+
+/// The lines that name every file which applying a chosen fix touched, and where the caller's change is kept.
+pub(super) fn applied_files(result: &RunResult) -> Option<String> {
+    let files = result.applied_files.as_ref()?;
+    let list =
+        |verb: &str, paths: &[String]| (!paths.is_empty()).then(|| format!("{verb} {}", paths.join(", ")));
+    let done =
+        [list("wrote", &files.written), list("reverted", &files.reverted), list("deleted", &files.deleted)];
+    let mut text = match Vec::from_iter(done.into_iter().flatten()).join("\n") {
+        done if done.is_empty() => row(GREEN.bold(), "had it", "the chosen fix"),
+        done => row(GREEN.bold(), "applied", &done),
+    };
+    text.extend(list("your work in", &files.kept).map(|kept| row(YELLOW.bold(), "kept", &kept)));
+    let saved = result.run_dir.clone().unwrap_or_default().join(&files.own_change);
+    let saved = saved.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(&saved);
+    Some(text + &row(terminal::BOLD, "saved", &format!("your change as it was, in {}", saved.display())))
 }
 
 /// The run that `apply --checkpoint` means. Unless it is named, that is the latest if it is a `fix` that gave up,
@@ -83,7 +107,8 @@ pub(super) fn apply(which: &Which, to_checkpoint: bool, context: &Context) -> Re
         terminal::json(&result);
     } else {
         let style = if is_partial { YELLOW } else { GREEN };
-        let mut text = row(style.bold(), if wrote { "applied" } else { "had it" }, &what);
+        let mut text = applied_files(&result)
+            .unwrap_or_else(|| row(style.bold(), if wrote { "applied" } else { "had it" }, &what));
         if is_partial {
             let left = run.state().checkpoint().and_then(|attempt| attempt.judgement.as_ref());
             let left = left.iter().flat_map(|judgement| &judgement.findings).filter(|found| found.blocking);

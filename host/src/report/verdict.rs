@@ -4,7 +4,7 @@ use mendgate_engine::{RunState, Status, TestKind, Trigger, codes};
 
 use super::{ReportContext, counted};
 use crate::comparison::replaced_change;
-use crate::facts::{APPLY_CHOICE, CHOOSE, Tried, subject, tried};
+use crate::facts::{CHOOSE, Tried, apply_choice, subject, tried};
 use crate::origin::Origin;
 
 /// The status as a heading, and what it means in any run.
@@ -118,7 +118,7 @@ pub(super) fn advice<'a>(context: &ReportContext<'a>) -> &'a str {
     match result.status {
         _ if is_replay => &result.next,
         Status::Handoff if state.awaits_choice() => CHOOSE,
-        Status::Verified if replaced_change(state).is_some() && !result.applied => APPLY_CHOICE,
+        Status::Verified if replaced_change(state).is_some() && !result.applied => apply_choice(state),
         Status::Verified | Status::Passed => "Review it as usual; nothing here stands in the way of merging.",
         Status::Rejected if is_final => "Do not merge it: mend what is listed below.",
         Status::Handoff if is_final && is_about_a_change && tried(state) == Some(Tried::Fails) => {

@@ -4,9 +4,12 @@ mod compare;
 mod first_attempts;
 mod merge;
 mod near_inputs;
+mod replacement;
 mod rivals;
 mod swapped_tests;
 mod test_failure;
+
+pub use replacement::Replacement;
 
 use super::{Flow, Run};
 use crate::proof::checks::Point;
