@@ -96,7 +96,7 @@ fn begin(
     }
     let mut origin = Origin::new(&host.rules, sandboxed.as_deref(), &baseline)?;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
-    origin.note_endpoints(&task.contract, &request.settings);
+    origin.note_endpoints(&task.contract, |one| repair::has_endpoint_of(&request.settings, one));
     origin.replayed = request.replayed.as_ref().map(|commit| commit.id.clone());
 
     let create = || match &origin.replayed {

@@ -5,8 +5,8 @@ use mendgate_engine::{
     Store, Trigger, Verdict, codes,
 };
 
-use crate::comparison;
 use crate::origin::Origin;
+use crate::own_change;
 
 const NAMED_FILES: usize = 8;
 
@@ -278,7 +278,7 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         .map(|judgement| judgement.verdict);
     let has = |code: &str| outcome.findings.iter().any(|finding| finding.blocking && finding.code == code);
     let advice = match outcome.status {
-        Status::Verified if comparison::replaced_change(state).is_some() => apply_choice(state),
+        Status::Verified if own_change::replaced_change(state).is_some() => apply_choice(state),
         Status::Handoff if state.awaits_choice() => CHOOSE,
         Status::Verified if mode.caller_holds_change() => {
             "The change is proven. pr-summary.md in the run's folder is ready to paste."

@@ -25,6 +25,7 @@
 mod command_line;
 mod grants;
 mod level;
+mod own_change;
 mod paths;
 mod sync;
 
@@ -41,16 +42,18 @@ mod store;
 mod origin;
 mod restore;
 
-mod comparison;
 mod facts;
 mod repair;
+
+mod comparison;
+
+mod swap;
 
 mod plan;
 mod result;
 
 mod report;
 mod stored_run;
-mod swap;
 
 mod drive;
 

@@ -67,12 +67,16 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    /// `given` are the caller's settings.
-    pub fn note_endpoints(&mut self, contract: &Contract, given: &Contract) {
+    /// `is_callers` says whether the caller chose a repairer's endpoint.
+    pub fn note_endpoints(
+        &mut self,
+        contract: &Contract,
+        is_callers: impl Fn(&mendgate_engine::RepairerSettings) -> bool,
+    ) {
         let with_endpoint =
             contract.each_repairer().iter().enumerate().filter(|(_, one)| one.endpoint.is_some());
         let (callers, projects): (Vec<_>, Vec<_>) =
-            with_endpoint.partition(|(_, repairer)| crate::repair::has_endpoint_of(given, repairer));
+            with_endpoint.partition(|(_, repairer)| is_callers(repairer));
         self.project_chose_endpoint = !projects.is_empty();
         if self.project_chose_endpoint {
             self.callers_endpoints = callers.into_iter().map(|(place, _)| place).collect();
@@ -178,7 +182,7 @@ impl Origin {
             self.identity.is_none() || self.identity == Some(project.identity().map_err(tree_fault)?);
         // `verify` without a patch judges the working tree, and a reader will take the verdict to be about
         // that tree. So the tree must still hold the diff that was stored.
-        let held = crate::comparison::callers_own(state).filter(|_| self.commit.is_some());
+        let held = crate::own_change::callers_own(state).filter(|_| self.commit.is_some());
         let same_change = held.is_none_or(|change| {
             let (judged, mut now): (BTreeSet<&str>, _) = (change.paths().collect(), Change::default());
             // A new file that the stored diff does not name, such as a downloaded run folder, is not counted.

@@ -12,7 +12,7 @@ use crate::origin::{Origin, working_folder};
 use crate::result::RunResult;
 use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder};
 use crate::swap::{AppliedFiles, Swap};
-use crate::{comparison, facts, restore};
+use crate::{facts, own_change, restore};
 
 /// The most files that a `tree-moved` finding names.
 const NAMED_FILES: usize = 20;
@@ -127,7 +127,7 @@ impl StoredRun {
             ));
         }
         let (fix, mut files) = (proof.fix.load(&self.folder)?, None);
-        if let Some(own) = comparison::replaced_change(&self.state) {
+        if let Some(own) = own_change::replaced_change(&self.state) {
             let project = self.project_now(dir)?;
             if let Some(Swap { own, change, kept, .. }) = self.swap(dir, &fix, &project)? {
                 let files = AppliedFiles { kept, ..AppliedFiles::of(&change, &own, &project) };
@@ -203,7 +203,7 @@ impl StoredRun {
             None => {
                 let offered = attempt.change.load(&self.folder)?;
                 // The comparison passes over new files that lay beside the run, and the caller's own are among those.
-                let own = comparison::replaced_change(&self.state).map(|own| own.load(&self.folder));
+                let own = own_change::replaced_change(&self.state).map(|own| own.load(&self.folder));
                 let own = own.transpose()?.unwrap_or_default();
                 let kept = own.files().filter(|(path, file)| {
                     offered.get(path).is_none() && file.before.is_none() && !project.holds(path, None)

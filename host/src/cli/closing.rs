@@ -12,7 +12,7 @@ use super::flags::ReportFlags;
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
 use crate::facts::{self, Tried};
 use crate::report::{self, ReportContext, plain, seconds};
-use crate::{Comparison, RunResult, StoredRun, comparison};
+use crate::{Comparison, RunResult, StoredRun, own_change};
 
 const DIFF_LINES: usize = 200;
 const LISTED_FINDINGS: usize = 12;
@@ -66,7 +66,7 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     // The caller knows its own change, so it is shown only the lines that a reason is about.
     let is_callers = state.is_some_and(|state| state.task.mode.caller_holds_change());
     let awaits_choice = state.is_some_and(RunState::awaits_choice);
-    let is_replaced = state.is_some_and(|state| comparison::replaced_change(state).is_some());
+    let is_replaced = state.is_some_and(|state| own_change::replaced_change(state).is_some());
     if (!is_callers || is_replaced)
         && !awaits_choice
         && matches!(result.status, Status::Verified | Status::Handoff)

@@ -3,9 +3,9 @@
 use mendgate_engine::{RunState, Status, TestKind, Trigger, codes};
 
 use super::{ReportContext, counted};
-use crate::comparison::replaced_change;
 use crate::facts::{CHOOSE, Tried, apply_choice, subject, tried};
 use crate::origin::Origin;
+use crate::own_change::replaced_change;
 
 /// The status as a heading, and what it means in any run.
 pub(super) fn headline(status: Status) -> (&'static str, &'static str) {

@@ -3,7 +3,7 @@
 use mendgate_engine::Mode;
 
 use super::markup::Html;
-use crate::Comparison;
+use crate::comparison::Comparison;
 
 pub(super) fn write(html: &mut Html<'_>, comparison: &Comparison, mode: Mode) {
     for found in &comparison.disagreements {
