@@ -140,7 +140,7 @@ fn is_place_in(index: &Value, whole: &Value) -> bool {
     length(whole) > 0 && index.is_some_and(|index| index <= length(whole))
 }
 
-fn length(value: &Value) -> usize {
+pub(super) fn length(value: &Value) -> usize {
     match value {
         Value::Text(text) | Value::Bytes(text) => text.chars().count(),
         _ => value.parts().len(),
@@ -172,9 +172,9 @@ fn is_sorted(value: &Value) -> bool {
 }
 
 /// What the samples show of a format.
-pub(super) struct Spelling {
+struct Spelling {
     /// Each character of each sample.
-    pub characters: Vec<char>,
+    characters: Vec<char>,
     /// Which class of character may follow which. `None` is an end.
     neighbours: HashSet<(Option<char>, Option<char>)>,
     /// The one order of classes that all samples have, if they show that.
@@ -183,7 +183,7 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
-    pub fn of(samples: &[&Value]) -> Self {
+    fn of(samples: &[&Value]) -> Self {
         let texts: Vec<&str> = samples.iter().filter_map(|sample| text_of(sample)).collect();
         let shapes: BTreeSet<Vec<char>> = texts.iter().map(|text| shape(text)).collect();
         Self {
@@ -195,7 +195,7 @@ impl Spelling {
     }
 
     /// Whether the samples suggest that any character of the class of `c` may stand. Bits and notes do not.
-    pub fn is_open(&self, c: char) -> bool {
+    fn is_open(&self, c: char) -> bool {
         let of_class: Vec<char> =
             self.characters.iter().copied().filter(|other| class(*other) == class(c)).collect();
         let distinct = of_class.iter().collect::<BTreeSet<_>>().len();

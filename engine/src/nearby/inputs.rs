@@ -62,14 +62,7 @@ pub(crate) struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     /// The inputs that the tests were seen to use. The sites take turns, so that a long table leaves room for the rest.
     pub fn of_tests(files: &'a [TestFile], recorded: &'a Notes) -> Self {
-        let mut found = Vec::new();
-        for (file, of_file) in files.iter().enumerate() {
-            for (site, at) in of_file.probed.sites.iter().zip(0..) {
-                let rows = recorded.rows.get(&(of_file.first_site + at)).into_iter().flatten();
-                let whole = rows.filter(|row| row.len() == site.holes.len());
-                found.extend(whole.enumerate().map(|(nth, row)| (nth, file, at, row)));
-            }
-        }
+        let mut found = Vec::from_iter(rows_seen(files, recorded));
         found.sort_by_key(|(nth, ..)| *nth);
 
         let mut by_role: BTreeMap<&str, (bool, Vec<&Value>)> = BTreeMap::new();
@@ -101,6 +94,11 @@ impl<'a> Inputs<'a> {
         }
         inputs.own = inputs.all.len();
         inputs
+    }
+
+    /// Whether the tests were seen to use any.
+    pub fn are_any(files: &[TestFile], recorded: &Notes) -> bool {
+        rows_seen(files, recorded).next().is_some()
     }
 
     /// Adds the calls that a repairer proposed, as far as a test makes such a call.
@@ -198,6 +196,20 @@ impl<'a> Inputs<'a> {
             self.all.push(Input { file, site, question, values, origin, fit });
         }
     }
+}
+
+/// Each row that fits its site: its place among the site's rows, the file, the site and the values.
+fn rows_seen<'a>(
+    files: &'a [TestFile],
+    recorded: &'a Notes,
+) -> impl Iterator<Item = (usize, usize, usize, &'a Vec<Value>)> {
+    files.iter().enumerate().flat_map(move |(file, of_file)| {
+        of_file.probed.sites.iter().enumerate().flat_map(move |(at, site)| {
+            let rows = recorded.rows.get(&(of_file.first_site + at)).into_iter().flatten();
+            let whole = rows.filter(|row| row.len() == site.holes.len());
+            whole.enumerate().map(move |(nth, row)| (nth, file, at, row))
+        })
+    })
 }
 
 fn roles(holes: &[Hole]) -> Vec<&str> {

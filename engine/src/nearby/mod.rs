@@ -8,14 +8,13 @@ mod steps;
 mod tally;
 
 use mendgate_syntax::{Question, Value};
-use serde::{Deserialize, Serialize};
 
 pub(crate) use inputs::{Inputs, TestFile};
 pub(crate) use notes::Notes;
 pub(crate) use tally::Tally;
 
 /// What some trees answered. It holds no secret.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Survey {
     /// Those that every tree answered steadily, smallest first.
     pub inputs: Vec<Asked>,
@@ -24,7 +23,7 @@ pub(crate) struct Survey {
 }
 
 /// One input.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Asked {
     /// As source text, such as `area(3, 4)`.
     pub text: String,
@@ -40,8 +39,7 @@ pub(crate) struct Asked {
     pub for_test: Option<(Question, Vec<Option<Value>>)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     /// As source text.
     Value(String),
@@ -52,8 +50,7 @@ pub(crate) enum Answer {
 }
 
 /// How the answers to an input differ, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Difference {
     None,
     /// They differ on the test's own input too. If all the trees pass that test, it leaves this much open.

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use mendgate_syntax::{Constants, Value};
 
+use super::domain::length;
 use super::notes::Given;
 use super::{Inputs, Tally};
 
@@ -170,11 +171,4 @@ fn goes_by_length(own: &Value, neighbours: &[Neighbour], answer: &Given) -> bool
         && as_long.iter().all(|it| it.new.is_like(answer))
         && others.len() >= LEAST_UNCHANGED
         && !others.iter().any(|it| it.is_changed())
-}
-
-fn length(value: &Value) -> usize {
-    match value {
-        Value::Text(text) | Value::Bytes(text) => text.chars().count(),
-        _ => value.parts().len(),
-    }
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use mendgate_syntax::Value;
 
-use super::domain::{Domain, Spelling, class, text_of};
+use super::domain::{Domain, class, text_of};
 
 const LONG: usize = 150;
 
@@ -109,7 +109,7 @@ fn text_near(text: &str, alike: &[&Value], hints: &Hints, rng: &mut Rng) -> Stri
                 c => c,
             };
         }
-        _ => rearrange(&mut chars, &Spelling::of(alike).characters, rng),
+        _ => rearrange(&mut chars, &Vec::from_iter(others.iter().flat_map(|other| other.chars())), rng),
     }
     chars.into_iter().collect()
 }

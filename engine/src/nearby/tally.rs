@@ -85,7 +85,7 @@ impl Tally {
                 _ => None,
             };
             let text = input.question.to_string();
-            let needs_test = difference >= Difference::Doubt && !is_masked(&text);
+            let needs_test = difference == Difference::Disagreement && !is_masked(&text);
             Some(Asked {
                 text: redactor.redact(&text).into_owned(),
                 path: file.path.clone(),

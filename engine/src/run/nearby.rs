@@ -47,22 +47,17 @@ impl Run {
             Err(why) => return Ok(Survey::none(why)),
         };
         let mut inputs = Inputs::of_tests(&probed.files, &notes);
-        let (failing, mut own) =
-            (self.project.on_top_of(Change::default(), &only_tests(&tests))?, Tally::new(2));
-        for (at, change) in [&with_tests[0], &failing].into_iter().enumerate() {
-            own.add(at, self.run_probes(&probed, change, asking(&inputs, &Vec::from_iter(0..inputs.own)))?);
-        }
+        let failing = self.project.on_top_of(Change::default(), &only_tests(&tests))?;
+        let (before_and_after, mut own) = ([with_tests[0].clone(), failing], Tally::new(2));
+        self.ask_each(&probed, &before_and_after, &inputs, &Vec::from_iter(0..inputs.own), &mut own)?;
         let mended = own.unlike();
         inputs.add_proposed(proposed);
         trees.iter().for_each(|tree| inputs.aim_at(&constants_in_source(&tree.change)));
         inputs.add_near(&mended);
 
         let mut tally = Tally::new(trees.len());
-        let mut ask = |tally: &mut Tally, inputs: &Inputs<'_>, numbers: &[usize]| -> Flow {
-            for (at, change) in with_tests.iter().enumerate() {
-                tally.add(at, self.run_probes(&probed, change, asking(inputs, numbers))?);
-            }
-            Ok(())
+        let mut ask = |tally: &mut Tally, inputs: &Inputs<'_>, numbers: &[usize]| {
+            self.ask_each(&probed, &with_tests, inputs, numbers, tally)
         };
         ask(&mut tally, &inputs, &inputs.in_order_of_asking())?;
         // A difference has to show in other processes, and after other questions.
@@ -95,9 +90,7 @@ impl Run {
         let mut inputs = Inputs::of_tests(&probed.files, &notes);
         let mut ask = |inputs: &Inputs<'_>, numbers: &[usize]| -> Flow<Tally> {
             let mut tally = Tally::new(with_tests.len());
-            for (at, change) in with_tests.iter().enumerate().filter(|_| !numbers.is_empty()) {
-                tally.add(at, self.run_probes(&probed, change, asking(inputs, numbers))?);
-            }
+            self.ask_each(&probed, &with_tests, inputs, numbers, &mut tally)?;
             Ok(tally)
         };
         let own = Vec::from_iter(0..inputs.own);
@@ -146,7 +139,7 @@ impl Run {
 
         let recording = probed.files.iter().map(|file| file.probed.recording(file.first_site)).collect();
         let notes = self.run_probes(&probed, &with_tests[0], recording)?;
-        if Inputs::of_tests(&probed.files, &notes).own == 0 {
+        if !Inputs::are_any(&probed.files, &notes) {
             return Ok(Err(format!(
                 "`{}` reached no probe in a copy of the tests",
                 self.world.redactor.redact(&probed.gate.run.to_string())
@@ -177,7 +170,7 @@ impl Run {
         write().map(|bytes| self.with_files(&tree.change, [(asked.path.as_str(), bytes)])).transpose()
     }
 
-    /// The files of the tests that had failed and of those in `tests`, and then others that the same gate runs.
+    /// The files of the tests that had failed and of those in `tests`; all test files if the runner names none.
     fn tests_to_probe(&self, tree: &Tree, tests: &Change) -> Result<Probed, Fault> {
         let (history, failing) = (self.history(), &self.state.reproduced()?.failing);
         let mut paths: BTreeSet<String> = failing.iter().filter_map(|test| history.path_of(test)).collect();
@@ -217,6 +210,22 @@ impl Run {
             first_site += sites;
         }
         Ok(Probed { files, gate: gate.clone(), only })
+    }
+
+    /// Adds to `tally` what each of `changes` answers to these inputs. With none, nothing runs.
+    fn ask_each(
+        &mut self,
+        probed: &Probed,
+        changes: &[Change],
+        inputs: &Inputs<'_>,
+        numbers: &[usize],
+        tally: &mut Tally,
+    ) -> Flow {
+        let copies = asking(inputs, numbers);
+        for (at, change) in changes.iter().enumerate().filter(|_| !numbers.is_empty()) {
+            tally.add(at, self.run_probes(probed, change, copies.clone())?);
+        }
+        Ok(())
     }
 
     /// Runs the tests on `change` with `copies` in place of their files.

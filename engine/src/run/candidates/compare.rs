@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 
 use mendgate_syntax::Split;
 
+use super::merge::changed_lines;
 use crate::proof::Tree;
 use crate::run::reader::Reader;
 use crate::run::{Flow, Run};
 use crate::text::clip;
 use crate::{
-    Change, Disagreement, Event, Fault, Finding, Mode, SecondOpinion, Status, Step, StoredChange, TestedFix,
-    codes,
+    Disagreement, Event, Fault, Finding, Mode, SecondOpinion, Status, Step, StoredChange, TestedFix, codes,
 };
 
 const TEXT_BYTES: usize = 400;
@@ -160,8 +160,6 @@ fn bounded(mut found: Disagreement) -> Disagreement {
 /// The caller's own change, then the answer that most give, then the smallest diff. The source counts before the
 /// tests, so that no fix loses for having brought some.
 fn ranking(entrants: &[Entrant], disagreements: &[Disagreement], mode: Mode) -> Vec<u32> {
-    let lines =
-        |change: &Change| change.edits().iter().map(|edit| edit.old.len() + edit.new.len()).sum::<usize>();
     let mut ranked: Vec<&Entrant> = entrants.iter().collect();
     ranked.sort_by_cached_key(|Entrant { number, fix, source, .. }| {
         let votes: Vec<usize> = disagreements.iter().map(|found| found.votes_for(*number)).collect();
@@ -169,8 +167,8 @@ fn ranking(entrants: &[Entrant], disagreements: &[Disagreement], mode: Mode) -> 
         (
             !is_callers_own,
             Reverse(votes),
-            lines(&source.change),
-            lines(&fix.change),
+            changed_lines(&source.change),
+            changed_lines(&fix.change),
             fix.change.to_patch().len(),
         )
     });

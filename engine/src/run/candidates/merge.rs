@@ -26,6 +26,18 @@ pub(super) fn brings(file: &FileChange, name: &str) -> bool {
     holds(&file.after) && !holds(&file.before)
 }
 
+/// A change to this one file.
+pub(super) fn alone(path: &str, file: &FileChange) -> Change {
+    let mut change = Change::default();
+    change.set(path, file.before.clone(), file.after.clone());
+    change
+}
+
+/// How many lines it takes out and puts in.
+pub(super) fn changed_lines(change: &Change) -> usize {
+    change.edits().iter().map(|edit| edit.old.len() + edit.new.len()).sum()
+}
+
 fn merged_file(path: &str, ours: &FileChange, theirs: &FileChange) -> Option<Entry> {
     let before = ours.before.as_ref()?;
     let mut edits = [replacements(path, ours)?, replacements(path, theirs)?].concat();
@@ -43,10 +55,8 @@ fn merged_file(path: &str, ours: &FileChange, theirs: &FileChange) -> Option<Ent
 
 /// The old lines of each edit, and what takes their place. `None` unless it edits only lines of text.
 fn replacements(path: &str, file: &FileChange) -> Option<Vec<(Range<usize>, Vec<u8>)>> {
-    let mut alone = Change::default();
-    alone.set(path, file.before.clone(), file.after.clone());
     let new_lines = lines(file.after.as_ref()?);
-    let edits = alone.edits().into_iter();
+    let edits = alone(path, file).edits().into_iter();
     edits.map(|edit| Some((edit.old, new_lines.get(edit.new).filter(|_| !edit.whole)?.concat()))).collect()
 }
 

@@ -17,13 +17,8 @@ impl Run {
             asked_for.extend(twin.is_none().then_some(entrant));
         }
         let trees: Vec<&Tree> = asked_for.iter().map(|entrant| &entrant.fix).collect();
-        let mut proposed: Vec<String> = Vec::new();
         let attempts = entrants.iter().flat_map(|entrant| self.state.attempts_of(entrant.number));
-        for input in attempts.flat_map(|attempt| &attempt.reply.inputs) {
-            if !proposed.contains(input) {
-                proposed.push(input.clone());
-            }
-        }
+        let proposed: Vec<String> = attempts.flat_map(|attempt| attempt.reply.inputs.clone()).collect();
         let survey = self.ask_nearby(&trees, &proposed)?;
 
         let difference = |asked: &Asked| {

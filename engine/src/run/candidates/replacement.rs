@@ -1,6 +1,6 @@
 //! Putting the fix that a person chose in the place of the caller's own, with the rest of the caller's work kept.
 
-use super::merge::merged;
+use super::merge::{alone, changed_lines, merged};
 use crate::proof::Facts;
 use crate::text::name_some;
 use crate::{Change, Fault, FileChange, RunState, Store};
@@ -72,20 +72,13 @@ fn between(from: &Change, to: &Change) -> Change {
     from.reversed().then(to)
 }
 
-fn alone(path: &str, file: &FileChange) -> Change {
-    let mut change = Change::default();
-    change.set(path, file.before.clone(), file.after.clone());
-    change
-}
-
 /// Whether `whole` makes every edit of `part`: then going by way of `part` changes no more lines than going straight.
 fn includes(path: &str, whole: &FileChange, part: &FileChange) -> bool {
-    let lines = |change: &Change| change.edits().iter().map(|it| it.old.len() + it.new.len()).sum::<usize>();
     let (whole, part) = (alone(path, whole), alone(path, part));
     let rest = between(&part, &whole);
-    lines(&part) > 0
+    changed_lines(&part) > 0
         && rest.edits().iter().all(|edit| !edit.whole)
-        && lines(&part) + lines(&rest) == lines(&whole)
+        && changed_lines(&part) + changed_lines(&rest) == changed_lines(&whole)
 }
 
 /// Both changes in one. Where both add lines at one place their order would be a guess, so that is a clash too.

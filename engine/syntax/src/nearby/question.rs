@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use serde::{Deserialize, Serialize};
-
 use super::{Hole, ProbedFile, Value, awaits, indent_of, slice};
 use crate::code::{File, Node, free_names};
 use crate::lang::Kind;
 
 /// Code that can run by itself in a test's file, and gives one value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Question {
     /// The statements that come first.
     pub steps: Vec<String>,

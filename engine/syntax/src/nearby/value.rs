@@ -1,6 +1,6 @@
 //! What a test passes to code, and what comes back.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::words::pattern;
 
@@ -8,7 +8,7 @@ use crate::words::pattern;
 const TOLERANCE: f64 = 1e-9;
 
 /// A value as a probe describes it. Sets come sorted.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Value {
     /// `None` or `null`.
