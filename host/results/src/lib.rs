@@ -26,5 +26,5 @@ pub use nearby::Notebook;
 pub use output::Output;
 pub use probe::{Probe, Request};
 pub use report::{Counts, Kind, Outcome, Report, TestResult};
-pub use saved::read_log;
+pub use saved::{FailedStep, read_log};
 pub use suite::{Listing, detect_suite, detect_suites, suite_gaps};

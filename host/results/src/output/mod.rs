@@ -8,6 +8,8 @@ use errors::ErrorExtractor;
 pub(crate) use lines::{Lines, plain};
 pub(crate) use tasks::Tasks;
 
+use crate::FailedStep;
+
 const HEAD_BYTES: usize = 256 << 10;
 const MIDDLE_BYTES: usize = 768 << 10;
 /// The tail holds between half of this and all of it.
@@ -20,6 +22,8 @@ pub struct Output {
     pub text: String,
     /// How much the command printed.
     pub total_bytes: u64,
+    /// The step that `text` is from, where it was read from the log of a whole CI job.
+    pub step: Option<FailedStep>,
 }
 
 /// Keeps the start and the end of the output, and what speaks of a failure in between.
@@ -55,6 +59,6 @@ impl OutputBuffer {
             text.push_str(&self.middle.finish());
         }
         text.push_str(&self.tail);
-        Output { text, total_bytes }
+        Output { text, total_bytes, step: None }
     }
 }

@@ -2,17 +2,21 @@
 
 use std::borrow::Cow;
 
-use crate::output::{Lines, plain};
+use crate::output::plain;
 
 /// Whether the log that starts like this is stamped throughout, and not just by a program's own logging.
 pub(super) fn are_on_most_lines(start: &[u8]) -> bool {
-    let (mut lines, mut all, mut stamped) = (Lines::default(), 0, 0);
+    let (mut all, mut stamped) = (0, 0);
     let mut count = |line: &str| {
-        all += usize::from(!line.trim().is_empty());
+        // Jenkins leaves its own lines unstamped.
+        all += usize::from(!line.trim().is_empty() && !line.starts_with("[Pipeline] "));
         stamped += usize::from(strip(line).is_some());
     };
-    lines.feed(start, &mut count);
-    lines.flush(&mut count);
+    // A progress bar redraws itself after a carriage return, with no new stamp.
+    let line_end = if start.contains(&b'\n') { b'\n' } else { b'\r' };
+    for line in start.split(|byte| *byte == line_end) {
+        count(&plain(line));
+    }
     stamped * 4 > all * 3
 }
 
@@ -22,11 +26,8 @@ pub(super) fn strip(line: &str) -> Option<&str> {
     let rest = after_stamp(line)
         .or_else(|| after_stamp(line.splitn(3, '\t').nth(2)?.trim_start_matches('\u{feff}')))?;
     // GitLab numbers its streams.
-    let rest = ["00O ", "01O ", "00E ", "01E ", "00O+", "01O+", "01E+"]
-        .iter()
-        .find_map(|stream| rest.strip_prefix(stream))
-        .unwrap_or(rest);
-    Some(rest.strip_prefix("##[error]").unwrap_or(rest))
+    let streams = ["00O ", "00E ", "00O+", "00E+"];
+    Some(streams.iter().find_map(|stream| after_pattern(rest, stream)).unwrap_or(rest))
 }
 
 fn after_stamp(line: &str) -> Option<&str> {

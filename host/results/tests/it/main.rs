@@ -6,6 +6,7 @@ mod cargo;
 mod checkers;
 mod formats;
 mod go;
+mod jobs;
 mod lines;
 mod logs;
 mod node;
