@@ -352,8 +352,11 @@ pub struct PolicyCall {
     pub iteration: u32,
     /// The question, in the WIT's shape.
     pub input: serde_json::Value,
-    /// The blob behind each source that it could read.
+    /// The blob behind each source that came with the question, or that it asked for.
     pub sources: BTreeMap<String, String>,
+    /// The sources that it asked for, and that were not there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
     /// The answer, in the WIT's shape; null if it failed.
     pub answer: serde_json::Value,
     /// The answer in a line.

@@ -18,6 +18,7 @@ mod judgement;
 mod nearby;
 mod opinion;
 mod outcome;
+mod past;
 mod policies;
 mod prompt;
 mod proof;
@@ -47,6 +48,7 @@ pub use mendgate_diff::{Change, ChangedCode, Entry, FileChange, Mode as FileMode
 pub use mendgate_runtime::Runtime;
 pub use opinion::{Disagreement, SecondOpinion, SharedAnswer, TestedFix};
 pub use outcome::{Diagnosis, Finding, Outcome, Status, Trigger};
+pub use past::{Past, PastRun};
 pub use policies::{Policies, PolicyInfo};
 pub use prompt::fenced;
 pub use redact::Redactor;
@@ -55,6 +57,8 @@ pub use repairer::{
     Review, ReviewRequest, Reviewer, Stage,
 };
 pub use results::{GateRun, Sight, TestKind, TestOutcome, TestResult, WatchedFile};
+#[doc(hidden)]
+pub use run::classifier_input;
 pub use run::{Replacement, Run, classify};
 pub use state::{Attempt, Baseline, RunState};
 pub use stored::StoredChange;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mendgate_policy as wit;
-use mendgate_runtime::{Call, Limits, Policy, Role, Sources};
+use mendgate_runtime::{Asker, Call, Limits, Policy, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,20 +39,69 @@ impl<T> From<Call<T>> for Answer<T> {
 
 /// Only components implement this outside the simulation, which needs answers that no sane policy gives.
 pub(crate) trait Decider: Send + Sync {
-    fn classify(&self, failure: &wit::Failure, sources: &Sources) -> Answer<Option<wit::Diagnosis>>;
-    fn decide(&self, request: &wit::BudgetRequest, sources: &Sources) -> Answer<wit::BudgetDecision>;
-    fn review(&self, request: &wit::HandoffRequest, sources: &Sources) -> Answer<Vec<wit::Trigger>>;
+    fn classify(&self, failure: &wit::Failure, asker: &mut dyn Asker) -> Answer<Option<wit::Diagnosis>>;
+    fn decide(&self, request: &wit::BudgetRequest, asker: &mut dyn Asker) -> Answer<wit::BudgetDecision>;
+    fn review(&self, request: &wit::HandoffRequest, asker: &mut dyn Asker) -> Answer<Vec<wit::Trigger>>;
 }
 
 impl Decider for Policy {
-    fn classify(&self, failure: &wit::Failure, sources: &Sources) -> Answer<Option<wit::Diagnosis>> {
-        Policy::classify(self, failure, sources).into()
+    fn classify(&self, failure: &wit::Failure, asker: &mut dyn Asker) -> Answer<Option<wit::Diagnosis>> {
+        Policy::classify(self, failure, asker).into()
     }
-    fn decide(&self, request: &wit::BudgetRequest, sources: &Sources) -> Answer<wit::BudgetDecision> {
-        Policy::decide(self, request, sources).into()
+    fn decide(&self, request: &wit::BudgetRequest, asker: &mut dyn Asker) -> Answer<wit::BudgetDecision> {
+        Policy::decide(self, request, asker).into()
     }
-    fn review(&self, request: &wit::HandoffRequest, sources: &Sources) -> Answer<Vec<wit::Trigger>> {
-        Policy::review(self, request, sources).into()
+    fn review(&self, request: &wit::HandoffRequest, asker: &mut dyn Asker) -> Answer<Vec<wit::Trigger>> {
+        Policy::review(self, request, asker).into()
+    }
+}
+
+/// What a policy of one role is asked.
+pub(crate) trait Question: Serialize {
+    type Answer: Serialize;
+
+    fn put_to(&self, policy: &dyn Decider, asker: &mut dyn Asker) -> Answer<Self::Answer>;
+
+    /// The answer in a line.
+    fn summary(answer: &Self::Answer) -> String;
+}
+
+impl Question for wit::Failure {
+    type Answer = Option<wit::Diagnosis>;
+
+    fn put_to(&self, policy: &dyn Decider, asker: &mut dyn Asker) -> Answer<Self::Answer> {
+        policy.classify(self, asker)
+    }
+
+    fn summary(answer: &Self::Answer) -> String {
+        let Some(said) = answer else { return "no answer".to_owned() };
+        format!("{}, {}: {}", said.class.as_deref().unwrap_or("unknown"), said.nature, said.summary)
+    }
+}
+
+impl Question for wit::BudgetRequest {
+    type Answer = wit::BudgetDecision;
+
+    fn put_to(&self, policy: &dyn Decider, asker: &mut dyn Asker) -> Answer<Self::Answer> {
+        policy.decide(self, asker)
+    }
+
+    fn summary(decision: &Self::Answer) -> String {
+        format!("{:?}: {}", decision.action, decision.reason).to_lowercase()
+    }
+}
+
+impl Question for wit::HandoffRequest {
+    type Answer = Vec<wit::Trigger>;
+
+    fn put_to(&self, policy: &dyn Decider, asker: &mut dyn Asker) -> Answer<Self::Answer> {
+        policy.review(self, asker)
+    }
+
+    fn summary(triggers: &Self::Answer) -> String {
+        let each: Vec<_> =
+            triggers.iter().map(|trigger| format!("{}: {}", trigger.name, trigger.reason)).collect();
+        if each.is_empty() { "no trigger".to_owned() } else { each.join("; ") }
     }
 }
 
@@ -201,6 +250,7 @@ fn load_role(
         Role::Classifier => ("classifier", mendgate_policies::CLASSIFIER),
         Role::Budget => ("budget", mendgate_policies::BUDGET),
         Role::Handoff => ("handoff", mendgate_policies::HANDOFF),
+        Role::Reader => ("reader", &[][..]),
     };
     let only_default = [PolicySpec::new(PolicySpec::DEFAULT)];
     let mut loaded = Vec::new();

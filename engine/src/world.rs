@@ -206,6 +206,8 @@ pub struct World {
     pub repairer: Option<Arc<dyn Repairer>>,
     /// May reject a proven fix.
     pub reviewer: Option<Arc<dyn Reviewer>>,
+    /// The project's earlier runs, for policies to read; none unless replaced.
+    pub past: Option<Arc<dyn crate::Past>>,
     /// Hear the events, in order.
     pub listeners: Vec<Arc<dyn Listener>>,
     /// Applied to all that gates and repairers say.
@@ -232,6 +234,7 @@ impl World {
             store: Arc::new(MemoryStore::default()),
             repairer: None,
             reviewer: None,
+            past: None,
             listeners: Vec::new(),
             redactor: Redactor::default(),
             cancel: Cancel::default(),

@@ -269,6 +269,8 @@ fn world(
     }
     world.reviewer = parts.reviewer.clone().or(repair::reviewer(host, task, session.as_ref())?);
     world.redactor = Redactor::new(secrets);
+    world.past =
+        parts.store.is_none().then(|| Arc::new(Runs::find(&request.dir, request.runs_dir.as_deref())) as _);
     world.listeners = parts.listeners.clone();
     world.cancel = parts.cancel.clone();
     world.jobs = host.limiter.jobs(request.jobs);

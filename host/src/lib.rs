@@ -55,6 +55,8 @@ mod result;
 mod report;
 mod stored_run;
 
+mod past;
+
 mod drive;
 
 mod host;

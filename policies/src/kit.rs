@@ -1,7 +1,7 @@
 //! What `mendgate policy new` writes: for each language its bindings, and a working policy of each role.
 
-/// The interface, `mendgate:policy@1.0.0`.
-pub const WIT: &str = include_str!("../wit/1.0.0/policy.wit");
+/// The interface, `mendgate:policy@1.1.0`.
+pub const WIT: &str = include_str!("../wit/1.1.0/policy.wit");
 
 /// A file's path within a policy's folder, and its text.
 pub type File = (&'static str, &'static str);
@@ -15,6 +15,8 @@ pub struct ByRole {
     pub budget: &'static str,
     /// For a handoff.
     pub handoff: &'static str,
+    /// For a reader.
+    pub reader: &'static str,
 }
 
 /// All that a policy in one language starts with.
@@ -36,6 +38,7 @@ macro_rules! by_role {
             classifier: include_str!(concat!("../kit/", $folder, "/classifier.", $extension)),
             budget: include_str!(concat!("../kit/", $folder, "/budget.", $extension)),
             handoff: include_str!(concat!("../kit/", $folder, "/handoff.", $extension)),
+            reader: include_str!(concat!("../kit/", $folder, "/reader.", $extension)),
         }
     };
 }
@@ -53,6 +56,7 @@ pub const RUST: Kit = Kit {
     bindings: &[
         WIT_FILE,
         ("mendgate_policy/Cargo.toml", include_str!("../kit/rust/sdk-manifest.toml")),
+        ("mendgate_policy/src/context.rs", include_str!("../kit/rust/sdk/context.rs")),
         ("mendgate_policy/src/guest.rs", include_str!("../kit/rust/sdk/guest.rs")),
         ("mendgate_policy/src/host.rs", include_str!("../kit/rust/sdk/host.rs")),
         ("mendgate_policy/src/lib.rs", include_str!("../kit/rust/sdk/lib.rs")),
@@ -70,6 +74,7 @@ pub const PYTHON: Kit = Kit {
         WIT_FILE,
         ("mendgate_policy/__init__.py", include_str!("../kit/python/mendgate_policy/__init__.py")),
         ("mendgate_policy/component.py", include_str!("../kit/python/mendgate_policy/component.py")),
+        ("mendgate_policy/context.py", include_str!("../kit/python/mendgate_policy/context.py")),
         ("mendgate_policy/host.py", include_str!("../kit/python/mendgate_policy/host.py")),
         ("mendgate_policy/records.py", include_str!("../kit/python/mendgate_policy/records.py")),
     ],

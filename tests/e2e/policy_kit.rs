@@ -238,11 +238,11 @@ fn javascript_goes_from_new_to_a_run_with_the_example() {
 }
 
 #[test]
-#[ignore = "takes about seven minutes of CPU; run it after changing policies/kit"]
+#[ignore = "takes about nine minutes of CPU; run it after changing policies/kit"]
 fn every_starting_policy_passes_its_case_untouched() {
     let project = Project::plain(&[]);
     for lang in ["rust", "python", "js"] {
-        for role in ["classifier", "budget", "handoff"] {
+        for role in ["classifier", "budget", "handoff", "reader"] {
             policy(&project, &format!("new {role} {lang}-{role} --lang {lang}"), 0);
             policy(&project, &format!("build {lang}-{role}"), 0);
             says(&policy(&project, &format!("test {lang}-{role}"), 0), "1 passed, 0 failed");
@@ -276,7 +276,7 @@ fn new_overwrites_nothing_and_inspect_names_what_a_file_is() {
     let project = with_built("handoff");
     let before = project.snapshot();
     says(&policy(&project, "new budget p", 2), "already exists");
-    says(&policy(&project, "new referee q", 2), "expected classifier, budget or handoff");
+    says(&policy(&project, "new referee q", 2), "expected classifier, budget, handoff or reader");
     says(&policy(&project, "build", 2), "is not a policy's folder");
     says(
         &policy(&project, "inspect calc.py", 2),

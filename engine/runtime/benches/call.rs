@@ -13,9 +13,9 @@ use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Engine, Store};
 
 mod bare {
-    wasmtime::component::bindgen!({ path: "wit", world: "classifier" });
+    wasmtime::component::bindgen!({ path: "wit/1.1.0", world: "classifier" });
 }
-use bare::mendgate::policy::{host, types as wit};
+use bare::mendgate::policy::{context, host, types as wit};
 
 const CLASSIFIER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../policies/built/classifier.wasm");
 const ROUNDS: usize = 300;
@@ -91,6 +91,28 @@ fn peer(bytes: &[u8], log: &str) -> Outcome<impl Fn() -> Outcome<Option<wit::Dia
 struct Output(Arc<[u8]>);
 
 impl wit::Host for Output {}
+
+impl context::Host for Output {
+    fn failures(&mut self) -> Vec<wit::TestResult> {
+        Vec::new()
+    }
+
+    fn next_diagnosis(&mut self) -> Option<wit::Diagnosis> {
+        None
+    }
+
+    fn latest_diagnosis(&mut self) -> Option<wit::Diagnosis> {
+        None
+    }
+
+    fn repairers(&mut self) -> Vec<wit::Repairer> {
+        Vec::new()
+    }
+
+    fn history(&mut self) -> Vec<wit::PastRun> {
+        Vec::new()
+    }
+}
 
 impl host::Host for Output {
     fn log(&mut self, _: String) {}

@@ -21,7 +21,7 @@ pub enum Fault {
     TooLarge(usize),
     /// The file does not implement the WIT, for this reason.
     #[error(
-        "is not a policy: {0}; expected a WebAssembly component or module built against mendgate:policy@1.0.0"
+        "is not a policy: {0}; expected a WebAssembly component or module built against mendgate:policy@1.0.0 or 1.1.0"
     )]
     NotAPolicy(String),
     /// The file is not a WASI command, for this reason.
@@ -59,6 +59,9 @@ pub enum Fault {
     /// The answer breaks the role's contract in this way.
     #[error("gave a bad answer: {0}")]
     BadAnswer(String),
+    /// Its asker ended the call, for this reason.
+    #[error("was stopped: {0}")]
+    Stopped(String),
     /// The host failed, for this reason.
     #[error("could not be run: {0}")]
     Host(String),
@@ -84,7 +87,7 @@ impl PolicyError {
             Fault::StackOverflow | Fault::Trapped(_) | Fault::Forbidden(_) | Fault::BadAnswer(_) => {
                 "`mendgate policy replay --save ID` turns a recorded input into a test case"
             }
-            Fault::NotACommand(_) | Fault::Host(_) => return None,
+            Fault::NotACommand(_) | Fault::Stopped(_) | Fault::Host(_) => return None,
         })
     }
 }

@@ -1,16 +1,19 @@
-//! The host's side of one policy call: its log, its sources, and the WIT interface `host`.
+//! The host's side of one policy call: its log, and the WIT interfaces `host` and `context`.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use mendgate_policy::MAX_READ_BYTES;
-use wasmtime::component::Linker;
+use mendgate_policy::{self as sdk, MAX_READ_BYTES};
+use serde::de::DeserializeOwned;
+use wasmtime::component::{Linker, LinkerInstance, Lower};
 use wasmtime::{StoreContextMut, Trap};
 
+use crate::asker::{Exchange, pause};
 use crate::error::one_line;
+use crate::inspect::INTERFACES;
 use crate::limits::MemoryCap;
 use crate::wasi::EmptyWasi;
-use crate::{Fault, Limits, Sources};
+use crate::wire::{self, Convert};
+use crate::{Fault, Limits, context};
 
 /// A call to the host takes about as long as this many instructions.
 const HOST_CALL_FUEL: u64 = 1_000;
@@ -24,41 +27,77 @@ pub(crate) struct Guest {
     pub(crate) log: Log,
     /// Made when first used, so that a policy without WASI does not pay for it.
     pub(crate) wasi: Option<EmptyWasi>,
-    pub(crate) wasi_calls: Arc<AtomicU32>,
-    sources: Sources,
+    pub(crate) exchange: Arc<Exchange>,
 }
 
 impl Guest {
-    pub(crate) fn new(limits: Limits, sources: Sources) -> Self {
-        Self {
-            memory: MemoryCap::new(limits),
-            log: Log::default(),
-            wasi: None,
-            wasi_calls: Arc::default(),
-            sources,
-        }
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self { memory: MemoryCap::new(limits), log: Log::default(), wasi: None, exchange: Arc::default() }
     }
 }
 
-/// Defines `mendgate:policy/host`. Its work is charged as fuel, so that it cannot be used to stall the host.
+/// Defines what a policy may import of `mendgate:policy`. The work is charged as fuel, so that it cannot be used to
+/// stall the host. Charging puts off the pause that fuel would bring, so each function pauses by itself.
 pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    linker.instance("mendgate:policy/types@1.0.0")?;
-    let mut host = linker.instance("mendgate:policy/host@1.0.0")?;
-    host.func_wrap("log", |mut store, (message,): (String,)| {
-        charge(&mut store, message.len())?;
-        Ok(store.data().log.line(&message)?)
+    for (version, _) in INTERFACES {
+        linker.instance(&format!("mendgate:policy/types@{version}"))?;
+        link_host(&mut linker.instance(&format!("mendgate:policy/host@{version}"))?)?;
+    }
+    let known = &mut linker.instance("mendgate:policy/context@1.1.0")?;
+    link_json::<Vec<sdk::TestResult>, Vec<wire::TestResult>>(known, context::FAILURES)?;
+    link_json::<Option<sdk::Diagnosis>, Option<wire::Diagnosis>>(known, context::NEXT_DIAGNOSIS)?;
+    link_json::<Option<sdk::Diagnosis>, Option<wire::Diagnosis>>(known, context::LATEST_DIAGNOSIS)?;
+    link_json::<Vec<sdk::Repairer>, Vec<wire::Repairer>>(known, context::REPAIRERS)?;
+    link_json::<Vec<sdk::PastRun>, Vec<wire::PastRun>>(known, context::HISTORY)
+}
+
+fn link_host(host: &mut LinkerInstance<'_, Guest>) -> wasmtime::Result<()> {
+    host.func_wrap_async("log", |mut store, (message,): (String,)| {
+        Box::new(async move {
+            charge(&mut store, message.len())?;
+            pause().await;
+            Ok(store.data().log.line(&message)?)
+        })
     })?;
-    host.func_wrap("size", |mut store, (source,): (String,)| {
-        charge(&mut store, source.len())?;
-        Ok((store.data().sources.get(&source).map(|bytes| bytes.len() as u64),))
+    host.func_wrap_async("size", |mut store, (name,): (String,)| {
+        Box::new(async move {
+            charge(&mut store, name.len())?;
+            let exchange = store.data().exchange.clone();
+            Ok((exchange.source(&name).await.map(|bytes| bytes.len() as u64),))
+        })
     })?;
-    host.func_wrap("read", |mut store, (source, offset, length): (String, u64, u32)| {
-        let rest =
-            store.data().sources.get(&source).and_then(|bytes| bytes.get(usize::try_from(offset).ok()?..));
-        let rest = rest.unwrap_or_default();
-        let part = rest.get(..length.min(MAX_READ_BYTES) as usize).unwrap_or(rest).to_vec();
-        charge(&mut store, source.len() + part.len())?;
-        Ok((part,))
+    host.func_wrap_async("read", |mut store, (name, offset, length): (String, u64, u32)| {
+        Box::new(async move {
+            let exchange = store.data().exchange.clone();
+            let source = exchange.source(&name).await.unwrap_or_default();
+            let rest =
+                usize::try_from(offset).ok().and_then(|offset| source.get(offset..)).unwrap_or_default();
+            let part = rest.get(..length.min(MAX_READ_BYTES) as usize).unwrap_or(rest).to_vec();
+            charge(&mut store, name.len() + part.len())?;
+            Ok((part,))
+        })
+    })
+}
+
+/// Defines a function that answers with the source of its own name, or with nothing if there is none.
+fn link_json<Parsed, Wire>(
+    interface: &mut LinkerInstance<'_, Guest>,
+    name: &'static str,
+) -> wasmtime::Result<()>
+where
+    Parsed: DeserializeOwned + Default + Convert<Wire>,
+    Wire: Lower + Send + Sync + 'static,
+{
+    interface.func_wrap_async(name, move |mut store, (): ()| {
+        Box::new(async move {
+            let exchange = store.data().exchange.clone();
+            let json = exchange.source(name).await;
+            charge(&mut store, json.as_ref().map_or(0, |json| json.len()))?;
+            let parsed = json.map_or_else(|| Ok(Parsed::default()), |json| serde_json::from_slice(&json));
+            let parsed =
+                parsed.map_err(|error| Fault::Host(format!("its source `{name}` is wrong ({error})")))?;
+            Ok((parsed.convert(),))
+        })
     })
 }
 

@@ -10,7 +10,9 @@ use wit_component::{ComponentEncoder, StringEncoding};
 use crate::error::{describe, one_line};
 use crate::{Fault, MAX_WASM_BYTES, PolicyError, Role};
 
-const WIT: &str = include_str!("../wit/policy.wit");
+/// Each released version of the interface, the newest last.
+pub(crate) const INTERFACES: [(&str, &str); 2] =
+    [("1.0.0", include_str!("../wit/1.0.0/policy.wit")), ("1.1.0", include_str!("../wit/1.1.0/policy.wit"))];
 
 /// What a policy file says about itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -77,7 +79,9 @@ fn wrap(module: &[u8], outline: &Outline, role: Role) -> Result<Vec<u8>, String>
     // wit-bindgen leaves the world in a custom section. Other toolchains, and `strip`, do not.
     if !outline.carries_wit {
         let mut resolve = wit_parser::Resolve::default();
-        let package = resolve.push_str("policy.wit", WIT).map_err(describe)?;
+        let [older @ .., newest] = INTERFACES;
+        let named = older.into_iter().find(|(version, _)| outline.interface_version() == Some(version));
+        let package = resolve.push_str("policy.wit", named.unwrap_or(newest).1).map_err(describe)?;
         let world = resolve.select_world(&[package], Some(role.name())).map_err(describe)?;
         wit_component::embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8)
             .map_err(describe)?;
@@ -155,10 +159,14 @@ impl Outline {
 
     fn role(&self) -> Result<Role, Fault> {
         let exports = |name: &str| self.exports.iter().any(|export| export == name);
-        let roles: Vec<Role> = Role::ALL.into_iter().filter(|role| exports(role.function())).collect();
+        let mut roles: Vec<Role> = Role::ALL.into_iter().filter(|role| exports(role.function())).collect();
+        // Under 1.0.0 a policy may export a `parse` of its own.
+        if roles.len() > 1 {
+            roles.retain(|&role| role != Role::Reader);
+        }
         let problem = match roles[..] {
             [role] if exports("validate") => return Ok(role),
-            [] => "it exports none of `classify`, `decide` and `review`",
+            [] => "it exports none of `classify`, `decide`, `review` and `parse`",
             [_] => "it does not export `validate`",
             _ => "it exports the functions of more than one role",
         };

@@ -4,6 +4,7 @@
 //! whose calls are blocking and deterministic. [`Runtime::run_command`] runs a gate.
 
 mod answer;
+mod asker;
 mod cache;
 mod command;
 mod compiler;
@@ -19,6 +20,7 @@ mod sink;
 mod wasi;
 mod wire;
 
+pub use asker::{Asker, Sources, context};
 pub use cache::CodeCache;
 pub use command::{Command, CommandEnd, Folder, Stream};
 pub use disk_cache::DiskCache;
@@ -27,6 +29,6 @@ pub use inspect::{Inspection, digest, inspect, to_component};
 pub use limits::{Limits, MAX_WASM_BYTES};
 /// The questions and answers of [`Policy`].
 pub use mendgate_policy as types;
-pub use policy::{Call, Policy, Sources};
+pub use policy::{Call, Policy};
 pub use role::Role;
 pub use runtime::Runtime;

@@ -1,27 +1,26 @@
 //! Loads a policy and calls it, each time in a fresh instance.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use mendgate_policy::{BudgetDecision, BudgetRequest, Diagnosis, Failure, HandoffRequest, Trigger};
+use mendgate_policy::{
+    BudgetDecision, BudgetRequest, Diagnosis, Failure, GateOutput, HandoffRequest, Reading, Trigger,
+};
 use wasmtime::Store;
 use wasmtime::component::{ComponentNamedList, Instance, InstancePre, Lift, Linker, Lower};
 
+use crate::asker::FUEL_BETWEEN_PAUSES;
 use crate::cache::Code;
 use crate::error::{describe, one_line};
 use crate::guest::{self, Guest};
-use crate::inspect::{Outline, read_policy};
+use crate::inspect::{INTERFACES, Outline, read_policy};
 use crate::wire::{self, Convert};
-use crate::{Fault, Limits, PolicyError, Role, Runtime, answer, digest, wasi};
+use crate::{Asker, Fault, Limits, PolicyError, Role, Runtime, Sources, answer, digest, wasi};
 
 /// The most that a policy can hand to the host at once, its answer included.
 const MAX_ANSWER_BYTES: usize = 4 << 20;
 /// The parts of WASI 0.2 that a policy may import.
 const WASI_PACKAGES: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
-
-/// What a policy can read in ranges, by name: `output`, `diff`, `before:PATH` and `after:PATH`.
-pub type Sources = BTreeMap<String, Arc<[u8]>>;
 
 /// One question put to a policy. The same question always gives the same `Call`.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +46,6 @@ struct Loaded {
     settings: String,
     limits: Limits,
     instance: InstancePre<Guest>,
-    uses_wasi: bool,
 }
 
 impl Runtime {
@@ -70,8 +68,7 @@ impl Runtime {
             let settings = check_settings(settings_json)?;
             let digest = digest(bytes);
             let instance = self.link(&digest, &component, uses_wasi)?;
-            let loaded =
-                Loaded { name: name.to_owned(), digest, role, settings, limits, instance, uses_wasi };
+            let loaded = Loaded { name: name.to_owned(), digest, role, settings, limits, instance };
             Ok(Policy(Arc::new(loaded)))
         };
         let policy = load().map_err(|fault| fault.by(subject(role, name)))?;
@@ -95,7 +92,8 @@ impl Runtime {
 
 /// Refuses what cannot be linked before seconds are spent compiling it, and says whether WASI is needed.
 fn check_imports(outline: &Outline) -> Result<bool, Fault> {
-    if let Some(version) = outline.interface_version().filter(|&version| version != "1.0.0") {
+    let is_unknown = |version: &&str| INTERFACES.iter().all(|(known, _)| known != version);
+    if let Some(version) = outline.interface_version().filter(is_unknown) {
         return Err(Fault::NotAPolicy(format!("it was built against version {version} of the interface")));
     }
     let mut uses_wasi = false;
@@ -140,29 +138,43 @@ impl Policy {
     }
 
     /// Asks a classifier. Evidence that is in neither `failure.output` nor the source `output` is a fault.
-    pub fn classify(&self, failure: &Failure, sources: &Sources) -> Call<Option<Diagnosis>> {
+    pub fn classify(&self, failure: &Failure, mut asker: impl Asker) -> Call<Option<Diagnosis>> {
         let question: wire::Failure = failure.convert();
-        self.ask(Role::Classifier, &question, sources, |answer: Option<wire::Diagnosis>| {
-            let diagnosis: Option<Diagnosis> = answer.convert();
-            diagnosis
-                .iter()
-                .try_for_each(|diagnosis| answer::check_diagnosis(diagnosis, failure, sources))?;
-            Ok(diagnosis)
-        })
+        let mut call: Call<Option<Diagnosis>> =
+            self.ask(Role::Classifier, &question, &mut asker, |answer: Option<wire::Diagnosis>| {
+                Ok(answer.convert())
+            });
+        if let Ok(Some(diagnosis)) = &call.answer
+            && let Err(fault) = asker
+                .source("output")
+                .and_then(|output| answer::check_diagnosis(diagnosis, failure, &output.unwrap_or_default()))
+        {
+            call.answer = Err(self.blame(fault));
+        }
+        call
     }
 
     /// Asks a budget.
-    pub fn decide(&self, request: &BudgetRequest, sources: &Sources) -> Call<BudgetDecision> {
+    pub fn decide(&self, request: &BudgetRequest, mut asker: impl Asker) -> Call<BudgetDecision> {
         let question: wire::BudgetRequest = request.convert();
-        self.ask(Role::Budget, &question, sources, |answer: wire::BudgetDecision| Ok(answer.convert()))
+        self.ask(Role::Budget, &question, &mut asker, |answer: wire::BudgetDecision| Ok(answer.convert()))
     }
 
     /// Asks a handoff.
-    pub fn review(&self, request: &HandoffRequest, sources: &Sources) -> Call<Vec<Trigger>> {
+    pub fn review(&self, request: &HandoffRequest, mut asker: impl Asker) -> Call<Vec<Trigger>> {
         let question: wire::HandoffRequest = request.convert();
-        self.ask(Role::Handoff, &question, sources, |answer: Vec<wire::Trigger>| {
+        self.ask(Role::Handoff, &question, &mut asker, |answer: Vec<wire::Trigger>| {
             let triggers: Vec<Trigger> = answer.convert();
             answer::check_triggers(&triggers).map(|()| triggers)
+        })
+    }
+
+    /// Asks a reader.
+    pub fn parse(&self, gate: &GateOutput, mut asker: impl Asker) -> Call<Option<Reading>> {
+        let question: wire::GateOutput = gate.convert();
+        self.ask(Role::Reader, &question, &mut asker, |answer: Option<wire::Reading>| {
+            let reading: Option<Reading> = answer.convert();
+            reading.iter().try_for_each(answer::check_reading).map(|()| reading)
         })
     }
 
@@ -170,36 +182,42 @@ impl Policy {
         &self,
         role: Role,
         question: &Question,
-        sources: &Sources,
+        asker: &mut dyn Asker,
         accept: impl FnOnce(Answer) -> Result<T, Fault>,
     ) -> Call<T> {
         if role != self.0.role {
             let fault = Fault::WrongRole { expected: role, found: self.0.role };
             return Call { answer: Err(self.blame(fault)), fuel: 0, logs: Vec::new() };
         }
-        let mut store = self.store(sources.clone());
-        let result = self.invoke(&mut store, role.function(), (self.0.settings.as_str(), question));
-        self.conclude(&store, result.map(|(_, answer)| accept(answer)))
+        let limits = self.0.limits;
+        let mut store = self.store();
+        let params = (self.0.settings.as_str(), question);
+        let result = self.invoke(&mut store, limits, role.function(), params, asker);
+        self.conclude(&store, limits, result.map(|(_, answer)| accept(answer)))
     }
 
     /// Runs `validate`, and checks the type of the role's function so that a mismatch shows before the run.
     fn validate(&self) -> Result<(), PolicyError> {
-        let mut store = self.store(Sources::new());
-        let result = self.invoke(&mut store, "validate", (self.0.settings.as_str(),));
+        // No run has begun whose time limit could stop this call, so it gets no more than the usual fuel.
+        let limits = Limits { fuel: self.0.limits.fuel.min(Limits::default().fuel), ..self.0.limits };
+        let mut store = self.store();
+        let params = (self.0.settings.as_str(),);
+        let result = self.invoke(&mut store, limits, "validate", params, &mut &Sources::new());
         let result = result.map(|(instance, verdict): (Instance, Result<(), String>)| {
             let (store, name) = (&mut store, self.0.role.function());
             match self.0.role {
                 Role::Classifier => has_type::<wire::Failure, Option<wire::Diagnosis>>(store, instance, name),
                 Role::Budget => has_type::<wire::BudgetRequest, wire::BudgetDecision>(store, instance, name),
                 Role::Handoff => has_type::<wire::HandoffRequest, Vec<wire::Trigger>>(store, instance, name),
+                Role::Reader => has_type::<wire::GateOutput, Option<wire::Reading>>(store, instance, name),
             }?;
             verdict.map_err(|reason| Fault::Settings(one_line(&reason, 500)))
         });
-        self.conclude(&store, result).answer
+        self.conclude(&store, limits, result).answer
     }
 
-    fn store(&self, sources: Sources) -> Store<Guest> {
-        let mut store = Store::new(self.0.instance.engine(), Guest::new(self.0.limits, sources));
+    fn store(&self) -> Store<Guest> {
+        let mut store = Store::new(self.0.instance.engine(), Guest::new(self.0.limits));
         store.limiter(|guest| &mut guest.memory);
         store.set_hostcall_fuel(MAX_ANSWER_BYTES);
         store
@@ -208,40 +226,41 @@ impl Policy {
     fn invoke<Params, Answer>(
         &self,
         store: &mut Store<Guest>,
+        limits: Limits,
         name: &str,
         params: Params,
+        asker: &mut dyn Asker,
     ) -> wasmtime::Result<(Instance, Answer)>
     where
         Params: ComponentNamedList + Lower + Send + Sync,
         Answer: Lift + Send + Sync + 'static,
     {
-        store.set_fuel(self.0.limits.fuel)?;
-        let function = |store: &mut Store<Guest>, instance: Instance| {
-            instance.get_typed_func::<Params, (Answer,)>(store, name).map_err(|error| mistyped(name, error))
-        };
-        if !self.0.uses_wasi {
-            // Spares the stack that an asynchronous call maps.
-            let instance = self.0.instance.instantiate(&mut *store)?;
-            return Ok((instance, function(store, instance)?.call(store, params)?.0));
-        }
-        store.fuel_async_yield_interval(Some(wasi::FUEL_BETWEEN_CHECKS))?;
-        let wasi_calls = store.data().wasi_calls.clone();
+        store.set_fuel(limits.fuel)?;
+        store.fuel_async_yield_interval(Some(FUEL_BETWEEN_PAUSES))?;
+        let exchange = store.data().exchange.clone();
         let call = async {
             let instance = self.0.instance.instantiate_async(&mut *store).await?;
-            Ok((instance, function(store, instance)?.call_async(store, params).await?.0))
+            let function = instance.get_typed_func::<Params, (Answer,)>(&mut *store, name);
+            let function = function.map_err(|error| mistyped(name, error))?;
+            Ok((instance, function.call_async(store, params).await?.0))
         };
-        wasi::drive(call, &wasi_calls)
+        exchange.drive(call, asker)
     }
 
-    fn conclude<T>(&self, store: &Store<Guest>, result: wasmtime::Result<Result<T, Fault>>) -> Call<T> {
+    fn conclude<T>(
+        &self,
+        store: &Store<Guest>,
+        limits: Limits,
+        result: wasmtime::Result<Result<T, Fault>>,
+    ) -> Call<T> {
         let logs = store.data().log.lines();
-        let answer = result.unwrap_or_else(|error| Err(self.explain(&error, &logs)));
-        let fuel = self.0.limits.fuel - store.get_fuel().unwrap_or(0);
+        let answer = result.unwrap_or_else(|error| Err(Self::explain(limits, &error, &logs)));
+        let fuel = limits.fuel - store.get_fuel().unwrap_or(0);
         Call { answer: answer.map_err(|fault| self.blame(fault)), fuel, logs }
     }
 
-    fn explain(&self, error: &wasmtime::Error, logs: &[String]) -> Fault {
-        match self.0.limits.explain(error) {
+    fn explain(limits: Limits, error: &wasmtime::Error, logs: &[String]) -> Fault {
+        match limits.explain(error) {
             // wasmtime keeps this error's type to itself.
             Fault::Trapped(trap) if trap.contains("fuel allocated for hostcalls") => {
                 Fault::Forbidden("returned or passed more than 4 MiB at once")

@@ -1,4 +1,4 @@
-//! The three roles that a policy can fill.
+//! The roles that a policy can fill.
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,11 +15,13 @@ pub enum Role {
     Budget,
     /// Whether a person must look.
     Handoff,
+    /// What a gate showed, test by test.
+    Reader,
 }
 
 impl Role {
     /// Every role.
-    pub const ALL: [Role; 3] = [Role::Classifier, Role::Budget, Role::Handoff];
+    pub const ALL: [Role; 4] = [Role::Classifier, Role::Budget, Role::Handoff, Role::Reader];
 
     /// The role's name, which is also its world's.
     pub fn name(self) -> &'static str {
@@ -27,6 +29,7 @@ impl Role {
             Role::Classifier => "classifier",
             Role::Budget => "budget",
             Role::Handoff => "handoff",
+            Role::Reader => "reader",
         }
     }
 
@@ -36,6 +39,7 @@ impl Role {
             Role::Classifier => "classify",
             Role::Budget => "decide",
             Role::Handoff => "review",
+            Role::Reader => "parse",
         }
     }
 }
@@ -50,6 +54,9 @@ impl FromStr for Role {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Role::ALL.into_iter().find(|role| role.name() == name).ok_or("expected classifier, budget or handoff")
+        Role::ALL
+            .into_iter()
+            .find(|role| role.name() == name)
+            .ok_or("expected classifier, budget, handoff or reader")
     }
 }

@@ -1,8 +1,6 @@
 //! WASI for policies: enough for a language's runtime to start and print, and nothing of the real world.
 
-use std::pin::pin;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::task::{Context, Poll, Waker};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use wasmtime::component::{Linker, ResourceTable};
@@ -12,10 +10,6 @@ use crate::Fault;
 use crate::guest::{Guest, Log};
 use crate::sink::Sink;
 
-/// A WASI call costs the host far more than the fuel that it costs the guest, so calls are counted.
-const MAX_WASI_CALLS: u32 = 100_000;
-/// How often a guest is paused for that count to be checked.
-pub(crate) const FUEL_BETWEEN_CHECKS: u64 = 100_000;
 const MAX_RANDOM_BYTES: u64 = 4096;
 
 /// The version under which wasmtime-wasi defines its interfaces.
@@ -41,23 +35,6 @@ pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
         interface.func_new(function, move |_, _, _, _| Err(Fault::Forbidden(deed).into()))?;
     }
     Ok(())
-}
-
-/// Runs a call to its end without an executor. Nothing in it can wait, so it is pending only when the guest
-/// has used another [`FUEL_BETWEEN_CHECKS`].
-pub(crate) fn drive<T>(
-    call: impl Future<Output = wasmtime::Result<T>>,
-    calls: &AtomicU32,
-) -> wasmtime::Result<T> {
-    let mut call = pin!(call);
-    loop {
-        if let Poll::Ready(result) = call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            return result;
-        }
-        if calls.load(Ordering::Relaxed) > MAX_WASI_CALLS {
-            return Err(Fault::Forbidden("made more than 100,000 WASI calls").into());
-        }
-    }
 }
 
 /// No folders, no variables, no arguments and no input.
@@ -88,7 +65,7 @@ impl EmptyWasi {
 
 impl WasiView for Guest {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        self.wasi_calls.fetch_add(1, Ordering::Relaxed);
+        self.exchange.wasi_calls.fetch_add(1, Ordering::Relaxed);
         let wasi = self.wasi.get_or_insert_with(|| EmptyWasi::new(self.log.clone()));
         WasiCtxView { ctx: &mut wasi.context, table: &mut wasi.table }
     }

@@ -1,9 +1,10 @@
-//! WIT 1.0.0 as wasmtime sees it, and the conversion to and from the SDK's types.
+//! The WIT as wasmtime sees it, and the conversion to and from the SDK's types. Records are matched by their shape,
+//! and 1.1.0 changes none of 1.0.0's, so these serve both.
 
 use mendgate_policy as sdk;
 
 mod generated {
-    wasmtime::component::bindgen!({ path: "wit", interfaces: "import mendgate:policy/types@1.0.0;" });
+    wasmtime::component::bindgen!({ path: "wit/1.1.0", interfaces: "import mendgate:policy/types@1.1.0;" });
 }
 
 pub(crate) use generated::mendgate::policy::types::*;
@@ -81,6 +82,11 @@ records! {
     Escalation { kind, message }
     HandoffRequest { run, step, commands, diagnosis, files, attempts, escalation, extra }
     Trigger { name, reason, path, line, extra }
+    TestResult { id, kind, outcome, path, line, message, extra }
+    GateOutput { run, command, exit_code, output, reports, extra }
+    Reading { tool, tests, complete, extra }
+    Repairer { name, kind, extra }
+    PastRun { id, mode, command, status, class, nature, fingerprint, failing_tests, flipped_tests, triggers, extra }
 }
 
 impl Convert<BudgetAction> for sdk::BudgetAction {

@@ -123,17 +123,19 @@ impl Redactor {
         shown
     }
 
-    /// The same with the names as they are, for a policy that goes by them.
+    pub(crate) fn redact_entry(&self, entry: &Entry) -> Entry {
+        let text = String::from_utf8_lossy(&entry.bytes);
+        // Binary data can look like a token by chance.
+        let is_searched = !entry.is_binary() || self.given(&text).next().is_some();
+        match is_searched.then(|| self.redact(&text)) {
+            Some(Cow::Owned(clean)) => Entry { bytes: clean.into_bytes().into(), mode: entry.mode },
+            _ => entry.clone(),
+        }
+    }
+
+    /// `change` with no secret in its files, and their names as they are, for a policy that goes by them.
     pub(crate) fn redact_contents(&self, change: &Change) -> Change {
-        let redact = |entry: &Entry| {
-            let text = String::from_utf8_lossy(&entry.bytes);
-            // Binary data can look like a token by chance.
-            let is_searched = !entry.is_binary() || self.given(&text).next().is_some();
-            match is_searched.then(|| self.redact(&text)) {
-                Some(Cow::Owned(clean)) => Entry { bytes: clean.into_bytes().into(), mode: entry.mode },
-                _ => entry.clone(),
-            }
-        };
+        let redact = |entry: &Entry| self.redact_entry(entry);
         let mut shown = Change::default();
         for (path, file) in change.files() {
             let (before, mut after) = (file.before.as_ref().map(redact), file.after.as_ref().map(redact));

@@ -21,12 +21,10 @@ impl Run {
         let mut dollars: Vec<f64> = Vec::new();
         for policy in self.world.policies.budgets.clone() {
             request.run = policy.view_of(&facts);
-            let answer = policy.decider.decide(&request, &Sources::new());
-            let summary = |decision: &wit::BudgetDecision| {
-                format!("{:?}: {}", decision.action, decision.reason).to_lowercase()
-            };
-            let decision = self.note_answer(&policy, step, &request, &Sources::new(), answer, summary)?;
+            let decision = self.ask_policy(&policy, step, &request, &Sources::new())?;
             left_ms = left_ms.min(decision.time_limit_ms.unwrap_or(u64::MAX));
+            // At once, since the time that one budget allows also bounds the call to the next.
+            self.stopwatch.set_deadline(left_ms);
             let limits = decision.extra.iter().filter(|fact| fact.key == COST_LIMIT);
             dollars.extend(limits.filter_map(|fact| fact.value.parse::<f64>().ok()));
             let (status, code) = match decision.action {

@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 
 use mendgate_policy as wit;
-use mendgate_runtime::Sources;
+use mendgate_runtime::{Sources, context};
 
+use super::asking::{Chain, as_source, reason_for};
 use super::policy_input::{self, fact};
 use super::{Flow, Run};
 use crate::text::{clip, excerpt};
-use crate::{Diagnosis, Event, Fault, GateRun, Mode, Policies, Redactor, Step, TestOutcome};
+use crate::{
+    Diagnosis, Event, Fault, GateRun, Mode, Policies, Redactor, Step, TestKind, TestOutcome, TestResult,
+};
 
 /// What a classifier is handed; it can read the rest.
 const OUTPUT_BYTES: usize = 256 << 10;
@@ -16,20 +19,26 @@ const NAMES: usize = 500;
 
 /// Classifies one failure outside any run. `command` may be empty.
 pub fn classify(policies: &Policies, command: &str, run: &GateRun) -> Result<Diagnosis, Fault> {
-    let output = Redactor::default().redact(&run.output);
-    let facts = wit::Run { mode: "classify".to_owned(), ..wit::Run::default() };
-    let (mut failure, sources) = question(facts.clone(), command, run, &output);
-    for policy in &policies.classifiers {
-        failure.run = policy.view_of(&facts);
-        let answer = policy.decider.classify(&failure, &sources).answer;
-        if let Some(diagnosis) = answer.map_err(|error| Fault::new(crate::Trigger::POLICY_FAILURE, error))? {
-            return Ok(accept(diagnosis));
-        }
-    }
-    Ok(unknown())
+    let (failure, sources) = classifier_input(command, run);
+    let said = Chain::new(&policies.classifiers, &failure, &sources).first_answer(None);
+    let said = said.map_err(|outcome| Fault::new(crate::Trigger::POLICY_FAILURE, reason_for(&outcome)))?;
+    Ok(said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis)))
 }
 
-fn question(facts: wit::Run, command: &str, run: &GateRun, output: &str) -> (wit::Failure, Sources) {
+/// What a classifier is told of a failure outside any run.
+pub fn classifier_input(command: &str, run: &GateRun) -> (wit::Failure, Sources) {
+    let facts = wit::Run { mode: "classify".to_owned(), ..wit::Run::default() };
+    question(facts, command, run, &run.output, &Redactor::default())
+}
+
+fn question(
+    facts: wit::Run,
+    command: &str,
+    run: &GateRun,
+    output: &str,
+    redactor: &Redactor,
+) -> (wit::Failure, Sources) {
+    let output = &*redactor.redact(output);
     let counts = wit::TestCounts {
         passed: run.count(TestOutcome::Passed),
         failed: run.count(TestOutcome::Failed),
@@ -37,7 +46,7 @@ fn question(facts: wit::Run, command: &str, run: &GateRun, output: &str) -> (wit
     };
     let failure = wit::Failure {
         run: facts,
-        command: command.to_owned(),
+        command: redactor.redact(command).into_owned(),
         exit_code: run.exit_code,
         signal: run.signal,
         limit: run.limit.clone(),
@@ -48,7 +57,26 @@ fn question(facts: wit::Run, command: &str, run: &GateRun, output: &str) -> (wit
         failed_runs: 1,
         extra: run.denial.iter().map(|denial| fact("sandbox-denial", denial)).collect(),
     };
-    (failure, Sources::from([("output".to_owned(), output.as_bytes().into())]))
+    let failures: Vec<_> = run.failures().take(NAMES).map(|test| parsed_failure(test, redactor)).collect();
+    let sources = [("output".to_owned(), output.as_bytes().into()), as_source(context::FAILURES, &failures)];
+    (failure, sources.into())
+}
+
+fn parsed_failure(test: &TestResult, redactor: &Redactor) -> wit::TestResult {
+    let kind = match test.kind {
+        TestKind::Test => "test",
+        TestKind::Build => "build",
+        TestKind::Diagnostic => "diagnostic",
+    };
+    wit::TestResult {
+        id: test.id.clone(),
+        kind: kind.to_owned(),
+        outcome: "failed".to_owned(),
+        path: test.file.clone(),
+        line: test.line,
+        message: redactor.redact(&test.message).into_owned(),
+        extra: Vec::new(),
+    }
 }
 
 fn accept(said: wit::Diagnosis) -> Diagnosis {
@@ -110,8 +138,7 @@ impl Run {
         let command = history.gate_of(id).run.to_string();
         let output = self.state.output(id, &*self.world.store)?;
         let facts = policy_input::run(&self.state, redactor);
-        let (mut failure, sources) =
-            question(facts.clone(), &redactor.redact(&command), history.result(id), &output);
+        let (mut failure, sources) = question(facts, &command, history.result(id), &output, redactor);
         if let Some(baseline) = self.state.baseline.as_ref().filter(|baseline| baseline.failing_run == id) {
             failure.runs = baseline.runs;
             failure.failed_runs = baseline.failed_runs;
@@ -119,26 +146,9 @@ impl Run {
         failure
             .extra
             .push(fact("project-entries", project_entries(self.project.files()?, &self.state.task.folder)));
-        let mut diagnosis = unknown();
-        for policy in self.world.policies.classifiers.clone() {
-            failure.run = policy.view_of(&facts);
-            let answer = policy.decider.classify(&failure, &sources);
-            let summary = |said: &Option<wit::Diagnosis>| match said {
-                Some(said) => format!(
-                    "{}, {}: {}",
-                    said.class.as_deref().unwrap_or("unknown"),
-                    said.nature,
-                    said.summary
-                ),
-                None => "no answer".to_owned(),
-            };
-            if let Some(said) =
-                self.note_answer(&policy, Step::Diagnose, &failure, &sources, answer, summary)?
-            {
-                diagnosis = accept(said);
-                break;
-            }
-        }
+        let classifiers = self.world.policies.classifiers.clone();
+        let said = Chain::new(&classifiers, &failure, &sources).first_answer(Some(self))?;
+        let diagnosis = said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis));
         self.emit(Event::Diagnosed { run: id, diagnosis: diagnosis.clone() })?;
         Ok(diagnosis)
     }

@@ -1,16 +1,12 @@
-//! Asking the handoff policies whether to stop for a person, and recording any policy's answer.
-
-use std::collections::BTreeMap;
+//! Asking the handoff policies whether to stop for a person.
 
 use mendgate_policy as wit;
 use mendgate_runtime::Sources;
-use serde::Serialize;
 
 use super::reader::Reader;
 use super::{Flow, Run, policy_input};
-use crate::policies::{Answer, Loaded};
 use crate::text::clip;
-use crate::{Attempt, Change, Diagnosis, Entry, Event, Outcome, PolicyCall, Step, Trigger, stored};
+use crate::{Attempt, Change, Diagnosis, Entry, Event, Outcome, Step, Trigger};
 
 impl Run {
     /// Stops the run if `request` fires a trigger that no person has allowed.
@@ -108,55 +104,12 @@ impl Run {
         let mut fired = Vec::new();
         for policy in self.world.policies.handoffs.clone() {
             request.run = policy.view_of(&facts);
-            let answer = policy.decider.review(&request, sources);
-            let summary = |triggers: &Vec<wit::Trigger>| match triggers.as_slice() {
-                [] => "no trigger".to_owned(),
-                all => all
-                    .iter()
-                    .map(|trigger| format!("{}: {}", trigger.name, trigger.reason))
-                    .collect::<Vec<_>>()
-                    .join("; "),
-            };
-            let triggers = self.note_answer(&policy, step, &request, sources, answer, summary)?;
+            let triggers = self.ask_policy(&policy, step, &request, sources)?;
             fired.extend(triggers.into_iter().map(|said| Trigger {
                 imposed: policy.imposed,
                 ..Trigger::new(&said.name, clip(&said.reason, 2000)).at(said.path, said.line)
             }));
         }
         Ok(fired)
-    }
-
-    /// Records a policy's answer. One that failed stops the run.
-    pub(super) fn note_answer<T: Serialize>(
-        &mut self,
-        policy: &Loaded,
-        step: Step,
-        input: &impl Serialize,
-        sources: &Sources,
-        Answer { answer, fuel, logs }: Answer<T>,
-        summary: impl Fn(&T) -> String,
-    ) -> Flow<T> {
-        let mut blobs = BTreeMap::new();
-        for (name, bytes) in sources {
-            blobs.insert(name.clone(), stored::put(&*self.world.store, bytes)?);
-        }
-        let call = PolicyCall {
-            policy: policy.info.clone(),
-            step,
-            iteration: self.state.iteration(),
-            input: serde_json::to_value(input).unwrap_or_default(),
-            sources: blobs,
-            answer: answer
-                .as_ref()
-                .ok()
-                .and_then(|answer| serde_json::to_value(answer).ok())
-                .unwrap_or_default(),
-            summary: clip(&answer.as_ref().map_or_else(Clone::clone, summary), 500),
-            error: answer.as_ref().err().cloned(),
-            fuel,
-            logs,
-        };
-        self.emit(Event::PolicyAsked(Box::new(call)))?;
-        answer.map_err(|error| Outcome::handoff(vec![Trigger::new(Trigger::POLICY_FAILURE, error)]))
     }
 }

@@ -1,6 +1,7 @@
 //! The loop. Each step looks at the state to see whether it is due, so a run that was stopped anywhere
 //! goes on by taking the same steps from the top.
 
+mod asking;
 mod bench;
 mod budget;
 mod candidates;
@@ -25,10 +26,10 @@ mod stopwatch;
 mod test_knowledge;
 mod watching;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use candidates::Replacement;
-pub use diagnose::classify;
+pub use diagnose::{classifier_input, classify};
 use mendgate_syntax::Parses;
 use project::Project;
 use stopwatch::Stopwatch;
@@ -53,6 +54,8 @@ pub struct Run {
     project: Project,
     /// The files that were parsed for the current attempt.
     parses: Arc<Parses>,
+    /// The project's history as policies read it. It is read once, so that all of them see the same.
+    past: OnceLock<Arc<[u8]>>,
     stopwatch: Stopwatch,
     /// The lane of the last gate that was recorded.
     last_lane: usize,
@@ -119,6 +122,7 @@ impl Run {
             project: Project::new(world.workspace.clone()),
             parses: Arc::default(),
             stopwatch: Stopwatch::new(world.clock.clone(), state.elapsed_ms),
+            past: OnceLock::new(),
             last_lane: 0,
             cost_limit_usd: None,
             new_host: None,

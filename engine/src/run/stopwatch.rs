@@ -12,11 +12,12 @@ pub(super) struct Stopwatch {
     before_ms: u64,
     /// The run's time at which the current step must end.
     deadline_ms: u64,
+    furthest_deadline_ms: Option<u64>,
 }
 
 impl Stopwatch {
     pub fn new(clock: Arc<dyn Clock>, before_ms: u64) -> Self {
-        Self { started: clock.now(), clock, before_ms, deadline_ms: u64::MAX }
+        Self { started: clock.now(), clock, before_ms, deadline_ms: u64::MAX, furthest_deadline_ms: None }
     }
 
     /// Leaves out the time spent waiting for a person or a caller.
@@ -32,6 +33,12 @@ impl Stopwatch {
 
     pub fn set_deadline(&mut self, from_now_ms: u64) {
         self.deadline_ms = self.elapsed_ms().saturating_add(from_now_ms);
+        self.furthest_deadline_ms = self.furthest_deadline_ms.max(Some(self.deadline_ms));
+    }
+
+    /// The latest time that any step was allowed to run to.
+    pub fn furthest_deadline_ms(&self) -> Option<u64> {
+        self.furthest_deadline_ms
     }
 
     pub fn left_ms(&self) -> u64 {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier, Mutex};
 
 use mendgate_policy as wit;
-use mendgate_runtime::Sources;
+use mendgate_runtime::Asker;
 
 use super::host::{Sim, task};
 use crate::policies::{Answer, Decider};
@@ -361,15 +361,15 @@ fn answer<T>(answer: T) -> Answer<T> {
 }
 
 impl Decider for Guards {
-    fn classify(&self, _: &wit::Failure, _: &Sources) -> Answer<Option<wit::Diagnosis>> {
+    fn classify(&self, _: &wit::Failure, _: &mut dyn Asker) -> Answer<Option<wit::Diagnosis>> {
         answer(None)
     }
 
-    fn decide(&self, _: &wit::BudgetRequest, _: &Sources) -> Answer<wit::BudgetDecision> {
+    fn decide(&self, _: &wit::BudgetRequest, _: &mut dyn Asker) -> Answer<wit::BudgetDecision> {
         answer(wit::BudgetDecision { action: wit::BudgetAction::Proceed, ..Default::default() })
     }
 
-    fn review(&self, request: &wit::HandoffRequest, _: &Sources) -> Answer<Vec<wit::Trigger>> {
+    fn review(&self, request: &wit::HandoffRequest, _: &mut dyn Asker) -> Answer<Vec<wit::Trigger>> {
         let is_touched = request.files.iter().any(|file| file.path == self.0);
         answer(Vec::from_iter(
             is_touched.then(|| wit::Trigger { name: "guarded".to_owned(), ..Default::default() }),

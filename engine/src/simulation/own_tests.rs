@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use mendgate_policy as wit;
-use mendgate_runtime::Sources;
+use mendgate_runtime::Asker;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -128,15 +128,15 @@ fn answer<T>(answer: T) -> Answer<T> {
 }
 
 impl Decider for Lenient {
-    fn classify(&self, _: &wit::Failure, _: &Sources) -> Answer<Option<wit::Diagnosis>> {
+    fn classify(&self, _: &wit::Failure, _: &mut dyn Asker) -> Answer<Option<wit::Diagnosis>> {
         answer(None)
     }
 
-    fn decide(&self, _: &wit::BudgetRequest, _: &Sources) -> Answer<wit::BudgetDecision> {
+    fn decide(&self, _: &wit::BudgetRequest, _: &mut dyn Asker) -> Answer<wit::BudgetDecision> {
         answer(wit::BudgetDecision { action: wit::BudgetAction::Proceed, ..Default::default() })
     }
 
-    fn review(&self, request: &wit::HandoffRequest, _: &Sources) -> Answer<Vec<wit::Trigger>> {
+    fn review(&self, request: &wit::HandoffRequest, _: &mut dyn Asker) -> Answer<Vec<wit::Trigger>> {
         let trigger = wit::Trigger { name: Trigger::ENVIRONMENT.to_owned(), ..Default::default() };
         answer(Vec::from_iter((self.blames_environment && request.diagnosis.is_some()).then_some(trigger)))
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use mendgate_policy as wit;
-use mendgate_runtime::Sources;
+use mendgate_runtime::Asker;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
@@ -36,12 +36,12 @@ impl Dice {
 }
 
 impl Decider for Dice {
-    fn classify(&self, _: &wit::Failure, _: &Sources) -> Answer<Option<wit::Diagnosis>> {
+    fn classify(&self, _: &wit::Failure, _: &mut dyn Asker) -> Answer<Option<wit::Diagnosis>> {
         let nature = ["defect", "flaky", "environment", "verified"][self.sim.roll(4) as usize].to_owned();
         self.answer(Some(wit::Diagnosis { nature, ..Default::default() }))
     }
 
-    fn decide(&self, _: &wit::BudgetRequest, _: &Sources) -> Answer<wit::BudgetDecision> {
+    fn decide(&self, _: &wit::BudgetRequest, _: &mut dyn Asker) -> Answer<wit::BudgetDecision> {
         let action = match self.sim.roll(200) {
             0 => wit::BudgetAction::Exhausted,
             1 => wit::BudgetAction::Stalled,
@@ -53,9 +53,9 @@ impl Decider for Dice {
     }
 
     /// It always fires on a diff that touches `src/u1`.
-    fn review(&self, request: &wit::HandoffRequest, sources: &Sources) -> Answer<Vec<wit::Trigger>> {
+    fn review(&self, request: &wit::HandoffRequest, asker: &mut dyn Asker) -> Answer<Vec<wit::Trigger>> {
         let fires = request.files.iter().any(|file| file.path == "src/u1") || self.sim.roll(60) == 0;
-        self.fired_on.lock().unwrap().extend(sources.get("diff").filter(|_| fires).cloned());
+        self.fired_on.lock().unwrap().extend(asker.source("diff").unwrap().filter(|_| fires));
         self.answer(if fires {
             vec![wit::Trigger { name: "auth".to_owned(), ..Default::default() }]
         } else {

@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::{BudgetDecision, BudgetRequest, Diagnosis, Failure, HandoffRequest, Trigger};
+use crate::{
+    BudgetDecision, BudgetRequest, Diagnosis, Failure, GateOutput, HandoffRequest, Reading, Trigger,
+};
 
 macro_rules! bindings {
     ($module:ident, $world:literal, $export:literal) => {
@@ -16,7 +18,7 @@ macro_rules! bindings {
                 world: $world,
                 pub_export_macro: true,
                 export_macro_name: $export,
-                with: { "mendgate:policy/types@1.0.0": crate::types },
+                with: { "mendgate:policy/types@1.1.0": crate::types },
             });
         }
     };
@@ -25,8 +27,9 @@ macro_rules! bindings {
 bindings!(classifier, "classifier", "export_classifier");
 bindings!(budget, "budget", "export_budget");
 bindings!(handoff, "handoff", "export_handoff");
+bindings!(reader, "reader", "export_reader");
 
-pub(crate) use classifier::mendgate::policy::host;
+pub(crate) use classifier::mendgate::policy::{context, host};
 
 /// A policy as its world's exports.
 pub struct Exported<P>(PhantomData<P>);
@@ -58,6 +61,16 @@ impl<P: crate::Handoff> handoff::Guest for Exported<P> {
 
     fn review(settings: String, request: HandoffRequest) -> Vec<Trigger> {
         P::review(&begin_validated(&settings), &request)
+    }
+}
+
+impl<P: crate::Reader> reader::Guest for Exported<P> {
+    fn validate(settings: String) -> Result<(), String> {
+        P::validate(&begin(&settings)?)
+    }
+
+    fn parse(settings: String, gate: GateOutput) -> Option<Reading> {
+        P::parse(&begin_validated(&settings), &gate)
     }
 }
 

@@ -14,7 +14,7 @@ pub fn log(message: impl AsRef<str>) {
 }
 
 /// The size in bytes of a source, or `None` if this question has none of that name. Sources are `output`,
-/// `diff`, and `before:PATH` and `after:PATH` for each changed file.
+/// `diff`, `report:PATH`, `before:PATH` for each file of the baseline, and `after:PATH` for each changed file.
 pub fn size(source: &str) -> Option<u64> {
     backend::size(source)
 }

@@ -1,4 +1,4 @@
-//! Write a mendgate policy in Rust: implement [`Classifier`], [`Budget`] or [`Handoff`], and [`export!`] it.
+//! Write a mendgate policy in Rust: implement [`Classifier`], [`Budget`], [`Handoff`] or [`Reader`], and [`export!`] it.
 //!
 //! ```
 //! use mendgate_policy::{Handoff, HandoffRequest, NoSettings, Trigger};
@@ -27,6 +27,7 @@
 //!
 //! A policy is ordinary Rust outside WebAssembly, so `cargo test` runs it; [`testing`] stands in for the host.
 
+pub mod context;
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
 pub mod guest;
@@ -83,6 +84,20 @@ pub trait Handoff {
     fn review(settings: &Self::Settings, request: &HandoffRequest) -> Vec<Trigger>;
 }
 
+/// Reads results by test from a tool that mendgate does not know.
+pub trait Reader {
+    /// This policy's `settings` in `loop.yaml`; `{}` when there are none.
+    type Settings: DeserializeOwned;
+
+    /// Refuses settings that parse but make no sense. Called once, before the run starts.
+    fn validate(_settings: &Self::Settings) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Answers `None` to leave the gate to the next reader.
+    fn parse(settings: &Self::Settings, gate: &GateOutput) -> Option<Reading>;
+}
+
 /// The settings of a policy that takes none. Any key is refused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -101,12 +116,13 @@ impl Fact {
 }
 
 /// Makes a type the policy of this crate, which must be a `cdylib`: `export!(classifier: T)`,
-/// `export!(budget: T)` or `export!(handoff: T)`.
+/// `export!(budget: T)`, `export!(handoff: T)` or `export!(reader: T)`.
 #[macro_export]
 macro_rules! export {
     (classifier: $policy:ty) => { $crate::export!(@ classifier, Classifier, classify, export_classifier, $policy); };
     (budget: $policy:ty) => { $crate::export!(@ budget, Budget, decide, export_budget, $policy); };
     (handoff: $policy:ty) => { $crate::export!(@ handoff, Handoff, review, export_handoff, $policy); };
+    (reader: $policy:ty) => { $crate::export!(@ reader, Reader, parse, export_reader, $policy); };
     (@ $world:ident, $role:ident, $function:ident, $export:ident, $policy:ty) => {
         // Also checks the role, and keeps the policy from being dead code, in a native build.
         const _: () = {

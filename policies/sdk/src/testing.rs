@@ -50,3 +50,36 @@ pub(crate) mod host {
         })
     }
 }
+
+pub(crate) mod context {
+    use serde::de::DeserializeOwned;
+
+    use crate::{Diagnosis, PastRun, Repairer, TestResult};
+
+    pub(crate) fn failures() -> Vec<TestResult> {
+        parsed("failures")
+    }
+
+    pub(crate) fn next_diagnosis() -> Option<Diagnosis> {
+        parsed("next-diagnosis")
+    }
+
+    pub(crate) fn latest_diagnosis() -> Option<Diagnosis> {
+        parsed("latest-diagnosis")
+    }
+
+    pub(crate) fn repairers() -> Vec<Repairer> {
+        parsed("repairers")
+    }
+
+    pub(crate) fn history() -> Vec<PastRun> {
+        parsed("history")
+    }
+
+    fn parsed<T: DeserializeOwned + Default>(name: &str) -> T {
+        crate::read_text(name).map_or_else(T::default, |json| {
+            serde_json::from_str(&json)
+                .unwrap_or_else(|error| panic!("the source `{name}` is wrong: {error}"))
+        })
+    }
+}

@@ -352,3 +352,95 @@ pub struct Trigger {
     /// Facts that this version has no field for.
     pub extra: Vec<Fact>,
 }
+
+/// The result of one test, or one error of a build or a checker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TestResult {
+    /// The same in every run of the same test.
+    pub id: String,
+    /// `test`; `build` for a compile or import error; `diagnostic` for a checker's finding.
+    pub kind: String,
+    /// `passed`, `failed` or `skipped`.
+    pub outcome: String,
+    /// Its file, from the folder that the command runs in.
+    pub path: Option<String>,
+    /// The line at which it failed.
+    pub line: Option<u32>,
+    /// Why it failed, in short.
+    pub message: String,
+    /// Facts that this version has no field for.
+    pub extra: Vec<Fact>,
+}
+
+/// A gate that has run, whether it passed or failed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GateOutput {
+    /// The run that the question belongs to.
+    pub run: Run,
+    /// The command as the user typed it.
+    pub command: String,
+    /// Absent when the command was killed.
+    pub exit_code: Option<i32>,
+    /// Output without colour codes or secrets. Long output is cut; the source `output` has all that was kept.
+    pub output: String,
+    /// The report files that it wrote. Each is the source `report:PATH`.
+    pub reports: Vec<String>,
+    /// Facts that this version has no field for.
+    pub extra: Vec<Fact>,
+}
+
+/// What a gate showed, test by test.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reading {
+    /// The tool's name, such as `terraform test`.
+    pub tool: String,
+    /// A result for each test, those that passed too.
+    pub tests: Vec<TestResult>,
+    /// Whether the tool reached its end with no test left unrun.
+    pub complete: bool,
+    /// Facts that this version has no field for.
+    pub extra: Vec<Fact>,
+}
+
+/// One of the contract's repairers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Repairer {
+    /// What a budget picks it by.
+    pub name: String,
+    /// `search`, `model`, `agent`, `command` or `custom`.
+    pub kind: String,
+    /// Facts that this version has no field for.
+    pub extra: Vec<Fact>,
+}
+
+/// An earlier run in the same project.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PastRun {
+    /// The name of its folder.
+    pub id: String,
+    /// Such as `fix` or `check`.
+    pub mode: String,
+    /// The command that it was to turn green.
+    pub command: String,
+    /// Such as `verified`, `rejected` or `handoff`.
+    pub status: String,
+    /// The class of its baseline's failure.
+    pub class: Option<String>,
+    /// The nature of that failure.
+    pub nature: Option<String>,
+    /// The fingerprint of that failure.
+    pub fingerprint: Option<String>,
+    /// The tests that failed on its baseline.
+    pub failing_tests: Vec<String>,
+    /// The tests that both passed and failed on its baseline.
+    pub flipped_tests: Vec<String>,
+    /// The triggers that it stopped for.
+    pub triggers: Vec<String>,
+    /// Facts that this version has no field for.
+    pub extra: Vec<Fact>,
+}

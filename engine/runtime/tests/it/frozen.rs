@@ -18,17 +18,23 @@ fn load(role: Role, bytes: &[u8], settings: &str) -> Policy {
 }
 
 #[test]
-fn wit_1_0_0_is_as_it_was_released() {
-    let files =
-        fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wit")).unwrap().map(|entry| entry.unwrap());
-    let files: Vec<_> = files
-        .map(|file| format!("{} {}", file.file_name().display(), digest(&fs::read(file.path()).unwrap())))
-        .collect();
-    assert_eq!(
-        files,
-        ["policy.wit e62518228fbb7ec38272d201577bb87cee53c44be24bdc40b14ec9e87ac23ede"],
-        "policies/wit/1.0.0 is frozen; put the change in a new version beside it"
-    );
+fn each_version_of_the_wit_is_as_it_was_released() {
+    for (version, sum) in [
+        ("1.0.0", "e62518228fbb7ec38272d201577bb87cee53c44be24bdc40b14ec9e87ac23ede"),
+        ("1.1.0", "d79ccb0d9ba797e0e3923372c958d209a3c47f305fe75b30dbe910abe7ebbbc5"),
+    ] {
+        let folder = format!("{}/wit/{version}", env!("CARGO_MANIFEST_DIR"));
+        let files: Vec<_> = fs::read_dir(folder)
+            .unwrap()
+            .map(|file| file.unwrap())
+            .map(|file| format!("{} {}", file.file_name().display(), digest(&fs::read(file.path()).unwrap())))
+            .collect();
+        assert_eq!(
+            files,
+            [format!("policy.wit {sum}")],
+            "policies/wit/{version} is frozen; put the change in a new version beside it"
+        );
+    }
 }
 
 #[test]

@@ -49,6 +49,7 @@ pub fn policy_module(role: Role, items: &str, body: &str) -> Vec<u8> {
         Role::Classifier => "classify",
         Role::Budget => "decide",
         Role::Handoff => "review",
+        Role::Reader => "parse",
     };
     module(&format!(
         r#"{items}
@@ -65,7 +66,7 @@ pub fn policy(role: Role, items: &str, body: &str) -> Vec<u8> {
 /// Wraps a module in a world of `wasi.wit`.
 pub fn component(world: &str, mut module: Vec<u8>) -> Vec<u8> {
     let mut resolve = wit_parser::Resolve::default();
-    resolve.push_str("policy.wit", include_str!("../../wit/policy.wit")).unwrap();
+    resolve.push_str("policy.wit", include_str!("../../wit/1.0.0/policy.wit")).unwrap();
     let package = resolve.push_str("wasi.wit", include_str!("../fixtures/wasi.wit")).unwrap();
     let world = resolve.select_world(&[package], Some(world)).unwrap();
     wit_component::embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8).unwrap();

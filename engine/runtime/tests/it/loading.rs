@@ -52,7 +52,7 @@ fn a_file_that_is_no_policy_says_what_was_expected() {
         (b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "it is a Git LFS pointer"),
         (good[..good.len() - 1].to_vec(), "it is damaged"),
         (include_bytes!("../fixtures/1.0.0/budget.wasm")[..30_000].to_vec(), "it is damaged"),
-        (text("(component)"), "it exports none of `classify`, `decide` and `review`"),
+        (text("(component)"), "it exports none of `classify`, `decide`, `review` and `parse`"),
         (module(r#"(func (export "_start"))"#), "it exports none of"),
         (module(r#"(func (export "decide"))"#), "it does not export `validate`"),
         (module(r#"(func (export "decide")) (func (export "review"))"#), "more than one role"),
@@ -66,7 +66,7 @@ fn a_file_that_is_no_policy_says_what_was_expected() {
             message.starts_with("budget `p.wasm` is not a policy: ") && message.contains(why),
             "{why}: {message}"
         );
-        assert!(message.ends_with("built against mendgate:policy@1.0.0"), "{message}");
+        assert!(message.ends_with("built against mendgate:policy@1.0.0 or 1.1.0"), "{message}");
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use mendgate_runtime::{
-    Call, Inspection, Limits, MAX_WASM_BYTES, Policy, PolicyError, Role, Runtime, Sources, inspect,
+    Asker, Call, Inspection, Limits, MAX_WASM_BYTES, Policy, PolicyError, Role, Runtime, inspect,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -106,11 +106,12 @@ pub(super) fn explained(error: PolicyError) -> anyhow::Error {
 }
 
 /// Fails if `input` is not a question for this policy's role.
-pub(super) fn ask(policy: &Policy, input: &Value, sources: &Sources) -> serde_json::Result<Call<Value>> {
+pub(super) fn ask(policy: &Policy, input: &Value, sources: impl Asker) -> serde_json::Result<Call<Value>> {
     match policy.role() {
         Role::Classifier => in_json(policy.classify(&Deserialize::deserialize(input)?, sources)),
         Role::Budget => in_json(policy.decide(&Deserialize::deserialize(input)?, sources)),
         Role::Handoff => in_json(policy.review(&Deserialize::deserialize(input)?, sources)),
+        Role::Reader => in_json(policy.parse(&Deserialize::deserialize(input)?, sources)),
     }
 }
 

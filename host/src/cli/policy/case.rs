@@ -82,6 +82,7 @@ impl Case {
             Role::Classifier => check::<types::Failure, Option<types::Diagnosis>>(text),
             Role::Budget => check::<types::BudgetRequest, types::BudgetDecision>(text),
             Role::Handoff => check::<types::HandoffRequest, Vec<types::Trigger>>(text),
+            Role::Reader => check::<types::GateOutput, Option<types::Reading>>(text),
         }?;
         let case: Self = serde_json::from_str(text)?;
         ensure!(

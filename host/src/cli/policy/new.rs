@@ -13,7 +13,7 @@ use super::{Context, Report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
-    /// classifier, budget or handoff
+    /// classifier, budget, handoff or reader
     role: Role,
     /// The folder to make
     name: PathBuf,
@@ -42,6 +42,7 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Started> {
         Role::Classifier => texts.classifier,
         Role::Budget => texts.budget,
         Role::Handoff => texts.handoff,
+        Role::Reader => texts.reader,
     };
     let write = |name: &str, text: &str| folder::write(boundary, &path.join(name), text.as_bytes());
     let kit = lang.kit();

@@ -212,7 +212,7 @@ impl Replayer<'_> {
 
 fn mildest(role: Role) -> Value {
     match role {
-        Role::Classifier => Value::Null,
+        Role::Classifier | Role::Reader => Value::Null,
         Role::Budget => json!({"action": "proceed"}),
         Role::Handoff => json!([]),
     }
@@ -236,8 +236,9 @@ impl Answered {
 fn decision(role: Role, answer: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
     match role {
-        Role::Classifier if answer.is_null() => "no answer".into(),
+        Role::Classifier | Role::Reader if answer.is_null() => "no answer".into(),
         Role::Classifier => format!("{} ({})", text(&answer["class"]), text(&answer["nature"])),
+        Role::Reader => text(&answer["tool"]),
         Role::Budget => text(&answer["action"]),
         Role::Handoff => {
             let describe = |trigger: &Value| match trigger["path"].as_str() {

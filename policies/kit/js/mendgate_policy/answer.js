@@ -17,6 +17,9 @@ const text = (value, place) => (typeof value === "string" ? value : refuse(value
 const count = (value, place) =>
   Number.isFinite(value) && value >= 0 ? Math.floor(value) : refuse(value, place, "a number from 0");
 
+/** @type {Shape} */
+const truth = (value, place) => (typeof value === "boolean" ? value : refuse(value, place, "true or false"));
+
 /** @type {(...words: string[]) => Shape} */
 const oneOf = (...words) => (value, place) =>
   words.includes(value) ? value : refuse(value, place, `one of ${words.join(", ")}`);
@@ -68,3 +71,15 @@ export const decide = record({
 });
 
 export const review = list(record({ name: text, reason: prose, path: optional(text), line: optional(count), extra }));
+
+const testResult = record({
+  id: text,
+  kind: optional(text, "test"),
+  outcome: text,
+  path: optional(text),
+  line: optional(count),
+  message: prose,
+  extra,
+});
+
+export const parse = optional(record({ tool: text, tests: list(testResult), complete: truth, extra }));

@@ -2,7 +2,9 @@
 // The component's entry: joins the functions of policy.js to the exports of its world.
 
 // @ts-expect-error: the host supplies this module.
-import { log, read, size } from "mendgate:policy/host@1.0.0";
+import { log, read, size } from "mendgate:policy/host@1.1.0";
+// @ts-expect-error: the host supplies this module.
+import { failures, history, latestDiagnosis, nextDiagnosis, repairers } from "mendgate:policy/context@1.1.0";
 import * as answers from "./answer.js";
 import { connect } from "./host.js";
 import * as module from "../policy.js";
@@ -15,7 +17,7 @@ const policy = { ...module };
 
 const shapes = { ...answers };
 
-connect({ log, read, size });
+connect({ log, read, size }, { failures, history, latestDiagnosis, nextDiagnosis, repairers });
 
 /**
  * Calls the policy. The engine reports an exception as a bare trap, so its text goes to the log.
@@ -62,3 +64,5 @@ export const classify = (settings, failure) => call("classify", settings, failur
 export const decide = (settings, request) => call("decide", settings, withNumbers(request));
 /** @type {Export} */
 export const review = (settings, request) => call("review", settings, request);
+/** @type {Export} */
+export const parse = (settings, gate) => call("parse", settings, gate);

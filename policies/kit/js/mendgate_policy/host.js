@@ -16,9 +16,22 @@ const MAX_READ_BYTES = 1 << 20;
  */
 let host = { log: console.log, size: () => undefined, read: () => new Uint8Array() };
 
-/** @param {Host} imports */
-export function connect(imports) {
+/**
+ * Outside WebAssembly nothing is known. A unit test can replace these functions.
+ * @type {Record<string, () => unknown>}
+ */
+export const context = {
+  failures: () => [],
+  nextDiagnosis: () => undefined,
+  latestDiagnosis: () => undefined,
+  repairers: () => [],
+  history: () => [],
+};
+
+/** @type {(imports: Host, known: typeof context) => void} */
+export function connect(imports, known) {
   host = imports;
+  Object.assign(context, known);
 }
 
 /** @param {unknown} message */

@@ -1,4 +1,4 @@
-// The records of mendgate:policy@1.0.0, and what a policy can ask of its host.
+// The records of mendgate:policy@1.1.0, and what a policy can ask of its host.
 
 export type BudgetAction = "proceed" | "exhausted" | "stalled";
 
@@ -305,12 +305,108 @@ export interface Trigger {
   extra?: Fact[];
 }
 
+/** The result of one test, or one error of a build or a checker. */
+export interface TestResult {
+  /** The same in every run of the same test. */
+  id: string;
+  /** `test`; `build` for a compile or import error; `diagnostic` for a checker's finding. */
+  kind?: string;
+  /** `passed`, `failed` or `skipped`. */
+  outcome: string;
+  /** Its file, from the folder that the command runs in. */
+  path?: string;
+  /** The line at which it failed. */
+  line?: number;
+  /** Why it failed, in short. */
+  message?: string;
+  /** Facts that this version has no field for. */
+  extra?: Fact[];
+}
+
+/** A gate that has run, whether it passed or failed. */
+export interface GateOutput {
+  /** The run that the question belongs to. */
+  run: Run;
+  /** The command as the user typed it. */
+  command: string;
+  /** Absent when the command was killed. */
+  exitCode?: number;
+  /** Output without colour codes or secrets. Long output is cut; the source `output` has all that was kept. */
+  output: string;
+  /** The report files that it wrote. Each is the source `report:PATH`. */
+  reports: string[];
+  /** Facts that this version has no field for. */
+  extra: Fact[];
+}
+
+/** What a gate showed, test by test. */
+export interface Reading {
+  /** The tool's name, such as `terraform test`. */
+  tool: string;
+  /** A result for each test, those that passed too. */
+  tests: TestResult[];
+  /** Whether the tool reached its end with no test left unrun. */
+  complete: boolean;
+  /** Facts that this version has no field for. */
+  extra?: Fact[];
+}
+
+/** One of the contract's repairers. */
+export interface Repairer {
+  /** What a budget picks it by. */
+  name: string;
+  /** `search`, `model`, `agent`, `command` or `custom`. */
+  kind: string;
+  /** Facts that this version has no field for. */
+  extra: Fact[];
+}
+
+/** An earlier run in the same project. */
+export interface PastRun {
+  /** The name of its folder. */
+  id: string;
+  /** Such as `fix` or `check`. */
+  mode: string;
+  /** The command that it was to turn green. */
+  command: string;
+  /** Such as `verified`, `rejected` or `handoff`. */
+  status: string;
+  /** The class of its baseline's failure. */
+  class?: string;
+  /** The nature of that failure. */
+  nature?: string;
+  /** The fingerprint of that failure. */
+  fingerprint?: string;
+  /** The tests that failed on its baseline. */
+  failingTests: string[];
+  /** The tests that both passed and failed on its baseline. */
+  flippedTests: string[];
+  /** The triggers that it stopped for. */
+  triggers: string[];
+  /** Facts that this version has no field for. */
+  extra: Fact[];
+}
+
+/** What the host knows beside the question. */
+export namespace context {
+  /** For a classifier: the failures that the host has parsed from the output. */
+  function failures(): TestResult[];
+  /** For a classifier: the answer that the classifiers after it in the list would give. */
+  function nextDiagnosis(): Diagnosis | undefined;
+  /** For a budget or a handoff: the diagnosis of the failure that is being repaired, once there is one. */
+  function latestDiagnosis(): Diagnosis | undefined;
+  /** For a budget: the repairers that it may pick from, in the contract's order. */
+  function repairers(): Repairer[];
+  /** The project's latest runs that have ended, newest first. */
+  function history(): PastRun[];
+}
+
 /** Adds a line to the run's record. */
 export function log(message: string): void;
 
 /**
- * The size in bytes of a source, if this question has one of that name. Sources are `output`, `diff`, and
- * `before:PATH` and `after:PATH` for each changed file.
+ * The size in bytes of a source, if this question has one of that name. Sources are `output`, `diff`,
+ * `report:PATH`, `before:PATH` for each file of the baseline, and `after:PATH` for each changed file.
  */
 export function size(source: string): number | undefined;
 

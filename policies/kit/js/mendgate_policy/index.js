@@ -1,3 +1,3 @@
 // Bindings for a mendgate policy, typed in index.d.ts. `mendgate policy build` rewrites this folder.
 
-export { log, read, readText, size } from "./host.js";
+export { context, log, read, readText, size } from "./host.js";

@@ -1,5 +1,6 @@
 """Typed bindings for a mendgate policy. `mendgate policy build` rewrites this folder."""
 
+from . import context
 from .host import log, read, read_text, size
 from .records import (
     Allowance,
@@ -12,16 +13,21 @@ from .records import (
     Escalation,
     Fact,
     Failure,
+    GateOutput,
     HandoffRequest,
     Hunk,
     Line,
     Location,
     Parameter,
+    PastRun,
+    Reading,
+    Repairer,
     Run,
     Signature,
     Spending,
     Symbol,
     TestCounts,
+    TestResult,
     Trigger,
 )
 
@@ -36,17 +42,23 @@ __all__ = [
     "Escalation",
     "Fact",
     "Failure",
+    "GateOutput",
     "HandoffRequest",
     "Hunk",
     "Line",
     "Location",
     "Parameter",
+    "PastRun",
+    "Reading",
+    "Repairer",
     "Run",
     "Signature",
     "Spending",
     "Symbol",
     "TestCounts",
+    "TestResult",
     "Trigger",
+    "context",
     "log",
     "read",
     "read_text",

@@ -66,3 +66,6 @@ class WitWorld:
 
     def review(self, settings: str, request: records.HandoffRequest) -> Any:
         return checked(functions.review(json.loads(settings), request), list[records.Trigger])
+
+    def parse(self, settings: str, gate: records.GateOutput) -> Any:
+        return checked(functions.parse(json.loads(settings), gate), records.Reading | None)

@@ -18,7 +18,8 @@ else:
     def size(source: str) -> int | None:
         """The size in bytes of a source, if this question has one of that name.
 
-        Sources are `output`, `diff`, and `before:PATH` and `after:PATH` for each changed file.
+        Sources are `output`, `diff`, `report:PATH`, `before:PATH` for each file of the baseline, and
+        `after:PATH` for each changed file.
         """
         return len(sources[source]) if source in sources else None
 

@@ -1,4 +1,4 @@
-"""The records of mendgate:policy@1.0.0."""
+"""The records of mendgate:policy@1.1.0."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -342,5 +342,97 @@ class Trigger:
     """The file that it is about."""
     line: int | None = None
     """The line that it is about, from 1."""
+    extra: list[Fact] = field(default_factory=list)
+    """Facts that this version has no field for."""
+
+
+@dataclass
+class TestResult:
+    """The result of one test, or one error of a build or a checker."""
+
+    id: str = ""
+    """The same in every run of the same test."""
+    kind: str = "test"
+    """`test`; `build` for a compile or import error; `diagnostic` for a checker's finding."""
+    outcome: str = ""
+    """`passed`, `failed` or `skipped`."""
+    path: str | None = None
+    """Its file, from the folder that the command runs in."""
+    line: int | None = None
+    """The line at which it failed."""
+    message: str = ""
+    """Why it failed, in short."""
+    extra: list[Fact] = field(default_factory=list)
+    """Facts that this version has no field for."""
+
+
+@dataclass
+class GateOutput:
+    """A gate that has run, whether it passed or failed."""
+
+    run: Run = field(default_factory=Run)
+    """The run that the question belongs to."""
+    command: str = ""
+    """The command as the user typed it."""
+    exit_code: int | None = None
+    """Absent when the command was killed."""
+    output: str = ""
+    """Output without colour codes or secrets. If it is long it is cut; the source `output` is not."""
+    reports: list[str] = field(default_factory=list)
+    """The report files that it wrote. Each is the source `report:PATH`."""
+    extra: list[Fact] = field(default_factory=list)
+    """Facts that this version has no field for."""
+
+
+@dataclass
+class Reading:
+    """What a gate showed, test by test."""
+
+    tool: str = ""
+    """The tool's name, such as `terraform test`."""
+    tests: list[TestResult] = field(default_factory=list)
+    """A result for each test, those that passed too."""
+    complete: bool = False
+    """Whether the tool reached its end with no test left unrun."""
+    extra: list[Fact] = field(default_factory=list)
+    """Facts that this version has no field for."""
+
+
+@dataclass
+class Repairer:
+    """One of the contract's repairers."""
+
+    name: str = ""
+    """What a budget picks it by."""
+    kind: str = ""
+    """`search`, `model`, `agent`, `command` or `custom`."""
+    extra: list[Fact] = field(default_factory=list)
+    """Facts that this version has no field for."""
+
+
+@dataclass
+class PastRun:
+    """An earlier run in the same project."""
+
+    id: str = ""
+    """The name of its folder."""
+    mode: str = ""
+    """Such as `fix` or `check`."""
+    command: str = ""
+    """The command that it was to turn green."""
+    status: str = ""
+    """Such as `verified`, `rejected` or `handoff`."""
+    class_: str | None = None
+    """The class of its baseline's failure."""
+    nature: str | None = None
+    """The nature of that failure."""
+    fingerprint: str | None = None
+    """The fingerprint of that failure."""
+    failing_tests: list[str] = field(default_factory=list)
+    """The tests that failed on its baseline."""
+    flipped_tests: list[str] = field(default_factory=list)
+    """The tests that both passed and failed on its baseline."""
+    triggers: list[str] = field(default_factory=list)
+    """The triggers that it stopped for."""
     extra: list[Fact] = field(default_factory=list)
     """Facts that this version has no field for."""
