@@ -189,6 +189,10 @@ codes! {
         BAD_CONTRACT = "bad-contract";
         /// A rules file, or a policy that it names, cannot be read or is not valid.
         BAD_RULES = "bad-rules";
+        /// A policy's `oci://` reference is malformed, or the policy cannot be fetched from its registry.
+        REGISTRY = "registry";
+        /// A flag such as `--handoff` replaced policies that the project has, so they were not asked.
+        POLICY_DROPPED = "policy-dropped";
         /// A stored run was begun with less proof than this host's rules require.
         LEAST_PROOF = "least-proof";
         /// A file that a flag names cannot be read.

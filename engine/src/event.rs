@@ -82,6 +82,9 @@ pub enum Event {
         triggers: Vec<String>,
         /// The digest of the only diff that they are allowed for.
         diff: String,
+        /// If some policies could not be fetched until the plan was approved: all that the run now has.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        policies: Vec<PolicyInfo>,
     },
     /// A step began.
     #[non_exhaustive]

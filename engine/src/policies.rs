@@ -8,7 +8,7 @@ use mendgate_runtime::{Asker, Call, Limits, Policy, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Contract, ContractError, PolicySpec, Runtime, digest};
+use crate::{Contract, ContractError, Fault, PolicySpec, Runtime, codes, digest};
 
 /// A loaded policy, as the run's record names it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -16,12 +16,19 @@ use crate::{Contract, ContractError, PolicySpec, Runtime, digest};
 pub struct PolicyInfo {
     /// `classifier`, `budget` or `handoff`.
     pub role: String,
-    /// Its path, or `default`.
+    /// Its path, its reference in a registry, or `default`.
     pub name: String,
-    /// The SHA-256 of its file.
+    /// The SHA-256 of its file; empty if it is not fetched until the plan is approved.
     pub digest: String,
     /// Its settings, as JSON.
     pub settings: String,
+}
+
+impl PolicyInfo {
+    /// Whether it waits for the plan's approval, and so is not loaded yet.
+    pub fn is_pending(&self) -> bool {
+        self.digest.is_empty()
+    }
 }
 
 /// A policy's answer with its error as text.
@@ -135,6 +142,8 @@ pub struct Policies {
     pub(crate) classifiers: Vec<Loaded>,
     pub(crate) budgets: Vec<Loaded>,
     pub(crate) handoffs: Vec<Loaded>,
+    /// Those that are named and not loaded. No run gets past its plan while there are any.
+    pub(crate) pending: Vec<PolicyInfo>,
 }
 
 /// Gives the bytes of the policy file at a path, or says why it cannot.
@@ -149,22 +158,55 @@ impl Policies {
     /// The policies that `contract` names. `read` gives the bytes at a path, or says why it cannot.
     pub fn load(runtime: &Runtime, contract: &Contract, read: ReadPolicy<'_>) -> Result<Self, ContractError> {
         let choices = &contract.policies;
-        let has_default = choices.handoff.is_empty()
-            || choices
-                .handoff
-                .iter()
-                .any(|spec| spec.source == PolicySpec::DEFAULT && spec.settings.is_none());
-        if contract.triggers.is_some() && !has_default {
-            let message = "`triggers` configures the default handoff policy, which is left out or has `settings` of its own";
-            return Err(ContractError::new(
-                message,
-                "add a plain `default` to `policies.handoff`, or remove `triggers`",
-            ));
-        }
+        check_triggers_are_used(contract)?;
         Ok(Self {
             budgets: load_role(runtime, Role::Budget, &choices.budget, None, read)?,
             handoffs: load_role(runtime, Role::Handoff, &choices.handoff, contract.triggers.as_ref(), read)?,
             ..Self::load_classifiers(runtime, contract, read)?
+        })
+    }
+
+    /// As [`load`](Self::load), without those that may not be fetched before a person has approved the plan.
+    /// [`Run::approve_with`](crate::Run::approve_with) brings them.
+    pub fn load_all_but(
+        runtime: &Runtime,
+        contract: &Contract,
+        waits: &dyn Fn(&PolicySpec) -> bool,
+        read: ReadPolicy<'_>,
+    ) -> Result<Self, ContractError> {
+        check_triggers_are_used(contract)?;
+        let (mut rest, mut pending, mut emptied) = (contract.clone(), Vec::new(), Vec::new());
+        for (role, specs) in rest.policies.by_role_mut().filter(|(_, specs)| !specs.is_empty()) {
+            pending.extend(specs.extract_if(.., |spec| waits(spec)).map(|spec| PolicyInfo {
+                role: role.to_owned(),
+                name: spec.source,
+                digest: String::new(),
+                settings: spec.settings.map_or_else(|| "{}".to_owned(), |settings| settings.to_string()),
+            }));
+            emptied.extend(specs.is_empty().then_some(role));
+        }
+        let mut all = Self { pending, ..Self::load(runtime, &rest, read)? };
+        // A role whose policies all wait was taken for one that has its default.
+        for loaded in [&mut all.classifiers, &mut all.budgets, &mut all.handoffs] {
+            loaded.retain(|policy| !emptied.contains(&policy.info.role.as_str()));
+        }
+        Ok(all)
+    }
+
+    /// Fails unless these hold each of `recorded`. A default policy may be newer than the run; a team's own may not
+    /// be swapped under it.
+    pub(crate) fn check_hold(&self, recorded: &[PolicyInfo]) -> Result<(), Fault> {
+        let loaded = self.info();
+        let is_there = |old: &&PolicyInfo| {
+            let has_arrived = |new: &PolicyInfo| **old == PolicyInfo { digest: String::new(), ..new.clone() };
+            old.name == PolicySpec::DEFAULT || loaded.contains(old) || loaded.iter().any(has_arrived)
+        };
+        recorded.iter().find(|policy| !is_there(policy)).map_or(Ok(()), |policy| {
+            let message = format!(
+                "{} policy `{}` is not the one that the run began with; restore it, or start a new run",
+                policy.role, policy.name
+            );
+            Err(Fault::invalid(codes::POLICY_CHANGED, message))
         })
     }
 
@@ -175,7 +217,7 @@ impl Policies {
         read: ReadPolicy<'_>,
     ) -> Result<Self, ContractError> {
         let classifiers = load_role(runtime, Role::Classifier, &contract.policies.classifier, None, read)?;
-        Ok(Self { classifiers, budgets: Vec::new(), handoffs: Vec::new() })
+        Ok(Self { classifiers, budgets: Vec::new(), handoffs: Vec::new(), pending: Vec::new() })
     }
 
     /// Only the policies that `contract` names or configures, with no default for the other roles, for [`impose`](Self::impose).
@@ -229,6 +271,7 @@ impl Policies {
             .chain(&self.budgets)
             .chain(&self.handoffs)
             .map(|policy| policy.info.clone())
+            .chain(self.pending.clone())
             .collect()
     }
 }
@@ -237,6 +280,19 @@ impl std::fmt::Debug for Policies {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_list().entries(self.info()).finish()
     }
+}
+
+fn check_triggers_are_used(contract: &Contract) -> Result<(), ContractError> {
+    let handoffs = &contract.policies.handoff;
+    let has_default = handoffs.is_empty()
+        || handoffs.iter().any(|spec| spec.source == PolicySpec::DEFAULT && spec.settings.is_none());
+    if contract.triggers.is_some() && !has_default {
+        return Err(ContractError::new(
+            "`triggers` configures the default handoff policy, which is left out or has `settings` of its own",
+            "add a plain `default` to `policies.handoff`, or remove `triggers`; beside `--handoff`, pass `--handoff project`",
+        ));
+    }
+    Ok(())
 }
 
 fn load_role(

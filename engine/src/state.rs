@@ -190,11 +190,14 @@ impl RunState {
                 self.plan_approved = !task.needs_approval();
                 self.design_approved = task.approved;
             }
-            Event::Approved { triggers, .. } if triggers.is_empty() => {
+            Event::Approved { triggers, policies, .. } if triggers.is_empty() => {
+                if !policies.is_empty() {
+                    self.policies.clone_from(policies);
+                }
                 self.design_approved |= self.plan_approved;
                 self.plan_approved = true;
             }
-            Event::Approved { triggers: names, diff } => {
+            Event::Approved { triggers: names, diff, .. } => {
                 let shown = self.outcome.iter().flat_map(|outcome| &outcome.triggers);
                 self.approvals.extend(shown.filter(|trigger| names.contains(&trigger.name)).map(|trigger| {
                     Approval {

@@ -107,6 +107,9 @@ pub struct Task {
     pub notes: Vec<String>,
     /// Tests that the suite is known to leave out. Each becomes a finding of the result.
     pub suite_gaps: Vec<String>,
+    /// What the caller's policies took the place of, in sentences. Each becomes a finding of the result.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped_policies: Vec<String>,
     /// Whatever the host needs to reopen the run. The engine does not read it.
     pub host: serde_json::Value,
 }

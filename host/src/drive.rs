@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use mendgate_engine::{
-    Change, Contract, Fault, FileChange, Finding, GateRecord, GateRunner, Mode, Outcome, Policies, Proposal,
-    Redactor, Run, RunState, Status, Store, Task, Workspace, World, codes,
+    Change, Contract, Fault, FileChange, Finding, GateRecord, GateRunner, Mode, Outcome, Policies,
+    PolicyInfo, Proposal, Redactor, Run, RunState, Status, Store, Task, Workspace, World, codes,
 };
 use mendgate_tree::BaselineSource;
 
@@ -14,6 +14,7 @@ use crate::exec::{IN_PLACE_ADVICE, SandboxGates, SandboxedProject, tree_fault};
 use crate::limiter::Limited;
 use crate::origin::{Origin, working_folder};
 use crate::paths::existing_folder;
+use crate::plan::policies::Found;
 use crate::plan::{self, Files};
 use crate::request::{Action, Request, Rival, Source};
 use crate::resources::Resources;
@@ -87,7 +88,7 @@ fn begin(
     let rivals = rivals(host, request, mode, sandboxed.as_deref(), files.folder())?;
     let mut task = plan::task(host, request, mode, &files, change.as_ref())?;
     secrets.add(&grants::redactor(&task.contract));
-    let policies = plan::policies(host, request, &task.contract, &files)?;
+    let Found { policies, to_keep } = plan::policies::for_new_run(host, request, &task, &files)?;
     if matches!(request.source, Source::Branch) {
         if change.as_ref().is_some_and(Change::is_empty) {
             return Err(plan::base::nothing_differs(&baseline));
@@ -121,7 +122,7 @@ fn begin(
         }
     }
     let store = world.store.clone();
-    host.rules.save_policies(&*store)?;
+    keep_policies(host.rules.files_to_keep().chain(&to_keep), &*store, folder.as_deref())?;
     let redactor = world.redactor.clone();
     let mut run = Run::new(task, world)?;
     rivals.iter().try_for_each(|(name, change)| run.add_rival(name, change))?;
@@ -182,8 +183,10 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     sandboxed.iter().try_for_each(|sandboxed| origin.check_same(sandboxed, &state))?;
     let files = Files::new(request, &dir, sandboxed.as_deref())?.recorded(&state.policies);
     plan::check_stored(host, &task, &files)?;
-    let mut policies = plan::policies(host, request, &task.contract, &files)?;
-    plan::restore_defaults(host, &mut policies, &state)?;
+    let find_policies = |approves_plan| {
+        plan::policies::for_stored_run(host, request, (&state, &*store), &files, approves_plan)
+    };
+    let policies = find_policies(false)?.policies;
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &state.runs)?;
     world.store = store.clone();
     world.redactor.add(secrets);
@@ -195,7 +198,13 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     if let Some(folder) = &folder {
         report::check_pages(folder, &state, &redactor, request.action)?;
     }
-    host.rules.save_policies(&*store)?;
+    // Only now is it known that the plan which the person read is the one that names these registries.
+    let fetches = request.action == Action::Approve
+        && state.to_approve().is_ok_and(|triggers| triggers.is_empty())
+        && state.policies.iter().any(PolicyInfo::is_pending);
+    let fetched = fetches.then(|| find_policies(true)).transpose()?;
+    let to_keep = host.rules.files_to_keep().chain(fetched.iter().flat_map(|found| &found.to_keep));
+    keep_policies(to_keep, &*store, folder.as_deref())?;
     run.note_host(origin.moved_to(sandboxed.as_deref()).to_json());
 
     let judged = state
@@ -205,10 +214,11 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
     let outcome = match request.action {
         Action::Approve | Action::Resume | Action::Begin(_) => {
             let approves = request.action == Action::Approve;
-            let outcome = match request.choose {
+            let outcome = match (request.choose, fetched) {
                 _ if !approves => run.resume(&more),
-                Some(candidate) => run.choose(candidate),
-                None => run.approve(),
+                (Some(candidate), _) => run.choose(candidate),
+                (None, Some(found)) => run.approve_with(found.policies),
+                (None, None) => run.approve(),
             };
             // The caller may have edited the tree since its last attempt, and will take the verdict to be
             // about the tree as it is now. So a tree that has changed is judged afresh.
@@ -236,6 +246,18 @@ fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor) -> Result<
         }
     };
     Ok(finish(outcome, run, &*store, folder.as_deref(), sandboxed.as_deref(), &redactor))
+}
+
+/// Puts policies' files among the run's blobs, so that it can go on when they have changed or are out of reach.
+fn keep_policies<'a>(
+    mut files: impl Iterator<Item = (&'a String, &'a Vec<u8>)>,
+    store: &dyn Store,
+    folder: Option<&RunFolder>,
+) -> Result<(), Fault> {
+    files.try_for_each(|(digest, bytes)| {
+        folder.inspect(|folder| folder.share(digest, bytes));
+        store.put(digest, bytes)
+    })
 }
 
 fn world(
@@ -306,7 +328,7 @@ fn change_to_judge(
             let mut change = project()?.working_change().clone();
             // A new file that the person named with a flag, such as a policy, is a setting and no part of the change.
             let root = project()?.root();
-            let named = plan::named_files(&request.settings, folder, root);
+            let named = plan::given_files(&request.settings, folder, root);
             for path in named.into_iter().chain(plan::rules_files(host, root)) {
                 if change.get(&path).is_some_and(|file| file.before.is_none()) {
                     change.set(path, None, None);

@@ -23,7 +23,7 @@ impl Host {
         Self::with_rules(Rules::default())
     }
 
-    /// A host that imposes `rules`. It blocks while any policies that they name are compiled.
+    /// A host that imposes `rules`. It blocks while any policies that they name are fetched and compiled.
     pub fn with_rules(rules: Rules) -> Result<Self, Fault> {
         Self::with_all_rules([rules])
     }

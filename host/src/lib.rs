@@ -16,18 +16,22 @@
 //! One [`Host`] serves any number of runs at once. A [`Request`] says what to do, and may bring its own
 //! repairer, gate runner, workspace, store and listeners, whose traits are in [`engine`]. The library prints
 //! nothing and installs no signal handler. With `default-features = false` it has no command line, no model
-//! client and no proxy; the features `model` and `proxy` bring those back. Without `proxy`, an agent holds its
-//! model's key, as the plan says, and a repairer's `hosts` are refused.
+//! client, no registry client and no proxy; the features `model`, `oci` and `proxy` bring those back. Without
+//! `proxy`, an agent holds its model's key, as the plan says, and a repairer's `hosts` are refused.
 
 // The modules stand in layers, lowest first, with a blank line between two layers. A module uses only those
 // of the layers before its own, which `.ci/lint/layers.sh` checks.
 
 mod command_line;
 mod grants;
+#[cfg(any(feature = "model", feature = "oci", feature = "proxy"))]
+mod http;
 mod level;
 mod own_change;
 mod paths;
 mod sync;
+
+mod registry;
 
 mod limiter;
 mod request;

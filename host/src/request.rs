@@ -93,7 +93,8 @@ pub(crate) enum Action {
 pub struct Request {
     /// The folder in which commands run.
     pub dir: PathBuf,
-    /// Settings that override the project's, as flags do. On a stored run, only `budget`, `grants` and
+    /// Settings that override the project's, as flags do: in a list of policies, `project` keeps the project's.
+    /// On a stored run, only `budget`, `grants` and
     /// `repairer.grants` count.
     pub settings: Contract,
     /// Takes the place of the project's `loop.yaml`.

@@ -1,4 +1,4 @@
-//! What all runs of one host share: the operator's rules, the policy runtime, and the limit on gates.
+//! What all runs of one host share: the operator's rules, the policy runtime, the registries, and the limit on gates.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,12 +7,14 @@ use mendgate_engine::{Fault, Runtime, Store, codes};
 use mendgate_runtime::DiskCache;
 
 use crate::limiter::Limiter;
+use crate::registry::Registries;
 use crate::rules::{InForce, Kept, Rules};
 
 #[derive(Debug)]
 pub(crate) struct Resources {
     pub rules: InForce,
     pub runtime: Runtime,
+    pub registries: Arc<Registries>,
     pub limiter: Arc<Limiter>,
 }
 
@@ -22,21 +24,30 @@ impl Resources {
         let fewest = all.iter().filter_map(|rules| rules.parallel_gates).min();
         let gates = fewest.or_else(|| std::thread::available_parallelism().ok().map(usize::from));
         let limiter = Arc::new(Limiter::new(gates.unwrap_or(1)));
-        Ok(Self { rules: InForce::new(&runtime, all)?, runtime, limiter })
+        let registries = Arc::new(Registries::new(cache_dir(&all)));
+        Ok(Self { rules: InForce::new(&runtime, &registries, all)?, runtime, registries, limiter })
     }
 
     /// The same resources for one stored run, which is bound by its own rules as well as this host's.
     pub fn for_stored_run(&self, stored: Vec<Kept>, store: &dyn Store) -> Result<Self, Fault> {
         let rules = self.rules.after(&self.runtime, stored, store)?;
-        Ok(Self { rules, runtime: self.runtime.clone(), limiter: self.limiter.clone() })
+        Ok(Self {
+            rules,
+            runtime: self.runtime.clone(),
+            registries: self.registries.clone(),
+            limiter: self.limiter.clone(),
+        })
     }
 }
 
-/// A policy runtime whose cache is where the first of `all` to name a folder says.
 pub(crate) fn runtime(all: &[Rules]) -> Result<Runtime, Fault> {
-    let folder = all.iter().find_map(|rules| rules.cache_dir.clone()).or_else(default_cache_dir);
-    let cache = folder.map(|dir| Arc::new(DiskCache::open(dir)) as _);
+    let cache = cache_dir(all).map(|dir| Arc::new(DiskCache::open(dir)) as _);
     Runtime::new(cache).map_err(|error| Fault::new(codes::RUNTIME, error))
+}
+
+/// The cache is where the first of `all` to name a folder says.
+pub(crate) fn cache_dir(all: &[Rules]) -> Option<PathBuf> {
+    all.iter().find_map(|rules| rules.cache_dir.clone()).or_else(default_cache_dir)
 }
 
 fn default_cache_dir() -> Option<PathBuf> {

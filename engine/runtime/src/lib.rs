@@ -23,7 +23,7 @@ mod wire;
 pub use asker::{Asker, Sources, context};
 pub use cache::CodeCache;
 pub use command::{Command, CommandEnd, Folder, Stream};
-pub use disk_cache::DiskCache;
+pub use disk_cache::{DiskCache, DownloadCache};
 pub use error::{Fault, PolicyError};
 pub use inspect::{Inspection, digest, inspect, to_component};
 pub use limits::{Limits, MAX_WASM_BYTES};

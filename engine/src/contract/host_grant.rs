@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv6Addr};
 const WEB_PORTS: [u16; 2] = [80, 443];
 const LONGEST_NAME: usize = 253;
 
-/// A host that the repairer may reach, in one spelling however it was written.
+/// A host that the repairer may reach, or a registry, in one spelling however it was written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HostGrant {
@@ -48,6 +48,11 @@ impl HostGrant {
     /// The ports that it allows.
     pub fn ports(&self) -> &[u16] {
         if self.port.is_some() { self.port.as_slice() } else { &WEB_PORTS }
+    }
+
+    /// Whether it is this machine's loopback.
+    pub fn is_loopback(&self) -> bool {
+        self.name == "localhost" || self.name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
     }
 
     /// Whether `list` allows all that this does.

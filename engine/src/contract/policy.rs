@@ -29,7 +29,7 @@ pub struct PolicyChoices {
 #[schemars(with = "SpecForms")]
 #[non_exhaustive]
 pub struct PolicySpec {
-    /// A component's path, or `default`.
+    /// A component's path, `oci://REGISTRY/NAME@sha256:DIGEST`, or `default`.
     #[serde(rename = "use")]
     pub source: String,
     /// The digest that the file must have.
@@ -70,17 +70,44 @@ impl PolicySpec {
     /// The source that stands for a role's default policy.
     pub const DEFAULT: &str = "default";
 
+    /// How the source of a policy in a registry begins.
+    pub const REGISTRY: &str = "oci://";
+
     /// The policy at `source`, with no settings.
     pub fn new(source: impl Into<String>) -> Self {
         Self { source: source.into(), sha256: None, settings: None, fuel: None, memory_mb: None }
     }
+
+    /// Whether it comes from a registry.
+    pub fn is_in_registry(&self) -> bool {
+        self.source
+            .get(..Self::REGISTRY.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(Self::REGISTRY))
+    }
 }
 
 impl PolicyChoices {
+    /// Each role's name and its list.
+    pub fn by_role(&self) -> impl Iterator<Item = (&'static str, &Vec<PolicySpec>)> {
+        let Self { classifier, budget, handoff } = self;
+        [("classifier", classifier), ("budget", budget), ("handoff", handoff)].into_iter()
+    }
+
+    /// The same, to be changed.
+    pub fn by_role_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut Vec<PolicySpec>)> {
+        let Self { classifier, budget, handoff } = self;
+        [("classifier", classifier), ("budget", budget), ("handoff", handoff)].into_iter()
+    }
+
     /// The policies that come from files.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PolicySpec> {
-        let all = self.classifier.iter_mut().chain(&mut self.budget).chain(&mut self.handoff);
-        all.filter(|spec| spec.source != PolicySpec::DEFAULT)
+        let all = self.by_role_mut().flat_map(|(_, specs)| specs);
+        all.filter(|spec| spec.source != PolicySpec::DEFAULT && !spec.is_in_registry())
+    }
+
+    /// The policies that come from registries.
+    pub fn in_registries(&self) -> impl Iterator<Item = &PolicySpec> {
+        self.by_role().flat_map(|(_, specs)| specs).filter(|spec| spec.is_in_registry())
     }
 }
 

@@ -37,8 +37,8 @@ use stopwatch::Stopwatch;
 use crate::proof::History;
 use crate::scope::Scope;
 use crate::{
-    Attempt, Contract, Event, Fault, Finding, Gate, Mode, Outcome, Proposal, Record, RunState, Stage, Status,
-    Step, StoredChange, Task, World, audit, codes,
+    Attempt, Contract, Event, Fault, Finding, Gate, Mode, Outcome, Policies, PolicyInfo, Proposal, Record,
+    RunState, Stage, Status, Step, StoredChange, Task, World, audit, codes,
 };
 
 /// A step's value, or the outcome that ends the run there.
@@ -96,18 +96,7 @@ impl Run {
             let message = "a later release of mendgate wrote this run; upgrade to go on with it";
             return Err(Fault::invalid(codes::LATER_RELEASE, message));
         }
-        let loaded = world.policies.info();
-        // A default policy may be newer than the run; a team's own may not be swapped under it.
-        let is_there = |policy: &&crate::PolicyInfo| {
-            policy.name == crate::PolicySpec::DEFAULT || loaded.contains(policy)
-        };
-        if let Some(policy) = state.policies.iter().find(|policy| !is_there(policy)) {
-            let message = format!(
-                "{} policy `{}` is not the one that the run began with; restore it, or start a new run",
-                policy.role, policy.name
-            );
-            return Err(Fault::invalid(codes::POLICY_CHANGED, message));
-        }
+        world.policies.check_hold(&state.policies)?;
         Ok(Self { reopened: true, ..Self::open(state, world)? })
     }
 
@@ -172,9 +161,20 @@ impl Run {
             Err(fault) => return fault.into(),
         };
         self.drive(|run| {
-            run.emit(Event::Approved { triggers, diff: run.state.diff_in_question() })?;
+            let were_pending = triggers.is_empty() && run.state.policies.iter().any(PolicyInfo::is_pending);
+            let policies = if were_pending { run.world.policies.info() } else { Vec::new() };
+            run.emit(Event::Approved { triggers, diff: run.state.diff_in_question(), policies })?;
             run.wake(&Contract::default(), false)
         })
+    }
+
+    /// Approves a plan for which some policies were [pending](PolicyInfo::is_pending). `policies` are all of the run's.
+    pub fn approve_with(&mut self, policies: Policies) -> Outcome {
+        if let Err(fault) = policies.check_hold(&self.state.policies) {
+            return fault.into();
+        }
+        self.world.policies = policies;
+        self.approve()
     }
 
     /// Judges the caller's change, which is against the baseline, once.
@@ -280,9 +280,15 @@ impl Run {
         } else {
             self.hand_off_plan_again()?;
         }
-        match self.state.plan_approved {
-            true => Ok(()),
-            false => Err(Outcome::because(
+        match (self.state.plan_approved, self.world.policies.pending.first()) {
+            (true, None) => Ok(()),
+            (true, Some(PolicyInfo { role, name, .. })) => {
+                let message = format!(
+                    "the plan is approved, but {role} policy `{name}` is not loaded; start a new run"
+                );
+                Err(Fault::invalid(codes::POLICY_CHANGED, message).into())
+            }
+            (false, _) => Err(Outcome::because(
                 Status::AwaitingApproval,
                 codes::PLAN,
                 "the plan waits for a person's approval",
@@ -389,7 +395,9 @@ fn standing_findings(state: &RunState) -> Vec<Finding> {
     let judged = judgement.iter().flat_map(|judgement| &judgement.findings);
     let baseline = state.baseline.iter().flat_map(|baseline| &baseline.findings);
     let allowed = state.allowed.iter().map(|trigger| trigger.finding(true));
-    state.findings_on_candidates().into_iter().chain(judged.chain(baseline).cloned()).chain(allowed).collect()
+    let dropped = state.task.dropped_policies.iter().map(|said| Finding::note(codes::POLICY_DROPPED, said));
+    let of_run = judged.chain(baseline).cloned().chain(allowed).chain(dropped);
+    state.findings_on_candidates().into_iter().chain(of_run).collect()
 }
 
 impl std::fmt::Debug for Run {

@@ -148,7 +148,7 @@ impl Story {
         (world.workspace, world.gates) = (self.project.clone(), self.project.clone());
         (world.repairer, world.cancel) = (Some(self.repairer.clone()), self.cancel.clone());
         if let Some(path) = self.guarded {
-            let Policies { classifiers, budgets, handoffs } = &mut world.policies;
+            let Policies { classifiers, budgets, handoffs, .. } = &mut world.policies;
             let all = classifiers.iter_mut().chain(budgets).chain(handoffs);
             all.for_each(|policy| policy.decider = Arc::new(Guards(path)));
         }

@@ -149,7 +149,7 @@ fn drive(scenario: &Scenario, project: &Arc<TestedProject>, sim: &Arc<Sim>) -> (
         world.workspace = project.clone();
         world.gates = project.clone();
         world.repairer = Some(project.clone());
-        let Policies { classifiers, budgets, handoffs } = &mut world.policies;
+        let Policies { classifiers, budgets, handoffs, .. } = &mut world.policies;
         for policy in classifiers.iter_mut().chain(budgets).chain(handoffs) {
             policy.decider = Arc::new(Lenient { blames_environment: scenario.blames_environment });
         }

@@ -120,7 +120,7 @@ fn simulate(mode: Mode, baseline: Files, edits: Vec<Files>, seed: u64) -> Status
     let dice = Arc::new(Dice { sim: sim.clone(), fired_on: Mutex::default() });
     let world = || {
         let mut world = sim.world();
-        let Policies { classifiers, budgets, handoffs } = &mut world.policies;
+        let Policies { classifiers, budgets, handoffs, .. } = &mut world.policies;
         classifiers
             .iter_mut()
             .chain(budgets)

@@ -108,6 +108,13 @@ impl Folder {
             .inspect_err(|_| drop(holder.dir.remove_file(&draft)))
     }
 
+    /// Gives the file of this name in `other` the same name here. Its folder is made if need be.
+    pub fn hard_link(&self, name: impl AsRef<Path>, other: &Self) -> io::Result<()> {
+        let (from, _) = other.holder(name.as_ref(), false)?;
+        let (to, name) = self.holder(name.as_ref(), true)?;
+        from.dir.hard_link(name, &to.dir, name)
+    }
+
     /// Removes a file, or a link and not its target.
     pub fn remove_file(&self, name: impl AsRef<Path>) -> io::Result<()> {
         let (holder, name) = self.holder(name.as_ref(), false)?;

@@ -388,9 +388,12 @@ pub(super) struct Classify {
     /// The command's exit code, if it is known
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub exit_code: Option<i32>,
-    /// Ask this classifier, not the project's; repeat for several, and say `default` for ours
-    #[arg(long, value_name = "FILE")]
+    /// Ask this classifier, not the project's; repeat for several, say `project` to keep the project's, and `default` for ours
+    #[arg(long, value_name = "POLICY")]
     pub classifier: Vec<String>,
+    /// Allow a registry that loop.yaml names to be asked for its classifier
+    #[arg(long, short)]
+    pub yes: bool,
     /// The log (`-` is standard input)
     pub log: PathBuf,
 }

@@ -1,10 +1,11 @@
 //! `mendgate classify`: the classifier alone, on a saved log.
 
+use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
-use mendgate_engine::{Contract, Diagnosis, Fault, Policies};
+use mendgate_engine::{Contract, Diagnosis, Fault, Policies, codes};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -14,6 +15,8 @@ use super::terminal::{self, BOLD, DIM, row};
 use super::{Context, unreadable};
 use crate::Host;
 use crate::exec::to_gate_run;
+use crate::plan::policies::{check_registry, is_projects_registry};
+use crate::plan::policy_flags::{lay_over, replaces};
 use crate::plan::{CONTRACT_NAMES, opened_by};
 
 /// What kind of failure a log shows.
@@ -35,8 +38,15 @@ struct Counts {
 pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault> {
     let mut settings = Contract::default();
     settings.policies.classifier = policy_specs(&flags.classifier);
-    let contract = if flags.classifier.is_empty() { contract_on_disk(context)? } else { Contract::default() };
-    let policies = classifiers(&context.host(None)?, &contract, &settings, context)?;
+    let is_replaced = replaces(&settings.policies.classifier);
+    let contract =
+        contract_on_disk(context).or_else(|fault| is_replaced.then(Contract::default).ok_or(fault))?;
+    if !contract.policies.classifier.is_empty() {
+        lay_over(&mut contract.clone(), &settings)
+            .iter()
+            .for_each(|said| terminal::err(&row(DIM, "dropped", said)));
+    }
+    let policies = classifiers(&context.host(None)?, &contract, &settings, flags.yes, context)?;
     let found = classify(&policies, context.open(&flags.log, "log")?, &flags.log, flags.exit_code)?;
     if context.json {
         terminal::json(&found);
@@ -77,17 +87,37 @@ pub(super) fn contract_on_disk(context: &Context) -> Result<Contract, Fault> {
 }
 
 /// The classifiers that the rules impose, and then those that a person's `settings` name, or else the project's.
+/// A registry that the project names is asked only if that is `approved`.
 pub(super) fn classifiers(
     host: &Host,
     project: &Contract,
     settings: &Contract,
+    approved: bool,
     context: &Context,
 ) -> Result<Policies, Fault> {
-    let named = if settings.policies.classifier.is_empty() { project } else { settings };
+    let mut named = project.clone();
+    lay_over(&mut named, settings);
+    let mut fetched = BTreeMap::new();
+    for spec in named.policies.classifier.iter().filter(|spec| spec.is_in_registry()) {
+        let reference = check_registry(&host.0, spec)?;
+        let policy = match approved || !is_projects_registry(spec, settings) {
+            true => context.fetch(&reference)?,
+            false => host.0.registries.cached(&reference).ok_or_else(|| {
+                let message = format!(
+                    "loop.yaml names the classifier `{reference}`, and a registry counts as a grant\n\
+                     hint: if you trust the project, `mendgate classify --yes LOG` fetches it"
+                );
+                Fault::invalid(codes::REGISTRY, message)
+            })?,
+        };
+        fetched.insert(spec.source.as_str(), policy);
+    }
     let boundary = opened_by(settings, context.boundary().clone(), &context.dir);
-    let mut read =
-        |path: &str| boundary.read(path, mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string());
-    let mut policies = Policies::load_classifiers(host.runtime(), named, &mut read)?;
+    let mut read = |name: &str| match fetched.get(name) {
+        Some(policy) => Ok(policy.clone()),
+        None => boundary.read(name, mendgate_runtime::MAX_WASM_BYTES).map_err(|error| error.to_string()),
+    };
+    let mut policies = Policies::load_classifiers(host.runtime(), &named, &mut read)?;
     host.0.rules.impose_on(&mut policies);
     Ok(policies)
 }

@@ -39,14 +39,14 @@ pub(super) struct ContractFlags {
     /// A read-only command that may reject a proven fix
     #[arg(long, value_name = "CMD")]
     reviewer: Option<String>,
-    /// A classifier policy; repeat for several, and say `default` for ours
-    #[arg(long, value_name = "FILE")]
+    /// A classifier policy's file or oci:// reference, in place of the project's; repeat for several, say `project` to keep the project's, and `default` for ours
+    #[arg(long, value_name = "POLICY")]
     classifier: Vec<String>,
     /// A budget policy, likewise
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "POLICY")]
     budget: Vec<String>,
     /// A handoff policy, likewise
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "POLICY")]
     handoff: Vec<String>,
     #[command(flatten)]
     allowance: BudgetFlags,

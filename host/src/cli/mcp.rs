@@ -82,7 +82,7 @@ struct Server {
     host: Host,
     /// What every request starts from.
     base: Arc<Request>,
-    classifiers: Policies,
+    classifiers: Result<Policies, Fault>,
     /// Calls that drive a run take turns, so that two cannot both find no run open.
     turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -98,7 +98,11 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
     base.runs_dir = context.runs_dir.clone();
     base.approved = flags.yes;
     base.distrusts_grants = true;
-    let classifiers = classifiers(&host, &contract, &base.settings, context)?;
+    // Runs have their own way to a registry that the project names, so the lack of it stops only `classify`.
+    let classifiers = match classifiers(&host, &contract, &base.settings, false, context) {
+        Err(fault) if fault.code != codes::REGISTRY => return Err(fault),
+        loaded => loaded,
+    };
     base.contract = Some(contract);
     let server = Server { host, base: Arc::new(base), classifiers, turn: Arc::default() };
 
@@ -198,7 +202,7 @@ impl Server {
         Parameters(input): Parameters<ClassifyInput>,
     ) -> Result<Json<Classified>, String> {
         let policies = self.classifiers.clone();
-        let work = move || classify(&policies, input.log.as_bytes(), Path::new("log"), input.exit_code);
+        let work = move || classify(&policies?, input.log.as_bytes(), Path::new("log"), input.exit_code);
         tokio::task::spawn_blocking(work)
             .await
             .map_err(|error| error.to_string())?

@@ -28,11 +28,12 @@ use std::sync::OnceLock;
 use args::{Cli, Command, Format};
 use clap::{CommandFactory, FromArgMatches};
 use flags::SandboxFlags;
-use mendgate_engine::{Fault, Runtime, codes};
+use mendgate_engine::{Cancel, Fault, Runtime, codes};
 use mendgate_files::Boundary;
 use signals::cancel_on_signal;
 
 use crate::paths::{bad_folder, boundary, existing_folder, with_advice};
+use crate::registry::{Reference, Registries};
 use crate::store::Runs;
 use crate::{Host, Rules, RunResult};
 
@@ -52,6 +53,12 @@ pub(crate) struct Context {
 impl Context {
     pub fn runtime(&self) -> Result<Runtime, Fault> {
         crate::resources::runtime(&self.rules.clone()?)
+    }
+
+    /// A policy that a person has named or allowed, from the cache or its registry.
+    fn fetch(&self, reference: &Reference) -> Result<Vec<u8>, Fault> {
+        let registries = Registries::new(crate::resources::cache_dir(&self.rules.clone()?));
+        registries.fetch(reference, &Cancel::default(), &|what| terminal::err(&format!("{what}\n")))
     }
 
     fn host(&self, flags: Option<&SandboxFlags>) -> Result<Host, Fault> {

@@ -22,8 +22,7 @@ const MAX_LINKS: usize = 40;
 /// `boundary`, opened to what a person's `settings` name and grant. The project's own grants do not count, since
 /// these files are read before anyone has approved them.
 pub(crate) fn opened_by(settings: &Contract, boundary: Boundary, dir: &Path) -> Boundary {
-    let mut policies = settings.policies.clone();
-    let given = policies.files_mut().map(|spec| spec.source.clone()).chain(prompts(settings));
+    let given = super::policy_flags::given_files(&settings.policies).into_iter().chain(prompts(settings));
     // What the repairer alone may read must not become a prompt that loop.yaml names, which the run stores.
     granted_by(&settings.with_only(Default::default()), boundary, dir).giving(given)
 }
@@ -171,8 +170,14 @@ impl<'a> Files<'a> {
         };
         let bytes = boundary.clone().granting([path]).read(path, most).ok().filter(is_same);
         bytes.ok_or_else(|| {
-            "it is not the one that the run began with; restore it, or start a new run".to_owned()
+            "it is not the one that the run began with, and the run has no copy; restore it, or start a new run".to_owned()
         })
+    }
+
+    /// Whether the baseline holds the file that a setting names.
+    pub fn is_in_baseline(&self, path: &str) -> bool {
+        let inside = self.in_project(path).and_then(|named| self.past_links(&named));
+        inside.is_some_and(|inside| matches!(self.workspace.read(&inside), Ok(Some(_))))
     }
 
     fn is_recorded_outside(&self, path: &str) -> bool {

@@ -7,7 +7,7 @@ use mendgate_engine::{Contract, Fault, Policies, PolicyInfo, PolicySpec, RunStat
 use super::{Files, detected_suite};
 use crate::paths::from_root;
 use crate::resources::Resources;
-use crate::rules::{LeastProof, Role};
+use crate::rules::Role;
 
 /// Raises a new task to every least proof, and gives the notes that its plan should have.
 /// `given` are the caller's settings.
@@ -56,6 +56,9 @@ pub(super) fn check_ceilings(host: &Resources, task: &Task, dir: &Path) -> Resul
             "the run was begun under a higher ceiling than this host allows; start a new one",
         ));
     }
+    for spec in task.contract.policies.in_registries() {
+        super::policies::check_registry(host, spec)?;
+    }
     host.rules.check_grants(Role::Gate, &task.contract.with_only(Default::default()).all_grants(), dir)?;
     let mut in_use = task.contract.each_repairer().iter().filter(|_| !task.mode.caller_holds_change());
     in_use.try_for_each(|repairer| host.rules.check_grants(Role::Repairer, &repairer.grants, dir))
@@ -81,16 +84,17 @@ pub(crate) fn check_stored(host: &Resources, task: &Task, files: &Files<'_>) -> 
 /// A fix that is proven is not judged again, so going on must not pass it off as proven under rules that it never met.
 pub(crate) fn check_proven_under(host: &Resources, state: &RunState) -> Result<(), Fault> {
     let judgement = state.attempts.last().and_then(|attempt| attempt.judgement.as_ref());
-    let is_any_proven = judgement.is_some_and(|judgement| judgement.verdict == Verdict::Proven)
-        || state.candidates().iter().any(|candidate| candidate.fix.is_some());
-    if !is_any_proven {
+    let is_last_proven = judgement.is_some_and(|judgement| judgement.verdict == Verdict::Proven);
+    let is_any_proven = is_last_proven || state.candidates().iter().any(|candidate| candidate.fix.is_some());
+    // The fix that a person chooses is proven again, and so by these rules' policies too.
+    let is_proven_again = state.awaits_choice() || (state.chosen().is_some() && !is_last_proven);
+    if !is_any_proven || is_proven_again {
         return Ok(());
     }
     let has_judged = |policy: PolicyInfo| {
         state.task.allow.is_empty() && state.policies.iter().any(|asked| is_same(asked, &policy))
     };
-    let asks_no_proof = host.rules.newcomers().all(|kept| kept.rules.proof == LeastProof::default());
-    if asks_no_proof && host.rules.new_handoffs().all(has_judged) {
+    if !host.rules.asks_new_proof() && host.rules.new_handoffs().all(has_judged) {
         return Ok(());
     }
     Err(Fault::invalid(
@@ -101,7 +105,7 @@ pub(crate) fn check_proven_under(host: &Resources, state: &RunState) -> Result<(
 
 /// Imposes each default policy that a run began with and that is not in `policies`. Release 0.1.0 stored no rules,
 /// so the settings of its policies are all that shows what its host imposed.
-pub(crate) fn restore_defaults(
+pub(super) fn restore_defaults(
     host: &Resources,
     policies: &mut Policies,
     state: &RunState,

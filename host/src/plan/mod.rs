@@ -3,6 +3,8 @@
 pub(crate) mod base;
 mod files;
 mod imposed;
+pub(crate) mod policies;
+pub(crate) mod policy_flags;
 mod reserved;
 mod settings;
 
@@ -11,8 +13,8 @@ use std::path::Path;
 pub(crate) use files::Files;
 #[cfg(feature = "cli")]
 pub(crate) use files::{CONTRACT_NAMES, opened_by};
-pub(crate) use imposed::{check_proven_under, check_stored, restore_defaults, rules_files};
-use mendgate_engine::{Change, Contract, Fault, Gate, Mode, Policies, RepairerSettings, Task, codes};
+pub(crate) use imposed::{check_proven_under, check_stored, rules_files};
+use mendgate_engine::{Change, Contract, Fault, Gate, Mode, RepairerSettings, Task, codes};
 pub(crate) use reserved::{check_reserved, reserved};
 pub(crate) use settings::keep_to_their_own;
 
@@ -23,9 +25,6 @@ use crate::paths::from_root;
 use crate::repair;
 use crate::request::Request;
 use crate::resources::Resources;
-
-/// A policy larger than this takes seconds to compile, so the wait is announced.
-const SLOW_TO_COMPILE: usize = 1 << 20;
 
 pub(crate) fn task(
     host: &Resources,
@@ -43,6 +42,12 @@ pub(crate) fn task(
     if mode == Mode::Check && request.settings.suite.is_none() && request.settings.target.is_some() {
         contract.suite = contract.target.take();
     }
+    let dropped_policies = policy_flags::lay_over(&mut contract, &request.settings);
+    let widens_grants = widens_grants
+        || contract
+            .policies
+            .in_registries()
+            .any(|spec| policies::is_projects_registry(spec, &request.settings));
     contract.validate()?;
     files.check_modules(&contract, request)?;
     let mut suite_gaps = Vec::new();
@@ -131,6 +136,7 @@ pub(crate) fn task(
     }
     task.notes = notes;
     task.suite_gaps = suite_gaps;
+    task.dropped_policies = dropped_policies;
     task.validate()?;
     imposed::check_ceilings(host, &task, files.dir())?;
     Ok(task)
@@ -160,34 +166,29 @@ fn detected_suite(contract: &Contract, files: &Files<'_>) -> Option<Gate> {
         .map(Gate::from)
 }
 
-pub(crate) fn policies(
-    host: &Resources,
-    request: &Request,
-    contract: &Contract,
-    files: &Files<'_>,
-) -> Result<Policies, Fault> {
-    let mut read = |path: &str| {
-        let bytes = files.policy(path)?;
-        if bytes.len() > SLOW_TO_COMPILE && !host.runtime.is_compiled(&bytes) {
-            request.tell_wait(&format!("compiling `{path}`; this is done once"));
-        }
-        Ok(bytes)
-    };
-    let mut policies = Policies::load(&host.runtime, contract, &mut read)?;
-    host.rules.impose_on(&mut policies);
-    Ok(policies)
+/// The files in the project that steer a run with this contract, by their paths from `root`.
+fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
+    paths_from_root(
+        contract.policies.clone().files_mut().map(|spec| spec.source.clone()),
+        contract,
+        folder,
+        root,
+    )
 }
 
-/// The files in the project that steer a run with this contract, by their paths from `root`.
-pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
-    let mut policies = contract.policies.clone();
+/// The same for a caller's settings.
+pub(crate) fn given_files(settings: &Contract, folder: &str, root: &Path) -> Vec<String> {
+    paths_from_root(policy_flags::given_files(&settings.policies).into_iter(), settings, folder, root)
+}
+
+fn paths_from_root(
+    policies: impl Iterator<Item = String>,
+    contract: &Contract,
+    folder: &str,
+    root: &Path,
+) -> Vec<String> {
     let scripts = contract.reviewer.iter().filter_map(|gate| script(&gate.run));
-    let paths = policies
-        .files_mut()
-        .map(|spec| spec.source.clone())
-        .chain(files::prompts(contract))
-        .chain(files::modules(contract))
-        .chain(scripts);
+    let paths = policies.chain(files::prompts(contract)).chain(files::modules(contract)).chain(scripts);
     paths.filter_map(|path| from_root(root, folder, &path)).collect()
 }
 

@@ -6,7 +6,7 @@ use mendgate_engine::{Command, Contract, Fault, Grants, RepairerSettings, codes}
 
 use crate::command_line::script;
 
-/// Single values are replaced; gates, grants and protections add up.
+/// Single values are replaced; gates, grants and protections add up. Policies are left to `policy_flags`.
 pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Result<Contract, Fault> {
     fn replace_all<T: Clone>(ours: &mut Vec<T>, theirs: &[T]) {
         if !theirs.is_empty() {
@@ -20,12 +20,8 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Resu
     replace(&mut project.timeout, &flags.timeout);
     replace(&mut project.candidates, &flags.candidates);
     replace(&mut project.reviewer, &flags.reviewer);
-    replace(&mut project.triggers, &flags.triggers);
     replace_all(&mut project.mutable_scope, &flags.mutable_scope);
     replace_all(&mut project.rollback_policy, &flags.rollback_policy);
-    replace_all(&mut project.policies.classifier, &flags.policies.classifier);
-    replace_all(&mut project.policies.budget, &flags.policies.budget);
-    replace_all(&mut project.policies.handoff, &flags.policies.handoff);
     project.context_sources.extend_from_slice(&flags.context_sources);
     project.protected_scope.extend_from_slice(&flags.protected_scope);
     project.quality_gates.extend_from_slice(&flags.quality_gates);

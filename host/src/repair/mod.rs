@@ -2,8 +2,6 @@
 
 mod agent;
 mod command;
-#[cfg(any(feature = "model", feature = "proxy"))]
-mod http;
 mod keys;
 #[cfg(feature = "model")]
 mod model;

@@ -87,11 +87,13 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
     let own =
         state.policies.iter().filter(|policy| policy.name != PolicySpec::DEFAULT || policy.settings != "{}");
     own.for_each(|policy| {
-        row(
-            &policy.role,
-            format!("{} ({:.12}) {}", policy.name, policy.digest, policy.settings.trim_start_matches("{}")),
-        )
+        let which = match policy.is_pending() {
+            true => "fetched once this plan is approved, with your login if the registry asks".to_owned(),
+            false => format!("{:.12}", policy.digest),
+        };
+        row(&policy.role, format!("{} ({which}) {}", policy.name, policy.settings.trim_start_matches("{}")));
     });
+    task.dropped_policies.iter().for_each(|said| row("dropped", said.clone()));
     row("allowed", task.allow.join(", "));
     // The plan of a released run did not show its terms, and must still match the page that a person read.
     let shown = origin.rules.iter().filter(|kept| kept.given != Given::Record);

@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::{Given, Rules};
 use crate::level::SandboxLevel;
 use crate::paths::with_advice;
+use crate::registry::Reference;
 
 /// The newest version of the format that this release reads.
 const VERSION: u32 = 1;
@@ -64,6 +65,9 @@ impl Rules {
             let mut contract = Contract::default();
             contract.grants = grants.clone();
             contract.validate().map_err(|error| error.to_string())?;
+        }
+        for spec in self.policies.in_registries() {
+            Reference::parse(&spec.source).map_err(|fault| fault.message)?;
         }
         self.check_proof()
     }

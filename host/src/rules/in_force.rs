@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mendgate_engine::{
-    Ceiling, Contract, ContractError, Fault, Limits, Policies, PolicyInfo, PolicySpec, Runtime, Store, codes,
-    digest,
+    Cancel, Ceiling, Contract, ContractError, Fault, Limits, Policies, PolicyInfo, PolicySpec, Runtime,
+    Store, codes, digest,
 };
 use mendgate_files::read_trusted;
 use serde::{Deserialize, Serialize};
 
-use super::{Given, Rules};
+use super::{Given, LeastProof, Rules};
 use crate::level::SandboxLevel;
+use crate::registry::{Reference, Registries};
 
 /// One set of rules as a run stores it: without what concerns only one machine, and with each policy's file pinned
 /// to a blob of the run.
@@ -43,7 +44,7 @@ impl Compiled {
     ) -> Result<Self, ContractError> {
         let rules = &mut kept.rules;
         let by_path: BTreeMap<String, _> =
-            rules.policies.files_mut().map(|spec| (spec.source.clone(), read(spec))).collect();
+            components(rules).map(|spec| (spec.source.clone(), read(spec))).collect();
         let mut named = Contract::default();
         named.policies = rules.policies.clone();
         named.triggers = rules.triggers.clone();
@@ -55,13 +56,19 @@ impl Compiled {
             policies.push(Policies::load_imposed(runtime, contract, &mut file)?.with_context(&rules.context));
         }
         let mut files = BTreeMap::new();
-        for spec in rules.policies.files_mut() {
+        for spec in components(rules) {
             if let Some(Ok(bytes)) = by_path.get(&spec.source) {
                 files.insert(spec.sha256.insert(digest(bytes)).clone(), bytes.clone());
             }
         }
         Ok(Self { kept, policies, files })
     }
+}
+
+/// The policies that are not built in.
+fn components(rules: &mut Rules) -> impl Iterator<Item = &mut PolicySpec> {
+    let all = rules.policies.by_role_mut().flat_map(|(_, specs)| specs);
+    all.filter(|spec| spec.source != PolicySpec::DEFAULT)
 }
 
 impl std::fmt::Debug for Compiled {
@@ -76,23 +83,35 @@ pub(crate) struct InForce {
     pub limits: Limits,
     /// The strongest level that any asks for.
     pub least_sandbox: Option<SandboxLevel>,
-    /// Where only one can have its way, as with a classifier's answer, the earliest does.
+    /// Where only one can have its way, as with a key of `context`, the earliest does.
     all: Vec<Arc<Compiled>>,
     /// How many of the first came with a stored run.
     stored: usize,
+    /// This host's own, which are among `all` or bind as one of them does.
+    present: Vec<Arc<Compiled>>,
 }
 
 impl InForce {
-    /// Reads and compiles the policies that `all` name.
-    pub fn new(runtime: &Runtime, all: Vec<Rules>) -> Result<Self, Fault> {
-        let read = |spec: &PolicySpec| {
-            read_trusted(spec.source.as_ref(), mendgate_runtime::MAX_WASM_BYTES)
-                .map_err(|error| error.to_string())
-        };
+    /// Reads or fetches the policies that `all` name, and compiles them. The operator's own registries need no grant.
+    pub fn new(runtime: &Runtime, registries: &Registries, all: Vec<Rules>) -> Result<Self, Fault> {
         let mut compiled: Vec<Arc<Compiled>> = Vec::new();
         for rules in all {
             let given = rules.given.clone();
             rules.check_proof().map_err(|why| given.refuse(why))?;
+            let mut fetched = BTreeMap::new();
+            for spec in rules.policies.in_registries() {
+                let policy = registries.fetch(&Reference::parse(&spec.source)?, &Cancel::default(), &|_| {});
+                let policy = policy.map_err(|mut fault| {
+                    fault.message.insert_str(0, &format!("the rules of {given}: "));
+                    fault
+                })?;
+                fetched.insert(spec.source.clone(), policy);
+            }
+            let read = |spec: &PolicySpec| match fetched.get(&spec.source) {
+                Some(policy) => Ok(policy.clone()),
+                None => read_trusted(spec.source.as_ref(), mendgate_runtime::MAX_WASM_BYTES)
+                    .map_err(|error| error.to_string()),
+            };
             let one = Compiled::new(runtime, rules.into(), &read).map_err(|error| given.refuse(error))?;
             if !compiled.iter().any(|same| same.kept.binds_as(&one.kept)) {
                 compiled.push(Arc::new(one));
@@ -127,14 +146,14 @@ impl InForce {
         let is_new = |ours: &&Arc<Compiled>| !all.iter().any(|theirs| theirs.kept.binds_as(&ours.kept));
         let new: Vec<_> = self.all.iter().filter(is_new).cloned().collect();
         all.extend(new);
-        Ok(Self::of(all, count))
+        Ok(Self { present: self.present.clone(), ..Self::of(all, count) })
     }
 
     fn of(all: Vec<Arc<Compiled>>, stored: usize) -> Self {
         let rules = || all.iter().map(|one| &one.kept.rules);
         let limits = rules().fold(Limits::default(), |lowest, rules| lowest.capped_by(&rules.limits));
         let least_sandbox = rules().filter_map(|rules| rules.least_sandbox).max();
-        Self { limits, least_sandbox, all, stored }
+        Self { limits, least_sandbox, present: all.clone(), all, stored }
     }
 
     pub fn each(&self) -> impl Iterator<Item = &Kept> {
@@ -155,6 +174,15 @@ impl InForce {
     /// Those that the run was not under until now.
     pub fn newcomers(&self) -> impl Iterator<Item = &Kept> {
         self.each().skip(self.stored)
+    }
+
+    /// Whether the [newcomers](Self::newcomers) ask for a least proof that the run was not under already.
+    pub fn asks_new_proof(&self) -> bool {
+        let is_known = |proof: &LeastProof| {
+            *proof == LeastProof::default()
+                || self.each().take(self.stored).any(|old| old.rules.proof == *proof)
+        };
+        !self.newcomers().all(|new| is_known(&new.rules.proof))
     }
 
     /// The handoff policies of the [newcomers](Self::newcomers).
@@ -190,9 +218,11 @@ impl InForce {
         paths
     }
 
-    /// Adds the imposed policies to a project's own.
+    /// Adds the imposed policies to a project's own. Where the first answer wins, this host's are asked before
+    /// those that came with a run, which could otherwise answer in their place.
     pub fn impose_on(&self, policies: &mut Policies) {
-        self.all.iter().rev().flat_map(|one| &one.policies).for_each(|imposed| policies.impose(imposed));
+        let in_order = self.present.iter().chain(&self.all[..self.stored]);
+        in_order.rev().flat_map(|one| &one.policies).for_each(|imposed| policies.impose(imposed));
     }
 
     /// What a run stores of these rules. A host that imposes nothing leaves no entry.
@@ -201,10 +231,9 @@ impl InForce {
         self.each().filter(says_something).cloned().collect()
     }
 
-    /// Puts the policies' files among a run's blobs, so that it can go on where they are not at hand.
-    pub fn save_policies(&self, store: &dyn Store) -> Result<(), Fault> {
-        let mut files = self.all.iter().skip(self.stored).flat_map(|one| &one.files);
-        files.try_for_each(|(digest, bytes)| store.put(digest, bytes))
+    /// The policies' files that a run has yet to keep, by digest, so that it can go on where they are not at hand.
+    pub fn files_to_keep(&self) -> impl Iterator<Item = (&String, &Vec<u8>)> {
+        self.all.iter().skip(self.stored).flat_map(|one| &one.files)
     }
 }
 

@@ -64,7 +64,7 @@ pub struct Rules {
     /// How many gates run at once over all runs of one process; by default one for each processor.
     #[serde(skip_serializing_if = "is_default")]
     pub parallel_gates: Option<usize>,
-    /// Where compiled policies are kept; by default `mendgate` in the user's cache folder.
+    /// Where compiled and fetched policies are kept; by default `mendgate` in the user's cache folder.
     #[serde(skip_serializing_if = "is_default")]
     pub cache_dir: Option<PathBuf>,
     #[serde(skip)]

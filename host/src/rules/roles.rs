@@ -1,6 +1,5 @@
 //! Ceilings by role, and keeping what is the repairer's from every other command.
 
-use std::net::IpAddr;
 use std::path::Path;
 
 use mendgate_engine::{Fault, Grants, HostGrant, codes};
@@ -73,11 +72,11 @@ pub(crate) fn repairers_alone(repairer: &Grants, shared: &Grants) -> Grants {
     }
     let mut alone = Grants::default();
     alone.env = without(&repairer.env, &shared.env);
-    let is_local = |host: &HostGrant| {
-        host.name == "localhost" || host.name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-    };
-    let of_hosts =
-        repairer.listed_hosts().into_iter().filter(is_local).flat_map(|host| host.ports().to_vec());
+    let of_hosts = repairer
+        .listed_hosts()
+        .into_iter()
+        .filter(HostGrant::is_loopback)
+        .flat_map(|host| host.ports().to_vec());
     let ports: Vec<u16> = of_hosts.chain(repairer.ports.iter().copied()).collect();
     alone.ports = without(&ports, &shared.ports);
     alone.sockets = without(&repairer.sockets, &shared.sockets);

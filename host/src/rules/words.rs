@@ -19,12 +19,7 @@ impl Kept {
             "{}" => "the default triggers".to_owned(),
             settings => format!("the default triggers with {settings}"),
         }));
-        let policies = &rules.policies;
-        for (role, specs) in [
-            ("classifier", &policies.classifier),
-            ("budget", &policies.budget),
-            ("handoff", &policies.handoff),
-        ] {
+        for (role, specs) in rules.policies.by_role() {
             said.extend(specs.iter().map(|spec| format!("the {role} policy {}", spec.source)));
         }
         said.extend((rules.ceiling != Ceiling::default()).then(|| ceiling(&rules.ceiling)));

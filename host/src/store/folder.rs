@@ -121,6 +121,13 @@ impl RunFolder {
         self.dir.replace(name, bytes).map_err(|error| self.fault("write", name, &error))
     }
 
+    /// Lets a blob that is about to be put share its space with the same blob of another run.
+    pub fn share(&self, digest: &str, bytes: &[u8]) {
+        if let Some(name) = blob(digest).ok().filter(|name| !self.dir.exists(name)) {
+            super::shared::link_to_twin(&self.dir, &name, bytes);
+        }
+    }
+
     /// Removes a file that no longer applies, if it is there.
     pub fn remove(&self, name: &str) {
         drop(self.dir.remove_file(name));

@@ -5,6 +5,7 @@ mod frozen;
 mod log;
 mod owner;
 mod runs;
+mod shared;
 
 pub(crate) use folder::RunFolder;
 pub(crate) use frozen::Frozen;

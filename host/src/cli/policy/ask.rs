@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use mendgate_engine::PolicySpec;
 use mendgate_runtime::{
     Asker, Call, Inspection, Limits, MAX_WASM_BYTES, Policy, PolicyError, Role, Runtime, inspect,
 };
@@ -11,6 +12,7 @@ use serde_json::Value;
 
 use super::folder::{self, BUILT, Folder, MANIFEST};
 use super::{Context, progress};
+use crate::registry::Reference;
 
 /// Past this size, compiling takes long enough to be announced. A smaller policy takes about a second.
 const SLOW_TO_COMPILE_BYTES: usize = 1 << 20;
@@ -47,8 +49,15 @@ impl PolicyFile {
         Ok(Self { path, name, bytes, inspection })
     }
 
-    /// Reads a file, or what was built in a folder.
+    /// Reads a file, what was built in a folder, or what a registry holds.
     pub(super) fn read(typed: &Path, context: &Context) -> Result<Self> {
+        if let Some(written) = typed.to_str().filter(|written| PolicySpec::new(*written).is_in_registry()) {
+            let reference = Reference::parse(written).map_err(|fault| anyhow!(fault.message))?;
+            let bytes = context.fetch(&reference).map_err(|fault| anyhow!(fault.message))?;
+            // As if it were in the working folder, which is then where its cases are.
+            let file = Self::new(context.dir.join(&reference.digest), Path::new(&reference.name), bytes)?;
+            return Ok(Self { name: reference.to_string(), ..file });
+        }
         let mut typed = typed.to_owned();
         if context.dir.join(&typed).is_dir() {
             typed.push(BUILT);

@@ -12,7 +12,7 @@ use super::{Context, Report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
-    /// A policy's file or folder
+    /// A policy's folder, file or oci:// reference
     #[arg(default_value = ".")]
     policy: PathBuf,
 }

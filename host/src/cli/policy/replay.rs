@@ -14,10 +14,11 @@ use super::case::{Case, MAX_CASE_BYTES};
 use super::folder::{self, CASES};
 use super::recorded::{self, Recorded, Recording};
 use super::{Context, Report, progress};
+use crate::registry::are_releases_of_one;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
-    /// A policy's folder or file
+    /// A policy's folder, file or oci:// reference
     #[arg(default_value = ".")]
     policy: PathBuf,
     /// A stored run's name or folder [default: all of the project's]
@@ -146,7 +147,9 @@ impl Replayer<'_> {
         let mut places =
             self.context.dir.ancestors().filter_map(|dir| dir.join(&policy.name).canonicalize().ok());
         let is_same_file = |ours: PathBuf| places.any(|theirs| theirs == ours);
-        policy.digest == self.file.inspection.digest || self.file.path.canonicalize().is_ok_and(is_same_file)
+        policy.digest == self.file.inspection.digest
+            || are_releases_of_one(&policy.name, &self.file.name)
+            || self.file.path.canonicalize().is_ok_and(is_same_file)
     }
 
     fn replay(&mut self, question: Recorded, sources: &Sources) -> Result<Decision> {

@@ -16,7 +16,7 @@ use super::{Context, Report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
-    /// A policy's folder or file
+    /// A policy's folder, file or oci:// reference
     #[arg(default_value = ".")]
     policy: PathBuf,
     /// A case, or a folder of them [default: `cases` beside the policy]

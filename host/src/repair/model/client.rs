@@ -12,8 +12,8 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::provider::{Address, Protocol};
+use crate::http::{causes, client_for};
 use crate::repair::agent::endpoint::{Key, fault_code};
-use crate::repair::http::{causes, client_for};
 
 const TRIES: u32 = 5;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -66,7 +66,7 @@ impl<'a> Client<'a> {
         let cannot = |error: &dyn std::error::Error| {
             Fault::new(codes::REPAIRER_SETUP, format!("cannot start the model's client: {}", causes(error)))
         };
-        let http = client_for(&address.endpoint)
+        let http = client_for(&address.endpoint.origin, address.endpoint.is_loopback())
             .timeout(REQUEST_TIMEOUT)
             // No connection is reused: the runtime is idle between requests, and would not notice that the
             // server had closed one.

@@ -15,7 +15,7 @@ use tokio::net::{TcpStream, lookup_host};
 
 use super::server::{Request, Response, drop_hop_headers};
 use super::{Tally, addresses};
-use crate::repair::http::{CONNECT_TIMEOUT, causes};
+use crate::http::{CONNECT_TIMEOUT, causes};
 
 /// For an address that has others after it, as an IPv6 one may on a network that drops IPv6.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(3);

@@ -19,7 +19,7 @@ use super::Tally;
 use super::mask::Mask;
 use super::server::{Request, Response, drop_hop_headers};
 use super::usage::Meter;
-use crate::repair::http::{causes, client_for};
+use crate::http::{causes, client_for};
 use crate::repair::network::{KeyRoute, Way};
 
 /// A shorter key may be a word, such as `not-needed`, that a model could write in earnest.
@@ -40,7 +40,8 @@ impl KeyProxy {
         }
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(|error| error.to_string())?;
-        let mut client = client_for(&route.endpoint).tls_certs_merge(agents_certificates());
+        let mut client = client_for(&route.endpoint.origin, route.endpoint.is_loopback())
+            .tls_certs_merge(agents_certificates());
         if let Some(port) = hosts_port.filter(|_| route.way == Way::ByHosts) {
             client = client.proxy(reqwest::Proxy::all(format!("http://127.0.0.1:{port}"))?);
         }

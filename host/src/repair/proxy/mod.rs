@@ -16,8 +16,8 @@ use mendgate_engine::HostGrant;
 use self::hosts::HostsProxy;
 use self::key::KeyProxy;
 use self::server::Server;
-use super::http::causes;
 use super::network::{KeyRoute, StandIn, Traffic};
+use crate::http::causes;
 use crate::sync::lock;
 
 pub(super) const IS_BUILT: bool = true;

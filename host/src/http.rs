@@ -1,13 +1,12 @@
-//! The HTTP client that carries a key to a model's API.
+//! The HTTP client that carries a key to a model's API, or a login to a registry.
 
 use std::error::Error;
 use std::time::Duration;
 
-use super::agent::endpoint::Endpoint;
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-
-pub(super) fn client_for(endpoint: &Endpoint) -> reqwest::ClientBuilder {
+/// A client for the server at `origin`, which follows no redirect.
+pub(crate) fn client_for(origin: &str, is_loopback: bool) -> reqwest::ClientBuilder {
     // An embedder may have installed a provider of its own, which then stays.
     #[allow(
         deprecated,
@@ -18,17 +17,17 @@ pub(super) fn client_for(endpoint: &Endpoint) -> reqwest::ClientBuilder {
     let mut client = reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT);
-    if endpoint.is_loopback() {
+    if is_loopback {
         client = client.no_proxy();
     }
-    if endpoint.origin.starts_with("http:") {
+    if origin.starts_with("http:") {
         // A machine with no certificates can still use a local server.
         client = client.tls_certs_only([]);
     }
     client
 }
 
-pub(super) fn causes(error: &dyn Error) -> String {
+pub(crate) fn causes(error: &dyn Error) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
