@@ -82,7 +82,7 @@ pub enum Event {
         triggers: Vec<String>,
         /// The digest of the only diff that they are allowed for.
         diff: String,
-        /// If some policies could not be fetched until the plan was approved: all that the run now has.
+        /// The policies that were not fetched until this approval of the plan.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         policies: Vec<PolicyInfo>,
     },

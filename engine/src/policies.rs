@@ -29,6 +29,11 @@ impl PolicyInfo {
     pub fn is_pending(&self) -> bool {
         self.digest.is_empty()
     }
+
+    /// Whether this is pending, and `loaded` is the same policy.
+    pub(crate) fn awaits(&self, loaded: &Self) -> bool {
+        !loaded.is_pending() && *self == Self { digest: String::new(), ..loaded.clone() }
+    }
 }
 
 /// A policy's answer with its error as text.
@@ -198,8 +203,7 @@ impl Policies {
     pub(crate) fn check_hold(&self, recorded: &[PolicyInfo]) -> Result<(), Fault> {
         let loaded = self.info();
         let is_there = |old: &&PolicyInfo| {
-            let has_arrived = |new: &PolicyInfo| **old == PolicyInfo { digest: String::new(), ..new.clone() };
-            old.name == PolicySpec::DEFAULT || loaded.contains(old) || loaded.iter().any(has_arrived)
+            old.name == PolicySpec::DEFAULT || loaded.iter().any(|new| new == *old || old.awaits(new))
         };
         recorded.iter().find(|policy| !is_there(policy)).map_or(Ok(()), |policy| {
             let message = format!(

@@ -191,8 +191,10 @@ impl RunState {
                 self.design_approved = task.approved;
             }
             Event::Approved { triggers, policies, .. } if triggers.is_empty() => {
-                if !policies.is_empty() {
-                    self.policies.clone_from(policies);
+                for old in &mut self.policies {
+                    if let Some(new) = policies.iter().find(|new| old.awaits(new)) {
+                        old.clone_from(new);
+                    }
                 }
                 self.design_approved |= self.plan_approved;
                 self.plan_approved = true;

@@ -224,7 +224,9 @@ fn a_stored_run_reads_a_policy_outside_the_project_only_by_its_digest() {
     let project = project();
     let policy = std::fs::read(repository("policies/built/budget.wasm")).unwrap();
     project.write("../outside/budget.wasm", &policy);
-    fix(&project, &["--budget", "../outside/budget.wasm"]).is("awaiting_approval");
+    let run = fix(&project, &["--budget", "../outside/budget.wasm"]).is("awaiting_approval").run_dir();
+    // Earlier releases kept no copy.
+    std::fs::remove_file(run.join("blobs").join(mendgate::engine::digest(&policy))).unwrap();
     project.write("../outside/budget.wasm", CANARY);
     project.run(&["approve"]).is("invalid").finds("bad-contract", "not the one that the run began with");
     project.write("../outside/budget.wasm", &policy);

@@ -161,8 +161,8 @@ impl Run {
             Err(fault) => return fault.into(),
         };
         self.drive(|run| {
-            let were_pending = triggers.is_empty() && run.state.policies.iter().any(PolicyInfo::is_pending);
-            let policies = if were_pending { run.world.policies.info() } else { Vec::new() };
+            let mut policies = run.world.policies.info();
+            policies.retain(|new| run.state.policies.iter().any(|old| old.awaits(new)));
             run.emit(Event::Approved { triggers, diff: run.state.diff_in_question(), policies })?;
             run.wake(&Contract::default(), false)
         })

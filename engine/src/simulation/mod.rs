@@ -12,6 +12,7 @@ mod cost;
 mod host;
 mod jobs;
 mod own_tests;
+mod pending;
 mod properties;
 mod stories;
 mod suspect_fixes;

@@ -174,6 +174,18 @@ impl<'a> Files<'a> {
         })
     }
 
+    /// A policy that is outside the project, if `may_read` allows where the path leads. Nothing is told of a file
+    /// that is not WebAssembly.
+    pub fn policy_outside(&self, path: &str, may_read: impl Fn(&Path) -> bool) -> Option<Vec<u8>> {
+        let boundary = self.boundary.clone()?;
+        let real = boundary.resolve(path.as_ref()).ok()?;
+        if real.starts_with(boundary.root()) || !may_read(&real) {
+            return None;
+        }
+        let bytes = boundary.granting([&real]).read(&real, mendgate_runtime::MAX_WASM_BYTES).ok()?;
+        bytes.starts_with(b"\0asm").then_some(bytes)
+    }
+
     /// Whether the baseline holds the file that a setting names.
     pub fn is_in_baseline(&self, path: &str) -> bool {
         let inside = self.in_project(path).and_then(|named| self.past_links(&named));

@@ -1,6 +1,7 @@
 //! Finding a run's policies: in the project, on disk, in a registry, or among what the run has kept.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use mendgate_engine::{
     Contract, Fault, Grants, Policies, PolicyInfo, PolicySpec, RunState, Store, Task, codes, digest,
@@ -36,9 +37,18 @@ pub(crate) fn for_new_run(
     for spec in task.contract.policies.in_registries().filter(|spec| !waits(spec)) {
         fetched.insert(spec.source.as_str(), fetch(host, request, &spec.source)?);
     }
+    // A person who approves in advance lets the project read whatever the ceiling allows, and so a policy there too.
+    let may_read = |path: &Path| {
+        let mut asked = Grants::default();
+        asked.read.extend(path.to_str().map(str::to_owned));
+        let is_approved = task.approved && !request.distrusts_grants && !asked.read.is_empty();
+        is_approved && host.rules.check_grants(Role::Gate, &asked, files.dir()).is_ok()
+    };
+    let on_disk =
+        |name: &str| files.policy(name).or_else(|why| files.policy_outside(name, may_read).ok_or(why));
     let mut to_keep = BTreeMap::new();
     let mut policies = load(host, request, &task.contract, &waits, &mut |name| {
-        let bytes = fetched.get(name).map_or_else(|| files.policy(name), |bytes| Ok(bytes.clone()))?;
+        let bytes = fetched.get(name).map_or_else(|| on_disk(name), |bytes| Ok(bytes.clone()))?;
         if fetched.contains_key(name) || !files.is_in_baseline(name) {
             to_keep.insert(digest(&bytes), bytes.clone());
         }
