@@ -48,6 +48,8 @@ pub use mendgate_diff::{Change, ChangedCode, Entry, FileChange, Mode as FileMode
 pub use mendgate_runtime::Runtime;
 pub use opinion::{Disagreement, SecondOpinion, SharedAnswer, TestedFix};
 pub use outcome::{Diagnosis, Finding, Outcome, Status, Trigger};
+#[doc(hidden)]
+pub use past::PAST_RUNS;
 pub use past::{Past, PastRun};
 pub use policies::{Policies, PolicyInfo};
 pub use prompt::fenced;

@@ -7,6 +7,8 @@ pub use mendgate_policy::PastRun;
 use crate::text::clip;
 use crate::{Redactor, RunState, TestOutcome};
 
+/// How many runs a policy is told of.
+pub const PAST_RUNS: usize = 50;
 /// Of each list of tests in one run.
 const TESTS: usize = 200;
 const TEXT_BYTES: usize = 1000;

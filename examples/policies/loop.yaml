@@ -2,7 +2,7 @@ budget:
   max_iterations: 10
 
 policies:
-  classifier: [datacheck/policy.wasm, default]
+  classifier: [known-flakes/policy.wasm, default]
   budget:
     - default
     - use: earned-attempts/policy.wasm
@@ -10,8 +10,4 @@ policies:
   handoff:
     - default
     - use: code-owners/policy.wasm
-      settings:
-        teams: ["@acme/shop"]
-        codeowners: |
-          *          @acme/shop
-          /billing/  @acme/payments
+      settings: { teams: ["@acme/shop"] }

@@ -216,7 +216,7 @@ impl StoredRun {
     }
 
     /// The files now in the project that holds `dir`, without this run and those stored beside it.
-    fn project_now(&self, dir: &Path) -> Result<Project, Fault> {
+    pub(crate) fn project_now(&self, dir: &Path) -> Result<Project, Fault> {
         self.project_against(dir, &BaselineSource::Disk)
     }
 

@@ -32,6 +32,8 @@ pub mod context {
     pub const REPAIRERS: &str = "repairers";
     /// A list of `past-run`.
     pub const HISTORY: &str = "history";
+    /// Each of them.
+    pub const ALL: [&str; 5] = [FAILURES, NEXT_DIAGNOSIS, LATEST_DIAGNOSIS, REPAIRERS, HISTORY];
 }
 
 /// Whoever puts a question to a policy. It is called on the thread that asked, while the policy is paused.

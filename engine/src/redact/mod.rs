@@ -123,7 +123,8 @@ impl Redactor {
         shown
     }
 
-    pub(crate) fn redact_entry(&self, entry: &Entry) -> Entry {
+    #[doc(hidden)]
+    pub fn redact_entry(&self, entry: &Entry) -> Entry {
         let text = String::from_utf8_lossy(&entry.bytes);
         // Binary data can look like a token by chance.
         let is_searched = !entry.is_binary() || self.given(&text).next().is_some();

@@ -10,11 +10,10 @@ use serde::Serialize;
 use super::{Flow, Run, policy_input};
 use crate::policies::{Loaded, Question};
 use crate::text::clip;
-use crate::{Event, Outcome, PolicyCall, Status, Step, Trigger, codes, stored};
+use crate::{Event, Outcome, PAST_RUNS, PolicyCall, Status, Step, Trigger, codes, stored};
 
 /// A budget must still be able to say that the time is spent, so a call has this long whenever it begins.
 const GRACE_MS: u64 = 5_000;
-const PAST_RUNS: usize = 50;
 /// Of the baseline's files that one call reads, since the run's record keeps them.
 const BASELINE_BYTES: usize = 64 << 20;
 /// Each classifier that waits for the next one's answer holds its memory and some of the stack.

@@ -1,27 +1,31 @@
-"""A handoff: stops when a fix changes files that another team owns, by the rules of a CODEOWNERS file."""
+"""A handoff: stops when a fix changes files that another team owns, by the project's CODEOWNERS."""
 
 import re
 from typing import Any
 
-from mendgate_policy import HandoffRequest, Trigger
+from mendgate_policy import Fact, HandoffRequest, Trigger, read_text
 
+# GitHub uses the first of these that there is.
+PLACES = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"]
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 Rule = tuple[re.Pattern[str], list[str]]
 
 
 def validate(settings: dict[str, Any]) -> None:
-    if unknown := settings.keys() - {"codeowners", "teams"}:
-        raise ValueError(f"unknown setting `{min(unknown)}`; expected `codeowners` and `teams`")
+    if unknown := settings.keys() - {"teams"}:
+        raise ValueError(f"unknown setting `{min(unknown)}`; expected `teams`")
     teams = settings.get("teams", [])
     if not isinstance(teams, list) or not all(isinstance(team, str) for team in teams):
         raise ValueError("`teams` must be a list of the owners that need not be asked")
-    if not isinstance(settings.get("codeowners"), str) or not parse(settings["codeowners"]):
-        raise ValueError("`codeowners` must hold the rules of a CODEOWNERS file")
 
 
 def review(settings: dict[str, Any], request: HandoffRequest) -> list[Trigger]:
-    rules = parse(settings["codeowners"])
+    if not request.files:
+        return []
+    # The baseline's file, so that a fix cannot choose its own reviewers.
+    texts = (read_text(f"before:{place}") for place in PLACES)
+    rules = parse(next((text for text in texts if text is not None), ""))
     ours = {team.lower() for team in settings.get("teams", [])}
     triggers = []
     for file in request.files:
@@ -29,12 +33,13 @@ def review(settings: dict[str, Any], request: HandoffRequest) -> list[Trigger]:
         owners = next((names for pattern, names in reversed(rules) if pattern.fullmatch(file.path)), [])
         if owners and ours.isdisjoint(owner.lower() for owner in owners):
             reason = f"owned by {', '.join(owners)}"
-            triggers.append(Trigger(name="code-owner", reason=reason, path=file.path))
+            approvers = [Fact("approver", owner) for owner in owners]
+            triggers.append(Trigger(name="code-owner", reason=reason, path=file.path, extra=approvers))
     return triggers
 
 
 def parse(codeowners: str) -> list[Rule]:
-    lines = (line.partition("#")[0].split() for line in codeowners.splitlines())
+    lines = (line.partition("#")[0].split() for line in codeowners.removeprefix("\ufeff").splitlines())
     return [(to_regex(words[0]), words[1:]) for words in lines if words]
 
 

@@ -21,6 +21,7 @@ mod suite;
 mod text;
 
 pub use lines::{Sight, Watch};
+pub use listener::read_printed;
 pub use mendgate_tools::Lookup;
 pub use nearby::Notebook;
 pub use output::Output;

@@ -2,9 +2,18 @@
 
 use mendgate_tools::Step;
 
-use crate::output::{OutputBuffer, Tasks};
+use crate::output::{Lines, OutputBuffer, Tasks};
 use crate::runner::shared::rust_records::Sections;
 use crate::text::{Printed, Readers};
+use crate::{Output, Report, run};
+
+/// Reads all that a command printed, as a [`Probe`](crate::Probe) would that had nothing but the text.
+pub fn read_printed(bytes: &[u8]) -> (Report, Output) {
+    let (mut lines, mut listener) = (Lines::default(), Listener::new(false));
+    lines.feed(bytes, &mut |line| listener.line(line));
+    lines.flush(&mut |line| listener.line(line));
+    (run::report(listener.finish(&[]).runs), listener.output.finish(bytes.len() as u64))
+}
 
 pub(crate) struct Listener {
     pub output: OutputBuffer,

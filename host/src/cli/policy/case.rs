@@ -2,23 +2,30 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
+use mendgate_engine::classifier_input;
 use mendgate_files::Boundary;
-use mendgate_runtime::{Role, Sources, types};
+use mendgate_runtime::{Role, Sources, context, types};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::folder::{self, SCHEMA};
+use super::supplier::as_json;
+use crate::exec::to_gate_run;
 
 pub(super) const MAX_CASE_BYTES: usize = 64 << 20;
 const MAX_SHOWN_CHARS: usize = 300;
 
 /// A case's file. It is read with a role's types, for errors that give a line, and used as plain JSON.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, bound(deserialize = "Input: Deserialize<'de>, Answer: Deserialize<'de>"))]
-pub(super) struct Case<Input = Value, Answer = Value> {
+#[serde(
+    deny_unknown_fields,
+    bound(deserialize = "Input: Deserialize<'de>, Answer: Deserialize<'de>, Known: Deserialize<'de>")
+)]
+pub(super) struct Case<Input = Value, Answer = Value, Known = Map<String, Value>> {
     pub schema: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
@@ -27,6 +34,8 @@ pub(super) struct Case<Input = Value, Answer = Value> {
     pub input: Option<Input>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, Source>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<Known>,
     #[serde(default, deserialize_with = "present")]
     pub expect: Option<Answer>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,6 +47,17 @@ pub(super) struct Case<Input = Value, Answer = Value> {
 pub(super) enum Source {
     Text(String),
     Bytes(Vec<u8>),
+}
+
+/// What the functions of the WIT interface `context` answer.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct TypedContext {
+    failures: Vec<types::TestResult>,
+    next_diagnosis: Option<types::Diagnosis>,
+    latest_diagnosis: Option<types::Diagnosis>,
+    repairers: Vec<types::Repairer>,
+    history: Vec<types::PastRun>,
 }
 
 /// Keeps `"expect": null`, a classifier's lack of an answer, apart from no `expect`.
@@ -57,12 +77,18 @@ impl Case {
             Ok(text) => Source::Text(text),
             Err(error) => Source::Bytes(error.into_bytes()),
         };
+        let (known, texts): (Vec<_>, Vec<_>) =
+            sources.iter().partition(|(name, _)| context::ALL.contains(&name.as_str()));
+        let parsed = |(name, json): (&String, &Arc<[u8]>)| {
+            (name.replace('-', "_"), serde_json::from_slice(json).unwrap_or_default())
+        };
         Self {
             schema: Some(SCHEMA),
             description: Some(description),
             settings: serde_json::from_str(settings).ok().filter(|settings: &Map<_, _>| !settings.is_empty()),
             input: Some(input),
-            sources: sources.iter().map(|(name, bytes)| (name.clone(), source(bytes))).collect(),
+            sources: texts.into_iter().map(|(name, bytes)| (name.clone(), source(bytes))).collect(),
+            context: (!known.is_empty()).then(|| known.into_iter().map(parsed).collect()),
             expect: Some(expect),
             expect_error: None,
         }
@@ -75,7 +101,7 @@ impl Case {
 
     fn parse(text: &str, role: Role) -> Result<Self> {
         fn check<Input: DeserializeOwned, Answer: DeserializeOwned>(text: &str) -> serde_json::Result<()> {
-            serde_json::from_str::<Case<Input, Answer>>(text).map(drop)
+            serde_json::from_str::<Case<Input, Answer, TypedContext>>(text).map(drop)
         }
 
         match role {
@@ -97,15 +123,31 @@ impl Case {
         Value::Object(self.settings.clone().unwrap_or_default()).to_string()
     }
 
-    /// As in a run, a classifier can read the source `output`, whether or not the case repeats it.
-    pub(super) fn sources(&self) -> Sources {
-        let output = self.input.as_ref().and_then(|input| input["output"].as_str());
-        let given = self.sources.iter().map(|(name, source)| match source {
-            Source::Text(text) => (name.as_str(), text.as_bytes()),
-            Source::Bytes(bytes) => (name.as_str(), &bytes[..]),
-        });
-        let all = output.map(|output| ("output", output.as_bytes())).into_iter().chain(given);
-        all.map(|(name, bytes)| (name.to_owned(), bytes.into())).collect()
+    /// The question and its sources, as a run would give them.
+    pub(super) fn question(&self, role: Role) -> Option<(Value, Sources)> {
+        let mut input = self.input.clone()?;
+        let mut sources = Sources::new();
+        // A case that has the source too was saved from a run, which has prepared both.
+        if let Some(output) = input["output"].as_str().filter(|_| !self.sources.contains_key("output")) {
+            let run = to_gate_run(mendgate_results::read_printed(output.as_bytes()));
+            let prepared;
+            (prepared, sources) = classifier_input(input["command"].as_str().unwrap_or_default(), &run);
+            input["output"] = prepared.output.into();
+            if let (Role::Classifier, Some(fields)) = (role, input.as_object_mut()) {
+                fields.entry("tests").or_insert(json!(prepared.tests));
+                fields.entry("failing_tests").or_insert(json!(prepared.failing_tests));
+                fields.entry("runs").or_insert(json!(prepared.runs));
+                fields.entry("failed_runs").or_insert(json!(prepared.failed_runs));
+            }
+        }
+        sources.extend(self.sources.iter().map(|(name, source)| match source {
+            Source::Text(text) => (name.clone(), text.as_bytes().into()),
+            Source::Bytes(bytes) => (name.clone(), bytes[..].into()),
+        }));
+        sources.extend(
+            self.context.iter().flatten().map(|(key, value)| (key.replace('_', "-"), as_json(value))),
+        );
+        Some((input, sources))
     }
 }
 
@@ -146,8 +188,6 @@ fn brief(value: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -177,10 +217,23 @@ mod tests {
     fn a_saved_case_keeps_its_sources_exactly() {
         let sources = Sources::from([
             ("a".to_owned(), b"\xff\r\n"[..].into()),
+            (context::NEXT_DIAGNOSIS.to_owned(), b"null"[..].into()),
             ("b".to_owned(), "é\r\n".as_bytes().into()),
         ]);
         let saved =
             serde_json::to_string(&Case::new(String::new(), "{}", json!({}), &sources, json!([]))).unwrap();
-        assert_eq!(Case::parse(&saved, Role::Handoff).unwrap().sources(), sources);
+        assert_eq!(Case::parse(&saved, Role::Handoff).unwrap().question(Role::Handoff).unwrap().1, sources);
+    }
+
+    #[test]
+    fn a_written_output_is_prepared_as_a_run_prepares_it() {
+        let output = "TAP version 13\r\n\u{1b}[31mnot ok 1 - adds\u{1b}[0m\r\nok 2 - doubles\r\n1..2\r\n";
+        let case = json!({"input": {"output": output, "runs": 5}, "expect": null}).to_string();
+        let (input, sources) =
+            Case::parse(&case, Role::Classifier).unwrap().question(Role::Classifier).unwrap();
+        assert_eq!(input["output"], "TAP version 13\nnot ok 1 - adds\nok 2 - doubles\n1..2\n");
+        assert_eq!([&input["tests"]["passed"], &input["runs"], &input["failed_runs"]], [1, 5, 1]);
+        let failures: Value = serde_json::from_slice(&sources[context::FAILURES]).unwrap();
+        assert_eq!(input["failing_tests"], json!([failures[0]["id"].as_str().unwrap()]));
     }
 }

@@ -3,11 +3,13 @@
 mod ask;
 mod build;
 mod case;
+mod decision;
 mod folder;
 mod inspect;
 mod new;
 mod recorded;
 mod replay;
+mod supplier;
 mod test;
 mod toolchain;
 

@@ -1,12 +1,16 @@
 //! The questions that a stored run put to its policies.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use mendgate_engine::{Event, PolicyCall, digest};
+use mendgate_engine::{Event, Fault, PolicyCall, PolicyInfo, Redactor, digest};
 use mendgate_runtime::{Role, Sources};
+use mendgate_tree::Project;
+use serde_json::Value;
 
 use super::Context;
+use super::decision::combined;
 use crate::StoredRun;
 
 /// One question to one policy.
@@ -16,9 +20,26 @@ pub(super) struct Recorded {
     pub call: PolicyCall,
 }
 
+/// One question, as it went to the policies of a role.
+pub(super) struct Round {
+    /// In the order of the run's list of policies. There is at least one.
+    pub asked: Vec<Recorded>,
+    /// The last diagnosis that was made before it, or null.
+    pub diagnosis: Value,
+}
+
+impl Round {
+    /// Whether a policy asked for this source, and it was not there.
+    pub fn found_missing(&self, source: &str) -> bool {
+        self.asked.iter().any(|asked| asked.call.missing.iter().any(|name| name == source))
+    }
+}
+
 pub(super) struct Recording {
     name: String,
     run: StoredRun,
+    redactor: Redactor,
+    project: OnceCell<Result<Project, Fault>>,
 }
 
 /// The folders of the runs with these names or paths, or of all the project's runs.
@@ -46,26 +67,79 @@ impl Recording {
             bail!("the run in {} is damaged: {}", folder.display(), damage.message);
         }
         let name = folder.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, run })
+        Ok(Self { name, redactor: run.redactor(), run, project: OnceCell::new() })
     }
 
-    pub(super) fn questions(&self, role: Role) -> Vec<Recorded> {
-        let questions = self.run.records().into_iter().filter_map(|record| match record.event {
-            Event::PolicyAsked(call) if call.policy.role == role.name() => {
-                Some(Recorded { id: format!("{}:{}", self.name, record.seq), call: *call })
+    pub(super) fn rounds(&self, role: Role) -> Vec<Round> {
+        let mut rounds: Vec<Round> = Vec::new();
+        let mut is_open = false;
+        for record in self.run.records() {
+            let Event::PolicyAsked(call) = record.event else {
+                is_open = false;
+                continue;
+            };
+            let joins = |round: &&mut Round| {
+                round.asked.iter().all(|Recorded { call: other, .. }| {
+                    (&other.policy.role, other.step) == (&call.policy.role, call.step)
+                        && other.policy != call.policy
+                })
+            };
+            let round = rounds.last_mut().filter(|_| is_open).filter(joins);
+            let asked = Recorded { id: format!("{}:{}", self.name, record.seq), call: *call };
+            match round {
+                Some(round) => round.asked.push(asked),
+                None => rounds.push(Round { asked: vec![asked], diagnosis: Value::Null }),
             }
-            _ => None,
-        });
-        questions.collect()
+            is_open = true;
+        }
+        let is_of = |round: &Round, role: Role| round.asked[0].call.policy.role == role.name();
+        let mut diagnosis = Value::Null;
+        for round in &mut rounds {
+            // A classifier that waits for the next one's answer is recorded after it.
+            round.asked.sort_by_key(|asked| self.place_of(&asked.call.policy));
+            round.diagnosis.clone_from(&diagnosis);
+            if is_of(round, Role::Classifier) {
+                diagnosis = combined(Role::Classifier, round.asked.iter().map(|asked| &asked.call.answer));
+            }
+        }
+        rounds.retain(|round| is_of(round, role));
+        rounds
     }
 
-    /// What the policy could read when it was asked.
-    pub(super) fn sources(&self, call: &PolicyCall) -> Result<Sources> {
+    /// `None` for a policy that an operator imposed later, which stands first. A default may have been upgraded.
+    fn place_of(&self, policy: &PolicyInfo) -> Option<usize> {
+        let is_it = |listed: &PolicyInfo| {
+            (&listed.role, &listed.name, &listed.settings) == (&policy.role, &policy.name, &policy.settings)
+        };
+        self.run.state().policies.iter().position(is_it)
+    }
+
+    /// The policies of its role that the run lists after this one.
+    pub(super) fn listed_after<'a>(&'a self, policy: &'a PolicyInfo) -> impl Iterator<Item = &'a PolicyInfo> {
+        let later = self.run.state().policies.iter().skip(self.place_of(policy).map_or(0, |place| place + 1));
+        later.filter(|listed| listed.role == policy.role)
+    }
+
+    pub(super) fn is_in(&self, folder: &Path) -> bool {
+        folder.ends_with(&self.name)
+    }
+
+    pub(super) fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// The files now in the project that holds `dir`.
+    pub(super) fn project_now(&self, dir: &Path) -> Result<&Project, Fault> {
+        self.project.get_or_init(|| self.run.project_now(dir)).as_ref().map_err(Clone::clone)
+    }
+
+    /// What came with the question, and what any policy read to answer it.
+    pub(super) fn sources(&self, round: &Round) -> Result<Sources> {
         let read = |(name, blob): (&String, &String)| {
             let bytes = self.run.store().get(blob)?;
             ensure!(digest(&bytes) == *blob, "the run is damaged: its source `{name}` was changed");
             Ok((name.clone(), bytes.into()))
         };
-        call.sources.iter().map(read).collect()
+        round.asked.iter().flat_map(|asked| &asked.call.sources).map(read).collect()
     }
 }

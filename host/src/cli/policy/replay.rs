@@ -1,18 +1,21 @@
 //! `policy replay`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use mendgate_runtime::{Policy, Role, Runtime, Sources};
+use mendgate_engine::PolicySpec;
+use mendgate_runtime::{Call, Limits, Policy, Role, Runtime, Sources, context};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::ask::{LimitFlags, PolicyFile, ask, explained, shown};
 use super::case::{Case, MAX_CASE_BYTES};
+use super::decision::{combined, decision, first_answer_wins, mildest};
 use super::folder::{self, CASES};
-use super::recorded::{self, Recorded, Recording};
+use super::recorded::{self, Recorded, Recording, Round};
+use super::supplier::{Supplier, as_json};
 use super::{Context, Report, progress};
 use crate::registry::are_releases_of_one;
 
@@ -24,7 +27,8 @@ pub(crate) struct Arguments {
     /// A stored run's name or folder [default: all of the project's]
     #[arg(long = "run", value_name = "RUN")]
     runs: Vec<PathBuf>,
-    /// The recorded policy that it replaces: `default`, or a path as the run named it
+    /// The recorded policy that it replaces: `default`, or a path as the run named it [default: an earlier build
+    /// of the same file; with none, it joins the others]
     #[arg(long, value_name = "NAME")]
     instead_of: Option<String>,
     /// Its settings [default: those recorded for the same file, or none]
@@ -66,6 +70,8 @@ struct Decision {
     changed: bool,
     recorded: Answered,
     replayed: Answered,
+    /// The sources that it read and that the run had not recorded, which were worked out from what is here now.
+    unrecorded: BTreeSet<String>,
     saved: Option<String>,
 }
 
@@ -95,12 +101,7 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Replayed> 
             }
             recording => recording?,
         };
-        for question in replayer.questions(&recording) {
-            let sources = recording
-                .sources(&question.call)
-                .with_context(|| format!("cannot replay {}", question.id))?;
-            decisions.push(replayer.replay(question, &sources)?);
-        }
+        decisions.extend(replayer.replay_run(&recording)?);
     }
     let asked = arguments.instead_of.as_ref().map(|name| format!(" named `{name}`")).unwrap_or_default();
     let role = replayer.file.inspection.role;
@@ -128,16 +129,23 @@ struct Replayer<'a> {
 }
 
 impl Replayer<'_> {
-    /// What the run asked of the policy that this one replaces: the one named, or an earlier build of the same
-    /// file, or else each of its role.
-    fn questions(&self, run: &Recording) -> Vec<Recorded> {
-        let mut questions = run.questions(self.file.inspection.role);
-        if let Some(name) = &self.arguments.instead_of {
-            questions.retain(|question| question.call.policy.name == *name);
-        } else if questions.iter().any(|question| self.was_asked(question)) {
-            questions.retain(|question| self.was_asked(question));
+    /// Replays a run's questions. This policy takes the place of the one that is named, or of an earlier build of
+    /// the same file. If there is neither, it joins the others of its role.
+    fn replay_run(&mut self, run: &Recording) -> Result<Vec<Decision>> {
+        let rounds = run.rounds(self.file.inspection.role);
+        let is_replaced = |asked: &Recorded| match &self.arguments.instead_of {
+            Some(name) => asked.call.policy.name == *name,
+            None => self.was_asked(asked),
+        };
+        let mut questions: Vec<(&Round, Option<usize>)> = Vec::new();
+        for round in &rounds {
+            let places = (0..round.asked.len()).filter(|&place| is_replaced(&round.asked[place]));
+            questions.extend(places.map(|place| (round, Some(place))));
         }
-        questions
+        if questions.is_empty() && self.arguments.instead_of.is_none() {
+            questions.extend(rounds.iter().map(|round| (round, None)));
+        }
+        questions.into_iter().map(|(round, replaced)| self.replay(run, round, replaced)).collect()
     }
 
     fn was_asked(&self, question: &Recorded) -> bool {
@@ -152,28 +160,65 @@ impl Replayer<'_> {
             || self.file.path.canonicalize().is_ok_and(is_same_file)
     }
 
-    fn replay(&mut self, question: Recorded, sources: &Sources) -> Result<Decision> {
+    fn replay(&mut self, run: &Recording, round: &Round, replaced: Option<usize>) -> Result<Decision> {
         let role = self.file.inspection.role;
-        let recorded_settings = self.was_asked(&question).then(|| question.call.policy.settings.clone());
+        let question = &round.asked[replaced.unwrap_or(0)];
+        let Recorded { id, call: old } = question;
+        let recorded_settings = self.was_asked(question).then(|| old.policy.settings.clone());
         let settings = self.arguments.settings.clone().or(recorded_settings).unwrap_or_else(|| "{}".into());
         if !self.by_settings.contains_key(&settings) {
             let policy = self.file.load(&self.runtime, role, &settings, self.arguments.limits.limits());
             self.by_settings.insert(settings.clone(), policy.map_err(explained)?);
         }
-        let Recorded { id, call: old } = question;
-        let new = ask(&self.by_settings[&settings], &old.input, sources)?;
-        let new_answer = new.answer.map_err(|error| error.to_string());
-        let recorded =
-            Answered::new(role, old.policy.name, old.error.map_or(Ok(old.answer), Err), old.fuel, old.logs);
-        let replayed = Answered::new(role, self.file.name.clone(), new_answer, new.fuel, new.logs);
+        let sources = run.sources(round).with_context(|| format!("cannot replay {id}"))?;
+        let mut supplier = Supplier::new(run, round, sources, self.context);
+        let beside = match replaced {
+            None => &round.asked[..],
+            Some(place) if first_answer_wins(role) => &round.asked[place + 1..],
+            Some(_) => &[],
+        };
+        let mut others = combined(role, beside.iter().map(|asked| &asked.call.answer));
+        if role == Role::Classifier {
+            // The run did not ask the default if this policy answered for it.
+            if beside.is_empty()
+                && run.listed_after(&old.policy).any(|later| later.name == PolicySpec::DEFAULT)
+            {
+                let default = mendgate_policies::CLASSIFIER;
+                let default =
+                    self.runtime.load(PolicySpec::DEFAULT, default, role, "{}", Limits::default())?;
+                others = ask(&default, &old.input, &mut supplier)?.answer?;
+            }
+            supplier.sources.insert(context::NEXT_DIAGNOSIS.to_owned(), as_json(&others));
+        }
+        let new = ask(&self.by_settings[&settings], &old.input, &mut supplier)?;
+        let error = new.answer.as_ref().err().map(ToString::to_string);
+        let replayed = Answered::new(role, self.file.name.clone(), new, error, &others);
+        let recorded = match replaced {
+            Some(_) => {
+                let call = Call { answer: Ok(old.answer.clone()), fuel: old.fuel, logs: old.logs.clone() };
+                Answered::new(role, old.policy.name.clone(), call, old.error.clone(), &others)
+            }
+            None => {
+                let calls = || round.asked.iter().map(|asked| &asked.call);
+                let call = Call {
+                    answer: Ok(others),
+                    fuel: calls().fold(0, |fuel, call| call.fuel.saturating_add(fuel)),
+                    logs: calls().flat_map(|call| call.logs.clone()).collect(),
+                };
+                let names: Vec<_> = calls().map(|call| call.policy.name.as_str()).collect();
+                let error = calls().find_map(|call| call.error.clone());
+                Answered::new(role, names.join(", "), call, error, &mildest(role))
+            }
+        };
         let changed = recorded.decision != replayed.decision;
         let mut decision = Decision {
-            id,
+            id: id.clone(),
             step: old.step.as_str(),
             iteration: old.iteration,
             changed,
             recorded,
             replayed,
+            unrecorded: supplier.unrecorded,
             saved: None,
         };
         if self
@@ -182,7 +227,7 @@ impl Replayer<'_> {
             .iter()
             .any(|id| *id == decision.id || id == "all" || (id == "changed" && changed))
         {
-            decision.saved = Some(self.save(&decision, &settings, old.input, sources)?);
+            decision.saved = Some(self.save(&decision, &settings, old.input.clone(), &supplier.sources)?);
         }
         Ok(decision)
     }
@@ -213,46 +258,13 @@ impl Replayer<'_> {
     }
 }
 
-fn mildest(role: Role) -> Value {
-    match role {
-        Role::Classifier | Role::Reader => Value::Null,
-        Role::Budget => json!({"action": "proceed"}),
-        Role::Handoff => json!([]),
-    }
-}
-
 impl Answered {
-    fn new(role: Role, policy: String, answer: Result<Value, String>, fuel: u64, logs: Vec<String>) -> Self {
-        let decision = answer.as_ref().map_or_else(|_| "fails".into(), |answer| decision(role, answer));
-        Self {
-            policy,
-            decision,
-            error: answer.as_ref().err().cloned(),
-            answer: answer.unwrap_or_default(),
-            fuel,
-            logs,
-        }
-    }
-}
-
-/// Leaves out what is only wording or order, so that a rephrased reason is not a change.
-fn decision(role: Role, answer: &Value) -> String {
-    let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
-    match role {
-        Role::Classifier | Role::Reader if answer.is_null() => "no answer".into(),
-        Role::Classifier => format!("{} ({})", text(&answer["class"]), text(&answer["nature"])),
-        Role::Reader => text(&answer["tool"]),
-        Role::Budget => text(&answer["action"]),
-        Role::Handoff => {
-            let describe = |trigger: &Value| match trigger["path"].as_str() {
-                Some(path) => format!("{} in {path}", text(&trigger["name"])),
-                None => text(&trigger["name"]),
-            };
-            let mut triggers: Vec<String> = answer.as_array().into_iter().flatten().map(describe).collect();
-            triggers.sort();
-            triggers.dedup();
-            if triggers.is_empty() { "no trigger".into() } else { triggers.join(", ") }
-        }
+    /// `others` is what the policies that stand beside it, or behind it, answered together.
+    fn new(role: Role, policy: String, call: Call<Value>, error: Option<String>, others: &Value) -> Self {
+        let answer = call.answer.unwrap_or_default();
+        let decision =
+            if error.is_some() { "fails".into() } else { decision(role, &combined(role, [&answer, others])) };
+        Self { policy, decision, answer, error, fuel: call.fuel, logs: call.logs }
     }
 }
 
@@ -264,7 +276,7 @@ impl Report for Replayed {
 
 impl fmt::Display for Replayed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Decision { id, step, iteration, changed, recorded, replayed, saved } in &self.decisions {
+        for Decision { id, step, iteration, changed, recorded, replayed, saved, .. } in &self.decisions {
             if !(self.show_all || *changed || saved.is_some() || replayed.error.is_some()) {
                 continue;
             }
@@ -277,23 +289,12 @@ impl fmt::Display for Replayed {
             writeln!(f, "  now: {}", replayed.error.as_ref().unwrap_or(&replayed.decision))?;
             saved.iter().try_for_each(|case| writeln!(f, "  saved as {case}"))?;
         }
+        let unrecorded: BTreeSet<&str> =
+            self.decisions.iter().flat_map(|decision| &decision.unrecorded).map(String::as_str).collect();
+        if !unrecorded.is_empty() {
+            let names = Vec::from_iter(unrecorded).join(", ");
+            writeln!(f, "not recorded by the runs, so taken from what is here now: {names}")?;
+        }
         writeln!(f, "{} of {} decisions would change", self.changed, self.decisions.len())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn wording_and_order_are_not_part_of_a_decision() {
-        let first =
-            json!([{"name": "auth", "path": "a.py", "reason": "x"}, {"name": "billing", "path": null}]);
-        let second = json!([{"name": "billing"}, {"name": "auth", "path": "a.py", "reason": "y"}]);
-        assert_eq!(
-            [&first, &second].map(|answer| decision(Role::Handoff, answer)),
-            ["auth in a.py, billing"; 2]
-        );
-        assert_eq!(decision(Role::Classifier, &json!({"class": null, "nature": "flaky"})), "unknown (flaky)");
     }
 }

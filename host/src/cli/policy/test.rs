@@ -65,14 +65,15 @@ pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Tested> {
     for path in paths {
         let case = Case::read(context.boundary(), &path, role)?;
         let load = |settings: &String| file.load(&runtime, role, settings, arguments.limits.limits());
-        let call = match (by_settings.entry(case.settings_json()).or_insert_with_key(load), &case.input) {
-            (Ok(policy), Some(input)) => ask(policy, input, &case.sources())?,
-            (Ok(_), None) => unasked(Ok(Value::Null)),
-            (Err(error), _) if matches!(error.fault, Fault::NotAPolicy(_) | Fault::Import(_)) => {
-                return Err(explained(error.clone()));
-            }
-            (Err(error), _) => unasked(Err(error.clone())),
-        };
+        let call =
+            match (by_settings.entry(case.settings_json()).or_insert_with_key(load), case.question(role)) {
+                (Ok(policy), Some((input, sources))) => ask(policy, &input, &sources)?,
+                (Ok(_), None) => unasked(Ok(Value::Null)),
+                (Err(error), _) if matches!(error.fault, Fault::NotAPolicy(_) | Fault::Import(_)) => {
+                    return Err(explained(error.clone()));
+                }
+                (Err(error), _) => unasked(Err(error.clone())),
+            };
         let problems = judge(&case, &call.answer);
         cases.push(Outcome {
             case: shown(path.strip_prefix(&context.dir).unwrap_or(&path)),

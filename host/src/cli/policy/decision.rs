@@ -1,0 +1,111 @@
+//! The part of a policy's answer that steers a run, and how the answers of several combine.
+
+use mendgate_runtime::Role;
+use serde_json::{Value, json};
+
+/// The answer that changes nothing.
+pub(super) fn mildest(role: Role) -> Value {
+    match role {
+        Role::Classifier | Role::Reader => Value::Null,
+        Role::Budget => json!({"action": "proceed"}),
+        Role::Handoff => json!([]),
+    }
+}
+
+/// Whether only one policy of the role answers, and the others stand behind it.
+pub(super) fn first_answer_wins(role: Role) -> bool {
+    mildest(role).is_null()
+}
+
+/// What a run would make of the answers of a list of policies.
+pub(super) fn combined<'a>(role: Role, answers: impl IntoIterator<Item = &'a Value>) -> Value {
+    let answers: Vec<&Value> = answers.into_iter().collect();
+    let first = |counts: fn(&Value) -> bool| {
+        answers.iter().find(|answer| counts(answer)).map(|&answer| answer.clone())
+    };
+    let found = match role {
+        Role::Classifier | Role::Reader => first(|answer| !answer.is_null()),
+        Role::Budget => {
+            first(|answer| answer["action"] != "proceed").or_else(|| first(|answer| picked(answer).is_some()))
+        }
+        Role::Handoff => Some(answers.iter().flat_map(|answer| items(answer)).cloned().collect()),
+    };
+    found.unwrap_or_else(|| mildest(role))
+}
+
+/// Leaves out what is only wording or order, so that a rephrased reason is not a change.
+pub(super) fn decision(role: Role, answer: &Value) -> String {
+    let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
+    match role {
+        Role::Classifier | Role::Reader if answer.is_null() => "no answer".into(),
+        Role::Classifier => format!("{} ({})", text(&answer["class"]), text(&answer["nature"])),
+        Role::Budget => match picked(answer) {
+            Some(repairer) if answer["action"] == "proceed" => format!("proceed with {repairer}"),
+            _ => text(&answer["action"]),
+        },
+        Role::Handoff => {
+            let describe = |trigger: &Value| match trigger["path"].as_str() {
+                Some(path) => format!("{} in {path}", text(&trigger["name"])),
+                None => text(&trigger["name"]),
+            };
+            sorted(items(answer).map(describe)).unwrap_or_else(|| "no trigger".into())
+        }
+        Role::Reader => {
+            let describe = |test: &Value| format!("{} {}", text(&test["id"]), text(&test["outcome"]));
+            let tests = sorted(items(&answer["tests"]).map(describe)).unwrap_or_else(|| "no test".into());
+            if answer["complete"] == true { tests } else { format!("{tests} (incomplete)") }
+        }
+    }
+}
+
+/// The repairer that a budget names.
+fn picked(answer: &Value) -> Option<&str> {
+    items(&answer["extra"]).find(|fact| fact["key"] == "repairer")?["value"].as_str()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn sorted(parts: impl Iterator<Item = String>) -> Option<String> {
+    let parts: std::collections::BTreeSet<String> = parts.collect();
+    (!parts.is_empty()).then(|| Vec::from_iter(parts).join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wording_and_order_are_not_part_of_a_decision() {
+        let first =
+            json!([{"name": "auth", "path": "a.py", "reason": "x"}, {"name": "billing", "path": null}]);
+        let second = json!([{"name": "billing"}, {"name": "auth", "path": "a.py", "reason": "y"}]);
+        assert_eq!(
+            [&first, &second].map(|answer| decision(Role::Handoff, answer)),
+            ["auth in a.py, billing"; 2]
+        );
+        assert_eq!(decision(Role::Classifier, &json!({"class": null, "nature": "flaky"})), "unknown (flaky)");
+    }
+
+    #[test]
+    fn the_mildest_answer_leaves_the_others_decision() {
+        for (role, other, decided) in [
+            (Role::Classifier, json!({"class": "X", "nature": "defect"}), "X (defect)"),
+            (Role::Budget, json!({"action": "stalled"}), "stalled"),
+            (
+                Role::Budget,
+                json!({"action": "proceed", "extra": [{"key": "repairer", "value": "a"}]}),
+                "proceed with a",
+            ),
+            (Role::Handoff, json!([{"name": "auth"}]), "auth"),
+            (
+                Role::Reader,
+                json!({"tests": [{"id": "a", "outcome": "failed"}], "complete": true}),
+                "a failed",
+            ),
+        ] {
+            assert_eq!(decision(role, &combined(role, [&mildest(role), &other])), decided);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The sources of a replayed question: those that the run recorded, and stand-ins for those that it did not.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use mendgate_engine::{Fault as HostFault, PAST_RUNS, classifier_input};
+use mendgate_runtime::{Asker, Fault, Sources, context};
+use serde_json::Value;
+
+use super::Context;
+use super::recorded::{Recording, Round};
+use crate::exec::{to_gate_run, tree_fault};
+
+pub(super) struct Supplier<'a> {
+    recording: &'a Recording,
+    round: &'a Round,
+    context: &'a Context,
+    /// All that the policy was given.
+    pub sources: Sources,
+    /// The names of those that are stand-ins.
+    pub unrecorded: BTreeSet<String>,
+}
+
+impl<'a> Supplier<'a> {
+    pub fn new(recording: &'a Recording, round: &'a Round, sources: Sources, context: &'a Context) -> Self {
+        Self { recording, round, context, sources, unrecorded: BTreeSet::new() }
+    }
+
+    fn stand_in(&self, name: &str) -> Result<Option<Arc<[u8]>>, HostFault> {
+        Ok(match (name, name.strip_prefix("before:")) {
+            (_, Some(path)) => {
+                let project = self.recording.project_now(&self.context.dir)?;
+                let file = project.files().contains(&path).then(|| project.read(path)).transpose();
+                let file = file.map_err(tree_fault)?.flatten();
+                file.map(|file| self.recording.redactor().redact_entry(&file).bytes)
+            }
+            (context::HISTORY, _) => {
+                let runs = self.context.stored_runs();
+                let earlier = runs.iter().map(|run| &**run).take_while(|run| !self.recording.is_in(run));
+                Some(as_json(&crate::past::latest(earlier.collect::<Vec<_>>().into_iter(), PAST_RUNS)))
+            }
+            (context::FAILURES, _) => self.sources.get("output").and_then(|output| {
+                let run = to_gate_run(mendgate_results::read_printed(output));
+                classifier_input("", &run).1.remove(name)
+            }),
+            (context::LATEST_DIAGNOSIS, _) if self.round.diagnosis != Value::Null => {
+                Some(as_json(&self.round.diagnosis))
+            }
+            _ => None,
+        })
+    }
+}
+
+pub(super) fn as_json(value: &impl serde::Serialize) -> Arc<[u8]> {
+    serde_json::to_vec(value).unwrap_or_default().into()
+}
+
+impl Asker for Supplier<'_> {
+    fn source(&mut self, name: &str) -> Result<Option<Arc<[u8]>>, Fault> {
+        if self.sources.contains_key(name) || self.round.found_missing(name) {
+            return Ok(self.sources.get(name).cloned());
+        }
+        let found = self.stand_in(name).map_err(|fault| Fault::Host(fault.message))?;
+        if let Some(bytes) = &found {
+            self.sources.insert(name.to_owned(), bytes.clone());
+            self.unrecorded.insert(name.to_owned());
+        }
+        Ok(found)
+    }
+}
