@@ -128,16 +128,16 @@ fn the_rust_example_earns_attempts_by_progress() {
 const PYTHON_ENTRY: &str = r#"
 import dataclasses, json, os, socket, time
 import example, guide, starter
-from mendgate_policy import Trigger
+from mendgate_policy import Trigger, context
 
 def validate(settings):
     if "run" not in settings:
-        (example if "codeowners" in settings else starter).validate(settings)
+        (example if "teams" in settings else starter).validate(settings)
 
 def review(settings, request):
     if "run" in settings:
         return eval(settings["run"])
-    if "codeowners" in settings:
+    if "teams" in settings:
         return example.review(settings, request)
     return starter.review(settings, request) + guide.review(settings, request)
 "#;
@@ -194,11 +194,35 @@ fn python_goes_from_new_to_a_run_with_the_example_and_the_guide() {
     assert_eq!(echoed, question);
     assert_eq!(question["files"][0]["path"], "calc.py");
 
+    let known = json!({
+        "failures": [{"id": "a", "kind": "test", "outcome": "failed", "path": "a.py", "line": 3, "message": "m", "extra": []}],
+        "next_diagnosis": {"class": "NEXT"},
+        "latest_diagnosis": {"class": "LATEST"},
+        "repairers": [{"name": "cheap"}],
+        "history": [{"class": "PAST", "flipped_tests": ["t"]}],
+    });
+    let echo = "[Trigger(name='echo', reason=str([context.failures()[0].line, context.next_diagnosis().class_, \
+                context.latest_diagnosis().class_, context.repairers()[0].name, context.history()[0].flipped_tests]))]";
+    let expect = json!([{"reason": "[3, 'NEXT', 'LATEST', 'cheap', ['t']]"}]);
+    let case = json!({"settings": {"run": echo}, "input": {}, "context": known, "expect": expect});
+    project.write("echo.json", case.to_string());
+    policy(&project, "test code-owners --cases echo.json", 0);
+
+    // The run did not read this file, so a replay takes today's.
+    project.write(".github/CODEOWNERS", "\u{feff}* @acme/shop\r\n/billing/ @acme/payments\r\n");
+    let replayed = policy(&project, r#"replay code-owners --settings {"teams":[]}"#, 0);
+    says(&replayed, "now: code-owner in calc.py");
+    says(&replayed, "taken from what is here now: before:.github/CODEOWNERS");
+
     project.write("calc.py", "from billing.sums import add, double\n");
     project.write("billing/sums.py", CALC);
     use_example(&project, "handoff");
     let run = fix(&project, &[], "sed -i 's/a - b/a + b/' billing/sums.py", ADD_TEST).is("handoff");
     run.finds("code-owner", "owned by @acme/payments");
+    project.write(".github/CODEOWNERS", "");
+    let replayed =
+        policy(&project, &format!("replay code-owners --check --run {}", run.run_dir().display()), 0);
+    assert!(!replayed.contains("here now"), "{replayed}");
 }
 
 const JS_ENTRY: &str = r#"
@@ -215,26 +239,48 @@ export const classify = (settings, failure) =>
 #[test]
 fn javascript_goes_from_new_to_a_run_with_the_example() {
     let project = project();
-    policy(&project, "new classifier datacheck --lang js", 0);
-    project.write("datacheck/starter.js", project.read("datacheck/policy.js"));
-    project.write("datacheck/example.js", source("examples/policies/datacheck/policy.js"));
-    project.write("datacheck/policy.js", JS_ENTRY);
-    copy_example(&project, "datacheck", &["cases"]);
+    policy(&project, "new classifier known-flakes --lang js", 0);
+    project.write("known-flakes/starter.js", project.read("known-flakes/policy.js"));
+    project.write("known-flakes/example.js", source("examples/policies/known-flakes/policy.js"));
+    project.write("known-flakes/policy.js", JS_ENTRY);
+    copy_example(&project, "known-flakes", &["cases"]);
     let cases = [
         json!({"input": {"command": "misspelt"}, "expect_error": "answer has no field sumary"}),
         json!({"settings": {"marker": 1}, "expect_error": "the only setting is `marker`"}),
     ];
     for (number, case) in cases.iter().enumerate() {
-        project.write(format!("datacheck/cases/bad-{number}.json"), case.to_string());
+        project.write(format!("known-flakes/cases/bad-{number}.json"), case.to_string());
     }
-    policy(&project, "build datacheck", 0);
-    says(&policy(&project, "test datacheck", 0), "6 passed, 0 failed");
+    policy(&project, "build known-flakes", 0);
+    says(&policy(&project, "test known-flakes", 0), "6 passed, 0 failed");
 
+    // The test passes on its second run, and never again.
     use_example(&project, "classifier");
-    project.write("prices.csv", "tea,-3\n");
-    let datacheck = "if grep -q ,- prices.csv; then echo 'datacheck: E204 prices.csv:1: the price is negative'; exit 1; fi";
-    let run = fix(&project, &[], "sed -i s/-3/3/ prices.csv", datacheck).is("verified");
-    assert_eq!(run.json["class"], "DATA_RULE");
+    let counter = project.outside.join("counter");
+    let tick = format!(
+        "with open({counter:?}, 'a') as file:\n        file.write('x')\n        return 5 * (file.tell() == 2)"
+    );
+    project.replace("calc.py", "return a - b", &tick);
+    let flags = ["--max-iterations", "1", "--no-suite", "--write", project.outside.to_str().unwrap()];
+    let diagnosis = |run: &Answer| {
+        run.events().into_iter().find(|event| event["event"] == "diagnosed").unwrap()["diagnosis"].take()
+    };
+    let first = fix(&project, &flags, "true", ADD_TEST);
+    assert_eq!(calls(&first, "known-flakes/policy.wasm")[0]["answer"], Value::Null);
+
+    let second = fix(&project, &flags, "true", ADD_TEST);
+    assert_eq!(
+        calls(&second, "default").iter().find(|call| call["step"] == "diagnose").unwrap()["answer"]["nature"],
+        "defect"
+    );
+    let refined = diagnosis(&second);
+    assert_eq!((&refined["class"], &refined["nature"]), (&json!("SEMANTIC_LOGIC_ERROR"), &json!("flaky")));
+    let earlier = first.run_dir().file_name().unwrap().to_str().unwrap().to_owned();
+    says(&calls(&second, "known-flakes/policy.wasm")[0]["answer"]["extra"].to_string(), &earlier);
+
+    // Replay needs only the run's own record.
+    fs::remove_dir_all(first.run_dir()).unwrap();
+    says(&policy(&project, "replay known-flakes --check", 0), "0 of ");
 }
 
 #[test]
@@ -350,6 +396,24 @@ fn replay_shows_what_would_change_and_saves_it_as_a_case() {
     let events = run.run_dir().join("events.jsonl");
     project.write(&events, project.read(&events).replace("no trigger", "no  trigger"));
     says(&policy(&project, &format!("replay p --run {}", run.run_dir().display()), 2), "is damaged");
+}
+
+#[test]
+fn replay_counts_no_change_where_another_policy_still_decides() {
+    for role in ["classifier", "handoff"] {
+        let project = with_built(role);
+        fix(
+            &project,
+            &[],
+            &format!(
+                "{MEND} && echo six >requirements.txt && echo 'open(\"requirements.txt\").close()' >>calc.py"
+            ),
+            ADD_TEST,
+        )
+        .is("handoff");
+        says(&policy(&project, "replay p --check", 0), "0 of ");
+        says(&policy(&project, "replay p --check --instead-of default", 1), "\n  now: no ");
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@
 //! data and scripts too, which a change can edit. `cost` has tests that depend on what runs beside them.
 
 mod any_change;
+mod asking;
 mod audits;
 mod bug_reports;
 mod candidates;
