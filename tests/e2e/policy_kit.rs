@@ -218,7 +218,7 @@ fn python_goes_from_new_to_a_run_with_the_example_and_the_guide() {
     project.write("billing/sums.py", CALC);
     use_example(&project, "handoff");
     let run = fix(&project, &[], "sed -i 's/a - b/a + b/' billing/sums.py", ADD_TEST).is("handoff");
-    run.finds("code-owner", "owned by @acme/payments");
+    let run = run.finds("code-owner", "owned by @acme/payments");
     project.write(".github/CODEOWNERS", "");
     let replayed =
         policy(&project, &format!("replay code-owners --check --run {}", run.run_dir().display()), 0);
@@ -261,7 +261,7 @@ fn javascript_goes_from_new_to_a_run_with_the_example() {
         "with open({counter:?}, 'a') as file:\n        file.write('x')\n        return 5 * (file.tell() == 2)"
     );
     project.replace("calc.py", "return a - b", &tick);
-    let flags = ["--max-iterations", "1", "--no-suite", "--write", project.outside.to_str().unwrap()];
+    let flags = ["--max-iterations", "1", "--write", project.outside.to_str().unwrap()];
     let diagnosis = |run: &Answer| {
         run.events().into_iter().find(|event| event["event"] == "diagnosed").unwrap()["diagnosis"].take()
     };
