@@ -254,11 +254,11 @@ fn javascript_goes_from_new_to_a_run_with_the_example() {
     policy(&project, "build known-flakes", 0);
     says(&policy(&project, "test known-flakes", 0), "6 passed, 0 failed");
 
-    // The test passes on its second run, and never again.
+    // The test passes on its third run, and never again.
     use_example(&project, "classifier");
     let counter = project.outside.join("counter");
     let tick = format!(
-        "with open({counter:?}, 'a') as file:\n        file.write('x')\n        return 5 * (file.tell() == 2)"
+        "with open({counter:?}, 'a') as file:\n        file.write('x')\n        return 5 * (file.tell() == 3)"
     );
     project.replace("calc.py", "return a - b", &tick);
     let flags = ["--max-iterations", "1", "--write", project.outside.to_str().unwrap()];
@@ -402,15 +402,9 @@ fn replay_shows_what_would_change_and_saves_it_as_a_case() {
 fn replay_counts_no_change_where_another_policy_still_decides() {
     for role in ["classifier", "handoff"] {
         let project = with_built(role);
-        fix(
-            &project,
-            &[],
-            &format!(
-                "{MEND} && echo six >requirements.txt && echo 'open(\"requirements.txt\").close()' >>calc.py"
-            ),
-            ADD_TEST,
-        )
-        .is("handoff");
+        project.write("calc.py", "from auth import add, double\n");
+        project.write("auth.py", CALC);
+        fix(&project, &[], &MEND.replace("calc.py", "auth.py"), ADD_TEST).is("handoff");
         says(&policy(&project, "replay p --check", 0), "0 of ");
         says(&policy(&project, "replay p --check --instead-of default", 1), "\n  now: no ");
     }

@@ -37,7 +37,7 @@ fn no_loop_escapes_its_asker_whatever_its_fuel() {
         let bytes = policy(Role::Budget, "", &format!("(loop {body} (br 0))"));
         let limits = Limits { fuel: u64::MAX, ..Limits::default() };
         let policy = runtime().load("p.wasm", &bytes, Role::Budget, "{}", limits).unwrap();
-        let mut asker = Impatient { pauses_left: 2, asked: Vec::new() };
+        let mut asker = Impatient { pauses_left: 1, asked: Vec::new() };
         let error = policy.decide(&BudgetRequest::default(), &mut asker).answer.unwrap_err();
         assert_eq!((&*error.to_string(), asker.asked.len()), ("budget `p.wasm` was stopped: enough", asked));
     }
