@@ -103,6 +103,8 @@ codes! {
         NOT_TRIMMED = "not-trimmed";
         /// A trigger fired, and a person allowed it.
         ALLOWED_TRIGGER = "allowed-trigger";
+        /// A flag such as `--handoff` replaced policies that the project has, so they were not asked.
+        POLICY_DROPPED = "policy-dropped";
         /// The reviewer rejected a proven fix.
         REVIEWER = "reviewer";
         /// A file was judged as it is on disk, which is not as the branch has it.
@@ -191,8 +193,6 @@ codes! {
         BAD_RULES = "bad-rules";
         /// A policy's `oci://` reference is malformed, or the policy cannot be fetched from its registry.
         REGISTRY = "registry";
-        /// A flag such as `--handoff` replaced policies that the project has, so they were not asked.
-        POLICY_DROPPED = "policy-dropped";
         /// A stored run was begun with less proof than this host's rules require.
         LEAST_PROOF = "least-proof";
         /// A file that a flag names cannot be read.
