@@ -35,6 +35,10 @@ codes! {
         PASSES_WITHOUT_FIX = "passes-without-fix";
         /// The target gives no results by test, so it is judged by its exit code.
         EXIT_CODE_ONLY = "exit-code-only";
+        /// A reader policy gave results by test, which are its word. The message names it.
+        READ_BY_POLICY = "read-by-policy";
+        /// A report file that a gate names was too large or could not be read, so no reader saw it.
+        UNREAD_REPORT = "unread-report";
         /// No suite was named or detected, so a regression outside the gates would not show.
         NO_SUITE = "no-suite";
         /// The suite is known to leave some tests out.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::redact::SecretPlace;
 use crate::{
-    Baseline, Budget, Cost, Diagnosis, Finding, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply,
+    Baseline, Budget, Cost, Diagnosis, Fact, Finding, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply,
     SecondOpinion, Stage, StoredChange, Task, TestedFix, Trigger,
 };
 
@@ -129,6 +129,15 @@ pub enum Event {
         reply: Box<Reply>,
         /// What it cost.
         cost: Cost,
+        /// The name of the repairer that answered; absent if the caller did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        repairer: Option<String>,
+    },
+    /// The budget policies said something new beside their decision.
+    #[non_exhaustive]
+    BudgetNoted {
+        /// Their extra facts, which take the place of earlier ones with the same keys.
+        extra: Vec<Fact>,
     },
     /// A plan, or tests written for a specification or a bug report, were not taken.
     #[non_exhaustive]

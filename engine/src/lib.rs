@@ -13,6 +13,7 @@ mod candidates;
 pub mod codes;
 mod contract;
 mod event;
+mod extra;
 mod issue;
 mod judgement;
 mod nearby;
@@ -22,6 +23,7 @@ mod past;
 mod policies;
 mod prompt;
 mod proof;
+mod reading;
 mod redact;
 mod repairer;
 mod results;
@@ -43,6 +45,7 @@ pub use contract::{
     ProofSettings, RepairerSettings, Tier,
 };
 pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
+pub use extra::Fact;
 pub use judgement::{Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};
 pub use mendgate_diff::{Change, ChangedCode, Entry, FileChange, Mode as FileMode, Statement};
 pub use mendgate_runtime::Runtime;
@@ -53,6 +56,7 @@ pub use past::PAST_RUNS;
 pub use past::{Past, PastRun};
 pub use policies::{Policies, PolicyInfo};
 pub use prompt::fenced;
+pub use reading::Reading;
 pub use redact::Redactor;
 pub use repairer::{
     Bench, Cost, Coverage, DesignPlan, EarlierAttempt, Escalation, Proposal, RepairRequest, Repairer, Reply,

@@ -1,6 +1,6 @@
 //! How a run ends, and what it found on the way.
 
-use crate::{Evidence, codes};
+use crate::{Evidence, Fact, codes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -94,6 +94,9 @@ pub struct Finding {
     /// Whether it stands in the way of `verified`. Otherwise it is a note or a residual risk.
     #[serde(default)]
     pub blocking: bool,
+    /// The extra facts of the policy that it comes from, such as a trigger's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extra: Vec<Fact>,
 }
 
 impl Finding {
@@ -106,6 +109,7 @@ impl Finding {
             line: None,
             point: None,
             blocking: false,
+            extra: Vec::new(),
         }
     }
 
@@ -129,12 +133,13 @@ impl Finding {
     }
 }
 
-/// The message, after its place.
+/// The message, after its place and before its extra facts.
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let said = Fact::after(&self.message, &self.extra);
         match self.place().filter(|place| !self.message.contains(place.as_str())) {
-            Some(place) => write!(f, "{place}: {}", self.message),
-            None => f.write_str(&self.message),
+            Some(place) => write!(f, "{place}: {said}"),
+            None => f.write_str(&said),
         }
     }
 }
@@ -156,6 +161,9 @@ pub struct Trigger {
     /// Whether a policy that the operator imposes raised it. Such a trigger cannot be allowed in advance.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub imposed: bool,
+    /// What else its policy said, such as who can approve. An approval does not depend on it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extra: Vec<Fact>,
 }
 
 impl Trigger {
@@ -179,7 +187,8 @@ impl Trigger {
     pub const POLICY_FAILURE: &str = "policy-failure";
 
     pub(crate) fn new(name: &str, reason: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), reason: reason.into(), path: None, line: None, imposed: false }
+        let (name, reason) = (name.to_owned(), reason.into());
+        Self { name, reason, path: None, line: None, imposed: false, extra: Vec::new() }
     }
 
     pub(crate) fn at(self, path: Option<String>, line: Option<u32>) -> Self {
@@ -210,6 +219,7 @@ impl Trigger {
             ),
             false => Finding::blocker(&self.name, self.reason.clone()),
         };
+        let finding = Finding { extra: self.extra.clone(), ..finding };
         finding.on(if self.concerns_tests() { 4 } else { 7 }).at(self.path.clone(), self.line)
     }
 }
@@ -235,6 +245,9 @@ pub struct Diagnosis {
     pub location: Option<String>,
     /// The stack in the same form, innermost first.
     pub frames: Vec<String>,
+    /// What else the classifier said, such as a ticket's number.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub extra: Vec<Fact>,
 }
 
 /// How a run ended, or why it waits.

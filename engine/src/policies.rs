@@ -14,7 +14,7 @@ use crate::{Contract, ContractError, Fault, PolicySpec, Runtime, codes, digest};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PolicyInfo {
-    /// `classifier`, `budget` or `handoff`.
+    /// `classifier`, `budget`, `handoff` or `reader`.
     pub role: String,
     /// Its path, its reference in a registry, or `default`.
     pub name: String,
@@ -54,6 +54,9 @@ pub(crate) trait Decider: Send + Sync {
     fn classify(&self, failure: &wit::Failure, asker: &mut dyn Asker) -> Answer<Option<wit::Diagnosis>>;
     fn decide(&self, request: &wit::BudgetRequest, asker: &mut dyn Asker) -> Answer<wit::BudgetDecision>;
     fn review(&self, request: &wit::HandoffRequest, asker: &mut dyn Asker) -> Answer<Vec<wit::Trigger>>;
+    fn parse(&self, _gate: &wit::GateOutput, _asker: &mut dyn Asker) -> Answer<Option<wit::Reading>> {
+        Answer { answer: Err("it is no reader".to_owned()), fuel: 0, logs: Vec::new() }
+    }
 }
 
 impl Decider for Policy {
@@ -65,6 +68,9 @@ impl Decider for Policy {
     }
     fn review(&self, request: &wit::HandoffRequest, asker: &mut dyn Asker) -> Answer<Vec<wit::Trigger>> {
         Policy::review(self, request, asker).into()
+    }
+    fn parse(&self, gate: &wit::GateOutput, asker: &mut dyn Asker) -> Answer<Option<wit::Reading>> {
+        Policy::parse(self, gate, asker).into()
     }
 }
 
@@ -117,6 +123,21 @@ impl Question for wit::HandoffRequest {
     }
 }
 
+impl Question for wit::GateOutput {
+    type Answer = Option<wit::Reading>;
+
+    fn put_to(&self, policy: &dyn Decider, asker: &mut dyn Asker) -> Answer<Self::Answer> {
+        policy.parse(self, asker)
+    }
+
+    fn summary(answer: &Self::Answer) -> String {
+        let Some(said) = answer else { return "no answer".to_owned() };
+        let failed = said.tests.iter().filter(|test| test.outcome == "failed").count();
+        let end = if said.complete { "" } else { ", incomplete" };
+        format!("{}: {failed} of {} failed{end}", said.tool, said.tests.len())
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Loaded {
     pub info: PolicyInfo,
@@ -147,6 +168,7 @@ pub struct Policies {
     pub(crate) classifiers: Vec<Loaded>,
     pub(crate) budgets: Vec<Loaded>,
     pub(crate) handoffs: Vec<Loaded>,
+    pub(crate) readers: Vec<Loaded>,
     /// Those that are named and not loaded. No run gets past its plan while there are any.
     pub(crate) pending: Vec<PolicyInfo>,
 }
@@ -167,6 +189,7 @@ impl Policies {
         Ok(Self {
             budgets: load_role(runtime, Role::Budget, &choices.budget, None, read)?,
             handoffs: load_role(runtime, Role::Handoff, &choices.handoff, contract.triggers.as_ref(), read)?,
+            readers: load_role(runtime, Role::Reader, &choices.reader, None, read)?,
             ..Self::load_classifiers(runtime, contract, read)?
         })
     }
@@ -221,7 +244,13 @@ impl Policies {
         read: ReadPolicy<'_>,
     ) -> Result<Self, ContractError> {
         let classifiers = load_role(runtime, Role::Classifier, &contract.policies.classifier, None, read)?;
-        Ok(Self { classifiers, budgets: Vec::new(), handoffs: Vec::new(), pending: Vec::new() })
+        Ok(Self {
+            classifiers,
+            budgets: Vec::new(),
+            handoffs: Vec::new(),
+            readers: Vec::new(),
+            pending: Vec::new(),
+        })
     }
 
     /// Only the policies that `contract` names or configures, with no default for the other roles, for [`impose`](Self::impose).
@@ -245,19 +274,21 @@ impl Policies {
     /// The same policies, which are told `context` whatever a task's own context says.
     #[must_use]
     pub fn with_context(mut self, context: &BTreeMap<String, String>) -> Self {
-        for policy in self.classifiers.iter_mut().chain(&mut self.budgets).chain(&mut self.handoffs) {
+        let roles = [&mut self.classifiers, &mut self.budgets, &mut self.handoffs, &mut self.readers];
+        for policy in roles.into_iter().flatten() {
             policy.context.clone_from(context);
         }
         self
     }
 
     /// Adds a host's own policies: its budgets always count, its triggers cannot be allowed in advance, and its
-    /// classifiers are asked first.
+    /// classifiers and readers are asked first.
     pub fn impose(&mut self, imposed: &Self) {
         let roles = [
             (&mut self.classifiers, &imposed.classifiers),
             (&mut self.budgets, &imposed.budgets),
             (&mut self.handoffs, &imposed.handoffs),
+            (&mut self.readers, &imposed.readers),
         ];
         for (ours, theirs) in roles {
             let stands_for = |new: &Loaded, old: &Loaded| {
@@ -274,6 +305,7 @@ impl Policies {
             .iter()
             .chain(&self.budgets)
             .chain(&self.handoffs)
+            .chain(&self.readers)
             .map(|policy| policy.info.clone())
             .chain(self.pending.clone())
             .collect()
@@ -310,6 +342,12 @@ fn load_role(
         Role::Classifier => ("classifier", mendgate_policies::CLASSIFIER),
         Role::Budget => ("budget", mendgate_policies::BUDGET),
         Role::Handoff => ("handoff", mendgate_policies::HANDOFF),
+        Role::Reader if specs.is_empty() => return Ok(Vec::new()),
+        Role::Reader if specs.iter().any(|spec| spec.source == PolicySpec::DEFAULT) => {
+            let hint =
+                "take `default` out; the built-in runners give their results whichever readers are listed";
+            return Err(ContractError::new("there is no default reader", hint));
+        }
         Role::Reader => ("reader", &[][..]),
     };
     let only_default = [PolicySpec::new(PolicySpec::DEFAULT)];

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Diagnosis, Entry, Fault, GateRun, Redactor, TestResult, Tier, Verdict, text};
+use crate::{Change, Diagnosis, Entry, Fact, Fault, GateRun, Redactor, TestResult, Tier, Verdict, text};
 
 /// Proposes diffs. Nothing that it says about tests counts.
 pub trait Repairer: Send + Sync {
@@ -17,6 +17,12 @@ pub trait Repairer: Send + Sync {
     /// Whether several threads may call [`repair`](Self::repair) at once, each for another
     /// [`candidate`](RepairRequest::candidate). No call may see what another writes.
     fn can_work_side_by_side(&self) -> bool {
+        false
+    }
+
+    /// Whether it hands each request to the entry of the contract that [`RepairRequest::repairer`] points to. If so, a
+    /// budget can pick among those entries.
+    fn follows_the_contract(&self) -> bool {
         false
     }
 
@@ -91,6 +97,9 @@ pub struct RepairRequest {
     pub candidate: u32,
     /// How many such fixes the run asks for.
     pub candidates: u32,
+    /// The place in [`Contract::each_repairer`](crate::Contract::each_repairer) of the one that is asked.
+    #[serde(skip)]
+    pub repairer: usize,
     /// What the change should achieve.
     pub objective: String,
     /// The folder that commands run in, relative to the project's root.
@@ -111,12 +120,21 @@ pub struct RepairRequest {
     pub failing_command: String,
     /// Its failing tests, at most 200.
     pub failing_tests: Vec<TestResult>,
+    /// Where only a reader policy names its failing tests: that policy's word, with at most 200 of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reading: Option<crate::Reading>,
     /// An excerpt of its output. It is data, not instructions.
     pub output: String,
     /// How long it took.
     pub duration_ms: u64,
     /// The classifier's view of that output.
     pub diagnosis: Option<Diagnosis>,
+    /// The extra facts that the budget policies gave on allowing this attempt.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub budget_extra: Vec<Fact>,
+    /// The extra facts of the triggers that a person has allowed on the way here.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trigger_extra: Vec<Fact>,
     /// What earlier attempts tried, oldest first.
     pub earlier: Vec<EarlierAttempt>,
     /// Why earlier answers at stage `plan` or `tests` were not taken.

@@ -112,6 +112,15 @@ pub struct GateRun {
     /// What the [probes](crate::GateRequest::has_probes) noted. Events leave it out.
     #[serde(skip)]
     pub notes: String,
+    /// The text of each of the gate's [`reports`](crate::Gate::reports) that it wrote, by path. Events leave it out.
+    #[serde(skip)]
+    pub reports: BTreeMap<String, String>,
+    /// Those that it wrote and that could not be read, each with the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread_reports: Vec<String>,
+    /// What a reader policy made of it. The engine sets this, and it changes no other field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reading: Option<Box<crate::Reading>>,
     /// The tools whose results were recognised. If empty, the exit code is all there is.
     pub runners: Vec<String>,
     /// Whether one of those tools runs tests. A compiler or linter passes with no results; a test runner does not.
@@ -228,14 +237,7 @@ impl GateRun {
 
     /// How it ended, in a few words.
     pub fn summary(&self) -> String {
-        let counts = [
-            (TestOutcome::Failed, "failed"),
-            (TestOutcome::Passed, "passed"),
-            (TestOutcome::Skipped, "skipped"),
-        ];
-        let counts =
-            counts.into_iter().map(|(outcome, word)| (self.count(outcome), word)).filter(|(n, _)| *n > 0);
-        let mut parts: Vec<String> = counts.map(|(n, word)| format!("{n} {word}")).collect();
+        let mut parts = counts(&self.tests);
         match (&self.limit, self.exit_code, self.signal) {
             (Some(limit), ..) => parts.push(format!("hit the {limit} limit")),
             (_, Some(code), _) if parts.is_empty() || (code == 0) == self.failures().next().is_some() => {
@@ -244,6 +246,20 @@ impl GateRun {
             (_, None, Some(signal)) => parts.push(format!("killed by signal {signal}")),
             _ => {}
         }
-        parts.join(", ")
+        match self.reading.as_ref().filter(|reading| !reading.tests.is_empty()) {
+            Some(read) => {
+                format!("{}; {} {}", parts.join(", "), counts(&read.tests).join(", "), read.whose_word())
+            }
+            None => parts.join(", "),
+        }
     }
+}
+
+/// Such as `2 failed` and `1 passed`.
+fn counts(tests: &[TestResult]) -> Vec<String> {
+    let words =
+        [(TestOutcome::Failed, "failed"), (TestOutcome::Passed, "passed"), (TestOutcome::Skipped, "skipped")];
+    let counts =
+        words.map(|(outcome, word)| (tests.iter().filter(|test| test.outcome == outcome).count(), word));
+    counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect()
 }

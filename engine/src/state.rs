@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::candidates::Contest;
 use crate::redact::SecretPlace;
 use crate::{
-    Change, Cost, DesignPlan, Diagnosis, Event, Fault, Finding, GateRecord, Judgement, Outcome, PolicyInfo,
-    Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult, Trigger, Verdict,
-    codes,
+    Change, Cost, DesignPlan, Diagnosis, Event, Fact, Fault, Finding, GateRecord, Judgement, Outcome,
+    PolicyInfo, Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult, Trigger,
+    Verdict, codes,
 };
 
 /// The failure that the run set out to mend.
@@ -72,6 +72,8 @@ pub struct Attempt {
     pub candidate: u32,
     /// The candidate, against the baseline.
     pub change: StoredChange,
+    /// The name of the repairer that made it; absent if the caller did.
+    pub repairer: Option<String>,
     /// What the repairer said.
     pub reply: Reply,
     /// Absent while it is being judged or waits for a person.
@@ -113,6 +115,8 @@ pub struct RunState {
     pub tests: Option<Attempt>,
     /// What repairers were billed.
     pub cost: Cost,
+    /// The extra facts of the budget policies: the latest under each key.
+    pub budget_extra: Vec<Fact>,
     /// How long the run has been at work.
     pub elapsed_ms: u64,
     /// How that time divides among the steps.
@@ -129,6 +133,8 @@ pub struct RunState {
     pub(crate) approvals: Vec<Approval>,
     /// Triggers that fired outside the proof of a diff, and that a person had allowed.
     pub(crate) allowed: Vec<Trigger>,
+    /// How many of those fired before the first attempt, and so concern every candidate.
+    pub(crate) allowed_for_all: usize,
     /// What stood in the way of an attempt that was handed off, and so got no judgement, with the attempt's number
     /// and its diff's digest.
     pub(crate) failed_before_handoff: Vec<(u32, String, Finding)>,
@@ -209,7 +215,12 @@ impl RunState {
                     }
                 }));
             }
-            Event::Allowed { triggers } => self.allowed.extend_from_slice(triggers),
+            Event::Allowed { triggers } => {
+                self.allowed.extend_from_slice(triggers);
+                if self.all_attempts().is_empty() {
+                    self.allowed_for_all = self.allowed.len();
+                }
+            }
             Event::Resumed { budget, grants, repairer_grants, host, by_attempt } => {
                 self.task.host = host.clone();
                 self.task.contract.budget.update(budget);
@@ -227,12 +238,13 @@ impl RunState {
                 self.last_failure = Some(diagnosis.fingerprint.clone()).filter(|print| !print.is_empty());
                 self.diagnoses.insert(*run, diagnosis.clone());
             }
-            Event::Proposed { stage, iteration, change, reply, cost } => {
+            Event::Proposed { stage, iteration, change, reply, cost, repairer } => {
                 self.cost.add(*cost);
                 let attempt = Attempt {
                     iteration: *iteration,
                     candidate: self.candidate(),
                     change: change.clone(),
+                    repairer: repairer.clone(),
                     reply: (**reply).clone(),
                     judgement: None,
                     runs_when_judged: 0,
@@ -246,6 +258,7 @@ impl RunState {
                     }
                 }
             }
+            Event::BudgetNoted { extra } => self.budget_extra = Fact::updated(&self.budget_extra, extra),
             Event::Declined { stage, reason } => {
                 self.declined.push((*stage, reason.clone()));
                 self.tests = None;
@@ -396,6 +409,14 @@ impl RunState {
         let approved = self.approvals.iter().map(|approval| &approval.trigger);
         let all = of_diff.iter().chain(&self.allowed).chain(approved);
         Vec::from_iter(all.map(|trigger| trigger.name.clone()).collect::<BTreeSet<_>>())
+    }
+
+    /// The triggers that a person has allowed so far, less those that could tell of another candidate.
+    pub(crate) fn allowed_on_the_way(&self) -> Vec<&Trigger> {
+        let shared = if self.has_several_candidates() { self.allowed_for_all } else { self.allowed.len() };
+        let is_own = |diff: &str| self.attempts.iter().any(|attempt| attempt.change.digest() == diff);
+        let of_diffs = self.approvals.iter().filter(|given| is_own(&given.diff)).map(|given| &given.trigger);
+        self.allowed[..shared].iter().chain(of_diffs).collect()
     }
 
     /// Whether running a gate can have effects that no revert undoes.

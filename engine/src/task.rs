@@ -151,12 +151,17 @@ impl Task {
         templates.try_for_each(|template| crate::prompt::validate(template))
     }
 
-    /// The template of the repairer that works on `candidate`, if it has one.
-    pub(crate) fn template_for(&self, candidate: u32) -> Option<&str> {
-        self.prompt_templates
-            .get(self.contract.turn_of(candidate))
-            .unwrap_or(&self.prompt_template)
-            .as_deref()
+    /// Whether the budget picks among the contract's `repairers`. With several candidates, each has its own instead.
+    pub fn has_ladder(&self) -> bool {
+        let contract = &self.contract;
+        contract.repairers.len() > 1
+            && contract.candidates.unwrap_or(1) < 2
+            && !self.mode.caller_holds_change()
+    }
+
+    /// The template of the repairer at this place in the contract, if it has one.
+    pub(crate) fn template_for(&self, place: usize) -> Option<&str> {
+        self.prompt_templates.get(place).unwrap_or(&self.prompt_template).as_deref()
     }
 
     /// What the change should achieve, in a sentence.

@@ -1,12 +1,11 @@
-budget:
-  max_iterations: 10
-
 policies:
   classifier: [known-flakes/policy.wasm, default]
   budget:
+    # It picks among `repairers`. The first pick stands, so it comes before the default.
+    - use: repairer-ladder/policy.wasm
+      settings: { start_at: { TIMEOUT_INFINITE_LOOP: dear } }
     - default
-    - use: earned-attempts/policy.wasm
-      settings: { start: 2 }
+  reader: terraform-test/policy.wasm
   handoff:
     - default
     - use: code-owners/policy.wasm

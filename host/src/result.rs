@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{
-    Change, Cost, Fault, Finding, Outcome, Record, Redactor, RunState, Status, Store, codes, excerpt,
+    Change, Cost, Fact, Fault, Finding, Outcome, Record, Redactor, RunState, Status, Store, codes, excerpt,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,12 @@ pub struct RunResult {
     pub fix_summary: String,
     /// The class of the baseline's failure.
     pub class: Option<String>,
+    /// The extra facts of that failure's diagnosis.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diagnosis_extra: Vec<Fact>,
+    /// The extra facts of the budget policies: the latest under each key.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub budget_extra: Vec<Fact>,
     /// How many attempts were made.
     pub iterations: u32,
     /// The triggers that wait for a person.
@@ -103,6 +109,8 @@ impl RunResult {
             root_cause,
             fix_summary: facts::fix_summary(state, &replies, store),
             class: state.diagnosis().and_then(|diagnosis| diagnosis.class.clone()),
+            diagnosis_extra: state.diagnosis().map(|diagnosis| diagnosis.extra.clone()).unwrap_or_default(),
+            budget_extra: state.budget_extra.clone(),
             iterations: state.all_attempts().len().try_into().unwrap_or(u32::MAX),
             comparison: Comparison::of(state, store),
             triggers: outcome.trigger_names(),
@@ -137,6 +145,8 @@ impl RunResult {
             root_cause: String::new(),
             fix_summary: String::new(),
             class: None,
+            diagnosis_extra: Vec::new(),
+            budget_extra: Vec::new(),
             iterations: 0,
             triggers: Vec::new(),
             allowed_triggers: Vec::new(),
@@ -154,6 +164,12 @@ impl RunResult {
             next: String::new(),
             fix: None,
         }
+    }
+
+    /// The facts that belong to no finding, each with the role of the policy that gave it.
+    pub(crate) fn extra(&self) -> impl Iterator<Item = (&'static str, &Fact)> {
+        let of_diagnosis = self.diagnosis_extra.iter().map(|fact| ("classifier", fact));
+        of_diagnosis.chain(self.budget_extra.iter().map(|fact| ("budget", fact)))
     }
 
     /// Adds `not-restored` findings, which come before any other next step.

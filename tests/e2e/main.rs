@@ -29,6 +29,7 @@ mod lines;
 mod model;
 mod nearby;
 mod paths;
+mod policy_examples;
 mod policy_kit;
 mod projects;
 mod proof;

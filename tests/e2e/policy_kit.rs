@@ -20,7 +20,7 @@ fn with_wasm_rust(command: &mut Command) -> &mut Command {
 
 /// Runs `mendgate policy WORDS`, checks its exit code, and gives all that it printed.
 #[track_caller]
-fn policy(project: &Project, words: &str, code: i32) -> String {
+pub fn policy(project: &Project, words: &str, code: i32) -> String {
     let output = with_wasm_rust(project.command().arg("policy").args(words.split(' '))).output().unwrap();
     let printed = text(&output.stderr) + &text(&output.stdout);
     assert_eq!(output.status.code(), Some(code), "policy {words}:\n{printed}");
@@ -28,7 +28,7 @@ fn policy(project: &Project, words: &str, code: i32) -> String {
 }
 
 #[track_caller]
-fn says(printed: &str, wanted: &str) {
+pub fn says(printed: &str, wanted: &str) {
     assert!(printed.contains(wanted), "no `{wanted}` in:\n{printed}");
 }
 
@@ -43,14 +43,14 @@ fn project() -> Project {
     project
 }
 
-fn copy_example(project: &Project, example: &str, entries: &[&str]) {
+pub fn copy_example(project: &Project, example: &str, entries: &[&str]) {
     fs::create_dir_all(project.dir.join(example)).unwrap();
     let entries = entries.iter().map(|entry| repository("examples/policies").join(example).join(entry));
     tool(Command::new("cp").arg("-R").args(entries).arg(project.dir.join(example)));
 }
 
 /// Writes the examples' `loop.yaml`, with only the policies of `role`.
-fn use_example(project: &Project, role: &str) {
+pub fn use_example(project: &Project, role: &str) {
     let contract =
         Contract::from_yaml("loop.yaml", source("examples/policies/loop.yaml").as_bytes()).unwrap();
     let mut contract = serde_json::to_value(contract).unwrap();
@@ -97,32 +97,6 @@ fn rust_goes_from_new_to_a_run() {
     says(&policy(&project, "test once", 2), "has changed since its policy.wasm was built");
     says(&policy(&project, "build once", 2), "error[E0308]: mismatched types");
     assert!(fs::read(project.dir.join("once/policy.wasm")).unwrap() == built);
-}
-
-#[test]
-fn the_rust_example_earns_attempts_by_progress() {
-    let project = project();
-    copy_example(&project, "earned-attempts", &["Cargo.toml", "policy.json", "src", "cases"]);
-    policy(&project, "build earned-attempts", 0);
-    says(&policy(&project, "test earned-attempts", 0), "3 passed, 0 failed");
-
-    use_example(&project, "budget");
-    project.write("calc.py", "A = 0\nB = 0\nC = 0\nD = 0\n");
-    let tests = ["A", "B", "C", "D"]
-        .map(|name| format!("    def test_{name}(self):\n        self.assertTrue(calc.{name})\n"));
-    project.write(
-        "test_calc.py",
-        format!("import unittest\nimport calc\nclass T(unittest.TestCase):\n{}", tests.concat()),
-    );
-    let run = fix(&project, &[], "sed -i \"${MENDGATE_ITERATION}s/0/1/\" calc.py", "python3 -m unittest")
-        .is("verified");
-    assert_eq!(run.json["iterations"], 4);
-    let calls = calls(&run, "earned-attempts/policy.wasm");
-    assert!(
-        calls
-            .iter()
-            .any(|call| call["logs"] == json!(["3 earned, 3 used"]) && call["fuel"].as_u64() > Some(0))
-    );
 }
 
 const PYTHON_ENTRY: &str = r#"

@@ -67,16 +67,17 @@ fn one_repairers_key_reaches_no_gate_and_no_other_repairer_even_on_a_resume() {
         "repairers:\n  - {command: sh tell.sh, grants: {env: ANTHROPIC_API_KEY}}\n  - {agent: claude}\n\
          grants: {env: ANTHROPIC_API_KEY}\nquality_gates: ['! env | grep dummy']\n",
     );
-    project.write("tell.sh", format!("[ $MENDGATE_ITERATION = 1 ] || {MEND}; echo \"Root cause: $(env | grep -c dummy) $MENDGATE_ITERATION\""));
-    let flags = ["--env", "ANTHROPIC_API_KEY", "--max-iterations", "1"];
+    project.write("tell.sh", format!("[ $MENDGATE_ITERATION = 1 ] || {MEND}; echo \"{{\\\"root_cause\\\": \\\"$(env | grep -c dummy) $MENDGATE_ITERATION\\\", \\\"cost_usd\\\": 1}}\""));
+    // It is the money that ends the run, so the budget never climbs to the agent.
+    let flags = ["--env", "ANTHROPIC_API_KEY", "--max-cost", "1"];
     let plan = Answer::of(&mut fix(&project, &flags)).is("exhausted").file("plan.md");
     assert!(plan.contains("so repairer 1 does not get it") && plan.contains("so no gate gets it"), "{plan}");
-    assert!(plan.contains("`--candidates 2` gives each one"), "{plan}");
+    assert!(plan.contains("the budget picks among `command`, `claude`"), "{plan}");
 
     let resume = |flags: &[&str]| {
         let mut command = alone(&project);
         command.env("ANTHROPIC_API_KEY", KEY).env("OTHER_KEY", OTHER_KEY);
-        Answer::of(command.args(["resume", "--max-iterations", "2"]).args(flags))
+        Answer::of(command.args(["resume", "--max-cost", "2"]).args(flags))
     };
     resume(&["--repairer-env", "OTHER_KEY"])
         .is("invalid")
@@ -96,7 +97,7 @@ fn each_entry_is_held_to_the_rules_and_to_a_persons_approval() {
     let second = |entry: &str| with_contract(&format!("repairers:\n  - command: \"{MEND}\"\n  - {entry}\n"));
     let run = |project: &Project, flags: &[&str]| Answer::of(&mut fix(project, flags));
 
-    // With one candidate the model has no turn, so nothing is sent.
+    // The first repairer mends it and the model has no turn, so nothing is sent.
     let model = second(&format!("{{model: m, endpoint: '{URL}', grants: {{env: OTHER_KEY}}}}"));
     assert!(
         run(&model, &[]).is("awaiting_approval").file("plan.md").contains("loop.yaml chose the endpoint")

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use globset::{GlobBuilder, GlobSetBuilder};
 use schemars::JsonSchema;
 use serde::de::{self, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Grants;
-use super::shorthand::{Written, is_default, or_default};
+use super::shorthand::{List, Written, is_default, list, or_default};
+use super::{ContractError, Grants};
 
 /// A command line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -138,6 +139,9 @@ pub struct Gate {
     /// What it may reach beyond the project.
     #[serde(skip_serializing_if = "is_default")]
     pub grants: Grants,
+    /// Patterns for the files that it writes, and that reader policies are given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reports: Vec<String>,
 }
 
 #[derive(JsonSchema)]
@@ -146,7 +150,7 @@ pub struct Gate {
 #[expect(dead_code, reason = "only its schema is used")]
 enum GateForms {
     Command(Command),
-    Map(GateMap),
+    Map(Box<GateMap>),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -159,6 +163,9 @@ struct GateMap {
     timeout: Option<u64>,
     #[serde(default, deserialize_with = "or_default")]
     grants: Grants,
+    #[serde(default, deserialize_with = "list")]
+    #[schemars(with = "List<String>")]
+    reports: Vec<String>,
 }
 
 impl Gate {
@@ -175,6 +182,27 @@ impl Gate {
         self.name() == Self::TARGET
     }
 
+    /// Tells whether a path, from the folder that commands run in, is among its `reports`.
+    pub fn report_filter(&self) -> Result<impl Fn(&str) -> bool + use<>, ContractError> {
+        let refuse =
+            |message| ContractError::new(message, "write it like `out/results.json` or `out/*.json`");
+        let mut set = GlobSetBuilder::new();
+        for written in &self.reports {
+            let pattern = written.trim().trim_start_matches("./");
+            if pattern.split('/').any(|part| matches!(part, "" | "..")) {
+                return Err(refuse(format!(
+                    "`{written}` in `reports` names no file in the folder that commands run in"
+                )));
+            }
+            let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+            set.add(glob.map_err(|error| {
+                refuse(format!("`{written}` in `reports` is malformed: {}", error.kind()))
+            })?);
+        }
+        let set = set.build().map_err(|error| refuse(error.to_string()))?;
+        Ok(move |path: &str| set.is_match(path))
+    }
+
     pub(crate) fn rank(&self) -> Tier {
         self.tier.unwrap_or(Tier::Core)
     }
@@ -182,7 +210,14 @@ impl Gate {
 
 impl<C: Into<Command>> From<C> for Gate {
     fn from(run: C) -> Self {
-        Self { name: None, run: run.into(), tier: None, timeout: None, grants: Grants::default() }
+        Self {
+            name: None,
+            run: run.into(),
+            tier: None,
+            timeout: None,
+            grants: Grants::default(),
+            reports: Vec::new(),
+        }
     }
 }
 
@@ -191,8 +226,8 @@ impl<'de> Deserialize<'de> for Gate {
         Ok(match Written::deserialize(from)? {
             Written::Word(text) => Command::Shell(text).into(),
             Written::Words(words) => Command::Args(words).into(),
-            Written::Map(GateMap { name, run, tier, timeout, grants }) => {
-                Self { name, run, tier, timeout, grants }
+            Written::Map(GateMap { name, run, tier, timeout, grants, reports }) => {
+                Self { name, run, tier, timeout, grants, reports }
             }
         })
     }

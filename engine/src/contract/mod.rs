@@ -72,6 +72,10 @@ pub struct Contract {
     /// Seconds that a gate may take, unless it has its own timeout; 600 if absent.
     #[serde(skip_serializing_if = "is_default")]
     pub timeout: Option<u64>,
+    /// Patterns for the files that any gate writes, and that reader policies are given.
+    #[serde(deserialize_with = "list", skip_serializing_if = "is_default")]
+    #[schemars(with = "shorthand::List<String>")]
+    pub reports: Vec<String>,
     /// What the run may spend.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub budget: Budget,
@@ -102,7 +106,7 @@ pub struct Contract {
     /// Who proposes diffs.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub repairer: RepairerSettings,
-    /// In place of `repairer`: several, which the candidates take in turn.
+    /// In place of `repairer`: several, cheapest first, among which the budget picks. Several candidates take them in turn.
     #[serde(deserialize_with = "list", skip_serializing_if = "is_default")]
     #[schemars(with = "shorthand::List<RepairerSettings>")]
     pub repairers: Vec<RepairerSettings>,
@@ -132,7 +136,7 @@ pub struct Contract {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Budget {
-    /// Attempts, for each candidate.
+    /// Attempts, for each candidate and each repairer.
     #[serde(skip_serializing_if = "is_default")]
     pub max_iterations: Option<u32>,
     /// Minutes that the run is at work.
@@ -177,6 +181,9 @@ impl ProofSettings {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RepairerSettings {
+    /// What budgets and reports call it; if absent, its model or agent, or `command` or `search`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: Option<String>,
     /// A command that edits files in the project folder.
     #[serde(skip_serializing_if = "is_default")]
     pub command: Option<Command>,
@@ -205,6 +212,16 @@ impl RepairerSettings {
     pub fn is_search(&self) -> bool {
         self.command.is_none() && self.agent.is_none() && self.model.is_none()
     }
+
+    /// `command`, `agent`, `model` or `search`.
+    pub(crate) fn kind(&self) -> &'static str {
+        let kinds = [
+            (self.command.is_some(), "command"),
+            (self.agent.is_some(), "agent"),
+            (self.model.is_some(), "model"),
+        ];
+        kinds.into_iter().find(|(is, _)| *is).map_or("search", |(_, kind)| kind)
+    }
 }
 
 impl Contract {
@@ -229,6 +246,7 @@ impl Contract {
                 twin.tier = twin.tier.or(gate.tier);
                 twin.timeout = twin.timeout.or(gate.timeout);
                 twin.grants.extend(&gate.grants);
+                twin.reports.extend_from_slice(&gate.reports);
                 continue;
             }
             let is_free = |name: &String| {
@@ -242,6 +260,7 @@ impl Contract {
         }
         for gate in &mut gates {
             gate.grants.extend(&self.grants);
+            gate.reports.extend_from_slice(&self.reports);
         }
         gates.sort_by_key(Gate::rank);
         gates
@@ -266,7 +285,22 @@ impl Contract {
         if self.repairers.is_empty() { std::slice::from_mut(&mut self.repairer) } else { &mut self.repairers }
     }
 
-    /// The place in [`each_repairer`](Self::each_repairer) of the one that works on this candidate, which is from 1.
+    /// The name of each of those. One that has none of its own, and would share one, gets a number: `command-2`.
+    pub fn repairer_names(&self) -> Vec<String> {
+        let (all, mut names) = (self.each_repairer(), Vec::new());
+        for one in all {
+            let usual = one.model.as_deref().or(one.agent.as_deref()).unwrap_or(one.kind());
+            let is_free = |name: &String| {
+                !names.contains(name) && all.iter().all(|other| other.name.as_ref() != Some(name))
+            };
+            let mut choices = [usual.to_owned()].into_iter().chain((2..).map(|n| format!("{usual}-{n}")));
+            names.extend(one.name.clone().or_else(|| choices.find(is_free)));
+        }
+        names
+    }
+
+    /// The place in [`each_repairer`](Self::each_repairer) of the one that works on this candidate, which is from 1,
+    /// where there are several candidates.
     pub fn turn_of(&self, candidate: u32) -> usize {
         candidate.saturating_sub(1) as usize % self.each_repairer().len()
     }

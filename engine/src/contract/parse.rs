@@ -169,6 +169,19 @@ impl Contract {
             return refuse("`repairers` has too many entries", &hint);
         }
         let repairers = || self.each_repairer().iter();
+        let mut names = std::collections::HashSet::new();
+        for name in repairers().filter_map(|repairer| repairer.name.as_ref()) {
+            let is_plain = |c: char| c.is_alphanumeric() || "-_.:/".contains(c);
+            if !(1..=64).contains(&name.len()) || !name.chars().all(is_plain) {
+                return refuse(
+                    &format!("the repairer's name {:?} is not one word", crate::text::clip(name, 70)),
+                    "use up to 64 letters, digits and `-_.:/`",
+                );
+            }
+            if !names.insert(name) {
+                return refuse(&format!("two of `repairers` are named `{name}`"), "give each its own name");
+            }
+        }
         let of_repairers = repairers().flat_map(|repairer| &repairer.command);
         if commands().map(|gate| &gate.run).chain(of_repairers).any(super::Command::is_empty) {
             return refuse("a command is empty", "write the command, or remove the entry");
@@ -181,6 +194,8 @@ impl Contract {
         {
             return refuse("a timeout is 0", "give a number of seconds, or leave it out");
         }
+        let of_all = super::Gate { reports: self.reports.clone(), ..super::Gate::from("") };
+        commands().chain([&of_all]).try_for_each(|gate| gate.report_filter().map(drop))?;
         if self.proof.repeats.is_some_and(|repeats| !(1..=MAX_REPEATS).contains(&repeats)) {
             return refuse("`proof.repeats` is out of range", "give a number from 1 to 1000");
         }
@@ -260,6 +275,32 @@ mod tests {
     }
 
     const CLEAN: &str = "name: demo\nprotected_scope:\n  - db/**\nquality_gates:\n  - pytest -q\ngrants:\n  ports:\n    - 5432\n";
+
+    #[test]
+    fn reports_are_files_in_the_working_folder() {
+        let gates =
+            read("{target: {run: a, reports: a.json}, suite: {run: a, reports: [b/*]}, reports: c}").gates();
+        let is_report = gates[0].report_filter().unwrap();
+        assert_eq!(
+            ["a.json", "b/x", "c", "b/x/y", "d/a.json"].map(is_report),
+            [true, true, true, false, false]
+        );
+        for pattern in ["/etc/passwd", "../a", "out/", "''"] {
+            assert!(error(&format!("reports: [{pattern}]")).contains("names no file"), "{pattern}");
+        }
+        assert!(error("target: {run: a, reports: 'a['}").contains("`a[` in `reports` is malformed"));
+    }
+
+    #[test]
+    fn each_repairer_has_a_name_of_its_own() {
+        let contract = read(
+            "repairers: [{}, {command: a}, {command: b}, {agent: claude}, {agent: claude, model: m}, \
+             {command: c, name: claude}]",
+        );
+        assert_eq!(contract.repairer_names(), ["search", "command", "command-2", "claude-2", "m", "claude"]);
+        assert!(error("repairers: [{name: a}, {name: a}]").contains("two of `repairers` are named `a`"));
+        assert!(error("repairers: [{name: 'a b'}, {}]").contains("is not one word"));
+    }
 
     #[test]
     fn each_of_several_repairers_is_checked_and_has_its_turn() {

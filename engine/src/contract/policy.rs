@@ -22,6 +22,10 @@ pub struct PolicyChoices {
     #[serde(deserialize_with = "list", skip_serializing_if = "is_default")]
     #[schemars(with = "List<PolicySpec>")]
     pub handoff: Vec<PolicySpec>,
+    /// The first with an answer wins. There is no default.
+    #[serde(deserialize_with = "list", skip_serializing_if = "is_default")]
+    #[schemars(with = "List<PolicySpec>")]
+    pub reader: Vec<PolicySpec>,
 }
 
 /// One policy, with its settings and limits.
@@ -89,14 +93,14 @@ impl PolicySpec {
 impl PolicyChoices {
     /// Each role's name and its list.
     pub fn by_role(&self) -> impl Iterator<Item = (&'static str, &Vec<PolicySpec>)> {
-        let Self { classifier, budget, handoff } = self;
-        [("classifier", classifier), ("budget", budget), ("handoff", handoff)].into_iter()
+        let Self { classifier, budget, handoff, reader } = self;
+        [("classifier", classifier), ("budget", budget), ("handoff", handoff), ("reader", reader)].into_iter()
     }
 
     /// The same, to be changed.
     pub fn by_role_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut Vec<PolicySpec>)> {
-        let Self { classifier, budget, handoff } = self;
-        [("classifier", classifier), ("budget", budget), ("handoff", handoff)].into_iter()
+        let Self { classifier, budget, handoff, reader } = self;
+        [("classifier", classifier), ("budget", budget), ("handoff", handoff), ("reader", reader)].into_iter()
     }
 
     /// The policies that come from files.

@@ -120,6 +120,11 @@ impl<'a> Case<'a> {
         self.facts.moved.as_deref().ok_or(Need::Moved)
     }
 
+    /// An attempt that loses tests is no checkpoint, unless tests may be weakened in this whole run.
+    pub fn may_lose_tests(&self) -> bool {
+        !self.tests.change.is_empty() && self.task().allows_in_advance(Trigger::TEST_WEAKENED)
+    }
+
     /// Whether the target may be a formatter, and the candidate changes nothing but layout in the tests.
     pub fn only_reformats_tests(&self) -> bool {
         self.baseline.failing.is_empty() && self.facts.analysis.tests_change_only_layout

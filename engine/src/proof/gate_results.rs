@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::checks::original_tests;
+use super::readings::Readings;
 use super::{Case, Comparison, Ledger, Needs, Tree, WHOLE, flaky, outcomes};
-use crate::text::{clip, count, digest_of_lines};
+use crate::text::{clip, count, digest_of_lines, name_some, plural};
 use crate::{Finding, Gate, GateRun, Purpose, TestKind, TestOutcome, TestResult, codes};
 
 /// The gates that had to run for the verdict to be plain, in order.
@@ -15,6 +16,8 @@ pub(super) struct GateResults {
     pub progress: bool,
     /// Tests that passed at the checkpoint, and fail.
     pub undone: BTreeSet<String>,
+    /// The same by the word of readers, in words. It counts only against a candidate that fails anyway.
+    pub set_back: Vec<Finding>,
 }
 
 /// How many tests pass and fail on a tree, for a judgement.
@@ -51,10 +54,22 @@ impl GateResults {
             if let Some(earlier) = at_checkpoint(case, gate) {
                 results.progress |= clears_a_failure(&before, earlier, history.result(found.record));
                 results.undone.extend(undone(&before, earlier, &found));
+                results.add_readings(case, &Readings::new(&before), earlier, history.result(found.record));
             }
             results.gates.push((gate.clone(), found));
         }
         Ok(results)
+    }
+
+    fn add_readings(&mut self, case: &Case<'_>, before: &Readings<'_>, earlier: &GateRun, run: &GateRun) {
+        let Some(was) = earlier.reading.as_deref() else { return };
+        self.progress |= before.show_progress(earlier, run);
+        let worse = before.set_back(was, run, case.may_lose_tests());
+        if !worse.is_empty() {
+            let (tests, word) = (plural(worse.len(), "test"), was.whose_word());
+            let message = format!("{tests} that had passed no longer passing, {word}: {}", name_some(worse));
+            self.set_back.push(Finding::blocker(codes::REGRESSION, message));
+        }
     }
 
     pub fn broke_something(&self) -> bool {
@@ -80,9 +95,12 @@ impl GateResults {
     pub fn standing(&self, case: &Case<'_>) -> Standing {
         let (mut passing, mut failing) = (BTreeSet::new(), BTreeSet::new());
         for (gate, found) in &self.gates {
-            let tests = &case.history.result(found.record).tests;
-            passing.extend(tests.iter().filter(|test| test.passed()).map(|test| test.id.as_str()));
-            failing.extend(found.failing().map(|id| if id == WHOLE { gate.name() } else { id.as_str() }));
+            let run = case.history.result(found.record);
+            passing.extend(run.tests.iter().filter(|test| test.passed()).map(|test| test.id.as_str()));
+            passing.extend(run.read_passes());
+            for id in found.failing() {
+                failing.extend(if id == WHOLE { run.failing_as(gate.name()) } else { vec![id.as_str()] });
+            }
         }
         let comparisons = || self.gates.iter().map(|(_, found)| found);
         let worst = comparisons()

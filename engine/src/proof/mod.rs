@@ -20,6 +20,7 @@ mod minimise;
 mod needed_by;
 mod odds;
 mod prover;
+pub(crate) mod readings;
 pub(crate) mod reproduction;
 mod stand_in;
 mod streak;

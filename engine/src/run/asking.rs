@@ -218,7 +218,7 @@ impl Asker for Asking<'_, '_> {
     }
 }
 
-fn policy_failure(why: String) -> Outcome {
+pub(super) fn policy_failure(why: String) -> Outcome {
     Outcome::handoff(vec![Trigger::new(Trigger::POLICY_FAILURE, why)])
 }
 

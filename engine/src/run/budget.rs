@@ -1,17 +1,30 @@
 //! Asking whether a step may be taken: the hard ceiling, then each budget policy.
 
 use mendgate_policy as wit;
-use mendgate_runtime::Sources;
+use mendgate_runtime::{Sources, context};
 
+use super::asking::{as_source, policy_failure};
+use super::ladder::{REPAIRER, asks_a_repairer};
 use super::{Flow, Run, policy_input};
 use crate::text::count;
-use crate::{Outcome, RunState, Status, Step, codes};
+use crate::{Event, Fact, Outcome, RunState, Status, Step, codes};
 
 /// The extra fact in which a policy says how many dollars the step may cost.
 const COST_LIMIT: &str = "cost-limit-usd";
 
+/// What the budget policies said on letting a repairer be asked. They are asked again after a resume.
+#[derive(Default)]
+pub(super) struct Allowance {
+    /// The most that the step may cost.
+    pub cost_usd: Option<f64>,
+    /// The first pick.
+    pub repairer: Option<String>,
+    /// Their other facts.
+    pub extra: Vec<Fact>,
+}
+
 impl Run {
-    /// Stops the run, or sets the time by which `step` must end and what it may cost.
+    /// Stops the run, or sets the time by which `step` must end, what it may cost and who is asked.
     pub(super) fn ask_budget(&mut self, step: Step) -> Flow {
         self.world.cancel.check()?;
         let mut left_ms = time_under_ceiling(&self.state, self.stopwatch.elapsed_ms(), step)?;
@@ -19,14 +32,25 @@ impl Run {
         let mut request = request(&self.state, facts.clone(), self.stopwatch.elapsed_ms(), step);
         let mut stop: Option<Outcome> = None;
         let mut dollars: Vec<f64> = Vec::new();
+        let mut allowance = Allowance::default();
+        let sources = Sources::from([as_source(context::REPAIRERS, &self.repairers_on_offer(step))]);
         for policy in self.world.policies.budgets.clone() {
             request.run = policy.view_of(&facts);
-            let decision = self.ask_policy(&policy, step, &request, &Sources::new())?;
+            let decision = self.ask_policy(&policy, step, &request, &sources)?;
             left_ms = left_ms.min(decision.time_limit_ms.unwrap_or(u64::MAX));
             // At once, since the time that one budget allows also bounds the call to the next.
             self.stopwatch.set_deadline(left_ms);
             let limits = decision.extra.iter().filter(|fact| fact.key == COST_LIMIT);
             dollars.extend(limits.filter_map(|fact| fact.value.parse::<f64>().ok()));
+            let others = decision.extra.iter().filter(|fact| ![COST_LIMIT, REPAIRER].contains(&&*fact.key));
+            // Under one key, the word of the earlier policy stands.
+            allowance.extra = Fact::updated(&Fact::accept(others, &self.world.redactor), &allowance.extra);
+            let pick = self.pick_in(&decision, step);
+            let pick = pick.map_err(|why| policy_failure(format!("budget `{}` {why}", policy.info.name)))?;
+            if let (None, Some(name)) = (&allowance.repairer, pick) {
+                request.extra.push(policy_input::fact(REPAIRER, &name));
+                allowance.repairer = Some(name);
+            }
             let (status, code) = match decision.action {
                 wit::BudgetAction::Proceed => continue,
                 wit::BudgetAction::Exhausted => (Status::Exhausted, codes::BUDGET),
@@ -35,7 +59,14 @@ impl Run {
             stop.get_or_insert(Outcome::because(status, code, crate::text::clip(&decision.reason, 1000)));
         }
         self.stopwatch.set_deadline(left_ms);
-        self.cost_limit_usd = dollars.into_iter().filter(|usd| usd.is_finite()).reduce(f64::min);
+        let known = &self.state.budget_extra;
+        if allowance.extra.iter().any(|fact| !known.contains(fact)) {
+            self.emit(Event::BudgetNoted { extra: allowance.extra.clone() })?;
+        }
+        if asks_a_repairer(step) {
+            allowance.cost_usd = dollars.into_iter().filter(|usd| usd.is_finite()).reduce(f64::min);
+            self.allowance = allowance;
+        }
         stop.map_or(Ok(()), Err)
     }
 }
@@ -53,7 +84,7 @@ fn time_under_ceiling(state: &RunState, elapsed_ms: u64, step: Step) -> Flow<u64
         return reached(format!("{} iterations", ceiling.iterations));
     }
     if let (Some(spent), Some(most)) = (state.cost.usd, ceiling.cost_usd)
-        && matches!(step, Step::Repair | Step::Draft | Step::Plan | Step::Tests)
+        && asks_a_repairer(step)
         && spent >= most
     {
         return reached(format!("${most:.2}"));

@@ -10,7 +10,7 @@ use super::policy_input::{self, fact};
 use super::{Flow, Run};
 use crate::text::{clip, excerpt};
 use crate::{
-    Diagnosis, Event, Fault, GateRun, Mode, Policies, Redactor, Step, TestKind, TestOutcome, TestResult,
+    Diagnosis, Event, Fact, Fault, GateRun, Mode, Policies, Redactor, Step, TestKind, TestOutcome, TestResult,
 };
 
 /// What a classifier is handed; it can read the rest.
@@ -22,7 +22,7 @@ pub fn classify(policies: &Policies, command: &str, run: &GateRun) -> Result<Dia
     let (failure, sources) = classifier_input(command, run);
     let said = Chain::new(&policies.classifiers, &failure, &sources).first_answer(None);
     let said = said.map_err(|outcome| Fault::new(crate::Trigger::POLICY_FAILURE, reason_for(&outcome)))?;
-    Ok(said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis)))
+    Ok(said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis, &Redactor::default())))
 }
 
 /// What a classifier is told of a failure outside any run.
@@ -79,7 +79,7 @@ fn parsed_failure(test: &TestResult, redactor: &Redactor) -> wit::TestResult {
     }
 }
 
-fn accept(said: wit::Diagnosis) -> Diagnosis {
+fn accept(said: wit::Diagnosis, redactor: &Redactor) -> Diagnosis {
     const ITEMS: usize = 30;
     let place = |at: &wit::Location| {
         clip(&at.line.map_or_else(|| at.path.clone(), |line| format!("{}:{line}", at.path)), 1000)
@@ -98,6 +98,7 @@ fn accept(said: wit::Diagnosis) -> Diagnosis {
             .collect(),
         location: said.location.as_ref().map(place),
         frames: said.frames.iter().take(ITEMS).map(place).collect(),
+        extra: Fact::accept(&said.extra, redactor),
     }
 }
 
@@ -138,7 +139,15 @@ impl Run {
         let command = history.gate_of(id).run.to_string();
         let output = self.state.output(id, &*self.world.store)?;
         let facts = policy_input::run(&self.state, redactor);
-        let (mut failure, sources) = question(facts, &command, history.result(id), &output, redactor);
+        let (run, read) = (history.result(id), history.result(id).read_failures());
+        let as_read = read.map(|read| GateRun {
+            runners: vec![read.tool.clone()],
+            tests: read.tests.clone(),
+            ..run.clone()
+        });
+        let (mut failure, sources) =
+            question(facts, &command, as_read.as_ref().unwrap_or(run), &output, redactor);
+        failure.extra.extend(read.map(|read| fact("read-by", &read.policy)));
         if let Some(baseline) = self.state.baseline.as_ref().filter(|baseline| baseline.failing_run == id) {
             failure.runs = baseline.runs;
             failure.failed_runs = baseline.failed_runs;
@@ -148,7 +157,7 @@ impl Run {
             .push(fact("project-entries", project_entries(self.project.files()?, &self.state.task.folder)));
         let classifiers = self.world.policies.classifiers.clone();
         let said = Chain::new(&classifiers, &failure, &sources).first_answer(Some(self))?;
-        let diagnosis = said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis));
+        let diagnosis = said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis, &self.world.redactor));
         self.emit(Event::Diagnosed { run: id, diagnosis: diagnosis.clone() })?;
         Ok(diagnosis)
     }

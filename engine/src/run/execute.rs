@@ -133,6 +133,9 @@ impl Run {
         run.narrowed &= !only.is_empty();
         self.mask(&mut run, &tree.change)?;
         ids::restore(&self.history(), experiment, &mut run);
+        // Before the run is recorded, so that a reader which fails or is stopped leaves no run unread.
+        run.reading = self.ask_readers(gate, &run)?;
+        run.reports.clear();
         let id = self.state.runs.len();
         let record = GateRecord {
             id,
@@ -155,6 +158,8 @@ impl Run {
         let redactor = &self.world.redactor;
         let mut output = std::mem::take(&mut run.output);
         redactor.scrub(&mut output);
+        let masked = |text: &String| redactor.redact(text).into_owned();
+        let reports = run.reports.iter().map(|(path, text)| (masked(path), masked(text))).collect();
         ids::redact(run, redactor);
         let known: OnceCell<HashSet<&str>> = OnceCell::new();
         let is_file = |path: &str| {
@@ -167,7 +172,7 @@ impl Run {
             "overwritten" => self.world.workspace.is_ignored_file(text),
             _ => false,
         })?;
-        run.output = output;
+        (run.output, run.reports) = (output, reports);
         Ok(())
     }
 }

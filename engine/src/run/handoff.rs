@@ -6,7 +6,7 @@ use mendgate_runtime::Sources;
 use super::reader::Reader;
 use super::{Flow, Run, policy_input};
 use crate::text::clip;
-use crate::{Attempt, Change, Diagnosis, Entry, Event, Outcome, Step, Trigger};
+use crate::{Attempt, Change, Diagnosis, Entry, Event, Fact, Outcome, Step, Trigger};
 
 impl Run {
     /// Stops the run if `request` fires a trigger that no person has allowed.
@@ -107,6 +107,7 @@ impl Run {
             let triggers = self.ask_policy(&policy, step, &request, sources)?;
             fired.extend(triggers.into_iter().map(|said| Trigger {
                 imposed: policy.imposed,
+                extra: Fact::accept(&said.extra, &self.world.redactor),
                 ..Trigger::new(&said.name, clip(&said.reason, 2000)).at(said.path, said.line)
             }));
         }

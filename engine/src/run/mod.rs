@@ -10,6 +10,7 @@ mod execute;
 mod generate;
 mod handoff;
 mod issue;
+mod ladder;
 mod named_tests;
 mod nearby;
 mod partial_progress;
@@ -17,6 +18,7 @@ mod policy_input;
 mod project;
 mod prove;
 mod reader;
+mod reading;
 mod repair;
 mod reproduce;
 mod schedule;
@@ -26,8 +28,10 @@ mod stopwatch;
 mod test_knowledge;
 mod watching;
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use budget::Allowance;
 pub use candidates::Replacement;
 pub use diagnose::{classifier_input, classify};
 use mendgate_syntax::Parses;
@@ -57,10 +61,12 @@ pub struct Run {
     /// The project's history as policies read it. It is read once, so that all of them see the same.
     past: OnceLock<Arc<[u8]>>,
     stopwatch: Stopwatch,
+    /// What the readers answered, by a digest of the question.
+    readings: HashMap<String, Option<Box<crate::Reading>>>,
     /// The lane of the last gate that was recorded.
     last_lane: usize,
-    /// The most that the budget policies let the step cost.
-    cost_limit_usd: Option<f64>,
+    /// What the budget policies said when they last let a repairer be asked.
+    allowance: Allowance,
     /// Replaces the task's `host` when the run goes on.
     new_host: Option<serde_json::Value>,
     /// Whether the events came from a store, and nothing has been added to them yet.
@@ -112,8 +118,9 @@ impl Run {
             parses: Arc::default(),
             stopwatch: Stopwatch::new(world.clock.clone(), state.elapsed_ms),
             past: OnceLock::new(),
+            readings: HashMap::new(),
             last_lane: 0,
-            cost_limit_usd: None,
+            allowance: Allowance::default(),
             new_host: None,
             reopened: false,
             world,
@@ -298,7 +305,8 @@ impl Run {
 
     /// Whether to go round again after an attempt that is not proven.
     fn after_attempt(&mut self) -> Flow {
-        self.hand_off(Step::Check, Default::default())?;
+        let extra = Vec::from_iter(self.repairers_left());
+        self.hand_off(Step::Check, mendgate_policy::HandoffRequest { extra, ..Default::default() })?;
         if self.state.task.mode.has_one_attempt() {
             Ok(())
         } else {
@@ -353,6 +361,7 @@ impl Run {
             change,
             reply: Box::new(proposal.reply),
             cost: proposal.cost,
+            repairer: self.name_of_repairer_at_work(),
         })?)
     }
 
@@ -396,7 +405,8 @@ fn standing_findings(state: &RunState) -> Vec<Finding> {
     let baseline = state.baseline.iter().flat_map(|baseline| &baseline.findings);
     let allowed = state.allowed.iter().map(|trigger| trigger.finding(true));
     let dropped = state.task.dropped_policies.iter().map(|said| Finding::note(codes::POLICY_DROPPED, said));
-    let of_run = judged.chain(baseline).cloned().chain(allowed).chain(dropped);
+    let of_run =
+        judged.chain(baseline).cloned().chain(state.findings_on_readers()).chain(allowed).chain(dropped);
     state.findings_on_candidates().into_iter().chain(of_run).collect()
 }
 

@@ -3,7 +3,7 @@
 use mendgate_policy as wit;
 
 use crate::text::digest;
-use crate::{Attempt, Diagnosis, Redactor, RunState};
+use crate::{Attempt, Diagnosis, Fact, Redactor, RunState};
 
 pub(super) fn fact(key: &str, value: impl Into<String>) -> wit::Fact {
     wit::Fact { key: key.to_owned(), value: value.into() }
@@ -47,7 +47,7 @@ pub(super) fn diagnosis(diagnosis: &Diagnosis) -> wit::Diagnosis {
         evidence: diagnosis.evidence.clone(),
         location: diagnosis.location.as_ref().map(place),
         frames: diagnosis.frames.iter().map(place).collect(),
-        extra: Vec::new(),
+        extra: diagnosis.extra.iter().map(Fact::for_a_policy).collect(),
     }
 }
 
@@ -63,7 +63,7 @@ pub(super) fn attempts(state: &RunState) -> Vec<wit::Attempt> {
             diff_fingerprint: attempt.change.digest().to_owned(),
             root_cause: attempt.reply.root_cause.clone(),
             hypothesis: attempt.reply.hypothesis.clone(),
-            extra: Vec::new(),
+            extra: attempt.repairer.iter().map(|name| fact(super::ladder::REPAIRER, name)).collect(),
         })
     };
     state.attempts.iter().filter_map(describe).collect()

@@ -6,7 +6,8 @@ use super::bench::RunBench;
 use super::{Flow, Run};
 use crate::text::{clip, count, excerpt_around};
 use crate::{
-    Attempt, Change, EarlierAttempt, Fault, Proposal, Record, RepairRequest, Repairer, Stage, codes, prompt,
+    Attempt, Change, EarlierAttempt, Fact, Fault, Proposal, Reading, Record, RepairRequest, Repairer, Stage,
+    codes, prompt,
 };
 
 const OUTPUT_BYTES: usize = 12_000;
@@ -74,18 +75,24 @@ pub(super) fn request(
     let (task, redact) = (&run.state.task, |text: String| run.world.redactor.redact(&text).into_owned());
     let contract = &task.contract;
     let caps = [contract.budget.max_cost_usd, task.ceiling.cost_usd].into_iter().flatten();
-    let dollars_left = caps.map(|most| most - run.state.cost.usd.unwrap_or(0.0)).chain(run.cost_limit_usd);
+    let dollars_left =
+        caps.map(|most| most - run.state.cost.usd.unwrap_or(0.0)).chain(run.allowance.cost_usd);
     let left_ms = run.stopwatch.left_ms();
     let judged = run.state.attempts.iter().filter(|attempt| attempt.judgement.is_some());
     let mut earlier: Vec<EarlierAttempt> =
         judged.rev().take(EARLIER_ATTEMPTS).map(|attempt| recall(run, attempt)).collect::<Result<_, _>>()?;
     earlier.reverse();
+    let (repairer, state) = (run.repairer_at_work(candidate), &run.state);
+    let allowed = state.allowed_on_the_way().into_iter();
     let mut request = RepairRequest {
         schema: Record::SCHEMA,
         stage,
         iteration,
         candidate,
         candidates: run.state.candidate_count(),
+        repairer,
+        budget_extra: run.allowance.extra.clone(),
+        trigger_extra: allowed.fold(Vec::new(), |known, trigger| Fact::updated(&known, &trigger.extra)),
         objective: redact(task.objective()),
         folder: task.folder.clone(),
         target: redact(run.target.run.to_string()),
@@ -110,7 +117,7 @@ pub(super) fn request(
         spec: task.spec.clone().map(redact),
         issue: task.issue.clone().map(redact),
         plan: run.state.design_plan().cloned(),
-        time_limit_ms: contract.each_repairer()[contract.turn_of(candidate)]
+        time_limit_ms: contract.each_repairer()[repairer]
             .timeout
             .map_or(left_ms, |seconds| seconds.saturating_mul(1000).min(left_ms)),
         cost_limit_usd: dollars_left.reduce(f64::min).map(|left| left.max(0.0)),
@@ -122,9 +129,13 @@ pub(super) fn request(
         request.output = excerpt_around(&run.state.output(id, &*run.world.store)?, OUTPUT_BYTES, evidence);
         request.failing_command = redact(run.history().gate_of(id).run.to_string());
         request.failing_tests = run.history().result(id).failures().take(FAILING_TESTS).cloned().collect();
+        request.reading = run.history().result(id).read_failures().map(|reading| Reading {
+            tests: reading.failures().take(FAILING_TESTS).cloned().collect(),
+            ..reading.clone()
+        });
         request.duration_ms = run.history().result(id).duration_ms;
     }
-    request.prompt = prompt::repair(&request, task.template_for(candidate));
+    request.prompt = prompt::repair(&request, task.template_for(repairer));
     Ok(request)
 }
 

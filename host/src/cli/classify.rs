@@ -61,6 +61,7 @@ pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault
         ("tests", counts.unwrap_or_default()),
         ("evidence", diagnosis.evidence.join("\n")),
         ("strategy", diagnosis.strategy.clone()),
+        ("extra", Vec::from_iter(diagnosis.extra.iter().map(ToString::to_string)).join("\n")),
     ];
     let rest: String =
         rows.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| row(DIM, label, text)).collect();

@@ -87,6 +87,7 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     if !result.fix_summary.is_empty() {
         text.push_str(&row(DIM, "change", &result.fix_summary));
     }
+    text.extend(result.extra().map(|(role, fact)| row(DIM, role, &fact.to_string())));
     if let Some(state) = state.filter(|_| result.status.checks_passed()) {
         let is_proof = result.status == Status::Verified;
         let label = |point| if is_proof { format!("point {point}") } else { "checked".to_owned() };

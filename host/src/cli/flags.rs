@@ -48,6 +48,9 @@ pub(super) struct ContractFlags {
     /// A handoff policy, likewise
     #[arg(long, value_name = "POLICY")]
     handoff: Vec<String>,
+    /// A reader policy, which gives results by test for a tool that mendgate does not know
+    #[arg(long, value_name = "POLICY")]
+    reader: Vec<String>,
     #[command(flatten)]
     allowance: BudgetFlags,
     #[command(flatten)]
@@ -72,6 +75,7 @@ impl ContractFlags {
         settings.policies.classifier = policy_specs(&self.classifier);
         settings.policies.budget = policy_specs(&self.budget);
         settings.policies.handoff = policy_specs(&self.handoff);
+        settings.policies.reader = policy_specs(&self.reader);
         settings.budget = self.allowance.budget();
         settings.grants = self.grants.grants();
         settings.limits = self.limits.limits();

@@ -146,7 +146,7 @@ impl Listener for Progress {
                 "diagnose",
                 &format!("{}: {}", diagnosis.class.as_deref().unwrap_or("unknown"), diagnosis.summary),
             ),
-            Event::Proposed { stage, iteration, change, .. } => {
+            Event::Proposed { stage, iteration, change, repairer, .. } => {
                 let paths: Vec<&str> = change.paths().collect();
                 let files = match paths.as_slice() {
                     [] => "no file".to_owned(),
@@ -159,7 +159,15 @@ impl Listener for Progress {
                     }
                     mode if mode.has_one_attempt() => row(BOLD, "change", &files),
                     Mode::Attempt => row(BOLD, &format!("attempt {iteration}"), &format!("changes {files}")),
-                    _ => row(BOLD, &format!("{} {iteration}", stage.as_str()), &format!("changes {files}")),
+                    _ => {
+                        let who = repairer.as_ref().filter(|_| state.task.has_ladder());
+                        let who = who.map(|name| format!("`{name}` ")).unwrap_or_default();
+                        row(
+                            BOLD,
+                            &format!("{} {iteration}", stage.as_str()),
+                            &format!("{who}changes {files}"),
+                        )
+                    }
                 }
             }
             Event::Declined { reason, .. } => row(YELLOW, "declined", reason),

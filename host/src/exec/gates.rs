@@ -207,6 +207,7 @@ impl SandboxGates {
         let narrowed = probe.narrowed();
         let files: Vec<_> = written.files.into_iter().map(|file| (file.path, file.on_disk)).collect();
         let mut run = to_gate_run(probe.finish(exit_code.filter(|_| finished.limit.is_none()), &files));
+        super::reports::collect(&mut run, call.gate, project.prefix(), &files)?;
         run.exit_code = exit_code;
         run.signal = signal;
         run.narrowed = narrowed;

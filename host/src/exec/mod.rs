@@ -4,6 +4,7 @@ mod agent_command;
 mod copy;
 mod gates;
 mod overlap;
+mod reports;
 mod session;
 mod stale_output;
 mod wasi;

@@ -129,7 +129,7 @@ pub(crate) fn task(
         notes.extend(repair::ask_before_sending_key(&mut task, &request.settings));
     }
     let (listed, asked) = (task.contract.repairers.len(), task.contract.candidates.unwrap_or(1));
-    if listed > asked as usize && !mode.caller_holds_change() {
+    if listed > asked as usize && !task.has_ladder() && !mode.caller_holds_change() {
         notes.push(format!(
             "Not all of the {listed} repairers get a turn; `--candidates {listed}` gives each one."
         ));

@@ -22,6 +22,7 @@ pub(super) fn merge(mut project: Contract, flags: &Contract, dir: &Path) -> Resu
     replace(&mut project.reviewer, &flags.reviewer);
     replace_all(&mut project.mutable_scope, &flags.mutable_scope);
     replace_all(&mut project.rollback_policy, &flags.rollback_policy);
+    project.reports.extend_from_slice(&flags.reports);
     project.context_sources.extend_from_slice(&flags.context_sources);
     project.protected_scope.extend_from_slice(&flags.protected_scope);
     project.quality_gates.extend_from_slice(&flags.quality_gates);
@@ -109,6 +110,7 @@ fn merge_repairer(ours: &mut RepairerSettings, theirs: &RepairerSettings, dir: &
         ours.agent = theirs.agent.clone();
         ours.model = theirs.model.clone();
         ours.endpoint = None;
+        ours.name = theirs.name.clone();
     }
     replace(&mut ours.endpoint, &theirs.endpoint);
     replace(&mut ours.prompt, &theirs.prompt);

@@ -89,7 +89,7 @@ pub(crate) fn choose(
             })),
         }
     }
-    Ok(Chosen { repairer: Arc::new(Turns { contract: task.contract.clone(), repairers }), secrets })
+    Ok(Chosen { repairer: Arc::new(Turns { repairers }), secrets })
 }
 
 /// `None` for the built-in search.

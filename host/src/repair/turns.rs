@@ -1,11 +1,10 @@
-//! The contract's repairers as one, which hands each candidate to the repairer whose turn it is.
+//! The contract's repairers as one, which hands each request to the one that it is for.
 
 use std::sync::Arc;
 
-use mendgate_engine::{Bench, Contract, Fault, Proposal, RepairRequest, Repairer};
+use mendgate_engine::{Bench, Fault, Proposal, RepairRequest, Repairer};
 
 pub(super) struct Turns {
-    pub contract: Contract,
     /// One for each of the contract's.
     pub repairers: Vec<Arc<dyn Repairer>>,
 }
@@ -23,7 +22,11 @@ impl Repairer for Turns {
         self.repairers.iter().all(|repairer| repairer.can_work_side_by_side())
     }
 
+    fn follows_the_contract(&self) -> bool {
+        true
+    }
+
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
-        self.repairers[self.contract.turn_of(request.candidate)].repair(request, bench)
+        self.repairers[request.repairer].repair(request, bench)
     }
 }

@@ -111,6 +111,10 @@ fn gate(context: &ReportContext<'_>, record: &GateRecord) -> Result<Suite, Fault
         let ending = if run.is_green() { passed() } else { failed(&run.summary()) };
         cases.push(Case { name: "The command exits 0".to_owned(), file: None, ending });
     }
+    if let Some(reading) = &run.reading {
+        let named = |test: &TestResult| format!("{} (read by {})", test.id, reading.policy);
+        cases.extend(reading.tests.iter().map(|test| Case { name: named(test), ..case(test) }));
+    }
     let output = if run.is_green() { Vec::new() } else { context.store.get(&record.output)? };
     let output = excerpt(&String::from_utf8_lossy(&output), OUTPUT_BYTES);
     Ok(Suite { name: format!("mendgate.{}", record.gate), ms: run.duration_ms, cases, output })

@@ -40,6 +40,10 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
                 .unwrap_or_default(),
         );
     }
+    if task.has_ladder() {
+        let names = contract.repairer_names().join("`, `");
+        row("ladder", format!("the budget picks among `{names}`; `max_iterations` counts for each"));
+    }
     let candidates = contract.candidates.filter(|asked| *asked > 1 && !task.mode.caller_holds_change());
     row(
         "candidates",

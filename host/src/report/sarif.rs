@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use mendgate_diff::check_path;
-use mendgate_engine::{Fault, Finding, RunState, Status, TestResult};
+use mendgate_engine::{Fact, Fault, Finding, RunState, Status, TestResult};
 use serde_json::{Value, json};
 
 use super::ReportContext;
@@ -50,6 +50,16 @@ pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
             }}],
         }));
     }
+    let mut properties = json!({"status": result.status.as_str()});
+    for (name, facts) in
+        [("diagnosis_extra", &result.diagnosis_extra), ("budget_extra", &result.budget_extra)]
+    {
+        let shown = |text| inert(context.redactor, text, MESSAGE_BYTES);
+        let facts = facts.iter().map(|fact| json!({"key": shown(&fact.key), "value": shown(&fact.value)}));
+        if facts.len() > 0 {
+            properties[name] = facts.collect();
+        }
+    }
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -60,7 +70,7 @@ pub(crate) fn document(context: &ReportContext<'_>) -> Result<String, Fault> {
                 "exitCode": result.status.exit_code(),
             }],
             "results": results,
-            "properties": {"status": result.status.as_str()},
+            "properties": properties,
         }],
     });
     Ok(format!("{log:#}\n"))
@@ -93,7 +103,8 @@ fn rule(state: &RunState, id: &str, first: &Finding) -> Value {
 /// In a SARIF message, braces mark placeholders and `[text](target)` is a link.
 fn message(context: &ReportContext<'_>, finding: &Finding) -> String {
     let said = if finding.message.trim().is_empty() { &finding.code } else { &finding.message };
-    inert(context.redactor, said, MESSAGE_BYTES).replace('{', "{{").replace('}', "}}").replace("](", "] (")
+    let said = Fact::after(said, &finding.extra);
+    inert(context.redactor, &said, MESSAGE_BYTES).replace('{', "{{").replace('}', "}}").replace("](", "] (")
 }
 
 /// Code scanning refuses a result with no location. A finding that has none goes to the test that fails, or

@@ -1,6 +1,6 @@
 //! `state.md`: the baseline, and each attempt in a line.
 
-use mendgate_engine::{Attempt, RunState};
+use mendgate_engine::{Attempt, Fact, RunState};
 
 use super::ReportContext;
 use super::markdown::{Page, text};
@@ -33,7 +33,8 @@ pub(super) fn page(context: &ReportContext<'_>) -> String {
     };
     if let Some(diagnosis) = state.diagnosis() {
         let class = diagnosis.class.as_deref().unwrap_or("unknown");
-        page.paragraph(&text(&format!("Diagnosis: {class}, {}. {}", diagnosis.nature, diagnosis.summary)));
+        let said = Fact::after(&diagnosis.summary, &diagnosis.extra);
+        page.paragraph(&text(&format!("Diagnosis: {class}, {}. {said}", diagnosis.nature)));
     }
     page.heading("Attempts");
     attempts(&mut page, state);
@@ -45,11 +46,12 @@ pub(super) fn page(context: &ReportContext<'_>) -> String {
         .finish()
 }
 
-/// The attempt's number, and its candidate's where there are several.
+/// The attempt's number, and its candidate's or its repairer's name where there are several.
 pub(super) fn numbered(state: &RunState, attempt: &Attempt) -> String {
-    match state.candidates().is_empty() {
-        true => attempt.iteration.to_string(),
-        false => format!("{} (candidate {})", attempt.iteration, attempt.candidate),
+    match attempt.repairer.as_ref().filter(|_| state.task.has_ladder()) {
+        Some(name) => format!("{} ({name})", attempt.iteration),
+        None if state.candidates().is_empty() => attempt.iteration.to_string(),
+        None => format!("{} (candidate {})", attempt.iteration, attempt.candidate),
     }
 }
 

@@ -54,6 +54,8 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     section(&mut page, "Worth a look", notable.into_iter().map(coded).chain(left_open(context)).collect());
     tests(&mut page, context);
     section(&mut page, "Root cause", facts::shown_causes(state, store));
+    let said = result.extra().map(|(role, fact)| format!("{fact} (from the {role})"));
+    section(&mut page, "What the policies add", said.collect());
     describe(&mut page, context, &change);
     details(&mut page, context, &change, &routine);
     Ok(page.finish())

@@ -26,13 +26,16 @@ const OF_POLICY: [&str; 13] = [
     "environment",
     "escalation",
 ];
-const OF_ENGINE: [&str; 6] = [
+/// Those that the engine raises. A test holds both lists to the policy's, which is compiled apart.
+const OF_ENGINE: [&str; 8] = [
     Trigger::TEST_WEAKENED,
     Trigger::TEST_EDITED,
     Trigger::GAMING,
     Trigger::HIDDEN_FAILURE,
-    Trigger::CI_CONFIG,
+    Trigger::FIXES_DISAGREE,
     Trigger::DAMAGED_CODE,
+    Trigger::CI_CONFIG,
+    Trigger::POLICY_FAILURE,
 ];
 
 /// The least that counts as a proof. A run that asks for less is raised to it.
@@ -130,13 +133,29 @@ mod tests {
 
     use super::*;
 
-    /// The policy lists its triggers when `off` names one that is like none of them.
+    /// The policy lists its triggers when `off` names one that is like none of them, and the engine's when it names
+    /// one of those.
     #[test]
-    fn the_list_of_triggers_is_the_default_policys() {
-        let mut contract = Contract::default();
-        contract.triggers = Some(json!({"off": "zzzzzz"}));
+    fn the_lists_of_triggers_are_the_default_policys() {
         let runtime = mendgate_engine::Runtime::new(None).unwrap();
-        let error = Policies::load(&runtime, &contract, &mut |_| Err(String::new())).unwrap_err();
-        assert!(error.message.ends_with(&format!("one of {}", OF_POLICY.join(", "))), "{error}");
+        for (off, listed) in [("zzzzzz", &OF_POLICY[..]), (Trigger::GAMING, &OF_ENGINE)] {
+            let mut contract = Contract::default();
+            contract.triggers = Some(json!({"off": off}));
+            let error = Policies::load(&runtime, &contract, &mut |_| Err(String::new())).unwrap_err();
+            assert!(error.message.ends_with(&format!("one of {}", listed.join(", "))), "{error}");
+        }
+    }
+
+    #[test]
+    fn an_operator_can_keep_fixes_that_disagree_from_being_allowed_in_advance() {
+        let (mut rules, mut task) = (Rules::default(), Task::default());
+        rules.proof.triggers = vec![Trigger::FIXES_DISAGREE.to_owned()];
+        task.allow.clone_from(&rules.proof.triggers);
+        assert_eq!(rules.check_proof(), Ok(()));
+        let lacked = rules.proof.raise(&mut task, &|_| Vec::new());
+        assert_eq!(
+            (lacked.concat().as_str(), task.allow.len()),
+            ("a person's approval if `fixes-disagree` fires", 0)
+        );
     }
 }

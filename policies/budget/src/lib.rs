@@ -1,11 +1,12 @@
 //! The default budget: stops a run that has spent its allowance, stands still or goes in circles, and keeps
-//! back the time that the proof will need.
+//! back the time that the proof will need. Of several repairers, it turns to the next before it stops.
 
+mod ladder;
 mod progress;
 #[cfg(test)]
 mod tests;
 
-use mendgate_policy::{Budget, BudgetAction, BudgetDecision, BudgetRequest, Fact};
+use mendgate_policy::{Budget, BudgetAction, BudgetDecision, BudgetRequest, Fact, context};
 use serde::Deserialize;
 
 const DEFAULT_ITERATIONS: u32 = 3;
@@ -45,15 +46,15 @@ impl Budget for DefaultBudget {
         let pays_repairer = starts_attempt || matches!(step, "plan" | "tests");
         let runs_gates = !matches!(step, "plan" | "review");
 
-        // A stall comes first: it tells the user that a larger budget would not help.
-        if starts_attempt && let Some(reason) = progress::stall(&request.attempts, settings.stall_after) {
-            return stop(BudgetAction::Stalled, reason);
-        }
+        let pick = starts_attempt.then(|| ladder::pick(request, &context::repairers(), settings.stall_after));
+        let pick = match pick.transpose() {
+            Ok(pick) => pick.unwrap_or_default(),
+            Err(end) => return end,
+        };
         // Money stops only new work, so that a candidate that was paid for is still judged.
-        let spent = starts_attempt
-            .then(|| iterations_spent(request))
+        let spent = pays_repairer
+            .then(|| money_spent(request))
             .flatten()
-            .or_else(|| pays_repairer.then(|| money_spent(request)).flatten())
             .or_else(|| runs_gates.then(|| gate_runs_spent(request)).flatten());
         if let Some(reason) = spent {
             return stop(BudgetAction::Exhausted, reason);
@@ -64,14 +65,13 @@ impl Budget for DefaultBudget {
             let left = dollars_allowed(request) - request.spent.cost_usd.unwrap_or(0.0);
             decision.extra.push(Fact { key: "cost-limit-usd".into(), value: format!("{left:.2}") });
         }
+        if let Some(name) = pick.name.filter(|_| decision.action == BudgetAction::Proceed) {
+            let why = pick.why.map(|why| format!("{why}, so ")).unwrap_or_default();
+            decision.reason = format!("{why}`{name}` is next; {}", decision.reason);
+            decision.extra.push(Fact::new(ladder::REPAIRER, name));
+        }
         decision
     }
-}
-
-fn iterations_spent(request: &BudgetRequest) -> Option<String> {
-    let allowed = request.allowance.max_iterations.unwrap_or(DEFAULT_ITERATIONS);
-    let used = request.attempts.len();
-    (used >= allowed as usize).then(|| format!("iterations are spent: {used} of {allowed}"))
 }
 
 fn dollars_allowed(request: &BudgetRequest) -> f64 {

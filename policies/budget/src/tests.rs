@@ -120,3 +120,53 @@ fn keeps_back_the_time_for_the_proof() {
     assert_eq!(decide("prove", &at(85)).time_limit_ms, Some(5 * 60_000));
     assert_eq!(told("prove", &at(91)), "Exhausted: the time is spent: 91 min of 90 min");
 }
+
+/// The decision on a ladder of the search, `cheap` and `dear`, after attempts written as `REPAIRER OUTCOME FAILURES DIFF`.
+fn on_a_ladder(attempts: &[&str], picked: Option<&str>) -> String {
+    let rungs = [("search", "search"), ("cheap", "model"), ("dear", "agent")]
+        .map(|(name, kind)| format!(r#"{{"name": "{name}", "kind": "{kind}", "extra": []}}"#));
+    mendgate_policy::testing::set_source("repairers", format!("[{}]", rungs.join(",")));
+    let (makers, rest): (Vec<_>, Vec<_>) = attempts.iter().map(|text| text.split_once(' ').unwrap()).unzip();
+    let mut request = after(&rest);
+    for (attempt, maker) in request.attempts.iter_mut().zip(makers) {
+        attempt.extra.push(Fact::new("repairer", maker));
+    }
+    request.extra.extend(picked.map(|name| Fact::new("repairer", name)));
+    let decision = decide("repair", &request);
+    format!(
+        "{:?} {}: {}",
+        decision.action,
+        Fact::find(&decision.extra, "repairer").unwrap_or("-"),
+        decision.reason
+    )
+}
+
+#[test]
+fn climbs_when_a_repairer_finds_nothing_stalls_or_has_had_its_attempts() {
+    let starts = |attempts: &[&str], expected: &str| {
+        let said = on_a_ladder(attempts, None);
+        assert!(said.starts_with(expected), "{attempts:?}: {said}");
+    };
+    starts(&[], "Proceed search: `search` is next");
+    starts(&["search checkpoint ab 1"], "Proceed search");
+    let mut made = vec!["search unchanged abc 0"];
+    starts(&made, "Proceed cheap: with `search`, it found nothing, so `cheap` is next");
+    // The search's failures are the same, and are not held against the model.
+    made.push("cheap no-progress abc 1");
+    starts(&made, "Proceed cheap");
+    made.push("cheap no-progress abc 2");
+    starts(&made, "Proceed dear: with `cheap`, 2 attempts in a row ended with the same failures");
+    made.extend(["dear no-progress abc 2", "dear checkpoint ab 3"]);
+    starts(&made, "Proceed dear");
+    made.push("dear checkpoint a 4");
+    starts(&made, "Exhausted -: with `dear`, iterations are spent: 3 of 3");
+    starts(&["cheap checkpoint abc 1", "cheap checkpoint ab 2", "cheap checkpoint a 3"], "Proceed dear");
+    starts(&["dear no-progress abc 1", "dear no-progress abc 2"], "Stalled -: with `dear`");
+}
+
+#[test]
+fn an_earlier_budgets_pick_is_held_to_its_own_attempts() {
+    let stuck = ["cheap no-progress abc 1", "cheap no-progress abc 2"];
+    assert_eq!(on_a_ladder(&stuck, Some("search")), "Proceed -: 90 min left");
+    assert!(on_a_ladder(&stuck, Some("cheap")).starts_with("Stalled -: with `cheap`"));
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mendgate_policy::{Attempt, Diagnosis, Escalation, HandoffRequest, Trigger};
+use mendgate_policy::{Attempt, Diagnosis, Escalation, Fact, HandoffRequest, Trigger};
 
 use crate::settings::OWN_TRIGGERS;
 use crate::shell;
@@ -11,7 +11,10 @@ use crate::text::clip;
 const MAX_QUOTE_BYTES: usize = 1000;
 
 pub fn triggers(request: &HandoffRequest) -> Vec<Trigger> {
-    let repeated = (request.step == "check").then(|| same_root_cause(&request.attempts)).flatten();
+    // A repairer that repeats itself is no matter for a person while the budget has another to turn to.
+    let is_last_hope = Fact::find(&request.extra, "repairers-left").is_none();
+    let repeated =
+        (request.step == "check" && is_last_hope).then(|| same_root_cause(&request.attempts)).flatten();
     // Under `check` nothing is repaired, so the cause of a failure stops nothing.
     let environment =
         request.diagnosis.as_ref().filter(|_| request.run.mode != "check").and_then(environment);
@@ -54,6 +57,10 @@ fn escalation(escalation: &Escalation) -> Trigger {
 fn same_root_cause(attempts: &[Attempt]) -> Option<Trigger> {
     let (last, earlier) = attempts.split_last().filter(|(last, _)| last.outcome != "checkpoint")?;
     let cause = last.root_cause.as_deref()?;
+    // Another repairer may well see the same cause, and do better with it.
+    let is_its_own =
+        |attempt: &&Attempt| Fact::find(&attempt.extra, "repairer") == Fact::find(&last.extra, "repairer");
+    let earlier: Vec<&Attempt> = earlier.iter().filter(is_its_own).collect();
     let said = |text: &str, other: &Option<String>| other.as_deref().is_some_and(|other| alike(text, other));
     let first = earlier.iter().find(|attempt| said(cause, &attempt.root_cause))?;
     let has_new_idea = last.hypothesis.as_deref().is_some_and(|idea| {

@@ -125,7 +125,10 @@ fn globs(value: &Value, key: &str) -> Result<Vec<Glob>, String> {
 
 fn refuse_engine_trigger(name: &str) -> Result<(), String> {
     if ENGINE_TRIGGERS.contains(&name) {
-        return Err(format!("`{name}` is raised by the engine, so no setting changes it; see `--allow`"));
+        return Err(format!(
+            "`{name}` is raised by the engine, so no setting changes it; see `--allow`. That holds for each one of {}",
+            ENGINE_TRIGGERS.join(", ")
+        ));
     }
     Ok(())
 }

@@ -14,6 +14,8 @@ mod lost_tests;
 mod nearby_inputs;
 mod old_tests;
 pub(super) mod original_tests;
+mod read_results;
+mod read_trimmed;
 mod regressions;
 pub(super) mod repeats;
 pub(crate) mod reproduced;
@@ -65,6 +67,7 @@ pub(crate) const PROOF: &[Check] = &[
     check!(NoRegression, Gates, comparable, NothingToMend),
     check!(NoRegression, Gates, regressions),
     check!(NoRegression, Gates, lost_tests),
+    check!(NoRegression, Gates, read_results),
     check!(NoRegression, Prove, installed, UnderCheck),
     // 4. The diff is in scope, and only adds to the tests.
     check!(TestsIntact, Read, scope),
@@ -75,6 +78,7 @@ pub(crate) const PROOF: &[Check] = &[
     check!(TestsIntact, Prove, spoiled_tests, Mending),
     check!(TestsIntact, Prove, rewritten_tests),
     check!(TestsIntact, Prove, ignored_imports),
+    check!(TestsIntact, Prove, read_trimmed),
     // 5. A test covers the fix.
     check!(Covered, Gates, shown, NothingToMend),
     check!(Covered, Prove, inversion, Mending),

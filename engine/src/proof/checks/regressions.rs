@@ -24,10 +24,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     }
 
     let mut regressed = results.broke_something();
-    // An attempt that loses tests is no checkpoint, unless tests may be weakened in this whole run.
-    let may_lose =
-        !case.tests.change.is_empty() && case.task().allows_in_advance(crate::Trigger::TEST_WEAKENED);
-    if let Some(loss) = lost_tests::loss(case, results).filter(|_| !regressed && !may_lose) {
+    if let Some(loss) = lost_tests::loss(case, results).filter(|_| !regressed && !case.may_lose_tests()) {
         findings.push(Finding::blocker(codes::REGRESSION, loss));
         regressed = true;
     }
@@ -40,6 +37,8 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
         findings.insert(0, Finding::blocker(codes::REGRESSION, message));
         regressed = true;
     }
+    regressed |= !results.set_back.is_empty();
+    findings.splice(0..0, results.set_back.iter().cloned());
     let reached_all = comparisons().all(|found| found.unreached.is_empty());
     let verdict = match (regressed, results.progress && reached_all) {
         (true, _) => Verdict::Regressed,

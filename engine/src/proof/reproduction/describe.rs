@@ -29,11 +29,13 @@ pub(crate) fn describe(
         let others = history.samples(gate, &Tree::baseline()).whole().next().filter(|_| record.run.narrowed);
         for (id, outcome) in others.into_iter().chain([record]).flat_map(|record| outcomes(&record.run)) {
             match outcome {
-                TestOutcome::Passed if id != WHOLE => passing.insert(id),
-                TestOutcome::Failed => failing.insert(if id == WHOLE { gate.name() } else { id }),
-                _ => false,
-            };
+                TestOutcome::Passed if id != WHOLE => passing.extend([id]),
+                TestOutcome::Failed if id == WHOLE => failing.extend(record.run.failing_as(gate.name())),
+                TestOutcome::Failed => failing.extend([id]),
+                _ => {}
+            }
         }
+        passing.extend(record.run.read_passes());
         if let Some(denial) = record.run.denial.as_ref().filter(|_| !gate.is_target() || !has_failure) {
             findings.push(Finding::note(codes::SANDBOX_DENIAL, format!("in `{}`: {denial}", gate.run)));
         }
@@ -54,9 +56,17 @@ pub(crate) fn describe(
             Some(_) => "the target's failing tests have other ids in each run",
             None => "the target named no failing test",
         };
-        let message = format!(
-            "{why}, so it is judged by its exit code: that the same checks ran before and after is not established"
-        );
+        let message = match &history.result(failing_run).reading {
+            Some(reading) => format!(
+                "no built-in runner gives results by test for `{}`, so it is judged by its exit code: that the same \
+                 checks ran before and after is known only {}",
+                history.target.run,
+                reading.whose_word()
+            ),
+            None => format!(
+                "{why}, so it is judged by its exit code: that the same checks ran before and after is not established"
+            ),
+        };
         findings.push(Finding::note(codes::EXIT_CODE_ONLY, message).on(2));
     }
     let usual = "`setup` rewrites this file on the baseline too; gates see it as the tree has it, and not as `setup` leaves it";

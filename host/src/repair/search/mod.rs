@@ -33,6 +33,8 @@ struct Search {
     fix_mode: Option<FixMode>,
     /// It says which candidates are the search's, and the time that each has.
     contract: Contract,
+    /// Whether the budget can pick another repairer in its place.
+    has_company: bool,
     memory: Mutex<Memory>,
 }
 
@@ -59,19 +61,22 @@ struct Candidate {
 
 pub(super) fn choose(context: &RepairContext<'_>) -> Result<Arc<dyn Repairer>, Fault> {
     let contract = context.task.contract.clone();
-    if context.task.mode == Mode::Generate {
+    // On a ladder, what the search cannot write is left to the others.
+    let has_company =
+        context.task.has_ladder() && !contract.repairers.iter().all(RepairerSettings::is_search);
+    if context.task.mode == Mode::Generate && !has_company {
         let message =
             format!("the built-in repairer only makes small edits, and cannot write a feature. {ADVICE}");
         return Err(Fault::invalid(codes::NO_REPAIRER, message));
     }
     // The first repairer writes the test.
-    if context.task.issue.is_some() && contract.each_repairer()[0].is_search() {
+    if context.task.issue.is_some() && contract.each_repairer()[0].is_search() && !has_company {
         let message = format!(
             "the built-in repairer only makes small edits, and cannot write the test for a bug report. {ADVICE}"
         );
         return Err(Fault::invalid(codes::NO_REPAIRER, message));
     }
-    Ok(Arc::new(Search { fix_mode: FixMode::new(context), contract, memory: Mutex::default() }))
+    Ok(Arc::new(Search { fix_mode: FixMode::new(context), contract, has_company, memory: Mutex::default() }))
 }
 
 impl Repairer for Search {
@@ -107,6 +112,9 @@ impl Repairer for Search {
             None => {
                 let given = memory.solved_for_others(&bench.checkpoint().digest(), request.candidate);
                 proposal.reply.remarks = Some(match given {
+                    0 if self.has_company => {
+                        format!("The built-in search found no small edit that helps ({effort}).")
+                    }
                     0 => format!("The built-in search found no small edit that helps ({effort}). {ADVICE}."),
                     _ => format!(
                         "The built-in search has no more edits that pass, beyond the {given} that other candidates \
@@ -131,7 +139,8 @@ impl Search {
     }
 
     fn time_for(&self, request: &RepairRequest) -> Duration {
-        let own = self.settings_for(request.candidate).timeout.map_or(TIME_LIMIT, Duration::from_secs);
+        let own =
+            self.contract.each_repairer()[request.repairer].timeout.map_or(TIME_LIMIT, Duration::from_secs);
         own.min(Duration::from_millis(request.time_limit_ms))
     }
 

@@ -69,7 +69,10 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     }
     let calls = decisions::calls(context.records);
     if !calls.is_empty() {
-        html.section("policies", "Policy decisions", |html| decisions::write(html, &calls));
+        html.section("policies", "Policy decisions", |html| {
+            html.facts(context.result.extra().map(|(role, fact)| (role, fact.to_string())));
+            decisions::write(html, &calls);
+        });
     }
     if !plan_leads {
         plans(&mut html, context, &origin);
@@ -141,8 +144,10 @@ fn failure(html: &mut Html<'_>, context: &ReportContext<'_>, record: &GateRecord
             ("Strategy", &diagnosis.strategy),
             ("Withheld", record.run.denial.as_deref().unwrap_or_default()),
         ]);
+        html.facts(diagnosis.extra.iter().map(|fact| (&fact.key, &fact.value)));
     }
-    html.list(record.run.failures(), |html, test| {
+    let read = record.run.read_failures().into_iter().flat_map(|reading| reading.failures());
+    html.list(record.run.failures().chain(read), |html, test| {
         html.tag("li", |html| {
             html.text("code", &test.id).markup(" ").long_text("span class=quiet", &test.message, 300);
         });

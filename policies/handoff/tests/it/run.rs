@@ -1,6 +1,6 @@
 //! Triggers that need no diff.
 
-use mendgate_policy::{Attempt, Diagnosis, Escalation, HandoffRequest, Run};
+use mendgate_policy::{Attempt, Diagnosis, Escalation, Fact, HandoffRequest, Run};
 
 use crate::{names, review};
 
@@ -141,4 +141,25 @@ fn a_root_cause_stated_twice_with_nothing_new() {
 fn free_text_conditions_are_left_alone() {
     let run = Run { handoff_conditions: vec!["auth or a migration is touched".into()], ..Run::default() };
     assert_eq!(review(&HandoffRequest { run, ..HandoffRequest::default() }), []);
+}
+
+#[test]
+fn on_a_ladder_only_the_last_repairer_repeating_its_own_cause_is_for_a_person() {
+    let fires = |makers: [&str; 2], left: Option<&str>| {
+        let attempt = |maker| Attempt {
+            outcome: "no-progress".into(),
+            root_cause: Some("the sign is wrong".into()),
+            extra: vec![Fact::new("repairer", maker)],
+            ..Attempt::default()
+        };
+        let request = HandoffRequest {
+            step: "check".into(),
+            attempts: makers.map(attempt).into(),
+            extra: Vec::from_iter(left.map(|left| Fact::new("repairers-left", left))),
+            ..HandoffRequest::default()
+        };
+        names(&review(&request)) == ["same-root-cause"]
+    };
+    assert!(fires(["dear", "dear"], None));
+    assert!(!fires(["cheap", "cheap"], Some("1")) && !fires(["cheap", "dear"], None));
 }
