@@ -3,25 +3,38 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use mendgate_policy::{Diagnosis, Fact, Failure, Location};
+use mendgate_policy::{Diagnosis, Fact, Failure, Location, context, read_text, size};
 
+use crate::evidence::{MAX_BYTES, Quotes};
 use crate::fault::{Class, Fault, Kind, Need, Witness};
 use crate::frame::{self, Frame};
 use crate::need::Project;
 use crate::output::Output;
+use crate::read::Reading;
 use crate::text::{clip, has_any};
 use crate::{fingerprint, read, strategy};
 
-const MAX_EVIDENCE_LINES: usize = 8;
-const MAX_EVIDENCE_BYTES: usize = 1000;
 const MAX_FAULTS: usize = 1000;
+/// A little more than the host keeps, and about what the default fuel can read.
+const MAX_OUTPUT_BYTES: u64 = 9 << 18;
 const MAX_FRAMES: usize = 20;
 const MAX_SUMMARY_BYTES: usize = 200;
 
 pub fn diagnose(failure: &Failure) -> Diagnosis {
-    let output = Output::new(&failure.output);
+    // The question holds an excerpt of long output, which may lack a report's structure or the last error in it.
+    let is_cut =
+        size("output").is_some_and(|size| size > failure.output.len() as u64 && size <= MAX_OUTPUT_BYTES);
+    let whole = is_cut.then(|| read_text("output")).flatten();
+    let output = Output::new(whole.as_deref().unwrap_or(&failure.output));
+    let failures = context::failures();
     let lines = output.lines();
-    let faults = trusted(read::faults(&lines), failure);
+    let mut reading = read::read(&lines, &failures);
+    let all_passed = failure.tests.as_ref().is_some_and(|tests| tests.failed == 0 && tests.passed > 0);
+    if all_passed && failure.exit_code.is_none() && failure.signal.is_none() {
+        reading.faults.retain(|fault| fault.witness >= Witness::Checker && fault.witness != Witness::Report);
+    }
+    let faults = trusted(&reading);
+    let quotes = &Quotes { output: &output, lines: &lines, reading: &reading };
     let project = &Project::of(failure);
     // No grant mends code that does not parse or type-check.
     let is_broken = !faults.is_empty()
@@ -31,10 +44,10 @@ pub fn diagnose(failure: &Failure) -> Diagnosis {
         });
     let denial = Fact::find(&failure.extra, "sandbox-denial").filter(|_| !is_broken);
     let mut diagnosis = match (denial, ending(failure), lead(&faults, project)) {
-        (Some(denial), ..) => denied(denial, &faults, &output),
+        (Some(denial), ..) => denied(denial, &faults, quotes),
         (_, Some(ending), _) => ending,
-        (.., Some(lead)) => explain(lead, &faults, project, &output),
-        (.., None) => unexplained(failure, &output),
+        (.., Some(lead)) => explain(lead, &faults, project, quotes),
+        (.., None) => unexplained(failure, quotes),
     };
     if 0 < failure.failed_runs && failure.failed_runs < failure.runs {
         diagnosis.nature = "flaky".into();
@@ -44,23 +57,31 @@ pub fn diagnose(failure: &Failure) -> Diagnosis {
     diagnosis
 }
 
-/// The distinct faults of the most trusted witness.
-fn trusted<'a>(mut faults: Vec<Fault<'a>>, failure: &Failure) -> Vec<Fault<'a>> {
-    let all_passed = failure.tests.as_ref().is_some_and(|tests| tests.failed == 0 && tests.passed > 0);
-    if all_passed && failure.exit_code.is_none() && failure.signal.is_none() {
-        faults.retain(|fault| fault.witness >= Witness::Checker);
+/// The distinct faults that are of a kind with the heaviest one. None if that is a stray one that was survived,
+/// or a line of no known meaning.
+fn trusted<'a>(reading: &Reading<'a>) -> Vec<Fault<'a>> {
+    let Some(&best) = reading.ranked().first() else { return Vec::new() };
+    let is_stray = best.witness <= Witness::Trace;
+    if is_stray && reading.was_survived(best) || best.witness < Witness::Trace && best.kind == Kind::Unknown {
+        return Vec::new();
     }
-    let best = faults.iter().map(|fault| fault.witness).max();
+    let least = reading.weight(best);
     let mut seen = BTreeSet::new();
-    faults.retain(|fault| {
-        Some(fault.witness) == best
+    let alike = reading.faults.iter().filter(|fault| {
+        fault.witness == best.witness
+            && if is_stray {
+                reading.weight(fault) == least
+                    && (fault.kind == Kind::Unknown) == (best.kind == Kind::Unknown)
+            } else {
+                !reading.was_survived(fault) || reading.was_survived(best)
+            }
             && seen.insert((
                 fault.test,
                 fault.message,
                 fault.frames.first().map(|frame| (frame.path, frame.line)),
             ))
     });
-    faults
+    alike.cloned().collect()
 }
 
 /// The fault that speaks for the run.
@@ -75,13 +96,16 @@ fn lead<'a, 'b>(faults: &'b [Fault<'a>], project: &Project<'_>) -> Option<&'b Fa
     if faults.first()?.witness == Witness::Trace {
         return faults.last();
     }
+    // Of stray lines, the first is the cause of the rest, but the machine's own word is surer than a tool's guess.
+    if faults.first()?.witness < Witness::Trace {
+        return faults.iter().find(|fault| fault.kind == Kind::Missing(Need::Machine)).or(faults.first());
+    }
     let mut counts = [0_usize; Class::Environment as usize + 1];
     let slot = |fault: &Fault<'_>| fault.kind.class().map(|class| class as usize);
     for slot in faults.iter().filter_map(slot) {
         counts[slot] += 1;
     }
-    let rank =
-        |fault: &Fault<'_>| slot(fault).map(|slot| (nature(fault, project) != "environment", counts[slot]));
+    let rank = |fault: &Fault<'_>| slot(fault).map(|slot| (counts[slot], nature(fault, project) == "defect"));
     faults.iter().take(MAX_FAULTS).min_by_key(|fault| Reverse(rank(fault)))
 }
 
@@ -93,12 +117,13 @@ fn nature(fault: &Fault<'_>, project: &Project<'_>) -> &'static str {
     }
 }
 
-fn explain(lead: &Fault<'_>, faults: &[Fault<'_>], project: &Project<'_>, output: &Output<'_>) -> Diagnosis {
+fn explain(lead: &Fault<'_>, faults: &[Fault<'_>], project: &Project<'_>, quotes: &Quotes<'_>) -> Diagnosis {
     // `environment` stops the run, so one failure that a repair could mend is enough to withhold it.
     let nature = match nature(lead, project) {
         "environment" if faults.iter().take(MAX_FAULTS).any(|fault| nature(fault, project) == "defect") => {
             "ambiguous"
         }
+        "environment" if !quotes.reading.is_decisive(lead) => "ambiguous",
         nature => nature,
     };
     let place = frame::own(&lead.frames);
@@ -119,7 +144,7 @@ fn explain(lead: &Fault<'_>, faults: &[Fault<'_>], project: &Project<'_>, output
         strategy: if nature == "environment" { strategy::ENVIRONMENT } else { strategy::of(lead.kind) }
             .into(),
         fingerprint: fingerprint::of_faults(faults),
-        evidence: evidence(lead, output),
+        evidence: quotes.of(lead, faults),
         location: place.map(location),
         frames: frames.iter().take(MAX_FRAMES).map(location).collect(),
         extra: Vec::new(),
@@ -129,17 +154,6 @@ fn explain(lead: &Fault<'_>, faults: &[Fault<'_>], project: &Project<'_>, output
 fn location(frame: &Frame<'_>) -> Location {
     let function = (!frame.function.is_empty()).then(|| frame.function.into());
     Location { path: frame.path.into(), line: Some(frame.line), function }
-}
-
-fn evidence(fault: &Fault<'_>, output: &Output<'_>) -> Vec<String> {
-    let mut seen = BTreeSet::new();
-    let indexes = fault.evidence.iter().filter(|&&index| seen.insert(index));
-    quote(indexes.filter_map(|&index| output.printed.get(index).copied()))
-}
-
-fn quote<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let lines = lines.filter(|line| !line.is_empty()).take(MAX_EVIDENCE_LINES);
-    lines.map(|line| clip(line, MAX_EVIDENCE_BYTES).to_owned()).collect()
 }
 
 /// A diagnosis that rests on no line of the output.
@@ -154,13 +168,13 @@ fn plain(kind: Kind<'_>, nature: &str, summary: &str, strategy: &str) -> Diagnos
     }
 }
 
-fn denied(denial: &str, faults: &[Fault<'_>], output: &Output<'_>) -> Diagnosis {
+fn denied(denial: &str, faults: &[Fault<'_>], quotes: &Quotes<'_>) -> Diagnosis {
     let summary = format!("the sandbox withheld something: {}", denial.lines().next().unwrap_or_default());
     let strategy =
         format!("Do not edit the code. If the command should have it, grant it and run again: {denial}");
     let fault = faults.iter().find(|fault| matches!(fault.kind, Kind::Missing(_)));
     Diagnosis {
-        evidence: fault.map(|fault| evidence(fault, output)).unwrap_or_default(),
+        evidence: fault.map(|fault| quotes.of(fault, &[])).unwrap_or_default(),
         location: fault.and_then(|fault| frame::own(&fault.frames)).map(location),
         ..plain(Kind::Missing(Need::Machine), "environment", &summary, &strategy)
     }
@@ -189,30 +203,36 @@ fn ending(failure: &Failure) -> Option<Diagnosis> {
 }
 
 /// No reader found a fault.
-fn unexplained(failure: &Failure, output: &Output<'_>) -> Diagnosis {
+fn unexplained(failure: &Failure, quotes: &Quotes<'_>) -> Diagnosis {
     const NO_TESTS: &[&str] =
         &["no tests ran", "no tests found", "no test files", "no tests to run", " deselected in "];
     const SIGFPE: i32 = 8;
     const SIGSEGV: i32 = 11;
+    const ACCESS_VIOLATION: i32 = 0xC000_0005_u32.cast_signed();
     // A shell adds 128 to the signal, and Python negates it.
     let signal = failure.signal.or(match failure.exit_code {
+        Some(ACCESS_VIOLATION) => Some(SIGSEGV),
         Some(code @ 129..) => Some(code - 128),
         Some(code @ -64..0) => Some(-code),
         _ => None,
     });
-    let last_lines = || output.printed.iter().rev().copied().filter(|line| !line.is_empty()).take(40);
-    let says = |line: &str, words| has_any(&clip(line, MAX_EVIDENCE_BYTES).to_ascii_lowercase(), words);
+    let evidence = quotes.of_exit();
     if let Some(SIGFPE | SIGSEGV) = signal {
         let summary = if signal == Some(SIGFPE) {
             "arithmetic fault (SIGFPE)"
         } else {
             "invalid memory access (SIGSEGV)"
         };
-        return plain(Kind::EdgeCase, "defect", summary, strategy::of(Kind::EdgeCase));
+        return Diagnosis {
+            evidence,
+            ..plain(Kind::EdgeCase, "defect", summary, strategy::of(Kind::EdgeCase))
+        };
     }
+    let last_lines = || quotes.output.printed.iter().rev().copied().filter(|line| !line.is_empty()).take(40);
+    let says = |line: &str, words| has_any(&clip(line, MAX_BYTES).to_ascii_lowercase(), words);
     if let Some(line) = last_lines().take(5).find(|line| says(line, NO_TESTS)) {
         let diagnosis = plain(Kind::Unknown, "ambiguous", "no test ran", strategy::NO_TESTS);
-        return Diagnosis { evidence: quote([line].into_iter()), ..diagnosis };
+        return Diagnosis { evidence: vec![clip(line, MAX_BYTES).to_owned()], ..diagnosis };
     }
     let summary = match (failure.exit_code, signal) {
         (Some(code), _) => {
@@ -226,10 +246,13 @@ fn unexplained(failure: &Failure, output: &Output<'_>) -> Diagnosis {
     if telling.is_empty() {
         telling.extend(last_lines().take(1));
     }
+    // These are a shell's codes for a command that it cannot run or find.
+    let kind =
+        if let Some(126 | 127) = failure.exit_code { Kind::Missing(Need::Either) } else { Kind::Unknown };
     let failing_tests = failure.failing_tests.iter().map(String::as_str);
     Diagnosis {
-        fingerprint: fingerprint::of_lines(&summary, telling.iter().copied().chain(failing_tests)),
-        evidence: quote(telling.into_iter().rev()),
-        ..plain(Kind::Unknown, "ambiguous", &summary, strategy::of(Kind::Unknown))
+        fingerprint: fingerprint::of_lines(&summary, telling.into_iter().chain(failing_tests)),
+        evidence,
+        ..plain(kind, "ambiguous", &summary, strategy::of(kind))
     }
 }

@@ -1,6 +1,6 @@
 //! One thing that went wrong, as a reader found it.
 
-use crate::frame::Frame;
+use crate::frame::{self, Frame};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -57,6 +57,11 @@ pub enum Kind<'a> {
 }
 
 impl Kind<'_> {
+    /// A test may start the servers and make the files that it lacks, so its words alone do not blame the machine.
+    pub fn within_test(self) -> Self {
+        if self == Self::Missing(Need::Machine) { Self::Missing(Need::Either) } else { self }
+    }
+
     pub fn class(self) -> Option<Class> {
         Some(match self {
             Self::Syntax => Class::Syntax,
@@ -74,16 +79,22 @@ impl Kind<'_> {
 /// Who says that it went wrong, least trusted first: passing tests print tracebacks too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Witness {
+    /// A line that nothing marks as an error.
+    Mention,
     /// One line from a shell or build tool.
     Shell,
     /// A stack trace outside any runner's report.
     Trace,
     /// A compiler, type checker or linter.
     Checker,
-    /// A runner's one-line recap, used where it printed no details.
+    /// What looks like a test runner's report.
+    Report,
+    /// A runner's short word on a failure, used where it printed no details.
     Recap,
-    /// A test runner's report of a failure.
+    /// A known test runner's report of a failure.
     Runner,
+    /// The CI service that stopped the command.
+    Service,
 }
 
 #[derive(Clone, Debug)]
@@ -101,6 +112,19 @@ pub struct Fault<'a> {
 impl<'a> Fault<'a> {
     pub fn new(kind: Kind<'a>, witness: Witness, message: &'a str, line: usize) -> Self {
         Self { kind, witness, message: message.trim(), test: "", evidence: vec![line], frames: Vec::new() }
+    }
+
+    /// The index of its most telling line. A fault that the output does not show counts as coming after it.
+    pub fn line(&self) -> usize {
+        self.evidence.first().copied().unwrap_or(usize::MAX)
+    }
+
+    /// An error of no other meaning that a test met in a library is a check that its caller broke.
+    pub fn settle(&mut self) {
+        if self.witness == Witness::Runner && self.kind == Kind::Unknown && frame::own(&self.frames).is_some()
+        {
+            self.kind = Kind::Assertion;
+        }
     }
 
     /// Marks this as a runner's report about `test`.

@@ -1,6 +1,6 @@
 //! Stack frames, and whose code each one is.
 
-use crate::text::{ends_any, file_name, has_any, is_number, starts_any};
+use crate::text::{ends_any, file_name, has_any, is_number, leading_number, starts_any};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame<'a> {
@@ -22,6 +22,31 @@ impl<'a> Frame<'a> {
         (!path.is_empty()).then_some(Self { path, line: line.parse().ok()?, function })
     }
 
+    /// Whether a line, without its indentation, is a row of a stack trace in any language.
+    pub fn is_in_stack(text: &str) -> bool {
+        starts_any(text, &["at ", "File \"", "... ", "from /", "# /", "# ./"])
+            || text
+                .strip_prefix('#')
+                .is_some_and(|rest| leading_number(rest).is_some() && rest.contains(['/', '{']))
+            || text.ends_with('\'') && text.contains(":in ") && !text.contains("': ")
+            || !text.contains(' ') && text.contains('/') && Frame::parse(text, "").is_some()
+    }
+
+    /// The place in such a row: `at a.B.c(B.java:4)`, `at A.b() in /a.cs:line 4`, `# ./a.rb:4:in 'b'` or `/a.php:4`.
+    pub fn in_stack(text: &'a str) -> Option<Self> {
+        let text = text.trim_start_matches("at ").trim_start_matches("from ").trim_start_matches("# ");
+        if let Some((place, function)) = text.split_once(":in ") {
+            return Self::parse(place, function.trim_matches(['`', '\'']));
+        }
+        if let Some((call, line)) = text.split_once(":line ") {
+            let (function, path) = call.rsplit_once(" in ")?;
+            return Some(Self { path, line: line.parse().ok()?, function: function.split('(').next()? });
+        }
+        let (call, place) =
+            text.strip_suffix(')').and_then(|text| text.rsplit_once('(')).unwrap_or(("", text));
+        Self::parse(place, call.trim_end().rsplit('/').next()?)
+    }
+
     /// Whether it is in a runtime or an installed package.
     pub fn is_library(&self) -> bool {
         const FOLDERS: &[&str] = &[
@@ -36,11 +61,16 @@ impl<'a> Frame<'a> {
             "/src/testing/",
             "sysdeps/",
             "libsanitizer/",
+            "/gems/",
+            "/lib/ruby/",
+            "/vendor/",
         ];
+        const PACKAGES: &str = "java. javax. jdk. sun. kotlin. scala. junit. org.junit. org.opentest4j. org.testng. \
+            org.assertj. org.hamcrest. org.scalatest. org.apache.maven. org.codehaus. org.eclipse.aether. org.gradle.";
         starts_any(self.path, &["node:", "<", "/rustc/", "_testmain.go"])
             || has_any(self.path, FOLDERS)
-            || (self.path.ends_with(".java")
-                && starts_any(self.function, &["java.", "jdk.", "sun.", "org.junit.", "org.opentest4j."]))
+            || (ends_any(self.path, &[".java", ".kt", ".scala"])
+                && PACKAGES.split(' ').any(|package| self.function.starts_with(package)))
     }
 
     pub fn is_test(&self) -> bool {

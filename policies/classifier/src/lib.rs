@@ -1,17 +1,22 @@
 //! The default classifier policy: reads a failed command's output and says what kind of failure it is.
 //!
-//! `read` finds the faults in the output, each with its meaning; `diagnose` picks the one that speaks for
-//! the run and writes the answer.
+//! `read` finds the faults in the output, each with its meaning; `weigh` tells those that ended the command from
+//! stray ones; `diagnose` writes the answer.
 
 mod diagnose;
+mod evidence;
 mod fault;
 mod fingerprint;
 mod frame;
+mod meaning;
 mod need;
 mod output;
+mod phrases;
 mod read;
 mod strategy;
 mod text;
+mod tone;
+mod weigh;
 
 use mendgate_policy::{Classifier, Diagnosis, Failure, NoSettings};
 

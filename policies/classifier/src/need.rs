@@ -1,54 +1,42 @@
 //! Failures of the surroundings: recognising the system's own wording, and deciding whose fault it is.
 
+use std::sync::LazyLock;
+
 use mendgate_policy::{Fact, Failure};
 
 use crate::fault::{Fault, Need};
+use crate::phrases::Phrases;
 use crate::text::{after, file_name, has_any, quoted, starts_any};
 
 const MAX_ENTRIES: usize = 2000;
 
-const MACHINE: &[&str] = &[
-    "permission denied",
-    "operation not permitted",
-    "read-only file system",
-    "connection refused",
-    "connect call failed",
-    "cannot assign requested address",
-    "network is unreachable",
-    "no route to host",
-    "name or service not known",
-    "temporary failure in name resolution",
-    "no such host",
-    "could not resolve host",
-    "failed to lookup address",
-    "no space left on device",
-    "cannot open shared object file",
-    "could not connect to server",
-];
-const EITHER: &[&str] = &[
-    // A gate has a loopback of its own, so the port's holder is most likely the project.
-    "address already in use",
-    "no such file or directory",
-    "is a directory",
-    "not a directory",
-    "connection reset by peer",
-    "broken pipe",
-    "too many open files",
-    "unable to open database file",
-    "directory not empty",
-];
+static OS_MESSAGES: LazyLock<Phrases<Need<'static>>> = LazyLock::new(|| {
+    Phrases::new(&[
+        (Need::Command(""), "executable file not found"),
+        (
+            Need::Machine,
+            "permission denied|operation not permitted|read-only file system|connection refused|connect call failed|\
+             cannot assign requested address|network is unreachable|no route to host|name or service not known|\
+             temporary failure in name resolution|no such host|could not resolve host|failed to lookup address|\
+             no space left on device|cannot open shared object file|could not connect to server",
+        ),
+        // A gate has a loopback of its own, so a port's holder is most likely the project.
+        (
+            Need::Either,
+            "address already in use|no such file or directory|is a directory|not a directory|connection reset by peer|\
+             broken pipe|too many open files|unable to open database file|directory not empty",
+        ),
+    ])
+});
 
 /// Reads the text of an operating-system error. Call it only on a message that is an error's own.
 pub fn from_os_message(message: &str) -> Option<Need<'_>> {
-    let lower = message.to_ascii_lowercase();
-    if lower.contains("executable file not found") {
-        Some(Need::Command(after(message, "exec: ").and_then(quoted).unwrap_or_default()))
-    } else if has_any(&lower, MACHINE) {
+    Some(match OS_MESSAGES.find(message)? {
+        Need::Command(_) => Need::Command(after(message, "exec: ").and_then(quoted).unwrap_or_default()),
         // A patch can make the project's own script executable, and a test makes its own scratch files.
-        Some(if has_any(message, &["'./", " ./", "\"./", "/tmp/"]) { Need::Either } else { Need::Machine })
-    } else {
-        has_any(&lower, EITHER).then_some(Need::Either)
-    }
+        Need::Machine if has_any(message, &["'./", " ./", "\"./", "/tmp/"]) => Need::Either,
+        need => need,
+    })
 }
 
 /// What is known of the project that the command ran in.

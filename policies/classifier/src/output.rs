@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::text::{after, clip};
+use crate::text::{after, clip, is_number};
 
 /// No tool puts what identifies a failure further into a line than this.
 const LINE_LIMIT: usize = 1000;
@@ -31,7 +31,12 @@ fn unwrap(line: &str) -> Cow<'_, str> {
         return Cow::Owned(after(line, "\"Output\":\"").map(json_string).unwrap_or_default());
     }
     // TAP carries a crashed test file's standard error as comments.
-    Cow::Borrowed(line.strip_prefix("# ").or_else(|| without_package(line)).unwrap_or(line))
+    Cow::Borrowed(
+        line.strip_prefix("# ")
+            .or_else(|| without_package(line))
+            .or_else(|| without_source(line))
+            .unwrap_or(line),
+    )
 }
 
 /// CI services start each line with the time: `2026-01-02T03:04:05.678Z `, with or without brackets.
@@ -76,4 +81,27 @@ fn without_package(line: &str) -> Option<&str> {
     };
     let rest = ["test:", "build:", "lint:", "typecheck:"].iter().find_map(|name| task.strip_prefix(name))?;
     rest.strip_prefix(' ').or(rest.is_empty().then_some(rest))
+}
+
+/// Tools that merge the output of several programs name each line's source: `[junit] ` (Ant), `[0] ` (concurrently),
+/// `12: ` (ctest), `db-1  | ` (Compose), `@scope/a: ` (lerna).
+fn without_source(line: &str) -> Option<&str> {
+    let text = line.trim_start_matches(' ');
+    let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
+    if let Some(name) = first.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
+        let is_task = name.bytes().all(|byte| byte.is_ascii_lowercase()) && text.len() < line.len();
+        let is_level = matches!(name, "error" | "warn" | "warning" | "info" | "debug");
+        return (is_task && !is_level || is_number(name)).then_some(rest);
+    }
+    let is_service = first.starts_with(char::is_alphabetic)
+        && first.rsplit_once(['-', '_']).is_some_and(|(_, number)| is_number(number));
+    match first.strip_suffix(':') {
+        _ if text.len() < line.len() => None,
+        Some(name) => (is_number(name) || name.starts_with('@') && name.contains('/')).then_some(rest),
+        None => rest
+            .trim_start()
+            .strip_prefix('|')
+            .filter(|_| is_service)
+            .map(|own| own.strip_prefix(' ').unwrap_or(own)),
+    }
 }

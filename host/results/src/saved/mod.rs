@@ -50,7 +50,7 @@ fn read_text(mut log: impl Read) -> io::Result<(Report, Output)> {
             // A CI service joins the logs of a job's steps, each with its own byte order mark.
             let line = line.trim_start_matches('\u{feff}');
             let line = if is_stamped { stamps::strip(line).unwrap_or(line) } else { line };
-            window.extend([&stamps::without_spelt_colour(line), "\n"]);
+            window.extend([stamps::without_travis_mark(&stamps::without_spelt_colour(line)), "\n"]);
             held += 1;
         };
         let has_ended = chunk.is_empty();

@@ -17,7 +17,10 @@ pub(super) fn are_on_most_lines(start: &[u8]) -> bool {
     for line in start.split(|byte| *byte == line_end) {
         count(&plain(line));
     }
+    // GitHub and Azure stamp only the first line of a message that has several.
+    let first = plain(&start[..start.len().min(40)]);
     stamped * 4 > all * 3
+        || after_pattern(first.trim_start_matches('\u{feff}'), "0000-00-00T00:00:00.0000000Z ").is_some()
 }
 
 /// The line after its timestamp, as GitHub, GitLab, Azure, Jenkins, TeamCity and `ts` write one.
@@ -71,4 +74,12 @@ pub(super) fn without_spelt_colour(line: &str) -> Cow<'_, str> {
         return Cow::Borrowed(line);
     }
     Cow::Owned(plain(line.replace(spelling, "\x1b[").as_bytes()).into_owned())
+}
+
+/// Travis hides its marks behind a carriage return. Where a download has lost that, the mark starts Travis's next line.
+pub(super) fn without_travis_mark(line: &str) -> &str {
+    let is_marked = line.starts_with("travis_time:") || line.starts_with("travis_fold:");
+    let own =
+        ["The command \"", "$ "].iter().filter(|_| is_marked).filter_map(|start| line.find(start)).min();
+    &line[own.unwrap_or(0)..]
 }

@@ -113,6 +113,8 @@ fn travis_gives_the_first_command_that_failed_and_its_last_try() {
         found("yarn test", 3, "$ mocha\nthe cause\nThe command \"yarn test\" exited with 3.\n")
     );
 
+    assert_eq!(step(&log.replace('\r', "")), step(&log));
+
     let end = "the cause\nThe command \"eval npm ci \" failed and exited with 1 during .\n";
     let log = format!("$ npm ci\nreset\nThe command \"eval npm ci \" failed. Retrying, 2 of 3.\n{end}");
     assert_eq!(step(&log), found("npm ci", 1, end));

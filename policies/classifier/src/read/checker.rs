@@ -5,18 +5,25 @@ use super::checker_kind::{self, Diagnostic};
 use crate::fault::{Fault, Witness};
 use crate::frame::Frame;
 use crate::text::{leading_number, starts_any};
+use crate::tone;
 
 pub fn diagnostic(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
     if let Some(end) = with_arrow(scan, at).or_else(|| under_file_name(scan, at)) {
         return Some(end);
     }
-    let fault = on_one_line(scan.line(at), at)?;
+    let fault = on_one_line(scan.line(at), scan.span(at + 1, at + 3), at)?;
     scan.faults.push(fault);
     Some(at + 1)
 }
 
 fn fault<'a>(frame: Frame<'a>, message: &'a str, notes: &[&'a str], at: usize) -> Option<Fault<'a>> {
-    let kind = checker_kind::kind(&Diagnostic { path: frame.path, message, notes })?;
+    let kind = checker_kind::kind(&Diagnostic {
+        path: frame.path,
+        message,
+        notes,
+        is_error: false,
+        has_column: true,
+    })?;
     Some(Fault::new(kind, Witness::Checker, message, at).with_frames(vec![frame]))
 }
 
@@ -46,14 +53,34 @@ fn under_file_name(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
     (end > at + 1).then_some(end)
 }
 
-/// `path:1:2: message`, `path:1:2 - message`, `path(1,2): message` or Maven's `path:[1,2] message`.
-pub fn on_one_line(text: &str, at: usize) -> Option<Fault<'_>> {
-    let text = text.strip_prefix("vet: ").or_else(|| text.strip_prefix("[ERROR] ")).unwrap_or(text);
-    let (path, rest) =
-        text.split_at(text.bytes().position(|byte| matches!(byte, b':' | b'(' | b' ' | b'\t'))?);
-    let (line, rest) = leading_number(rest.strip_prefix([':', '('])?.trim_start_matches('['))?;
-    let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ":,)]".contains(c));
-    let message = rest.strip_prefix(" - ").or_else(|| rest.strip_prefix(' '))?;
+/// `path:1:2: message`, `path:1:2 - message`, `path(1,2): message` or Maven's `path:[1,2] message`, after any tags.
+/// `notes` are the lines under it.
+pub fn on_one_line<'a>(line: &'a str, notes: &[&'a str], at: usize) -> Option<Fault<'a>> {
+    let (tag, text) = tone::untagged(line);
+    let label =
+        ["vet: ", "e: ", "Error: ", "ERROR: ", "❌ "].into_iter().find(|label| text.starts_with(label));
+    let text = text[label.map_or(0, str::len)..].trim_start().trim_start_matches("file://");
+    let drive = if matches!(text.as_bytes(), [_, b':', b'\\' | b'/', ..]) { 2 } else { 0 };
+    let length = text.bytes().skip(drive).position(|byte| matches!(byte, b':' | b'(' | b' ' | b'\t'))?;
+    let (path, rest) = text.split_at(drive + length);
+    let rest = rest.strip_prefix(": (").or_else(|| rest.strip_prefix([':', '(']))?;
+    let (number, rest) = leading_number(rest.trim_start_matches('['))?;
+    let has_column =
+        !text[path.len()..].starts_with(":[") && leading_number(rest.get(1..)?.trim_start()).is_some();
+    let rest = rest.strip_prefix(", ").unwrap_or(rest);
+    let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ":,)]-".contains(c));
+    let message =
+        rest.strip_prefix(" - ").or_else(|| rest.strip_prefix(" : ")).or_else(|| rest.strip_prefix(' '))?;
+    let is_error = label.is_some() || tag.eq_ignore_ascii_case("error");
+    // What is indented or tagged is most often quoted or logged, unless it calls itself an error.
+    let is_quoted = text.len() < line.len() && !is_error && !starts_any(message, &["error", "fatal error"]);
+    if is_quoted || !path.contains('.') || starts_any(tag, &["WARN", "warn"]) {
+        return None;
+    }
     let path = path.strip_prefix("./").unwrap_or(path);
-    path.contains('.').then(|| fault(Frame { path, line, function: "" }, message, &[], at))?
+    let kind = checker_kind::kind(&Diagnostic { path, message, notes, is_error, has_column })?;
+    let frame = Frame { path, line: number, function: "" };
+    // Some compilers put the message under the place.
+    let under = (message.ends_with([':', ']']) && message.len() < 30).then_some(at + 1);
+    Some(Fault::new(kind, Witness::Checker, message, at).with_frames(vec![frame]).with_evidence(under))
 }

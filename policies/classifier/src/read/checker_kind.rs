@@ -1,8 +1,12 @@
 //! What a diagnostic means, by the tool's own codes where it has them and its wording where it has none.
 
+use std::sync::LazyLock;
+
 use crate::fault::{Kind, Need};
+use crate::meaning;
 use crate::need::from_os_message;
-use crate::text::{after, ends_any, file_name, has_any, is_number, leading_number, quoted, starts_any};
+use crate::phrases::Phrases;
+use crate::text::{after, file_name, has_any, is_number, leading_number, quoted, starts_any};
 
 pub struct Diagnostic<'a, 'b> {
     pub path: &'a str,
@@ -10,12 +14,16 @@ pub struct Diagnostic<'a, 'b> {
     pub message: &'a str,
     /// The excerpt and notes under it.
     pub notes: &'b [&'a str],
+    /// Whether a tag before its place calls it an error.
+    pub is_error: bool,
+    /// Not counting Maven's `[line,column]`.
+    pub has_column: bool,
 }
 
 /// Nothing for a warning, a note, or a line that is no diagnostic.
 pub fn kind<'a>(diagnostic: &Diagnostic<'a, '_>) -> Option<Kind<'a>> {
     let Diagnostic { path, message, .. } = *diagnostic;
-    if starts_any(message, &["warning", "note", "help", "info"]) {
+    if starts_any(message, &["warning", "Warning", "WARNING", "note", "help", "info", "remark"]) {
         return None;
     }
     if let Some(rest) = message.strip_prefix("error TS") {
@@ -24,26 +32,59 @@ pub fn kind<'a>(diagnostic: &Diagnostic<'a, '_>) -> Option<Kind<'a>> {
     if let Some(row) = message.strip_prefix("error  ") {
         return Some(eslint(row.trim_start()));
     }
-    let error =
-        ["error: ", "fatal error: ", "ERROR: "].iter().find_map(|severity| message.strip_prefix(severity));
+    let error = after_severity(message);
     match path.rsplit('.').next()? {
         "rs" => message.starts_with("error").then(|| rustc(diagnostic)),
         "toml" | "json" => error.map(|_| Kind::Syntax),
+        // Go's loggers print a file and a line too.
+        "go" | "mod" if !diagnostic.has_column && !message.starts_with("cannot ") => {
+            meaning::of_sentence(message).filter(|kind| matches!(kind, Kind::Syntax | Kind::Type))
+        }
         "go" | "mod" => Some(go(message)),
         "py" | "pyi" | "ipynb" => error.map(mypy).or_else(|| python_lint(message)),
-        "java" => Some(javac(error.unwrap_or(message))),
         "c" | "h" | "cc" | "cpp" | "cxx" | "hpp" if message.starts_with("runtime error: ") => {
             Some(Kind::EdgeCase)
         }
-        "c" | "h" | "cc" | "cpp" | "cxx" | "hpp" => error.map(c_family),
-        _ => error.map(|text| {
-            if starts_any(text, &["Expected ", "Unexpected ", "Unterminated "]) {
-                Kind::Syntax
-            } else {
-                Kind::Unknown
+        // javac gives no column, and Checkstyle does.
+        "java" if diagnostic.has_column => (error.is_some() || diagnostic.is_error).then_some(Kind::Lint),
+        // The compiler's own codes start with CS, and the others are an analyser's or the formatter's.
+        "cs" if error.is_some() && !starts_any(message, &["error CS", "error:"]) => Some(Kind::Lint),
+        // XCTest, Boost.Test and doctest report a failed test in a compiler's form.
+        _ if error.is_some_and(|text| {
+            starts_any(text, &["-[", "in \"", "CHECK", "REQUIRE"]) || text.contains(" : XCT")
+        }) =>
+        {
+            None
+        }
+        extension if COMPILED.split(' ').any(|known| known == extension) => {
+            let text = error.or((diagnostic.is_error || extension == "java").then_some(message))?;
+            let is_under = text.is_empty() || text.starts_with("[GHC-");
+            Some(compiler(
+                diagnostic.notes.first().filter(|_| is_under).map_or(text, |note| note.trim_start()),
+            ))
+        }
+        _ => match error {
+            Some(text) if starts_any(text, &["Expected ", "Unexpected ", "Unterminated "]) => {
+                Some(Kind::Syntax)
             }
-        }),
+            Some(text) => Some(meaning::of_error(text).unwrap_or(Kind::Unknown)),
+            None if diagnostic.has_column && message.trim_start().contains(' ') => {
+                Some(meaning::of_sentence(message).filter(|kind| *kind == Kind::Syntax).unwrap_or(Kind::Lint))
+            }
+            None => None,
+        },
     }
+}
+
+/// The files whose compiler checks types, so that an error which is nothing else is one of type.
+const COMPILED: &str = "c h cc cpp cxx hpp hh hxx inl cu m mm java kt kts scala groovy cs fs vb swift hs dart zig d f90 F90 nim sol";
+
+/// What follows `error: `, `fatal error: ` or `error C2065: `.
+fn after_severity(message: &str) -> Option<&str> {
+    let rest = message.trim_start_matches("fatal ");
+    let rest = ["error", "Error", "ERROR"].iter().find_map(|severity| rest.strip_prefix(severity))?;
+    let (code, text) = rest.split_once(':')?;
+    (!code.trim_start().contains(' ')).then(|| text.trim_start())
 }
 
 fn typescript(code: u32, text: &str) -> Kind<'_> {
@@ -160,7 +201,14 @@ fn go(message: &str) -> Kind<'_> {
         "unkeyed fields",
         "call not used",
     ];
-    if has_any(message, UNRESOLVED) {
+    // golangci-lint ends each finding with its linter's name.
+    let linter = message.strip_suffix(')').and_then(|text| text.rsplit_once(" (")).map(|(_, name)| name);
+    let is_linter = |name: &str| name.len() > 2 && name.bytes().all(|byte| byte.is_ascii_lowercase());
+    if linter.is_some_and(|name| {
+        is_linter(name) && !matches!(name, "typecheck" | "overflows" | "type" | "truncated")
+    }) {
+        Kind::Lint
+    } else if has_any(message, UNRESOLVED) {
         // The last part of an import path is what a folder of the project's own would be called.
         let path = message.split([' ', ';', '"']).find(|word| word.contains('/')).unwrap_or_default();
         Kind::Missing(Need::Module(file_name(path)))
@@ -223,58 +271,58 @@ fn python_lint(message: &str) -> Option<Kind<'_>> {
     })
 }
 
-fn javac(text: &str) -> Kind<'_> {
-    const SYNTAX: &[&str] = &[
-        "illegal start",
-        "illegal character",
-        "illegal escape",
-        "unclosed ",
-        "reached end of file",
-        "not a statement",
-        "'else' without",
-        "'catch' without",
-        "'try' without",
-        "invalid method declaration",
-        "orphaned ",
-    ];
-    if text.starts_with("package ") && text.ends_with("does not exist") {
-        Kind::Missing(Need::Module(text.split(' ').nth(1).unwrap_or_default()))
-    } else if ends_any(text, &[" expected"]) || starts_any(text, SYNTAX) {
-        Kind::Syntax
-    } else {
-        Kind::Type
-    }
-}
+static COMPILER_WORDS: LazyLock<Phrases<Kind<'static>>> = LazyLock::new(|| {
+    Phrases::new(&[
+        (Kind::EdgeCase, "array-bounds|div-by-zero|=overflow"),
+        (Kind::Timeout, "infinite-recursion"),
+        (
+            Kind::Type,
+            "[-werror*conversion|[-werror*implicit|[-werror*incompatible|[-werror*format|[-werror*return-type",
+        ),
+        // Warnings made errors, and the linters that print as a compiler does.
+        (
+            Kind::Lint,
+            "[-werror|[-wclang-format|warnings-as-errors]|violation:|^unknown tag|^reference not found|^bad use of|^malformed html|(standard:",
+        ),
+        (Kind::Assertion, "^static assertion failed|^static_assert failed"),
+        (
+            Kind::Syntax,
+            "^expected |^expecting |^missing terminating|^stray |^unterminated |^invalid preprocessing|^invalid suffix|\
+             endif without|without a previous|^illegal start|^illegal character|^illegal escape|^unclosed |\
+             ^reached end of file|^not a statement|^'else' without|^'catch' without|^'try' without|\
+             ^invalid method declaration|^orphaned |^invalid token|^invalid expression term|syntax error|parse error|\
+             ' expected but",
+        ),
+        (
+            Kind::Missing(Need::Either),
+            "^no such module|^could not find module|^could not load module|^cannot open ",
+        ),
+    ])
+});
 
-fn c_family(text: &str) -> Kind<'_> {
-    const SYNTAX: &[&str] = &[
-        "expected ",
-        "missing terminating",
-        "stray ",
-        "unterminated ",
-        "invalid preprocessing",
-        "invalid suffix",
-        "#endif without",
-    ];
+fn compiler(text: &str) -> Kind<'_> {
+    // MSBuild adds the project.
+    let text = text.rsplit_once(" [").filter(|_| text.ends_with("proj]")).map_or(text, |(text, _)| text);
     if let Some(header) = text.strip_suffix(": No such file or directory") {
-        Kind::Missing(Need::Module(header))
+        Kind::Missing(Need::Module(quoted(header).unwrap_or(header)))
     } else if text.ends_with("file not found") {
         Kind::Missing(Need::Module(quoted(text).unwrap_or_default()))
+    } else if text.starts_with("package ") && text.ends_with("does not exist") {
+        Kind::Missing(Need::Module(text.split(' ').nth(1).unwrap_or_default()))
     } else if let Some(need) = from_os_message(text) {
         Kind::Missing(need)
-    } else if starts_any(text, SYNTAX) || text.contains("without a previous") {
+    } else if text.starts_with("#error") {
+        // It guards against a platform or a setting.
+        Kind::Missing(Need::Either)
+    } else if text.ends_with(" expected") {
         Kind::Syntax
-    } else if starts_any(text, &["static assertion failed", "#error"]) {
-        Kind::Assertion
-    } else if has_any(text, &["array-bounds", "div-by-zero", "=overflow"]) {
-        Kind::EdgeCase
-    } else if text.contains("infinite-recursion") {
-        Kind::Timeout
-    } else if text.contains("[-Werror")
-        && !has_any(text, &["conversion", "implicit", "incompatible", "format", "return-type"])
-    {
-        Kind::Lint
     } else {
-        Kind::Type
+        // Checkstyle ends with its rule, as in `[LineLength]`.
+        let rule = text.strip_suffix(']').and_then(|text| text.rsplit_once(". [")).map(|_| Kind::Lint);
+        COMPILER_WORDS
+            .find(text)
+            .or(rule)
+            .or(text.starts_with(['(', '[']).then_some(Kind::Lint))
+            .unwrap_or(Kind::Type)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Scan;
-use crate::fault::{Fault, Kind, Witness};
+use super::{Scan, any_runner};
+use crate::fault::{Fault, Kind, Need, Witness};
 use crate::frame::Frame;
+use crate::meaning;
 use crate::need::from_os_message;
 use crate::text::{after, has_any, indent, starts_any, unquoted, words};
 
@@ -25,6 +26,12 @@ pub fn tests(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
             failed.extend(line.starts_with("--- FAIL: ").then_some((current, index)));
         } else if message(line).is_some() {
             logged.entry(current).or_default().push(index);
+        }
+    }
+    // Frameworks such as Ginkgo print reports of their own within a test.
+    if failed.iter().all(|(test, _)| !logged.contains_key(test)) {
+        for index in at..end {
+            any_runner::report(scan, index);
         }
     }
     for (test, title) in failed {
@@ -52,10 +59,19 @@ fn message(line: &str) -> Option<(Frame<'_>, &str)> {
 
 fn complaint<'a>(scan: &Scan<'a>, at: usize, end: usize) -> Option<Fault<'a>> {
     let (frame, text) = message(scan.line(at).trim_start())?;
-    let continues = |index: &usize| indent(scan.line(*index)) > indent(scan.line(at));
-    let more: Vec<usize> = (at + 1..end).take(12).take_while(continues).collect();
+    // Old versions of testify redraw the line, so that their table is not indented.
+    let continues = |index: &usize| {
+        let line = scan.line(*index);
+        indent(line) > indent(scan.line(at))
+            || text.is_empty() && !line.contains("--- ") && message(line.trim_start()).is_none()
+    };
+    let more = (at + 1..end).take(40).take_while(continues).filter(|&index| !scan.line(index).is_empty());
+    let is_place = |index: &usize| {
+        Frame::parse(scan.line(*index).trim_start(), "").is_some_and(|frame| frame.path.ends_with(".go"))
+    };
+    let more: Vec<usize> = more.filter(|index| !is_place(index)).take(12).collect();
     // testify prints a table, with the reason in its `Error:` row.
-    let reason = more.iter().find_map(|&index| scan.line(index).trim_start().strip_prefix("Error: "));
+    let reason = more.iter().find_map(|&index| scan.line(index).trim_start().strip_prefix("Error:"));
     let lines = || [text].into_iter().chain(more.iter().map(|&index| scan.line(index)));
     let is_label = |line: &&str| starts_any(line.trim_start(), &["Error Trace:", "Test:", "Messages:"]);
     let said: Vec<&str> = lines().filter(|line| !is_label(line)).collect();
@@ -67,8 +83,12 @@ fn complaint<'a>(scan: &Scan<'a>, at: usize, end: usize) -> Option<Fault<'a>> {
         _ if bare.contains("race detected") => Kind::Assertion,
         _ if has_any(&bare, &["deadline exceeded", "i/o timeout"]) => Kind::Timeout,
         _ if compares(&bare) => Kind::Logic,
-        _ if has_any(&bare, &["timed out", "timeout waiting", "deadlock", "did not finish"]) => Kind::Timeout,
-        _ => Kind::Assertion,
+        _ if bare.contains("deadlock") => Kind::Timeout,
+        _ => meaning::of_sentence(&bare).map_or(Kind::Assertion, |kind| match kind {
+            Kind::Missing(_) => Kind::Missing(Need::Either),
+            Kind::Timeout => Kind::Timeout,
+            _ => Kind::Assertion,
+        }),
     };
     let fault = Fault::new(kind, Witness::Runner, reason.unwrap_or(text), at);
     Some(fault.with_frames(vec![frame]).with_evidence(more.into_iter().take(4)))

@@ -4,7 +4,10 @@ use super::javascript_error::{Thrown, split};
 use super::{Scan, checker};
 use crate::fault::{Fault, Kind, Witness};
 use crate::frame::Frame;
+use crate::meaning;
 use crate::text::{after, has_any, indent, leading_number, starts_any};
+
+const FLOOD: usize = 1000;
 
 /// `● test name`, then the error.
 pub fn jest(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
@@ -81,6 +84,10 @@ pub fn tap(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
         return Some(end);
     }
     if scan.line(at + 1).trim() != "---" {
+        // Other languages' reasons are in comments, which any runner's reader takes.
+        if !(at + 1..end).any(|index| frame(scan.line(index).trim()).is_some()) {
+            return None;
+        }
         let named = (at + 1..end).find(|&index| split(scan.line(index).trim()).is_some());
         report(scan, test, named.unwrap_or(at + 1), end);
         return Some(end);
@@ -95,6 +102,18 @@ pub fn tap(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
         let name = field("name").map_or("Error", |(_, name)| name);
         let fault = thrown(scan, name, message, head, end);
         scan.faults.extend(fault.map(|fault| fault.in_test(test).with_evidence([at])));
+    } else if let Some((head, operator)) = field("operator") {
+        // tape gives only the check and its values, and then a stack.
+        let stack = field("stack").filter(|_| matches!(operator, "error" | "fail"));
+        let compares = !matches!(operator, "ok" | "notOk" | "error" | "fail" | "doesNotThrow");
+        let kind = match stack.and_then(|(_, headline)| meaning::of_error(headline)) {
+            Some(kind) => kind.within_test(),
+            None if compares => Kind::Logic,
+            None => Kind::Assertion,
+        };
+        let place = field("at").and_then(|(_, place)| Frame::in_stack(place));
+        let fault = Fault::new(kind, Witness::Runner, test, at).with_evidence((head..end).take(3));
+        scan.faults.push(fault.with_frames(Vec::from_iter(place)).in_test(test));
     }
     Some(end)
 }
@@ -128,7 +147,7 @@ fn report<'a>(scan: &mut Scan<'a>, test: &'a str, from: usize, to: usize) {
     let headline = headline.strip_prefix("Uncaught ").unwrap_or(headline);
     let (name, message) = split(headline).unwrap_or(("", headline));
     // ts-jest reports the compiler's diagnostics.
-    let diagnostic = checker::on_one_line(headline, head).filter(|_| headline.contains("error TS"));
+    let diagnostic = checker::on_one_line(headline, &[], head).filter(|_| headline.contains("error TS"));
     let fault = diagnostic.or_else(|| thrown(scan, name, message, head, to));
     scan.faults.extend(fault.map(|fault| fault.in_test(test)));
 }
@@ -141,14 +160,12 @@ fn thrown<'a>(
     head: usize,
     end: usize,
 ) -> Option<Fault<'a>> {
-    if message == "test failed"
-        || has_any(message, &["subtest failed", "subtests failed", "did not finish before its parent"])
-    {
+    if blames_a_child(message) {
         return None;
     }
     let details = scan.span(head + 1, end);
     let frames: Vec<Frame> = details.iter().filter_map(|line| frame(line.trim())).collect();
-    let kind = Thrown { name, message, details, frames: &frames }.kind();
+    let kind = Thrown { name, message, details, frames: &frames, in_flood: scan.faults.len() > FLOOD }.kind();
     let is_value = |index: &usize| {
         let line = scan.line(*index).trim_start();
         starts_any(line, &["Expected", "Received", "expected:", "actual:", "+ ", "- "])
@@ -163,6 +180,11 @@ fn thrown<'a>(
         fault.frames.splice(..0, place);
     }
     Some(fault)
+}
+
+pub fn blames_a_child(message: &str) -> bool {
+    message == "test failed"
+        || has_any(message, &["subtest failed", "subtests failed", "did not finish before its parent"])
 }
 
 /// Where a transformer says that it stopped: `path: message (2:44)` (Babel) or `path:3:2: ERROR` (esbuild).

@@ -1,5 +1,6 @@
 //! What a JavaScript error means, given its name, its message and what was printed under it.
 
+use super::any_runner;
 use crate::fault::{Kind, Need};
 use crate::frame::{self, Frame};
 use crate::text::{after, ends_any, has_any, quoted, starts_any, unquoted, words};
@@ -11,6 +12,8 @@ pub struct Thrown<'a, 'b> {
     /// The rest of the report: further message lines, properties, the excerpt and the stack.
     pub details: &'b [&'a str],
     pub frames: &'b [Frame<'a>],
+    /// Whether so many errors came before it that only the cheap rules are tried.
+    pub in_flood: bool,
 }
 
 /// Splits `TypeError [CODE]: message` into the name and the message.
@@ -101,9 +104,26 @@ impl<'a> Thrown<'a, '_> {
             "SyntaxError" | "RollupError" | "ParseError" => Kind::Syntax,
             "TypeError" | "ReferenceError" => Kind::Type,
             "RangeError" if in_library => Kind::EdgeCase,
+            _ if !self.in_flood
+                && !self.thrown_on_purpose()
+                && let Some(kind) = self.by_its_words() =>
+            {
+                kind
+            }
             _ if in_library || (name.is_empty() && self.frames.is_empty()) => Kind::Unknown,
             _ => Kind::Assertion,
         }
+    }
+
+    /// What a library's or a child process's message means.
+    fn by_its_words(&self) -> Option<Kind<'a>> {
+        let said =
+            self.details.iter().map(|line| line.trim()).take_while(|line| !Frame::is_in_stack(line)).take(6);
+        let stderr = self.property("stderr");
+        let lines: Vec<_> =
+            [self.message].into_iter().chain(said).chain(stderr).map(|line| (0, line)).collect();
+        let (kind, _) = any_runner::reason(&lines, None, "", false)?;
+        (kind != Kind::Assertion && !(kind == Kind::Logic && frame::in_product(self.frames))).then_some(kind)
     }
 
     /// The value of a property that node prints under an error, such as `code: 'ENOENT'`.
@@ -191,12 +211,13 @@ impl<'a> Thrown<'a, '_> {
                 &message,
                 &["expect", "Expected", "assert.", "Snapshot", "Missing expected", "The input"],
             )
-            || has_any(&message, &[" == ", " != "])
+            || has_any(&message, &[" == ", " != ", " === ", "Equal "])
             || self
                 .details
                 .iter()
                 .any(|line| starts_any(line.trim_start(), &["+ expected", "- Expected", "Expected"]));
-        if shows_values && !is_bare && !frame::in_product(self.frames) {
+        // Only tests and their helpers use chai and `expect`, wherever they are kept.
+        if shows_values && !is_bare && (message.starts_with("expect") || !frame::in_product(self.frames)) {
             Kind::Logic
         } else {
             Kind::Assertion

@@ -1,11 +1,11 @@
-//! pytest's reports, in each `--tb` style.
+//! pytest's reports, in each `--tb` style that has a traceback.
 
 use super::Scan;
 use super::python::{self, DIRECT_CAUSE};
-use super::python_error::{Exception, split};
+use super::python_error::Exception;
 use crate::fault::{Fault, Kind, Witness};
 use crate::frame::Frame;
-use crate::text::{banner, ends_any, has_any, leading_number, starts_any};
+use crate::text::{banner, ends_any, leading_number, starts_any};
 
 /// A section between `===` banners, or a failure that ends the session.
 pub fn report(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
@@ -35,10 +35,6 @@ pub fn report(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
 
 fn failures(scan: &mut Scan<'_>, from: usize, to: usize) {
     let titles: Vec<usize> = (from..to).filter(|&at| banner(scan.line(at), '_').is_some()).collect();
-    if titles.is_empty() {
-        let faults: Vec<_> = (from..to).filter_map(|at| one_line(scan, at)).collect();
-        scan.faults.extend(faults);
-    }
     for (&start, &next) in titles.iter().zip(titles.iter().skip(1).chain([&to])) {
         let is_captured =
             |at: &usize| banner(scan.line(*at), '-').is_some_and(|title| title.starts_with("Captured"));
@@ -50,13 +46,6 @@ fn failures(scan: &mut Scan<'_>, from: usize, to: usize) {
             .unwrap_or_else(|| Fault::new(Kind::Unknown, Witness::Runner, test, start));
         scan.faults.push(fault.in_test(test));
     }
-}
-
-/// `--tb=line`: `path.py:7: message`.
-fn one_line<'a>(scan: &Scan<'a>, at: usize) -> Option<Fault<'a>> {
-    let (frame, headline) = place(scan.line(at))?;
-    let kind = Exception { headline, details: &[], source: "", frames: &[frame] }.kind();
-    Some(Fault::new(kind, Witness::Runner, headline, at).with_frames(vec![frame]))
 }
 
 /// `path.py:7: rest`.
@@ -124,21 +113,4 @@ fn exception<'a>(scan: &Scan<'a>, from: usize, to: usize) -> Option<Fault<'a>> {
     let shown = marked.iter().copied().skip(head + 1).take(3);
     let fault = Fault::new(kind, Witness::Runner, headline, *marked.get(head)?);
     Some(fault.with_frames(frames).with_evidence(shown.chain(source_line)))
-}
-
-/// `FAILED a.py::test - message`, all that `--tb=no` leaves.
-pub fn recap(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
-    let line = scan.line(at);
-    let rest = line.strip_prefix("FAILED ").or_else(|| line.strip_prefix("ERROR "))?;
-    let (test, headline) = rest.split_once(" - ").filter(|(test, _)| test.contains(".py"))?;
-    let whole_name = !headline.ends_with("...") || headline.starts_with("assert ") || headline.contains(':');
-    let kind = match (Exception { headline, details: &[], source: "", frames: &[] }).kind() {
-        _ if !whole_name => Kind::Unknown,
-        // The comparison may be in the part that was cut.
-        Kind::Assertion if headline.ends_with("...") && has_any(headline, &["assert "]) => Kind::Unknown,
-        _ if split(headline).is_none() && !headline.starts_with("assert ") => Kind::Unknown,
-        kind => kind,
-    };
-    scan.faults.push(Fault { test, ..Fault::new(kind, Witness::Recap, headline, at) });
-    Some(at + 1)
 }

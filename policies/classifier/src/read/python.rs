@@ -56,10 +56,14 @@ pub fn crash(scan: &mut Scan<'_>, at: usize) -> Option<usize> {
     if !line.ends_with(TRACEBACK) && !line.starts_with("  File \"") {
         return None;
     }
+    // pip indents what a build printed.
+    let margin = if line.trim_start() == TRACEBACK { indent(line) } else { 0 };
     let mut end = at;
     loop {
-        end = scan.until(end + 1, |line| !line.starts_with(' ')) + 1;
-        match scan.near(end, 4, |line| starts_any(line, &[DIRECT_CAUSE, "During handling of the above"])) {
+        end = scan.until(end + 1, |line| indent(line) <= margin) + 1;
+        match scan.near(end, 4, |line| {
+            starts_any(line.trim_start(), &[DIRECT_CAUSE, "During handling of the above"])
+        }) {
             Some(link) => end = link + 2,
             None => break,
         }

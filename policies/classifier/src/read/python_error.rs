@@ -1,5 +1,6 @@
 //! What a Python exception means, given its type, its message and the line that raised it.
 
+use super::any_runner;
 use crate::fault::{Kind, Need};
 use crate::frame::{self, Frame};
 use crate::need::from_os_message;
@@ -69,14 +70,28 @@ impl<'a> Exception<'a, '_> {
                 Kind::EdgeCase
             }
             "UnicodeDecodeError" | "UnicodeEncodeError" | "FloatingPointError" => Kind::EdgeCase,
+            "ValueError"
+                if self.source.starts_with("raise ")
+                    && self.is_in_package()
+                    && !has_any(message, BOUNDARY_VALUES) =>
+            {
+                Kind::Assertion
+            }
             "ValueError" if !self.source.is_empty() || has_any(message, BOUNDARY_VALUES) => Kind::EdgeCase,
             "RuntimeError" if has_any(message, &["during iteration", "raised StopIteration"]) => {
                 Kind::EdgeCase
             }
             "Failed" => Kind::Assertion,
-            _ if in_library => Kind::Unknown,
+            _ if in_library => match any_runner::reason(&[(0, self.headline)], None, "", false) {
+                Some((kind, _)) if kind != Kind::Assertion => kind,
+                _ => Kind::Unknown,
+            },
             _ => Kind::Assertion,
         }
+    }
+
+    fn is_in_package(&self) -> bool {
+        self.frames.first().is_some_and(|frame| frame.path.contains("-packages/"))
     }
 
     fn need(&self, name: &str, message: &'a str) -> Option<Need<'a>> {

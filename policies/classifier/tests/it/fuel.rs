@@ -28,6 +28,17 @@ fn long_output_fits_the_default_fuel() {
         "thread 'a' panicked at a.rs:1:1:\nb\nnote: test did not panic\n",
         "--- FAIL: TestA (0.00s)\n    a_test.go:1: got 1, want 2\n",
         "  1 failing\n  1) a\n",
+        "error: could not do the thing that was expected of it, as it has no such part\n",
+        "  1) a test\n     expected a thing, and it was not there, nor was it anywhere else\n",
+        "FAIL a\n    at a.B.c(B.java:4)\n",
+        "=== RUN TestA\n  1) a\n     b\n",
+        "Error: could not do the thing that was expected of it, as it has no such part\n    at f (/p/a.js:1:1)\n",
+        "a.BException: could not do the thing that was expected of it, as it has no such part\n\tat a.B.c(B.java:4)\n",
+        "a.c:1:1: error: could not do the thing that was expected of it, as it has no such part\n",
+        "a.rb:1:1: C: could not do the thing that was expected of it, as it has no such part\n",
+        "--- FAIL: TestA (0.00s)\n    a_test.go:1: could not do the thing, as it has no such part\nFAIL\n",
+        "a.B.Error: c\n    at d\n",
+        &format!("FAILED a\n{}\n", "expected file could not find token ".repeat(28)),
     ];
     let mut costly = Vec::new();
     for shape in shapes {

@@ -12,11 +12,26 @@ pub struct Log {
     pub name: String,
     pub failure: Failure,
     pub class: Option<String>,
+    /// Text that the evidence must hold.
+    cause: Option<String>,
+}
+
+fn read(file: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/logs").join(file))
+        .expect(file)
+}
+
+fn written() -> Vec<Log> {
+    let log = |case: &str| {
+        let (heading, output) = case.split_once('\n').expect(case);
+        let [class, cause, name] = heading.split(" | ").collect::<Vec<_>>()[..] else { panic!("{heading}") };
+        let class = (class != "none").then(|| class.into());
+        Log { name: name.into(), failure: failure(output), class, cause: Some(cause.into()) }
+    };
+    read("written.txt").split("#### ").skip(1).map(log).collect()
 }
 
 fn load(index: &str) -> Vec<Log> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/logs");
-    let read = |file: &str| fs::read_to_string(folder.join(file)).expect(file);
     let log = |line: &str| {
         let row: Value = serde_json::from_str(line).expect(line);
         let file = row["file"].as_str().expect("a file");
@@ -25,6 +40,7 @@ fn load(index: &str) -> Vec<Log> {
             name: format!("{file} ({}: {})", row["command"], row["fault"]),
             failure: Failure { exit_code, ..failure(&without_colour(&read(file))) },
             class: row["class"].as_str().map(Into::into),
+            cause: row["cause"].as_str().map(Into::into),
         }
     };
     read(index).lines().map(log).collect()
@@ -40,7 +56,7 @@ fn without_colour(text: &str) -> String {
 }
 
 pub fn all() -> Vec<Log> {
-    ["index.jsonl", "more.jsonl"].into_iter().flat_map(load).collect()
+    ["index.jsonl", "more.jsonl", "tools.jsonl"].into_iter().flat_map(load).chain(written()).collect()
 }
 
 /// The logs whose text does not show their class.
@@ -63,6 +79,15 @@ fn each_log_gets_its_class() {
     };
     let misses: Vec<String> = all().iter().filter_map(miss).collect();
     assert!(misses.is_empty(), "{misses:#?}");
+}
+
+#[test]
+fn the_evidence_holds_the_cause_with_a_class_or_without() {
+    for log in all() {
+        let Some(cause) = &log.cause else { continue };
+        let evidence = classify(&log.failure).evidence;
+        assert!(evidence.iter().any(|line| line.contains(cause)), "{}: {evidence:#?}", log.name);
+    }
 }
 
 #[test]

@@ -33,7 +33,9 @@ pub(super) fn travis<'a>(log: &[&'a str]) -> Option<Found<'a>> {
                 && (line.contains("\" failed. Retrying") || exit_code(line) == Some(0))
     });
     let start = start.or_else(|| last_echo(&log[..verdict])).map_or(0, |at| at + 1);
-    Some(Found::new(Some(command), Some(code), &[&log[start..=end]]))
+    // A command that sends its output to a file leaves it to `after_failure` to show.
+    let after = if printed(&log[start..verdict]) == 0 { &log[end + 1..] } else { &[] };
+    Some(Found::new(Some(command), Some(code), &[&log[start..verdict], after, &[log[end]]]))
 }
 
 pub(super) fn gitlab<'a>(log: &[&'a str]) -> Option<Found<'a>> {
