@@ -60,6 +60,9 @@ pub struct TestResult {
     pub message: String,
     /// The subtests of it that failed.
     pub failed_parts: Vec<String>,
+    /// The tool that reported it, once it is in a [`Report`].
+    #[serde(skip)]
+    pub tool: Option<Tool>,
 }
 
 /// What a [`TestResult`] stands for.

@@ -166,6 +166,7 @@ pub(crate) fn report(runs: Vec<Run>) -> Report {
     let mut tests = Vec::new();
     for mut run in runs {
         run.identify_diagnostics();
+        run.results.iter_mut().for_each(|result| result.tool = Some(run.tool));
         if let Some(more) = run.counts {
             *counts.get_or_insert_default() += more;
         }
@@ -216,6 +217,7 @@ impl TestResult {
             line: None,
             message: String::new(),
             failed_parts: Vec::new(),
+            tool: None,
         }
     }
 

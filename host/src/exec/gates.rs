@@ -361,5 +361,6 @@ fn to_reader(test: &TestResult) -> mendgate_results::TestResult {
         line,
         message: String::new(),
         failed_parts: Vec::new(),
+        tool: None,
     }
 }

@@ -11,11 +11,12 @@ use super::shared::{rust, rust_records};
 use crate::inject::{Injection, reporters};
 use crate::paths::{file_name, join};
 use crate::records::Records;
+use crate::rerun::{Checkout, command, identifiers};
 use crate::run::Run;
 use crate::suite::{Options, Project, Suite, quote};
 use crate::text::Reader;
 use crate::text::scan::{leading_number, number, take, tally};
-use crate::{Counts, Lookup, Outcome, TestResult};
+use crate::{Counts, Kind, Lookup, Outcome, TestResult};
 
 pub(super) struct Cargo;
 
@@ -70,6 +71,29 @@ impl Runner for Cargo {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(Libtest::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        let cargo = rust::in_workspace("cargo test", checkout);
+        if failures.iter().any(|failure| failure.kind == Kind::Build) {
+            return Some(command(&cargo, []));
+        }
+        // A doctest's full name holds its line, so only a part of it can be given.
+        let item = |failure: &TestResult| failure.id.split_once(" - ").map(|(_, item)| item.to_owned());
+        let filter = |failure: &&TestResult| match item(failure) {
+            Some(item) => (identifiers(&item, "::").or(identifiers(&failure.name, "::")).map(str::to_owned))
+                .or_else(|| checkout.file(failure.file.as_deref()?)),
+            None => {
+                identifiers(failure.id.split_once("::")?.1.trim_start_matches(':'), "::").map(str::to_owned)
+            }
+        };
+        let filters: Vec<String> = failures.iter().map(filter).collect::<Option<_>>()?;
+        let options = match failures.iter().filter_map(|failure| item(failure)).count() {
+            0 => "-- --exact",
+            doctests if doctests == failures.len() => "--doc --",
+            _ => "--",
+        };
+        Some(command(&format!("{cargo} {options}"), filters))
     }
 
     fn read_record(&self, kind: &str, name: &str, records: &mut Records<'_>) {

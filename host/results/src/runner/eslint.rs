@@ -6,6 +6,7 @@ use super::Runner;
 use super::shared::javascript;
 use crate::TestResult;
 use crate::inject::{Injection, reporters};
+use crate::rerun::{Checkout, command};
 use crate::run::Run;
 use crate::text::Reader;
 use crate::text::scan::{leading_number, take};
@@ -19,6 +20,10 @@ impl Runner for Eslint {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        Some(command(&format!("{} eslint", javascript::INSTALLED), checkout.files_of(failures)?))
     }
 }
 

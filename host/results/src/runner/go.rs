@@ -10,6 +10,7 @@ use crate::inject::{Injection, fit_in_arguments, is_plain_name, reporters};
 use crate::output::Lines;
 use crate::paths::join;
 use crate::records::{Records, UNFINISHED};
+use crate::rerun::{Checkout, command, each_once, identifiers, is_plain_path};
 use crate::run::Run;
 use crate::suite::{Options, Project, Suite, above, has_word};
 use crate::text::Reader;
@@ -63,6 +64,31 @@ impl Runner for Go {
         Some(Box::new(TextReader::new()))
     }
 
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        checkout.needs("go.mod");
+        let manifest = (checkout.project.read)("go.mod").unwrap_or_default();
+        let module =
+            manifest.lines().find_map(|line| line.trim().strip_prefix("module")?.split_whitespace().next());
+        let mut folders = Vec::new();
+        for failure in failures {
+            let package = failure.id.split("::").next()?;
+            let folder = module.and_then(|module| folder_of(package, module.trim_matches('"')));
+            // go would take any other import path for a dependency, and run the tests of that.
+            folders.push(folder.unwrap_or_else(|| {
+                if !package.is_empty() {
+                    checkout.absent.get_or_insert_with(|| package.to_owned());
+                }
+                "./...".to_owned()
+            }));
+        }
+        if failures.iter().any(|failure| failure.kind == Kind::Build) {
+            return Some(command("go test", folders));
+        }
+        let names = failures.iter().map(|failure| identifiers(&failure.name, "/").map(str::to_owned));
+        let names = each_once(names.collect::<Option<Vec<_>>>()?);
+        Some(command(&format!("go test -run ^({})$", names.join("|")), folders))
+    }
+
     fn read_record(&self, kind: &str, name: &str, records: &mut Records<'_>) {
         if kind == "go" {
             read_package(name, records);
@@ -74,6 +100,14 @@ impl Runner for Go {
         for error in printed.results.into_iter().filter(|result| result.kind == Kind::Build) {
             record.push(error);
         }
+    }
+}
+
+/// The folder of a package of `module`, as go is given it.
+fn folder_of(package: &str, module: &str) -> Option<String> {
+    match package.strip_prefix(module)? {
+        "" => Some(".".to_owned()),
+        below => below.strip_prefix('/').filter(|path| is_plain_path(path)).map(|path| format!("./{path}")),
     }
 }
 

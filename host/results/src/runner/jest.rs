@@ -5,6 +5,7 @@ use mendgate_tools::Tool;
 use super::Runner;
 use super::shared::javascript;
 use crate::inject::{Injection, reporters};
+use crate::rerun::Checkout;
 use crate::run::Run;
 use crate::suite::Options;
 use crate::text::Reader;
@@ -30,6 +31,10 @@ impl Runner for Jest {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        javascript::rerun_files(Tool::Jest, "jest", "--runTestsByPath", failures, checkout)
     }
 }
 

@@ -6,6 +6,7 @@ use super::Runner;
 use super::shared::javascript;
 use crate::inject::{Injection, reporters};
 use crate::paths::file_name;
+use crate::rerun::{Checkout, command, title_pattern};
 use crate::run::Run;
 use crate::suite::Options;
 use crate::text::Reader;
@@ -48,6 +49,19 @@ impl Runner for Mocha {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    /// Its log names no files.
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        // A hook's title is mocha's own and selects nothing, so its outermost suite stands for it.
+        let title =
+            |failure: &&TestResult| match failure.name.starts_with('"') && failure.name.contains("\" hook") {
+                true => failure.id.split_once(" > ").map(|(suite, _)| suite.to_owned()),
+                false => Some(failure.name.clone()),
+            };
+        let titles: Vec<String> = failures.iter().map(title).collect::<Option<_>>()?;
+        let pattern = title_pattern(titles.iter().map(String::as_str))?;
+        Some(command(&javascript::launcher(Tool::Mocha, "mocha", checkout), [format!("--grep={pattern}")]))
     }
 }
 

@@ -24,6 +24,7 @@ use mendgate_tools::{Step, Tool};
 use crate::inject::Injection;
 use crate::paths::Root;
 use crate::records::Records;
+use crate::rerun::Checkout;
 use crate::run::Run;
 use crate::suite::{Options, Project, Suite};
 use crate::text::Reader;
@@ -135,6 +136,14 @@ pub(crate) trait Runner {
 
     /// A common format, such as TAP, that the tool prints. Until the tool's summary comes, its text passes for that.
     fn prints_format(&self) -> Option<Tool> {
+        None
+    }
+
+    // From a saved log.
+
+    /// The words of a command that runs `failures` again, which its reader found and which are not empty. `None` if
+    /// one of them is not safe to name, or one command cannot select them all.
+    fn rerun(&self, _failures: &[&TestResult], _checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
         None
     }
 }

@@ -4,6 +4,7 @@ use mendgate_tools::Tool;
 
 use super::Runner;
 use crate::TestResult;
+use crate::rerun::{Checkout, command};
 use crate::run::Run;
 use crate::text::Reader;
 use crate::text::scan::{leading_number, take};
@@ -15,6 +16,10 @@ pub(super) struct Mypy;
 impl Runner for Mypy {
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        Some(command("mypy", checkout.files_of(failures)?))
     }
 }
 

@@ -8,6 +8,7 @@ use super::Runner;
 use super::shared::panics::Panics;
 use super::shared::rust;
 use crate::inject::Injection;
+use crate::rerun::{Checkout, command, each_once, identifiers};
 use crate::run::Run;
 use crate::suite::Options;
 use crate::text::Reader;
@@ -47,6 +48,16 @@ impl Runner for Nextest {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        let filter =
+            |test: &&TestResult| Some(format!("test(={})", identifiers(test.id.split_once(' ')?.1, "::")?));
+        let filters = each_once(failures.iter().map(filter).collect::<Option<Vec<_>>>()?);
+        Some(command(
+            &format!("{} -E", rust::in_workspace("cargo nextest run", checkout)),
+            [filters.join("|")],
+        ))
     }
 
     /// nextest lists the ignored tests even when it goes on to run them.

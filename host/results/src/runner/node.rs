@@ -5,6 +5,7 @@ use mendgate_tools::{Step, Tool};
 use super::Runner;
 use super::shared::javascript;
 use crate::inject::{Injection, reporters};
+use crate::rerun::{Checkout, command, title_pattern};
 use crate::run::Run;
 use crate::suite::{Options, Project, Suite};
 use crate::text::Reader;
@@ -40,6 +41,23 @@ impl Runner for Node {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(Spec::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        // A file that fails outside its tests is reported under its path.
+        let is_file = |failure: &&TestResult| {
+            let ending = failure.id.rsplit_once('.').map_or("", |(_, ending)| ending);
+            !failure.id.contains(' ') && matches!(ending, "js" | "cjs" | "mjs" | "ts" | "cts" | "mts")
+        };
+        if failures.iter().any(is_file) {
+            let files =
+                failures.iter().map(|failure| checkout.test_file(&failure.id).filter(|_| is_file(failure)));
+            return Some(command("node --test", files.collect::<Option<Vec<_>>>()?));
+        }
+        // A subtest runs only if the test around it does.
+        let outermost =
+            failures.iter().map(|test| test.id.split_once(" > ").map_or(&*test.name, |(top, _)| top));
+        Some(command("node --test", [format!("--test-name-pattern=^{}", title_pattern(outermost)?)]))
     }
 
     fn is_always_recorded(&self) -> bool {

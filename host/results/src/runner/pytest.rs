@@ -6,11 +6,15 @@ use super::Runner;
 use super::shared::python;
 use crate::inject::{Injection, reporters};
 use crate::paths::join;
+use crate::rerun::{Checkout, command, each_once, identifiers};
 use crate::run::Run;
 use crate::suite::{Options, Project, Suite, above, has_word};
 use crate::text::Reader;
 use crate::text::scan::{heading, leading_number, take, tally};
 use crate::{Counts, Lookup, Outcome, TestResult};
+
+/// A command that named more would be too long to read, so it names their files.
+const MAX_NAMED_TESTS: usize = 20;
 
 pub(super) struct Pytest;
 
@@ -50,6 +54,23 @@ impl Runner for Pytest {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        let node = |failure: &&TestResult| {
+            let file = checkout.test_file(failure.file.as_deref()?).filter(|file| file.ends_with(".py"))?;
+            // A table's ids may hold anything, and often differ between machines, so all of its rows are run.
+            let path = failure.id.split_once("::").and_then(|(_, path)| path.split('[').next());
+            Some(match path.and_then(|path| identifiers(path, "::")) {
+                Some(path) => format!("{file}::{path}"),
+                None => file,
+            })
+        };
+        let mut nodes = each_once(failures.iter().map(node).collect::<Option<Vec<_>>>()?);
+        if nodes.len() > MAX_NAMED_TESTS {
+            nodes.iter_mut().for_each(|node| node.truncate(node.find("::").unwrap_or(node.len())));
+        }
+        Some(command(&python::suite(&checkout.project, "-m pytest").command, nodes))
     }
 }
 

@@ -4,6 +4,7 @@ use mendgate_tools::Tool;
 
 use super::Runner;
 use crate::TestResult;
+use crate::rerun::{Checkout, command};
 use crate::run::Run;
 use crate::text::Reader;
 use crate::text::scan::{leading_number, number, place, take};
@@ -13,6 +14,15 @@ pub(super) struct Ruff;
 impl Runner for Ruff {
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        let subcommand = match failures.iter().filter(|failure| failure.name == "unformatted").count() {
+            0 => "ruff check",
+            unformatted if unformatted == failures.len() => "ruff format --check",
+            _ => return None,
+        };
+        Some(command(subcommand, checkout.files_of(failures)?))
     }
 }
 

@@ -6,7 +6,9 @@ use std::hash::{BuildHasher, RandomState};
 use mendgate_tools::{Step, Tool};
 
 use super::Runner;
+use super::shared::rust;
 use crate::paths::Root;
+use crate::rerun::{Checkout, command};
 use crate::run::Run;
 use crate::text::Reader;
 use crate::text::scan::{place, take};
@@ -20,6 +22,13 @@ pub(super) struct Rustc;
 impl Runner for Rustc {
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        let has_lints = failures.iter().any(|failure| failure.name.starts_with("clippy::"));
+        let (tool, options) =
+            if has_lints { ("cargo clippy", "-- -D warnings") } else { ("cargo check", "") };
+        Some(command(&format!("{} --all-targets {options}", rust::in_workspace(tool, checkout)), []))
     }
 
     /// rustc's errors belong to the step that ran it: clippy, or a test runner whose tests they keep from running.

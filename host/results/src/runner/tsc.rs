@@ -6,6 +6,7 @@ use super::Runner;
 use super::shared::javascript;
 use crate::TestResult;
 use crate::inject::{Injection, reporters};
+use crate::rerun::{Checkout, command};
 use crate::run::Run;
 use crate::text::Reader;
 use crate::text::scan::{number, place, take};
@@ -19,6 +20,11 @@ impl Runner for Tsc {
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
+    }
+
+    fn rerun(&self, _failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        checkout.needs("tsconfig.json");
+        Some(command(&format!("{} tsc --noEmit", javascript::INSTALLED), []))
     }
 }
 

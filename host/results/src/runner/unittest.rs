@@ -6,11 +6,12 @@ use super::Runner;
 use super::shared::python;
 use crate::inject::{Injection, reporters};
 use crate::paths::join;
+use crate::rerun::{Checkout, command, each_once, identifiers};
 use crate::run::Run;
 use crate::suite::{Options, Project, Suite, has_word};
 use crate::text::Reader;
 use crate::text::scan::{explain_last, leading_number, number, take};
-use crate::{Counts, Lookup, Outcome, TestResult};
+use crate::{Counts, Kind, Lookup, Outcome, TestResult};
 
 pub(super) struct Unittest;
 
@@ -67,6 +68,44 @@ impl Runner for Unittest {
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
     }
+
+    fn rerun(&self, failures: &[&TestResult], checkout: &mut Checkout<'_>) -> Option<Vec<String>> {
+        let found: Vec<_> =
+            failures.iter().map(|failure| locate(failure, checkout)).collect::<Option<_>>()?;
+        let folder = found.first()?.0;
+        if found.iter().any(|(other, _)| *other != folder) {
+            return None;
+        }
+        let names = found.into_iter().map(|(_, name)| name.to_owned());
+        let python = |arguments: &str| python::suite(&checkout.project, arguments).command;
+        Some(match folder {
+            "" if checkout.project.has("manage.py") => command(&python("manage.py test"), names),
+            "" => command(&python("-m unittest"), names),
+            _ => {
+                let patterns: String = each_once(names).iter().map(|name| format!(" -k {name}")).collect();
+                command(&python(&format!("-m unittest discover -s {folder}{patterns}")), [])
+            }
+        })
+    }
+}
+
+/// The folder in which discovery found a failure's module, and the dotted name that selects the failure.
+///
+/// unittest imports and calls whatever a name leads to. So the module must be a test file of the project, and the
+/// rest of the name must be a class and its test.
+fn locate<'a>(failure: &'a TestResult, checkout: &mut Checkout<'_>) -> Option<(&'static str, &'a str)> {
+    let id = identifiers(&failure.id, ".")?;
+    let parent = |name: &'a str| name.rsplit_once('.').map(|(parent, _)| parent);
+    let module = match failure.name.as_str() {
+        _ if failure.kind == Kind::Build => id,
+        "setUpModule" | "tearDownModule" => parent(id)?,
+        _ => parent(parent(id)?)?,
+    };
+    let file = format!("{}.py", module.replace('.', "/"));
+    let holds_it = |folder: &&str| checkout.project.has(&join(folder, &file));
+    let folder = ["", "tests", "test"].into_iter().find(holds_it).unwrap_or_default();
+    checkout.test_file(&join(folder, &file))?;
+    Some((folder, if failure.name.starts_with("test") { id } else { module }))
 }
 
 /// Reads the report of unittest's text runner.

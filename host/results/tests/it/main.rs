@@ -13,6 +13,7 @@ mod node;
 mod output;
 mod project;
 mod python;
+mod rerun;
 mod suite;
 mod tasks;
 mod untrusted;

@@ -1,11 +1,15 @@
 //! What the JavaScript tools share: packages, workspaces, and the way into Node.
 
-use mendgate_tools::{Step, Tool, script_text};
+use mendgate_tools::{Step, Tool, find_tool, script_text, simple_commands};
 
-use crate::Lookup;
 use crate::inject::{Injection, Reporter, reporters};
 use crate::paths::join;
+use crate::rerun::{Checkout, command, title_pattern};
 use crate::suite::{Project, Suite, above};
+use crate::{Kind, Lookup, TestResult};
+
+/// Starts a program that the project has installed, and downloads none.
+pub(crate) const INSTALLED: &str = "npx --no-install";
 
 /// The package's `test` script, or those of all the packages of a workspace.
 pub(crate) fn detect(project: &Project<'_>) -> Option<Suite> {
@@ -64,4 +68,34 @@ pub(crate) fn inject(injection: &mut Injection<'_>, own: &[Reporter]) {
     injection.set("TURBO_FORCE", "true");
     injection.set("NX_SKIP_NX_CACHE", "true");
     injection.set("NX_DAEMON", "false");
+}
+
+/// The words that start `tool`: the `test` script if that ends with it, since it has the project's settings, or
+/// else the tool's `own` words.
+pub(crate) fn launcher(tool: Tool, own: &str, checkout: &mut Checkout<'_>) -> String {
+    checkout.needs("package.json");
+    let script = (checkout.project.read)("package.json").and_then(|manifest| script_text(&manifest, "test"));
+    let last = script.and_then(|script| simple_commands(&script).pop());
+    match last.and_then(|words| find_tool(&words)) {
+        Some((found, _)) if found == tool => "npm test --".to_owned(),
+        _ => format!("{INSTALLED} {own}"),
+    }
+}
+
+/// The command by which jest or vitest runs `failures` again. `before_files` is the option that takes their files.
+pub(crate) fn rerun_files(
+    tool: Tool,
+    own: &str,
+    before_files: &str,
+    failures: &[&TestResult],
+    checkout: &mut Checkout<'_>,
+) -> Option<Vec<String>> {
+    // The name of a project of the workspace may come before the path.
+    let file = |failure: &&TestResult| checkout.file(failure.file.as_deref()?.rsplit(' ').next()?);
+    let mut selection: Vec<String> = failures.iter().map(file).collect::<Option<_>>()?;
+    if failures.iter().all(|failure| failure.kind == Kind::Test) {
+        let pattern = title_pattern(failures.iter().map(|failure| failure.name.as_str()));
+        selection.extend(pattern.map(|pattern| format!("--testNamePattern={pattern}$")));
+    }
+    Some(command(&format!("{} {before_files}", launcher(tool, own, checkout)), selection))
 }

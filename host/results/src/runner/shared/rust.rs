@@ -2,6 +2,7 @@
 
 use crate::inject::{fit_in_arguments, is_plain_name};
 use crate::paths::join;
+use crate::rerun::Checkout;
 use crate::suite::{Options, above, has_word};
 use crate::{Lookup, TestResult};
 
@@ -19,6 +20,12 @@ pub(crate) fn options() -> Options {
 pub(crate) fn select_all(suite: &[String], read: Lookup<'_>) -> Vec<String> {
     let is_needed = has_workspace_members(read) && !has_word(suite, &["--workspace", "--all"]);
     Vec::from_iter(is_needed.then(|| "--workspace".to_owned()))
+}
+
+/// A cargo `command`, for all the packages of the project. A log does not say which one a test is in.
+pub(crate) fn in_workspace(command: &str, checkout: &mut Checkout<'_>) -> String {
+    checkout.needs("Cargo.toml");
+    format!("{command} {}", select_all(&[], checkout.project.read).join(" "))
 }
 
 /// Whether the nearest workspace lists members. A package that opts out of one above it has an empty one.

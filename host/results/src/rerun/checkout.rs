@@ -1,0 +1,72 @@
+//! Finds the files that a log names among the project's own.
+
+use super::workspace::after_workspace;
+use crate::suite::Project;
+use crate::{Lookup, TestResult};
+
+const MAX_PATH_BYTES: usize = 1000;
+
+/// The project in which a command is to run.
+pub(crate) struct Checkout<'a> {
+    pub project: Project<'a>,
+    /// The first thing that the command needs and the project lacks.
+    pub absent: Option<String>,
+}
+
+impl<'a> Checkout<'a> {
+    pub(super) fn new(read: Lookup<'a>) -> Self {
+        Self { project: Project { target: &[], endings: &[], read, list: &|_| Vec::new() }, absent: None }
+    }
+
+    /// Notes that the command cannot work without this file.
+    pub fn needs(&mut self, file: &str) {
+        if self.absent.is_none() && !self.project.has(file) {
+            self.absent = Some(file.to_owned());
+        }
+    }
+
+    /// The path from the working folder to a file that a log names, if it is safe as a word of a command.
+    pub fn file(&mut self, printed: &str) -> Option<String> {
+        let printed = (printed.len() <= MAX_PATH_BYTES).then(|| printed.replace('\\', "/"))?;
+        let path = if printed.starts_with('/') || printed.get(1..3) == Some(":/") {
+            let is_here = |path: &&str| is_plain_path(path) && self.project.has(path);
+            let mut endings = printed.match_indices('/').map(|(at, _)| &printed[at + 1..]);
+            let in_workspace = after_workspace(&printed).and_then(|rest| rest.strip_prefix('/'));
+            in_workspace.filter(is_here).or_else(|| endings.find(is_here)).or(in_workspace)?
+        } else {
+            printed.trim_start_matches("./")
+        };
+        is_plain_path(path).then(|| {
+            self.needs(path);
+            path.to_owned()
+        })
+    }
+
+    /// The same, for a runner that would run any file that it is given. A log must not make it start a deploy script.
+    pub fn test_file(&mut self, printed: &str) -> Option<String> {
+        self.file(printed).filter(|path| is_named_as_test(path))
+    }
+
+    /// The files of `results`, if each has one.
+    pub fn files_of(&mut self, results: &[&TestResult]) -> Option<Vec<String>> {
+        results.iter().map(|result| self.file(result.file.as_deref()?)).collect()
+    }
+}
+
+/// Whether `path` stays beneath the working folder, and cannot be read as an option, a file of arguments such as
+/// pytest's `@file`, a pattern or shell syntax.
+pub(crate) fn is_plain_path(path: &str) -> bool {
+    let is_plain = |name: &str| {
+        !matches!(name, "" | "." | "..") && name.chars().all(|c| c.is_alphanumeric() || "_-.@+".contains(c))
+    };
+    !path.starts_with(['-', '@', '+']) && path.split('/').all(is_plain)
+}
+
+fn is_named_as_test(path: &str) -> bool {
+    path.split(|c: char| !c.is_alphabetic()).any(|word| {
+        let lower = word.to_lowercase();
+        lower.starts_with("test")
+            || matches!(lower.as_str(), "spec" | "specs" | "unittests")
+            || ["Test", "Tests", "Spec"].iter().any(|ending| word.ends_with(ending))
+    })
+}
