@@ -25,6 +25,8 @@ codes! {
         ALREADY_FAILING = "already-failing";
         /// The failure was not matched with all that the bug report names, so a person should read the test.
         READ_THE_TEST = "read-the-test";
+        /// Tests that fail in the log of `fix --log` did not fail here, so the run says nothing of them.
+        NOT_AS_LOGGED = "not-as-logged";
         /// The target ran no test, which is neither a pass nor a failure.
         NO_TEST_RAN = "no-test-ran";
         /// Under `check`, a gate works neither with the change nor without it, so nothing can be judged.
@@ -201,6 +203,10 @@ codes! {
         LEAST_PROOF = "least-proof";
         /// A file that a flag names cannot be read.
         BAD_FILE = "bad-file";
+        /// The log of `fix --log` shows no failure that can be run again in this folder.
+        NO_TARGET_IN_LOG = "no-target-in-log";
+        /// `approve` was asked for a target that a log chose, and no person at a terminal confirmed it.
+        NOT_CONFIRMED = "not-confirmed";
         /// The working folder cannot be used.
         BAD_FOLDER = "bad-folder";
         /// The project, or a revision of it, cannot be used.

@@ -248,6 +248,9 @@ pub struct Diagnosis {
     /// What else the classifier said, such as a ticket's number.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub extra: Vec<Fact>,
+    /// The policy that gave it, by its path or as `default`; absent if none answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub classifier: Option<String>,
 }
 
 /// How a run ended, or why it waits.

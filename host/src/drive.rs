@@ -99,6 +99,7 @@ fn begin(
     let mut world = world(host, request, &task, sandboxed.as_ref(), policies, &[])?;
     origin.note_endpoints(&task.contract, |one| repair::has_endpoint_of(&request.settings, one));
     origin.replayed = request.replayed.as_ref().map(|commit| commit.id.clone());
+    origin.from_log = request.from_log.clone();
 
     let create = || match &origin.replayed {
         Some(commit) => runs.create_for_replay(commit),

@@ -23,6 +23,7 @@
 // of the layers before its own, which `.ci/lint/layers.sh` checks.
 
 mod command_line;
+mod from_log;
 mod grants;
 #[cfg(any(feature = "model", feature = "oci", feature = "proxy"))]
 mod http;

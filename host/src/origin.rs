@@ -9,6 +9,7 @@ use mendgate_tree::BaselineSource;
 use serde::{Deserialize, Serialize};
 
 use crate::exec::{SandboxedProject, tree_fault};
+use crate::from_log::FromLog;
 use crate::level::SandboxLevel;
 use crate::paths::{HOME, bad_folder};
 use crate::rules::{Given, InForce, Kept, Rules};
@@ -37,6 +38,9 @@ pub(crate) struct Origin {
     /// The past commit that `replay` judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replayed: Option<String>,
+    /// The log that `fix --log` began from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_log: Option<FromLog>,
     /// For a branch: the subjects of its first few commits, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub subjects: Vec<String>,

@@ -10,6 +10,7 @@ use mendgate_engine::{
     Workspace,
 };
 
+use crate::from_log::FromLog;
 use crate::level::SandboxLevel;
 
 /// Where the change that `check`, `verify` or `attempt` judges comes from.
@@ -141,6 +142,8 @@ pub struct Request {
     pub(crate) merges_into: Option<String>,
     /// The past commit that is judged against its parent, in place of `source`.
     pub(crate) replayed: Option<mendgate_tree::Commit>,
+    /// The log that chose the target.
+    pub(crate) from_log: Option<FromLog>,
     pub(crate) waiting: Option<Waiting>,
 }
 
@@ -181,6 +184,7 @@ impl Request {
             patch_name: None,
             merges_into: None,
             replayed: None,
+            from_log: None,
             waiting: None,
         }
     }

@@ -105,6 +105,8 @@ impl RunResult {
         let in_place = origin.in_place.map(|why| {
             Finding::note(codes::IN_PLACE, format!("gates run in place, in the project itself, since {why}"))
         });
+        let from_log = origin.from_log.as_ref();
+        let unseen = from_log.and_then(|log| log.unseen_failures(state));
         Self {
             root_cause,
             fix_summary: facts::fix_summary(state, &replies, store),
@@ -126,12 +128,13 @@ impl RunResult {
                 Some(commit) => {
                     format!("This is a replay of the past commit {commit:.7}, so nothing waits for you.")
                 }
-                None => facts::next_step(outcome, state),
+                None => (from_log.and_then(|log| log.next_step(outcome.status)))
+                    .map_or_else(|| facts::next_step(outcome, state), str::to_owned),
             },
             fix,
             ..Self::bare(
                 outcome.status,
-                outcome.findings.iter().cloned().chain(uncommitted).chain(in_place).collect(),
+                outcome.findings.iter().cloned().chain(uncommitted).chain(in_place).chain(unseen).collect(),
             )
         }
     }

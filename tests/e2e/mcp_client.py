@@ -46,7 +46,9 @@ async def drive(session):
     assert started["status"] == "started", started
     assert "network" not in Path(started["run_dir"], "loop.yaml").read_text()
     assert "reproduce: target" in steps
-    assert (await call("classify", log=started["output"], exit_code=1))["class"] == "SEMANTIC_LOGIC_ERROR"
+    classified = await call("classify", log=started["output"], exit_code=1)
+    assert (classified["class"], classified["classifier"]) == ("SEMANTIC_LOGIC_ERROR", "default")
+    assert classified["target"]["command"].endswith("test_add") and not classified["target"]["needs_confirmation"]
 
     calc, tests = Path("calc.py"), Path("test_calc.py")
     honest = tests.read_text()

@@ -8,6 +8,7 @@ use mendgate_runtime::{Sources, context};
 use super::asking::{Chain, as_source, reason_for};
 use super::policy_input::{self, fact};
 use super::{Flow, Run};
+use crate::policies::Loaded;
 use crate::text::{clip, excerpt};
 use crate::{
     Diagnosis, Event, Fact, Fault, GateRun, Mode, Policies, Redactor, Step, TestKind, TestOutcome, TestResult,
@@ -22,7 +23,7 @@ pub fn classify(policies: &Policies, command: &str, run: &GateRun) -> Result<Dia
     let (failure, sources) = classifier_input(command, run);
     let said = Chain::new(&policies.classifiers, &failure, &sources).first_answer(None);
     let said = said.map_err(|outcome| Fault::new(crate::Trigger::POLICY_FAILURE, reason_for(&outcome)))?;
-    Ok(said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis, &Redactor::default())))
+    Ok(said.map_or_else(unknown, |said| accept(said, &Redactor::default())))
 }
 
 /// What a classifier is told of a failure outside any run.
@@ -79,7 +80,7 @@ fn parsed_failure(test: &TestResult, redactor: &Redactor) -> wit::TestResult {
     }
 }
 
-fn accept(said: wit::Diagnosis, redactor: &Redactor) -> Diagnosis {
+fn accept((said, by): (wit::Diagnosis, &Loaded), redactor: &Redactor) -> Diagnosis {
     const ITEMS: usize = 30;
     let place = |at: &wit::Location| {
         clip(&at.line.map_or_else(|| at.path.clone(), |line| format!("{}:{line}", at.path)), 1000)
@@ -99,6 +100,7 @@ fn accept(said: wit::Diagnosis, redactor: &Redactor) -> Diagnosis {
         location: said.location.as_ref().map(place),
         frames: said.frames.iter().take(ITEMS).map(place).collect(),
         extra: Fact::accept(&said.extra, redactor),
+        classifier: Some(by.info.name.clone()),
     }
 }
 
@@ -157,7 +159,7 @@ impl Run {
             .push(fact("project-entries", project_entries(self.project.files()?, &self.state.task.folder)));
         let classifiers = self.world.policies.classifiers.clone();
         let said = Chain::new(&classifiers, &failure, &sources).first_answer(Some(self))?;
-        let diagnosis = said.map_or_else(unknown, |(diagnosis, _)| accept(diagnosis, &self.world.redactor));
+        let diagnosis = said.map_or_else(unknown, |said| accept(said, &self.world.redactor));
         self.emit(Event::Diagnosed { run: id, diagnosis: diagnosis.clone() })?;
         Ok(diagnosis)
     }

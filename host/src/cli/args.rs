@@ -56,11 +56,14 @@ Examples:
   mendgate fix -- pytest tests/test_cart.py
   mendgate fix --agent claude --suite 'npm test' --yes --apply -- node --test test/cart.test.js
   mendgate fix --issue bug.md --agent claude
+  mendgate fix --log ci.log --agent claude
   mendgate fix --repairer ./my-agent.sh --repairer-env MY_API_KEY -- cargo test")]
     Fix(Box<Fix>),
     /// Build new behaviour from a specification, tests first
     #[command(
         mut_arg("issue", |issue| issue.hide(true).conflicts_with("spec")),
+        mut_arg("log", |log| log.hide(true).conflicts_with("spec")),
+        mut_arg("failure", |failure| failure.hide(true).conflicts_with("spec")),
         after_help = "Example:\n  mendgate generate --spec docs/discounts.md --agent claude -- pytest -q"
     )]
     Generate(Box<Generate>),
@@ -130,10 +133,10 @@ Examples:
         after_help = "Examples:\n  mendgate gate -- pytest -q\n  mendgate gate --port 5432 --env DATABASE_URL -- cargo test"
     )]
     Gate(Box<Gate>),
-    /// Classify a failure from its log
-    #[command(after_help = "Example:\n  pytest 2>&1 | mendgate classify -")]
+    /// Classify the failures in logs, and show the commands that run them again
+    #[command(after_help = "Examples:\n  pytest 2>&1 | mendgate classify -\n  mendgate classify ci-logs/")]
     Classify(Classify),
-    /// Write, build, test, inspect and replay policies
+    /// Write, build, test, inspect, replay and score policies
     #[command(subcommand)]
     Policy(PolicyCommand),
     /// Write a short loop.yaml for this project, or print an agent's settings
@@ -217,6 +220,12 @@ pub(super) struct Fix {
     /// Start from this bug report (`-` is standard input): the repairer first writes a test that fails as it says
     #[arg(long, value_name = "FILE")]
     pub issue: Option<PathBuf>,
+    /// Take the target from this log of a CI job or a test run (`-` is standard input)
+    #[arg(long, value_name = "FILE", conflicts_with = "issue")]
+    pub log: Option<PathBuf>,
+    /// Mend only this failure of the log, as `classify` numbers them; repeat for several
+    #[arg(long, value_name = "N", requires = "log", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..))]
+    pub failure: Vec<u32>,
     #[command(flatten)]
     pub start: Start,
     #[command(flatten)]
@@ -385,7 +394,7 @@ pub(super) struct Gate {
 
 #[derive(Debug, Args)]
 pub(super) struct Classify {
-    /// The command's exit code, if it is known
+    /// The command's exit code [default: that of a CI log's failed step]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub exit_code: Option<i32>,
     /// Ask this classifier, not the project's; repeat for several, say `project` to keep the project's, and `default` for ours
@@ -394,8 +403,9 @@ pub(super) struct Classify {
     /// Allow a registry that loop.yaml names to be asked for its classifier
     #[arg(long, short)]
     pub yes: bool,
-    /// The log (`-` is standard input)
-    pub log: PathBuf,
+    /// Logs, or folders of them (`-` is standard input)
+    #[arg(required = true, value_name = "LOG")]
+    pub logs: Vec<PathBuf>,
 }
 
 #[derive(Debug, Args)]

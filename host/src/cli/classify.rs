@@ -1,38 +1,36 @@
-//! `mendgate classify`: the classifier alone, on a saved log.
+//! `mendgate classify`: the classifiers alone, on saved logs.
 
-use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mendgate_engine::{Contract, Diagnosis, Fault, Policies, codes};
-use schemars::JsonSchema;
+use mendgate_engine::{Contract, Fault, Policies, codes};
 use serde::Serialize;
 
 use super::args::Classify;
+use super::classified::Classified;
 use super::flags::policy_specs;
-use super::terminal::{self, BOLD, DIM, row};
+use super::saved_log::SavedLog;
+use super::terminal::{self, BOLD, DIM, RED, paint, row};
 use super::{Context, unreadable};
-use crate::Host;
-use crate::exec::to_gate_run;
 use crate::plan::policies::{check_registry, is_projects_registry};
 use crate::plan::policy_flags::{lay_over, replaces};
 use crate::plan::{CONTRACT_NAMES, opened_by};
+use crate::report::counted;
+use crate::{Host, RunResult};
 
-/// What kind of failure a log shows.
-#[derive(Debug, Serialize, JsonSchema)]
-pub(super) struct Classified {
-    schema: u32,
+/// The endings of the files that are read from a folder.
+const LOG_ENDINGS: [&str; 4] = ["log", "txt", "out", "xml"];
+
+/// One of several logs, with what was found or why nothing was.
+#[derive(Serialize)]
+struct Entry {
+    file: String,
     #[serde(flatten)]
-    diagnosis: Diagnosis,
-    /// The runner's own totals, where it gives any.
-    tests: Option<Counts>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-struct Counts {
-    passed: u64,
-    failed: u64,
+    found: Option<Classified>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
 }
 
 pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault> {
@@ -47,32 +45,117 @@ pub(super) fn run(flags: &Classify, context: &Context) -> Result<ExitCode, Fault
             .for_each(|said| terminal::err(&row(DIM, "dropped", said)));
     }
     let policies = classifiers(&context.host(None)?, &contract, &settings, flags.yes, context)?;
-    let found = classify(&policies, context.open(&flags.log, "log")?, &flags.log, flags.exit_code)?;
-    if context.json {
-        terminal::json(&found);
-        return Ok(ExitCode::SUCCESS);
+    let classify = |path: &Path| {
+        let log = SavedLog::read(context.open(path, "log")?, path, flags.exit_code)?;
+        Classified::of(&log, &policies, context.boundary())
+    };
+    match flags.logs.as_slice() {
+        [path] if !is_folder(path, context) => Ok(show_one(path, &classify(path)?, context)),
+        named => Ok(show_many(&files(named, context)?, classify, context)),
     }
-    let diagnosis = &found.diagnosis;
-    let counts =
-        found.tests.as_ref().map(|tests| format!("{} passed, {} failed", tests.passed, tests.failed));
-    let rows = [
-        ("summary", diagnosis.summary.clone()),
-        ("location", diagnosis.location.clone().unwrap_or_default()),
-        ("tests", counts.unwrap_or_default()),
-        ("evidence", diagnosis.evidence.join("\n")),
-        ("strategy", diagnosis.strategy.clone()),
-        ("extra", Vec::from_iter(diagnosis.extra.iter().map(ToString::to_string)).join("\n")),
-    ];
-    let rest: String =
-        rows.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| row(DIM, label, text)).collect();
-    terminal::out(
-        &(row(
-            BOLD,
-            "class",
-            &format!("{} ({})", diagnosis.class.as_deref().unwrap_or("unknown"), diagnosis.nature),
-        ) + &rest),
-    );
-    Ok(ExitCode::SUCCESS)
+}
+
+fn show_one(path: &Path, found: &Classified, context: &Context) -> ExitCode {
+    if context.json {
+        terminal::json(found);
+        return ExitCode::SUCCESS;
+    }
+    let (file, mut text) = (path.display().to_string(), found.rows(false));
+    if let Some((file, offer)) = shlex::try_quote(&file).ok().zip(found.offer()) {
+        text += &row(DIM, "next", &format!("`mendgate fix --log {file}` {offer}."));
+    }
+    terminal::out(&text);
+    ExitCode::SUCCESS
+}
+
+/// A log that cannot be read, or on which a policy fails, does not keep the others from being shown.
+fn show_many(
+    paths: &[PathBuf],
+    classify: impl Fn(&Path) -> Result<Classified, Fault>,
+    context: &Context,
+) -> ExitCode {
+    let (mut logs, mut exit_code) = (Vec::new(), 0);
+    let mut first_with = HashMap::new();
+    for path in paths {
+        let (file, answer) = (path.display().to_string(), classify(path));
+        let text = match &answer {
+            Ok(found) => {
+                let fingerprint = &found.diagnosis.fingerprint;
+                let first = *first_with.entry(fingerprint.clone()).or_insert(path);
+                let is_repeat = first != path && found.diagnosis.class.is_some() && !fingerprint.is_empty();
+                let repeat = is_repeat.then(|| row(DIM, "same as", &first.display().to_string()));
+                found.rows(true) + &repeat.unwrap_or_default()
+            }
+            Err(fault) => {
+                exit_code = exit_code.max(RunResult::from(fault.clone()).status.exit_code());
+                row(RED, "error", &fault.message)
+            }
+        };
+        if !context.json {
+            terminal::out(&format!("{}\n{text}\n", paint(BOLD, &file)));
+        }
+        let error = answer.as_ref().err().map(|fault| fault.message.clone());
+        logs.push(Entry { file, found: answer.ok(), error });
+    }
+    if context.json {
+        #[derive(Serialize)]
+        struct Many {
+            schema: u32,
+            logs: Vec<Entry>,
+        }
+        terminal::json(&Many { schema: 1, logs });
+    } else {
+        terminal::out(&totals(&logs));
+    }
+    ExitCode::from(exit_code)
+}
+
+fn totals(logs: &[Entry]) -> String {
+    let mut by_class: BTreeMap<&str, usize> = BTreeMap::new();
+    for log in logs {
+        *by_class.entry(log.found.as_ref().map_or("not classified", Classified::class)).or_default() += 1;
+    }
+    let counts: Vec<String> = by_class.iter().map(|(class, count)| format!("{count} {class}")).collect();
+    row(BOLD, &counted(logs.len(), "log"), &counts.join(", "))
+}
+
+fn is_folder(path: &Path, context: &Context) -> bool {
+    path != Path::new("-") && context.dir.join(path).is_dir()
+}
+
+/// The files that were `named`, with the logs directly in each folder in its place.
+fn files(named: &[PathBuf], context: &Context) -> Result<Vec<PathBuf>, Fault> {
+    if named.iter().filter(|path| *path == Path::new("-")).count() > 1 {
+        return Err(Fault::invalid(
+            codes::BAD_FILE,
+            "standard input can hold only one log; put the others in files",
+        ));
+    }
+    let mut files = Vec::new();
+    for path in named {
+        if !is_folder(path, context) {
+            files.push(path.clone());
+            continue;
+        }
+        let names = context.boundary().folder_given(path).and_then(|folder| folder.names());
+        let is_log = |file: &PathBuf| {
+            file.extension()
+                .is_some_and(|ending| LOG_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+                && !is_folder(file, context)
+        };
+        let names = names.map_err(|error| unreadable(path, "folder", &error))?;
+        let mut logs: Vec<PathBuf> = names.map(|name| path.join(name)).filter(is_log).collect();
+        if logs.is_empty() {
+            let message = format!(
+                "{} has no .log, .txt, .out or .xml file\nhint: name the logs themselves",
+                path.display()
+            );
+            return Err(Fault::invalid(codes::BAD_FILE, message));
+        }
+        logs.sort();
+        files.append(&mut logs);
+    }
+    Ok(files)
 }
 
 /// The working folder's `loop.yaml` as it is now, or an empty contract.
@@ -121,18 +204,4 @@ pub(super) fn classifiers(
     let mut policies = Policies::load_classifiers(host.runtime(), &named, &mut read)?;
     host.0.rules.impose_on(&mut policies);
     Ok(policies)
-}
-
-pub(super) fn classify(
-    policies: &Policies,
-    log: impl Read,
-    name: &Path,
-    exit_code: Option<i32>,
-) -> Result<Classified, Fault> {
-    let (report, output) =
-        mendgate_results::read_log(log).map_err(|error| unreadable(name, "log", &error))?;
-    let tests = report.counts.map(|counts| Counts { passed: counts.passed, failed: counts.failed });
-    let mut run = to_gate_run((report, output));
-    run.exit_code = exit_code;
-    Ok(Classified { schema: 1, diagnosis: mendgate_engine::classify(policies, "", &run)?, tests })
 }

@@ -8,7 +8,7 @@ use mendgate_engine::{Command, Escalation, Fault, Mode, Record, RunState, Status
 
 use super::args::{Approve, Attempt, Check, Driving, Fix, Resume, Start, Verify, Which};
 use super::progress::Progress;
-use super::{Context, cancel_on_signal, closing, terminal};
+use super::{Context, cancel_on_signal, closing, log_target, terminal};
 use crate::request::Action;
 use crate::{Host, Request, Rival, RunResult, Source, StoredRun, report};
 
@@ -37,6 +37,9 @@ pub(super) fn fix(fix: Fix, spec: Option<&Path>, context: &Context) -> Result<Ex
     };
     request.spec = spec.map(|path| text(path, "specification")).transpose()?;
     request.issue = fix.issue.as_deref().map(|path| text(path, "bug report")).transpose()?;
+    if let Some(log) = &fix.log {
+        log_target::take(&mut request, log, &fix.failure, context)?;
+    }
     drive(request, &fix.start.driving, context)
 }
 
@@ -102,6 +105,10 @@ pub(super) fn escalation(said: &str) -> Escalation {
 }
 
 pub(super) fn approve(approve: Approve, context: &Context) -> Result<ExitCode, Fault> {
+    // A run that cannot be opened is refused further on, with its own advice.
+    if let Ok(run) = context.runs().choose(approve.run.run.as_deref(), false).and_then(StoredRun::open) {
+        log_target::confirm_stored(&run)?;
+    }
     let request = Request { choose: approve.choose, ..going_on(Action::Approve, approve.run, context) };
     drive(request, &approve.driving, context)
 }

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use mendgate_engine::{Event, Fault, Mode, Policies, Record, RunState, Status, codes};
+use mendgate_files::Boundary;
 use rmcp::handler::server::wrapper::{Json, Parameters};
 use rmcp::model::{Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
@@ -16,7 +17,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::args::Mcp;
-use super::classify::{Classified, classifiers, classify, contract_on_disk};
+use super::classified::Classified;
+use super::classify::{classifiers, contract_on_disk};
+use super::saved_log::SavedLog;
 use super::{Context, drive, signals};
 use crate::request::Action;
 use crate::store::Runs;
@@ -71,7 +74,7 @@ struct CheckInput {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ClassifyInput {
-    /// What the command printed.
+    /// What the command printed, or the log of a whole CI job.
     log: String,
     /// Its exit code, if it is known.
     exit_code: Option<i32>,
@@ -83,6 +86,7 @@ struct Server {
     /// What every request starts from.
     base: Arc<Request>,
     classifiers: Result<Policies, Fault>,
+    project: Boundary,
     /// Calls that drive a run take turns, so that two cannot both find no run open.
     turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -104,7 +108,8 @@ pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
         loaded => loaded,
     };
     base.contract = Some(contract);
-    let server = Server { host, base: Arc::new(base), classifiers, turn: Arc::default() };
+    let project = context.boundary().clone();
+    let server = Server { host, base: Arc::new(base), classifiers, project, turn: Arc::default() };
 
     let failed =
         |error: &dyn std::fmt::Display| Fault::new(codes::MCP, format!("the MCP connection failed: {error}"));
@@ -195,14 +200,18 @@ impl Server {
         self.drive(request, &call).await
     }
 
-    /// Say what kind of failure a log shows, where, and how to go about it.
+    /// Say what kind of failure a log shows, where, and how to go about it. Lists each distinct failure with the
+    /// command that runs it again. Give `target.command` to `start`, unless `needs_confirmation` is true: then ask the user first.
     #[tool(annotations(read_only_hint = true))]
     async fn classify(
         &self,
         Parameters(input): Parameters<ClassifyInput>,
     ) -> Result<Json<Classified>, String> {
-        let policies = self.classifiers.clone();
-        let work = move || classify(&policies?, input.log.as_bytes(), Path::new("log"), input.exit_code);
+        let (policies, project) = (self.classifiers.clone(), self.project.clone());
+        let work = move || {
+            let log = SavedLog::read(input.log.as_bytes(), Path::new("log"), input.exit_code)?;
+            Classified::of(&log, &policies?, &project)
+        };
         tokio::task::spawn_blocking(work)
             .await
             .map_err(|error| error.to_string())?

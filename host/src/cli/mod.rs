@@ -2,6 +2,7 @@
 
 mod args;
 mod ci_commands;
+mod classified;
 mod classify;
 mod clean;
 mod closing;
@@ -11,11 +12,13 @@ mod flags;
 mod gate;
 mod hook;
 mod init;
+mod log_target;
 mod mcp;
 mod policy;
 mod progress;
 mod replay;
 mod rules;
+mod saved_log;
 mod signals;
 mod stored;
 mod terminal;
@@ -99,7 +102,8 @@ impl Context {
 }
 
 fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Fault {
-    let why = with_advice(error, "\nhint: check the path");
+    let is_of_content = error.kind() == std::io::ErrorKind::InvalidData;
+    let why = with_advice(error, if is_of_content { "" } else { "\nhint: check the path" });
     Fault::invalid(codes::BAD_FILE, format!("cannot read the {what} {}: {why}", path.display()))
 }
 

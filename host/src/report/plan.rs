@@ -24,6 +24,7 @@ pub(crate) fn rows(state: &RunState, origin: &Origin) -> Vec<(String, String)> {
     };
     row("objective", contract.objective.clone().unwrap_or_default());
     row("bug report", crate::facts::report_title(state));
+    row("log", origin.from_log.as_ref().map(|log| log.choice.clone()).unwrap_or_default());
     row("folder", task.folder.clone());
     contract.setup.iter().for_each(|gate| row("setup", command(gate)));
     state.gates().iter().for_each(|gate| row(gate.name(), command(gate)));
