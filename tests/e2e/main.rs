@@ -26,6 +26,7 @@ mod kept_policies;
 mod kernels;
 mod library;
 mod lines;
+mod logs;
 mod model;
 mod nearby;
 mod paths;

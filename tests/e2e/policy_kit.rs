@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::support::{ADD_TEST, Answer, CALC, MEND, Project, cache, repository, text, tool};
 
 /// Has `command` find the Rust that builds WebAssembly, and share its builds with other tests.
-fn with_wasm_rust(command: &mut Command) -> &mut Command {
+pub fn with_wasm_rust(command: &mut Command) -> &mut Command {
     let path = std::env::var("PATH").unwrap();
     let path = format!("{}:{path}", repository(".tools/rust-wasm/bin").display());
     command.env("PATH", path).env("CARGO_TARGET_DIR", cache("rust-policies"))

@@ -90,6 +90,11 @@ impl PolicyFile {
         settings: &str,
         limits: Limits,
     ) -> Result<Policy, PolicyError> {
+        self.announce_compiling(runtime);
+        runtime.load(&self.name, &self.bytes, role, settings, limits)
+    }
+
+    pub(super) fn announce_compiling(&self, runtime: &Runtime) {
         if self.bytes.len() > SLOW_TO_COMPILE_BYTES && !runtime.is_compiled(&self.bytes) {
             progress(format_args!(
                 "compiling {} ({} MiB); this is done once",
@@ -97,7 +102,6 @@ impl PolicyFile {
                 self.bytes.len() >> 20
             ));
         }
-        runtime.load(&self.name, &self.bytes, role, settings, limits)
     }
 }
 

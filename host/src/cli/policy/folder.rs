@@ -142,6 +142,20 @@ pub(super) fn read_json(boundary: &Boundary, path: &Path, limit: usize) -> Resul
         schema: u32,
     }
 
+    let text = read_text(boundary, path, limit)?;
+    ensure!(
+        text.trim_start().starts_with('{'),
+        "{} must hold one JSON object, with no comment or other text before it",
+        path.display()
+    );
+    if let Ok(Versioned { schema }) = serde_json::from_str(&text) {
+        ensure!(schema == SCHEMA, "{} has schema {schema}, and this mendgate reads {SCHEMA}", path.display());
+    }
+    Ok(text)
+}
+
+/// The text of a file, in any encoding that editors save.
+pub(super) fn read_text(boundary: &Boundary, path: &Path, limit: usize) -> Result<String> {
     let bytes = read(boundary, path, limit)?;
     let text = mendgate_diff::decode_text(&bytes);
     // Text that is not valid is refused: replacing a byte would change what a case asks or expects.
@@ -150,14 +164,6 @@ pub(super) fn read_json(boundary: &Boundary, path: &Path, limit: usize) -> Resul
     {
         let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
         bail!("{} is not UTF-8 at line {line}\nhint: save it as UTF-8", path.display());
-    }
-    ensure!(
-        text.trim_start().starts_with('{'),
-        "{} must hold one JSON object, with no comment or other text before it",
-        path.display()
-    );
-    if let Ok(Versioned { schema }) = serde_json::from_str(&text) {
-        ensure!(schema == SCHEMA, "{} has schema {schema}, and this mendgate reads {SCHEMA}", path.display());
     }
     Ok(text.into_owned())
 }

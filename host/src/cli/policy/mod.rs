@@ -4,11 +4,14 @@ mod ask;
 mod build;
 mod case;
 mod decision;
+mod eval;
 mod folder;
 mod inspect;
+mod labels;
 mod new;
 mod recorded;
 mod replay;
+mod scores;
 mod supplier;
 mod test;
 mod toolchain;
@@ -38,6 +41,11 @@ pub(crate) enum PolicyCommand {
         after_help = "Examples:\n  mendgate policy replay owners\n  mendgate policy replay owners --save changed"
     )]
     Replay(replay::Arguments),
+    /// Score a classifier on labelled logs, and show how it differs from another
+    #[command(
+        after_help = "Examples:\n  mendgate policy eval default logs/\n  mendgate policy eval datacheck logs/ --against old.wasm --check"
+    )]
+    Eval(eval::Arguments),
 }
 
 pub(crate) fn run(command: PolicyCommand, context: &Context) -> Result<ExitCode> {
@@ -47,6 +55,7 @@ pub(crate) fn run(command: PolicyCommand, context: &Context) -> Result<ExitCode>
         PolicyCommand::Test(arguments) => show(&test::run(&arguments, context)?, context),
         PolicyCommand::Inspect(arguments) => show(&inspect::run(&arguments, context)?, context),
         PolicyCommand::Replay(arguments) => show(&replay::run(&arguments, context)?, context),
+        PolicyCommand::Eval(arguments) => show(&eval::run(&arguments, context)?, context),
     })
 }
 
