@@ -51,13 +51,26 @@ fn runs_share_one_copy_of_a_policy_that_outlasts_its_file_and_the_other_runs() {
 }
 
 #[test]
-fn a_projects_policy_outside_it_is_read_only_with_approval_and_under_the_ceiling() {
+fn a_projects_policy_outside_it_is_read_only_if_approved_or_public_and_under_the_ceiling() {
     let project = mended(&guarding("../outside/org.wasm", "billing"));
     let is_refused =
         |flags: &[&str]| verify(&project, flags).is("invalid").finds("bad-contract", "outside the project");
     project.write("../outside/org.wasm", "not WebAssembly");
     is_refused(&["--yes"]);
     project.write("../outside/org.wasm", component("handoff", 1));
+    let set_mode = |path: &std::path::Path, mode| {
+        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+    };
+    let (file, top) = (project.outside.join("org.wasm"), project.outside.parent().unwrap());
+    set_mode(top, 0o755);
+    set_mode(&project.outside, 0o755);
+    set_mode(&file, 0o644);
+    verify(&project, &[]).is("handoff").finds("billing", "");
+    is_refused(&["--grant-ceiling=none"]);
+    set_mode(&file, 0o640);
+    is_refused(&[]);
+    set_mode(&file, 0o644);
+    set_mode(top, 0o700);
     is_refused(&[]);
     is_refused(&["--yes", "--grant-ceiling=none"]);
     verify(&project, &["--yes", "--grant-ceiling={read: ../outside}"]).is("handoff").finds("billing", "");

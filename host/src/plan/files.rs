@@ -175,7 +175,7 @@ impl<'a> Files<'a> {
     }
 
     /// A policy that is outside the project, if `may_read` allows where the path leads. Nothing is told of a file
-    /// that is not WebAssembly.
+    /// that is no policy.
     pub fn policy_outside(&self, path: &str, may_read: impl Fn(&Path) -> bool) -> Option<Vec<u8>> {
         let boundary = self.boundary.clone()?;
         let real = boundary.resolve(path.as_ref()).ok()?;
@@ -183,7 +183,7 @@ impl<'a> Files<'a> {
             return None;
         }
         let bytes = boundary.granting([&real]).read(&real, mendgate_runtime::MAX_WASM_BYTES).ok()?;
-        bytes.starts_with(b"\0asm").then_some(bytes)
+        mendgate_runtime::inspect(&bytes).is_ok().then_some(bytes)
     }
 
     /// Whether the baseline holds the file that a setting names.

@@ -38,11 +38,14 @@ pub(crate) fn for_new_run(
         fetched.insert(spec.source.as_str(), fetch(host, request, &spec.source)?);
     }
     // A person who approves in advance lets the project read whatever the ceiling allows, and so a policy there too.
+    // One that is installed for every user of the machine is no secret, and needs no approval.
     let may_read = |path: &Path| {
         let mut asked = Grants::default();
         asked.read.extend(path.to_str().map(str::to_owned));
-        let is_approved = task.approved && !request.distrusts_grants && !asked.read.is_empty();
-        is_approved && host.rules.check_grants(Role::Gate, &asked, files.dir()).is_ok()
+        let is_allowed = (task.approved && !request.distrusts_grants) || is_open_to_all(path);
+        is_allowed
+            && !asked.read.is_empty()
+            && host.rules.check_grants(Role::Gate, &asked, files.dir()).is_ok()
     };
     let on_disk =
         |name: &str| files.policy(name).or_else(|why| files.policy_outside(name, may_read).ok_or(why));
@@ -149,4 +152,19 @@ pub(crate) fn check_registry(host: &Resources, spec: &PolicySpec) -> Result<Refe
         Fault::invalid(codes::GRANT_CEILING, message)
     })?;
     Ok(reference)
+}
+
+/// Whether every user may read the file at `path`, which has no link in it.
+#[cfg(unix)]
+fn is_open_to_all(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    const READ: u32 = 0o044;
+    const ENTER: u32 = 0o011;
+    let allows = |path: &Path, bits| path.symlink_metadata().is_ok_and(|found| found.mode() & bits == bits);
+    allows(path, READ) && path.ancestors().skip(1).all(|folder| allows(folder, ENTER))
+}
+
+#[cfg(not(unix))]
+fn is_open_to_all(_: &Path) -> bool {
+    false
 }
