@@ -73,6 +73,10 @@ fn a_logs_tests_are_the_target_and_its_own_command_is_not_run() {
 
     let run = fix(&project, &log, &["--failure", "2"]).is("not_reproduced");
     assert!(run.json["next"].as_str().unwrap().contains("Check out the commit"), "{run:?}");
+    // A test that only the log's commit has is nothing for a repairer to write.
+    project.replace("test_calc.py", "test_double", "test_twice");
+    project.replace("calc.py", "a - b", "a + b");
+    fix(&project, &log, &["--failure", "2"]).is("not_reproduced");
     fix(&project, &log, &["--failure", "3"]).is("invalid").finds("bad-flags", "has 2 distinct failures");
 }
 

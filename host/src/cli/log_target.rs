@@ -160,7 +160,7 @@ fn nothing_to_run(log: &SavedLog, name: &str) -> Fault {
         _ if log.run.output.trim().is_empty() => {
             format!("{name} is empty\nhint: save standard error too, as with `2>&1`")
         }
-        _ if has_failed || log.run.exit_code.is_some() => {
+        _ if has_failed || log.has_failed_step => {
             format!("{name} shows a failure, but no command that would run it again\nhint: {NAME_IT}")
         }
         _ => format!(

@@ -23,6 +23,7 @@ pub(super) struct SavedLog {
     pub counts: Option<Counts>,
     /// The command of the CI step that failed, with its secrets masked and no path of the service's workspace.
     pub step_command: Option<String>,
+    pub has_failed_step: bool,
     /// The first of the failed results, with their secrets masked.
     failed: Vec<TestResult>,
 }
@@ -51,11 +52,12 @@ impl SavedLog {
         };
         let failed = report.tests.iter().filter(|test| test.outcome == Outcome::Failed);
         let failed = failed.take(MAX_FAILED).map(masked).collect();
+        let has_failed_step = output.step.is_some();
         let (counts, step) = (report.counts, output.step.clone().unwrap_or_default());
         let mut run = to_gate_run((report, output));
         run.exit_code = exit_code.or(step.exit_code);
         let step_command = step.command.map(|command| mendgate_results::without_workspace(&mask(&command)));
-        Ok(Self { run, counts, step_command, failed })
+        Ok(Self { run, counts, step_command, has_failed_step, failed })
     }
 
     pub fn diagnose(&self, policies: &Policies) -> Result<Diagnosis, Fault> {

@@ -47,6 +47,14 @@ impl<'a> Checkout<'a> {
         self.file(printed).filter(|path| is_named_as_test(path))
     }
 
+    /// False if `file` is here and does not mention `name`. The test may be inherited, or be new in the log's commit.
+    /// Python's runners fail on a name that they cannot find, and that would pass for the failure to mend.
+    pub fn may_define(&self, file: &str, name: &str) -> bool {
+        let mentions =
+            |text: String| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+        (self.project.read)(file).is_none_or(mentions)
+    }
+
     /// The files of `results`, if each has one.
     pub fn files_of(&mut self, results: &[&TestResult]) -> Option<Vec<String>> {
         results.iter().map(|result| self.file(result.file.as_deref()?)).collect()

@@ -61,7 +61,8 @@ impl Runner for Pytest {
             let file = checkout.test_file(failure.file.as_deref()?).filter(|file| file.ends_with(".py"))?;
             // A table's ids may hold anything, and often differ between machines, so all of its rows are run.
             let path = failure.id.split_once("::").and_then(|(_, path)| path.split('[').next());
-            Some(match path.and_then(|path| identifiers(path, "::")) {
+            let is_here = |path: &&str| path.split("::").all(|name| checkout.may_define(&file, name));
+            Some(match path.and_then(|path| identifiers(path, "::")).filter(is_here) {
                 Some(path) => format!("{file}::{path}"),
                 None => file,
             })

@@ -104,8 +104,9 @@ fn locate<'a>(failure: &'a TestResult, checkout: &mut Checkout<'_>) -> Option<(&
     let file = format!("{}.py", module.replace('.', "/"));
     let holds_it = |folder: &&str| checkout.project.has(&join(folder, &file));
     let folder = ["", "tests", "test"].into_iter().find(holds_it).unwrap_or_default();
-    checkout.test_file(&join(folder, &file))?;
-    Some((folder, if failure.name.starts_with("test") { id } else { module }))
+    let file = checkout.test_file(&join(folder, &file))?;
+    let is_here = id[module.len()..].split('.').skip(1).all(|name| checkout.may_define(&file, name));
+    Some((folder, if failure.name.starts_with("test") && is_here { id } else { module }))
 }
 
 /// Reads the report of unittest's text runner.

@@ -135,7 +135,7 @@ fn commands(project: &Project, log: &str) -> String {
 #[test]
 fn an_id_is_never_an_option_a_file_of_arguments_shell_or_a_path_outside() {
     let project = Project::new(
-        "--- tests/test_a.py\n--- deploy.py\n--- package.json\n--- Cargo.toml\n--- go.mod\nmodule a.io/m",
+        "--- tests/test_a.py\nclass A: test_b, os.abort\n--- deploy.py\n--- package.json\n--- Cargo.toml\n--- go.mod\nmodule a.io/m",
     );
     let pytest =
         |id: &str| format!("=== short test summary info ===\nFAILED {id} - no\n=== 1 failed in 0.1s ===\n");
@@ -156,6 +156,9 @@ fn an_id_is_never_an_option_a_file_of_arguments_shell_or_a_path_outside() {
         (pytest("tests/$(id)test_a.py::test_b"), "none"),
         (pytest("tests/test_*.py::test_b"), "none"),
         (pytest("deploy.py::test_b"), "none"),
+        (pytest("tests/test_a.py::A::test_new"), "python3 -m pytest tests/test_a.py"),
+        (unittest("test_new (tests.test_a.A.test_new)"), "python3 -m unittest tests.test_a"),
+        (unittest("test_b (tests.test_a.A.test_b)"), "python3 -m unittest tests.test_a.A.test_b"),
         (pytest("tests/test_a.py::test_b;id"), "python3 -m pytest tests/test_a.py"),
         (pytest("tests\\test_a.py::test_b[`id`]"), "python3 -m pytest tests/test_a.py::test_b"),
         (pytest("/srv/ci/7/tests/test_a.py::test_b"), "python3 -m pytest tests/test_a.py::test_b"),
