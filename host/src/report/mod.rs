@@ -157,3 +157,48 @@ pub(crate) fn write_all(
 pub(crate) fn write_result(folder: &RunFolder, result: &RunResult) -> Result<(), Fault> {
     folder.write(RESULT, &serde_json::to_vec_pretty(result).map_err(|error| Fault::new(codes::STORE, error))?)
 }
+
+#[cfg(test)]
+mod tests {
+    use mendgate_engine::{Fact, MemoryStore};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_policys_extra_facts_stay_text() {
+        let facts = |key: &str| -> Vec<Fact> {
+            let said = "<img src=x>\x1b[31m\u{202e}\n# heading\n[link](y) {0} @team";
+            serde_json::from_value(json!([{"key": format!("<{key}>"), "value": said}])).unwrap()
+        };
+        let mut result = RunResult::from(Fault::new("owner", "ask them"));
+        result.findings[0].extra = facts("trigger");
+        (result.diagnosis_extra, result.budget_extra) = (facts("diagnosis"), facts("budget"));
+        let asked = json!({
+            "schema": 1, "seq": 0, "elapsed_ms": 0, "event": "policy_asked", "step": "repair", "iteration": 0,
+            "policy": {"role": "budget", "name": "b.wasm", "digest": "", "settings": "{}"},
+            "input": null, "sources": {}, "answer": null, "summary": "proceed", "fuel": 0, "logs": [],
+        });
+        let context = ReportContext {
+            state: &RunState::default(),
+            result: &result,
+            records: &[serde_json::from_value(asked).unwrap()],
+            store: &MemoryStore::default(),
+            redactor: &Redactor::default(),
+        };
+        let (page, summary) = (html::page(&context).unwrap(), context.summary().unwrap());
+        for markup in [&page, &summary] {
+            let is_shown = |key: &str| markup.contains(&format!("&lt;{key}&gt;: &lt;img src=x&gt;"));
+            assert!(["trigger", "diagnosis", "budget"].into_iter().all(is_shown), "{markup}");
+            assert!(!markup.contains("<img") && !markup.contains(['\x1b', '\u{202e}']), "{markup}");
+        }
+        assert!(["\n# heading", "[link](", "@team"].iter().all(|live| !summary.contains(live)), "{summary}");
+
+        let log: Value = serde_json::from_str(&sarif::document(&context).unwrap()).unwrap();
+        assert_eq!(
+            log["runs"][0]["results"][0]["message"]["text"],
+            "ask them (<trigger>: <img src=x>\u{fffd}[31m\u{fffd} # heading [link] (y) {{0}} @team)"
+        );
+        assert_eq!(log["runs"][0]["properties"]["budget_extra"][0]["key"], "<budget>");
+    }
+}
