@@ -1,11 +1,14 @@
 //! A released interface never changes, and what was built against it always loads.
 //!
-//! The components in `fixtures/1.0.0` are the Rust policies that `mendgate policy new` first wrote. Never rebuild them.
+//! The components in `fixtures/1.0.0` are the Rust policies that `mendgate policy new` first wrote. `fixtures/1.1.0` has
+//! its first reader, and the first default budget that used `context`. Never rebuild them.
 
 use std::fs;
 
-use mendgate_runtime::types::{Attempt, BudgetAction, BudgetRequest, ChangedFile, Failure, HandoffRequest};
-use mendgate_runtime::{Policy, Role, Sources, digest};
+use mendgate_runtime::types::{
+    Attempt, BudgetAction, BudgetRequest, ChangedFile, Failure, GateOutput, HandoffRequest,
+};
+use mendgate_runtime::{Policy, Role, Sources, context, digest};
 
 use crate::guest::{LIMITS, runtime};
 
@@ -74,4 +77,30 @@ fn a_handoff_built_against_1_0_0_answers() {
     let triggers = load(Role::Handoff, HANDOFF, "{}").review(&request, &Sources::new()).answer.unwrap();
     let found: Vec<_> = triggers.iter().map(|trigger| (&*trigger.name, trigger.path.as_deref())).collect();
     assert_eq!(found, [("guarded-folder", Some("billing/tax.py"))]);
+}
+
+#[test]
+fn a_reader_built_against_1_1_0_answers_and_its_ids_must_differ() {
+    let policy = load(Role::Reader, include_bytes!("../fixtures/1.1.0/reader.wasm"), "{}");
+    let gate = GateOutput { command: "schemacheck".into(), ..GateOutput::default() };
+    let read = |output: &str| {
+        policy.parse(&gate, &Sources::from([("output".to_owned(), output.as_bytes().into())])).answer
+    };
+    let reading = read("GOOD a\nBAD b: why\nchecked 2\n").unwrap().unwrap();
+    let found: Vec<_> = reading.tests.iter().map(|test| (&*test.id, &*test.outcome)).collect();
+    assert_eq!((found, reading.complete), (vec![("a", "passed"), ("b", "failed")], true));
+    assert_eq!(
+        read("GOOD a\nBAD a\n").unwrap_err().to_string(),
+        "reader `old.wasm` gave a bad answer: two results have the id `a`"
+    );
+}
+
+#[test]
+fn a_budget_built_against_1_1_0_gets_its_context() {
+    let policy = load(Role::Budget, include_bytes!("../fixtures/1.1.0/budget.wasm"), "{}");
+    let repairers = br#"[{"name": "cheap", "kind": "model"}, {"name": "dear", "kind": "model"}]"#;
+    let sources = Sources::from([(context::REPAIRERS.to_owned(), repairers[..].into())]);
+    let request = BudgetRequest { step: "repair".into(), ..Default::default() };
+    let decision = policy.decide(&request, &sources).answer.unwrap();
+    assert_eq!(mendgate_runtime::types::Fact::find(&decision.extra, "repairer"), Some("cheap"));
 }
