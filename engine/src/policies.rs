@@ -82,6 +82,14 @@ pub(crate) trait Question: Serialize {
 
     /// The answer in a line.
     fn summary(answer: &Self::Answer) -> String;
+
+    /// The answer's free text. The rest are words that steer the run, which a mask must leave as they are.
+    fn prose(answer: &mut Self::Answer) -> Vec<&mut String>;
+}
+
+fn values(facts: &mut [wit::Fact]) -> impl Iterator<Item = &mut String> {
+    let steers = |fact: &wit::Fact| matches!(fact.key.as_str(), "repairer" | "cost-limit-usd");
+    facts.iter_mut().filter(move |fact| !steers(fact)).map(|fact| &mut fact.value)
 }
 
 impl Question for wit::Failure {
@@ -95,6 +103,11 @@ impl Question for wit::Failure {
         let Some(said) = answer else { return "no answer".to_owned() };
         format!("{}, {}: {}", said.class.as_deref().unwrap_or("unknown"), said.nature, said.summary)
     }
+
+    fn prose(answer: &mut Self::Answer) -> Vec<&mut String> {
+        let Some(said) = answer else { return Vec::new() };
+        [&mut said.summary, &mut said.strategy].into_iter().chain(values(&mut said.extra)).collect()
+    }
 }
 
 impl Question for wit::BudgetRequest {
@@ -106,6 +119,10 @@ impl Question for wit::BudgetRequest {
 
     fn summary(decision: &Self::Answer) -> String {
         format!("{:?}: {}", decision.action, decision.reason).to_lowercase()
+    }
+
+    fn prose(answer: &mut Self::Answer) -> Vec<&mut String> {
+        [&mut answer.reason].into_iter().chain(values(&mut answer.extra)).collect()
     }
 }
 
@@ -121,6 +138,13 @@ impl Question for wit::HandoffRequest {
             triggers.iter().map(|trigger| format!("{}: {}", trigger.name, trigger.reason)).collect();
         if each.is_empty() { "no trigger".to_owned() } else { each.join("; ") }
     }
+
+    fn prose(answer: &mut Self::Answer) -> Vec<&mut String> {
+        answer
+            .iter_mut()
+            .flat_map(|said| [&mut said.reason].into_iter().chain(values(&mut said.extra)))
+            .collect()
+    }
 }
 
 impl Question for wit::GateOutput {
@@ -135,6 +159,10 @@ impl Question for wit::GateOutput {
         let failed = said.tests.iter().filter(|test| test.outcome == "failed").count();
         let end = if said.complete { "" } else { ", incomplete" };
         format!("{}: {failed} of {} failed{end}", said.tool, said.tests.len())
+    }
+
+    fn prose(answer: &mut Self::Answer) -> Vec<&mut String> {
+        answer.iter_mut().flat_map(|said| &mut said.tests).map(|test| &mut test.message).collect()
     }
 }
 

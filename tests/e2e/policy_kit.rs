@@ -385,6 +385,21 @@ fn replay_counts_no_change_where_another_policy_still_decides() {
 }
 
 #[test]
+fn replay_asks_the_classifier_that_the_run_did_not_reach() {
+    let project = with_built("classifier");
+    let built = fs::read(project.dir.join("p/policy.wasm")).unwrap();
+    project.write("second.wasm", [&built[..], b"\x00\x02\x01x"].concat());
+    let listed =
+        ["p/policy.wasm", "second.wasm"].map(|name| json!({"use": name, "settings": {"marker": "Assert"}}));
+    project.write(
+        "loop.yaml",
+        json!({"policies": {"classifier": [listed[0], listed[1], "default"]}}).to_string(),
+    );
+    assert_eq!(fix(&project, &[], MEND, ADD_TEST).is("verified").json["class"], "SCHEMA_ERROR");
+    says(&policy(&project, "replay p --settings {} --check --all", 0), "now: SCHEMA_ERROR (defect)");
+}
+
+#[test]
 fn replay_compares_a_policy_with_its_own_record_under_the_recorded_settings() {
     let project = with_built("handoff");
     project.write(

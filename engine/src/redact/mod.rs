@@ -125,13 +125,21 @@ impl Redactor {
 
     #[doc(hidden)]
     pub fn redact_entry(&self, entry: &Entry) -> Entry {
-        let text = String::from_utf8_lossy(&entry.bytes);
-        // Binary data can look like a token by chance.
-        let is_searched = !entry.is_binary() || self.given(&text).next().is_some();
-        match is_searched.then(|| self.redact(&text)) {
-            Some(Cow::Owned(clean)) => Entry { bytes: clean.into_bytes().into(), mode: entry.mode },
-            _ => entry.clone(),
-        }
+        let masked = |text: &str, is_binary: bool| {
+            // Binary data can look like a token by chance.
+            let is_searched = !is_binary || self.given(text).next().is_some();
+            match is_searched.then(|| self.redact(text))? {
+                Cow::Owned(clean) => Some(Entry { bytes: clean.into_bytes().into(), mode: entry.mode }),
+                Cow::Borrowed(_) => None,
+            }
+        };
+        // A secret in a file of UTF-16 shows only once that is decoded, and the masked file is then UTF-8.
+        let as_utf16 = || {
+            let text = entry.is_binary().then(|| mendgate_diff::decode_text(&entry.bytes))?;
+            masked(&text, text.contains('\0'))
+        };
+        let as_it_is = masked(&String::from_utf8_lossy(&entry.bytes), entry.is_binary());
+        as_it_is.or_else(as_utf16).unwrap_or_else(|| entry.clone())
     }
 
     /// `change` with no secret in its files, and their names as they are, for a policy that goes by them.

@@ -133,8 +133,15 @@ impl<'run, 'a> Asking<'run, 'a> {
 
     fn ask<Q: Question>(&mut self, step: Step, question: &Q) -> Flow<Q::Answer> {
         let policy = self.policy;
-        let said = question.put_to(&*policy.decider, self);
+        let mut said = question.put_to(&*policy.decider, self);
         if let Some(run) = &mut self.run {
+            // A policy can decode a secret that no mask would know in the form that it read.
+            let redactor = &run.world.redactor;
+            said.logs.iter_mut().for_each(|line| redactor.scrub(line));
+            match &mut said.answer {
+                Ok(answer) => Q::prose(answer).into_iter().for_each(|text| redactor.scrub(text)),
+                Err(error) => redactor.scrub(error),
+            }
             let mut blobs = BTreeMap::new();
             for (name, bytes) in &self.sources {
                 blobs.insert(name.clone(), stored::put(&*run.world.store, bytes)?);

@@ -108,6 +108,23 @@ fn what_a_policy_read_is_masked_and_recorded_and_nothing_else_is() {
 }
 
 #[test]
+fn a_secret_is_masked_in_utf_16_and_in_what_a_policy_answers() {
+    let redactor = Redactor::new(["hunter2hunter2".to_owned()]);
+    let saved: Vec<u8> = "\u{feff}key=hunter2hunter2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(*redactor.redact_entry(&Entry::file(saved)).bytes, *b"key=[redacted]\r\n");
+
+    let sim = sim();
+    let mut world = sim.world();
+    world.redactor = redactor;
+    put_first(&mut world, "decodes", |_| {
+        Ok(Some(wit::Diagnosis { summary: "hunter2hunter2".to_owned(), ..Default::default() }))
+    });
+    Run::new(task(Mode::Fix), world).unwrap().proceed();
+    let recorded = serde_json::to_string(&sim.store.records()).unwrap();
+    assert!(recorded.contains("[redacted]") && !recorded.contains("hunter2"), "{recorded}");
+}
+
+#[test]
 fn history_has_the_tests_that_flipped_by_chance_alone() {
     let past = |baseline: &str| {
         let mut run = Run::new(task(Mode::Fix), Sim::new(files(baseline), Vec::new(), 7).world()).unwrap();

@@ -55,6 +55,18 @@ impl<'a> Checkout<'a> {
         (self.project.read)(file).is_none_or(mentions)
     }
 
+    /// False if `file` is here and has no Python class of this name, which may then be a module that it imports.
+    pub fn may_have_class(&self, file: &str, name: &str) -> bool {
+        let opens_it = |line: &str| {
+            let rest = line
+                .trim_start()
+                .strip_prefix("class ")
+                .and_then(|rest| rest.trim_start().strip_prefix(name));
+            rest.is_some_and(|rest| rest.trim_start().starts_with(['(', ':', '[']))
+        };
+        (self.project.read)(file).is_none_or(|text| text.lines().any(opens_it))
+    }
+
     /// The files of `results`, if each has one.
     pub fn files_of(&mut self, results: &[&TestResult]) -> Option<Vec<String>> {
         results.iter().map(|result| self.file(result.file.as_deref()?)).collect()
@@ -70,11 +82,11 @@ pub(crate) fn is_plain_path(path: &str) -> bool {
     !path.starts_with(['-', '@', '+']) && path.split('/').all(is_plain)
 }
 
+/// Whether a runner that looks for tests by itself would be likely to load this file too.
 fn is_named_as_test(path: &str) -> bool {
-    path.split(|c: char| !c.is_alphabetic()).any(|word| {
-        let lower = word.to_lowercase();
-        lower.starts_with("test")
-            || matches!(lower.as_str(), "spec" | "specs" | "unittests")
-            || ["Test", "Tests", "Spec"].iter().any(|ending| word.ends_with(ending))
-    })
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    // Node runs every file in such a folder. Python's runners go by the file's name alone.
+    let is_in_test_folder = !name.ends_with(".py") && folders.split('/').any(|folder| folder == "test");
+    is_in_test_folder || words.any(|word| matches!(&*word.to_lowercase(), "test" | "tests" | "spec"))
 }

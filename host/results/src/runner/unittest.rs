@@ -105,7 +105,9 @@ fn locate<'a>(failure: &'a TestResult, checkout: &mut Checkout<'_>) -> Option<(&
     let holds_it = |folder: &&str| checkout.project.has(&join(folder, &file));
     let folder = ["", "tests", "test"].into_iter().find(holds_it).unwrap_or_default();
     let file = checkout.test_file(&join(folder, &file))?;
-    let is_here = id[module.len()..].split('.').skip(1).all(|name| checkout.may_define(&file, name));
+    let mut names = id[module.len()..].split('.').skip(1);
+    let is_here = names.next().is_none_or(|class| checkout.may_have_class(&file, class))
+        && names.all(|name| checkout.may_define(&file, name));
     Some((folder, if failure.name.starts_with("test") && is_here { id } else { module }))
 }
 

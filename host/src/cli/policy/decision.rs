@@ -1,6 +1,6 @@
 //! The part of a policy's answer that steers a run, and how the answers of several combine.
 
-use mendgate_runtime::Role;
+use mendgate_runtime::{Role, Sources, context, types};
 use serde_json::{Value, json};
 
 /// The answer that changes nothing.
@@ -34,13 +34,15 @@ pub(super) fn combined<'a>(role: Role, answers: impl IntoIterator<Item = &'a Val
 }
 
 /// Leaves out what is only wording or order, so that a rephrased reason is not a change.
-pub(super) fn decision(role: Role, answer: &Value) -> String {
+pub(super) fn decision(role: Role, answer: &Value, choice: &Choice) -> String {
     let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
     match role {
         Role::Classifier | Role::Reader if answer.is_null() => "no answer".into(),
         Role::Classifier => format!("{} ({})", text(&answer["class"]), text(&answer["nature"])),
         Role::Budget => match picked(answer) {
-            Some(repairer) if answer["action"] == "proceed" => format!("proceed with {repairer}"),
+            Some(repairer) if answer["action"] == "proceed" && choice.is_open() => {
+                format!("proceed with {repairer}")
+            }
             _ => text(&answer["action"]),
         },
         Role::Handoff => {
@@ -55,6 +57,35 @@ pub(super) fn decision(role: Role, answer: &Value) -> String {
             let tests = sorted(items(&answer["tests"]).map(describe)).unwrap_or_else(|| "no test".into());
             if answer["complete"] == true { tests } else { format!("{tests} (incomplete)") }
         }
+    }
+}
+
+/// The repairers that a budget can choose between in one question.
+#[derive(Default)]
+pub(super) struct Choice(Vec<String>);
+
+impl Choice {
+    /// There are none at a step that asks no repairer, or once an earlier budget has picked.
+    pub fn new(question: &Value, sources: &Sources) -> Self {
+        let asks_a_repairer =
+            matches!(question["step"].as_str(), Some("repair" | "draft" | "plan" | "tests"));
+        let offered =
+            sources.get(context::REPAIRERS).filter(|_| asks_a_repairer && picked(question).is_none());
+        let offered: Vec<types::Repairer> =
+            offered.and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default();
+        Self(offered.into_iter().map(|repairer| repairer.name).collect())
+    }
+
+    fn is_open(&self) -> bool {
+        self.0.len() > 1
+    }
+
+    /// Why a run would not take the pick in `answer`.
+    pub fn refusal(&self, answer: &Value) -> Option<String> {
+        let name = picked(answer).filter(|_| self.is_open() && answer["action"] == "proceed")?;
+        let is_offered = self.0.iter().any(|offered| offered == name);
+        (!is_offered)
+            .then(|| format!("it picks the repairer `{name}`, and can pick only {}", self.0.join(", ")))
     }
 }
 
@@ -82,10 +113,13 @@ mod tests {
             json!([{"name": "auth", "path": "a.py", "reason": "x"}, {"name": "billing", "path": null}]);
         let second = json!([{"name": "billing"}, {"name": "auth", "path": "a.py", "reason": "y"}]);
         assert_eq!(
-            [&first, &second].map(|answer| decision(Role::Handoff, answer)),
+            [&first, &second].map(|answer| decision(Role::Handoff, answer, &Choice::default())),
             ["auth in a.py, billing"; 2]
         );
-        assert_eq!(decision(Role::Classifier, &json!({"class": null, "nature": "flaky"})), "unknown (flaky)");
+        assert_eq!(
+            decision(Role::Classifier, &json!({"class": null, "nature": "flaky"}), &Choice::default()),
+            "unknown (flaky)"
+        );
     }
 
     #[test]
@@ -105,7 +139,30 @@ mod tests {
                 "a failed",
             ),
         ] {
-            assert_eq!(decision(role, &combined(role, [&mildest(role), &other])), decided);
+            let choice = Choice(vec!["a".into(), "b".into()]);
+            assert_eq!(decision(role, &combined(role, [&mildest(role), &other]), &choice), decided);
         }
+    }
+
+    #[test]
+    fn a_pick_counts_only_where_there_is_a_choice() {
+        let pick = |name| json!({"action": "proceed", "step": "repair", "extra": [{"key": "repairer", "value": name}]});
+        let choice = |question: Value, offered: &str| {
+            Choice::new(
+                &question,
+                &Sources::from([(context::REPAIRERS.to_owned(), offered.as_bytes().into())]),
+            )
+        };
+        let two = r#"[{"name": "a"}, {"name": "b"}]"#;
+        for closed in [
+            choice(json!({"step": "prove"}), two),
+            choice(json!({"step": "repair"}), r#"[{"name": "a"}]"#),
+            choice(pick("b"), two),
+        ] {
+            assert_eq!(decision(Role::Budget, &pick("a"), &closed), "proceed");
+        }
+        let open = choice(json!({"step": "repair"}), two);
+        assert_eq!(open.refusal(&pick("a")), None);
+        assert_eq!(open.refusal(&pick("c")).unwrap(), "it picks the repairer `c`, and can pick only a, b");
     }
 }

@@ -8,6 +8,7 @@ mod eval;
 mod folder;
 mod inspect;
 mod labels;
+mod later;
 mod new;
 mod recorded;
 mod replay;

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::Context;
 use super::decision::combined;
 use crate::StoredRun;
+use crate::paths::from_root;
 
 /// One question to one policy.
 pub(super) struct Recorded {
@@ -118,6 +119,21 @@ impl Recording {
     pub(super) fn listed_after<'a>(&'a self, policy: &'a PolicyInfo) -> impl Iterator<Item = &'a PolicyInfo> {
         let later = self.run.state().policies.iter().skip(self.place_of(policy).map_or(0, |place| place + 1));
         later.filter(|listed| listed.role == policy.role)
+    }
+
+    /// The run's copy of a policy, or else the project's file if that has not changed.
+    pub(super) fn file_of(&self, policy: &PolicyInfo, dir: &Path) -> Option<Vec<u8>> {
+        let in_project = || {
+            let project = self.project_now(dir).ok()?;
+            let path = from_root(project.root(), &self.run.state().task.folder, &policy.name)?;
+            Some(project.read(&path).ok()??.bytes.to_vec())
+        };
+        self.run
+            .store()
+            .get(&policy.digest)
+            .ok()
+            .or_else(in_project)
+            .filter(|bytes| digest(bytes) == policy.digest)
     }
 
     pub(super) fn is_in(&self, folder: &Path) -> bool {

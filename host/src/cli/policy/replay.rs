@@ -5,15 +5,15 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use mendgate_engine::PolicySpec;
-use mendgate_runtime::{Call, Limits, Policy, Role, Runtime, Sources, context};
+use mendgate_runtime::{Call, Policy, Role, Runtime, Sources, context};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::ask::{LimitFlags, PolicyFile, ask, explained, shown};
 use super::case::{Case, MAX_CASE_BYTES};
-use super::decision::{combined, decision, first_answer_wins, mildest};
+use super::decision::{Choice, combined, decision, first_answer_wins, mildest};
 use super::folder::{self, CASES};
+use super::later::Later;
 use super::recorded::{self, Recorded, Recording, Round};
 use super::supplier::{Supplier, as_json};
 use super::{Context, Report, progress};
@@ -89,8 +89,14 @@ struct Answered {
 pub(super) fn run(arguments: &Arguments, context: &Context) -> Result<Replayed> {
     let file = PolicyFile::read_fresh(&arguments.policy, context)?;
     let runs = recorded::find_runs(&arguments.runs, context)?;
-    let mut replayer =
-        Replayer { arguments, context, file, runtime: context.runtime()?, by_settings: HashMap::new() };
+    let mut replayer = Replayer {
+        arguments,
+        context,
+        file,
+        runtime: context.runtime()?,
+        by_settings: HashMap::new(),
+        later: Later::default(),
+    };
     let mut decisions = Vec::new();
     for run in &runs {
         let recording = match Recording::open(run) {
@@ -126,6 +132,7 @@ struct Replayer<'a> {
     file: PolicyFile,
     runtime: Runtime,
     by_settings: HashMap<String, Policy>,
+    later: Later,
 }
 
 impl Replayer<'_> {
@@ -178,25 +185,30 @@ impl Replayer<'_> {
             Some(_) => &[],
         };
         let mut others = combined(role, beside.iter().map(|asked| &asked.call.answer));
+        if replaced.is_some() && (role == Role::Budget || (role == Role::Classifier && beside.is_empty())) {
+            let later = self.later.answer(&old.policy, &old.input, &mut supplier, &self.runtime);
+            others = later.with_context(|| format!("cannot replay {id}"))?;
+        }
         if role == Role::Classifier {
-            // The run did not ask the default if this policy answered for it.
-            if beside.is_empty()
-                && run.listed_after(&old.policy).any(|later| later.name == PolicySpec::DEFAULT)
-            {
-                let default = mendgate_policies::CLASSIFIER;
-                let default =
-                    self.runtime.load(PolicySpec::DEFAULT, default, role, "{}", Limits::default())?;
-                others = ask(&default, &old.input, &mut supplier)?.answer?;
-            }
             supplier.sources.insert(context::NEXT_DIAGNOSIS.to_owned(), as_json(&others));
         }
         let new = ask(&self.by_settings[&settings], &old.input, &mut supplier)?;
-        let error = new.answer.as_ref().err().map(ToString::to_string);
-        let replayed = Answered::new(role, self.file.name.clone(), new, error, &others);
+        let choice = Choice::new(&old.input, &supplier.sources);
+        let error = match &new.answer {
+            Ok(answer) => choice.refusal(answer),
+            Err(error) => Some(error.to_string()),
+        };
+        let answered = |policy: String, call: Call<Value>, error: Option<String>, others: &Value| {
+            let answer = call.answer.unwrap_or_default();
+            let together = combined(role, [&answer, others]);
+            let decision = if error.is_some() { "fails".into() } else { decision(role, &together, &choice) };
+            Answered { policy, decision, answer, error, fuel: call.fuel, logs: call.logs }
+        };
+        let replayed = answered(self.file.name.clone(), new, error, &others);
         let recorded = match replaced {
             Some(_) => {
                 let call = Call { answer: Ok(old.answer.clone()), fuel: old.fuel, logs: old.logs.clone() };
-                Answered::new(role, old.policy.name.clone(), call, old.error.clone(), &others)
+                answered(old.policy.name.clone(), call, old.error.clone(), &others)
             }
             None => {
                 let calls = || round.asked.iter().map(|asked| &asked.call);
@@ -206,8 +218,7 @@ impl Replayer<'_> {
                     logs: calls().flat_map(|call| call.logs.clone()).collect(),
                 };
                 let names: Vec<_> = calls().map(|call| call.policy.name.as_str()).collect();
-                let error = calls().find_map(|call| call.error.clone());
-                Answered::new(role, names.join(", "), call, error, &mildest(role))
+                answered(names.join(", "), call, calls().find_map(|call| call.error.clone()), &mildest(role))
             }
         };
         let changed = recorded.decision != replayed.decision;
@@ -255,16 +266,6 @@ impl Replayer<'_> {
             );
         }
         Ok(name)
-    }
-}
-
-impl Answered {
-    /// `others` is what the policies that stand beside it, or behind it, answered together.
-    fn new(role: Role, policy: String, call: Call<Value>, error: Option<String>, others: &Value) -> Self {
-        let answer = call.answer.unwrap_or_default();
-        let decision =
-            if error.is_some() { "fails".into() } else { decision(role, &combined(role, [&answer, others])) };
-        Self { policy, decision, answer, error, fuel: call.fuel, logs: call.logs }
     }
 }
 

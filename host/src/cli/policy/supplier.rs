@@ -12,9 +12,9 @@ use super::recorded::{Recording, Round};
 use crate::exec::{to_gate_run, tree_fault};
 
 pub(super) struct Supplier<'a> {
-    recording: &'a Recording,
+    pub recording: &'a Recording,
     round: &'a Round,
-    context: &'a Context,
+    pub context: &'a Context,
     /// All that the policy was given.
     pub sources: Sources,
     /// The names of those that are stand-ins.
