@@ -25,7 +25,7 @@ pub use lines::{Sight, Watch};
 pub use listener::read_printed;
 pub use mendgate_tools::Lookup;
 pub use nearby::Notebook;
-pub use output::Output;
+pub use output::{Output, plain_text};
 pub use probe::{Probe, Request};
 pub use report::{Counts, Kind, Outcome, Report, TestResult};
 pub use rerun::{Failure, Rerun, distinct_failures, rerun_together, without_workspace};

@@ -31,7 +31,9 @@ pub(super) fn collect(
         match read(on_disk, room) {
             Ok(bytes) => {
                 room -= bytes.len();
-                run.reports.insert(path.to_owned(), String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
+                // A colour code inside a secret would hide it from the masking.
+                let text = mendgate_results::plain_text(&String::from_utf8_lossy(&bytes));
+                run.reports.insert(path.to_owned(), text);
             }
             Err(error) => run.unread_reports.push(format!("{path}: {error}")),
         }
@@ -59,7 +61,7 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let large = vec![b'x'; MOST_BYTES];
         let files: [(&str, &[u8]); 5] = [
-            ("app/out/a.txt", b"\xef\xbb\xbfone\r\ntwo\r\n"),
+            ("app/out/a.txt", b"\xef\xbb\xbfo\x1b[0mn\0e\r\ntwo\r\n"),
             ("app/out/b.txt", b"\xff\xfeh\0i\0"),
             ("app/out/large.txt", &large),
             ("app/out/deep/c.txt", b"not named"),

@@ -14,7 +14,7 @@ impl Reader for TerraformTest {
     fn parse(_: &NoSettings, gate: &GateOutput) -> Option<Reading> {
         // A gate that keeps the tool's output in a file names that under `reports`.
         let reports = gate.reports.iter().filter_map(|path| read_text(&format!("report:{path}")));
-        let text = reports.chain(read_text("output")).map(|text| without_colour(&text)).collect::<Vec<_>>();
+        let text = reports.chain(read_text("output")).collect::<Vec<_>>();
         let mut log = Log::default();
         text.iter().flat_map(|text| text.lines()).for_each(|line| log.read(line));
 
@@ -145,11 +145,4 @@ impl Error {
             ..TestResult::default()
         }
     }
-}
-
-/// mendgate takes colour out of a gate's output, and leaves a report as it is.
-fn without_colour(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    [first].into_iter().chain(parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest))).collect()
 }

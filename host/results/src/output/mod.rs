@@ -62,3 +62,9 @@ impl OutputBuffer {
         Output { text, total_bytes, step: None }
     }
 }
+
+/// `text` as a command's output is kept: with line feeds, and without terminal escapes and control characters.
+pub fn plain_text(text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    Vec::from_iter(text.split(['\n', '\r']).map(|line| lines::plain(line.as_bytes()))).join("\n")
+}
