@@ -23,16 +23,51 @@ pub(super) struct Allowance {
     pub extra: Vec<Fact>,
 }
 
+/// What the budgets said to one question.
+struct Round {
+    stop: Option<Outcome>,
+    allowance: Allowance,
+    /// Whether one picked another repairer than the one that stands.
+    is_contested: bool,
+}
+
 impl Run {
     /// Stops the run, or sets the time by which `step` must end, what it may cost and who is asked.
     pub(super) fn ask_budget(&mut self, step: Step) -> Flow {
+        let mut round = self.ask_each_budget(step, None)?;
+        // One budget may find a repairer stuck while another, with more patience, still picks it. A later repairer
+        // then gets its turn, if no budget stops it or picks another.
+        if round.stop.as_ref().is_some_and(|stop| stop.status == Status::Stalled) {
+            for later in self.repairers_after(round.allowance.repairer.as_deref(), step) {
+                let next = self.ask_each_budget(step, Some(later))?;
+                if next.stop.is_none() && !next.is_contested {
+                    round = next;
+                    break;
+                }
+            }
+        }
+        let Round { stop, allowance, .. } = round;
+        let known = &self.state.budget_extra;
+        if allowance.extra.iter().any(|fact| !known.contains(fact)) {
+            self.emit(Event::BudgetNoted { extra: allowance.extra.clone() })?;
+        }
+        if asks_a_repairer(step) {
+            self.allowance = allowance;
+        }
+        stop.map_or(Ok(()), Err)
+    }
+
+    /// `picked` stands as if a budget before the first had picked it.
+    fn ask_each_budget(&mut self, step: Step, picked: Option<String>) -> Flow<Round> {
         self.world.cancel.check()?;
         let mut left_ms = time_under_ceiling(&self.state, self.stopwatch.elapsed_ms(), step)?;
         let facts = policy_input::run(&self.state, &self.world.redactor);
         let mut request = request(&self.state, facts.clone(), self.stopwatch.elapsed_ms(), step);
         let mut stop: Option<Outcome> = None;
         let mut dollars: Vec<f64> = Vec::new();
-        let mut allowance = Allowance::default();
+        request.extra.extend(picked.iter().map(|name| policy_input::fact(REPAIRER, name)));
+        let (mut allowance, mut is_contested) =
+            (Allowance { repairer: picked, ..Allowance::default() }, false);
         let sources = Sources::from([as_source(context::REPAIRERS, &self.repairers_on_offer(step))]);
         for policy in self.world.policies.budgets.clone() {
             request.run = policy.view_of(&facts);
@@ -47,6 +82,7 @@ impl Run {
             allowance.extra = Fact::updated(&Fact::accept(others, &self.world.redactor), &allowance.extra);
             let pick = self.pick_in(&decision, step);
             let pick = pick.map_err(|why| policy_failure(format!("budget `{}` {why}", policy.info.name)))?;
+            is_contested |= pick.is_some() && allowance.repairer.is_some() && pick != allowance.repairer;
             if let (None, Some(name)) = (&allowance.repairer, pick) {
                 request.extra.push(policy_input::fact(REPAIRER, &name));
                 allowance.repairer = Some(name);
@@ -59,15 +95,8 @@ impl Run {
             stop.get_or_insert(Outcome::because(status, code, crate::text::clip(&decision.reason, 1000)));
         }
         self.stopwatch.set_deadline(left_ms);
-        let known = &self.state.budget_extra;
-        if allowance.extra.iter().any(|fact| !known.contains(fact)) {
-            self.emit(Event::BudgetNoted { extra: allowance.extra.clone() })?;
-        }
-        if asks_a_repairer(step) {
-            allowance.cost_usd = dollars.into_iter().filter(|usd| usd.is_finite()).reduce(f64::min);
-            self.allowance = allowance;
-        }
-        stop.map_or(Ok(()), Err)
+        allowance.cost_usd = dollars.into_iter().filter(|usd| usd.is_finite()).reduce(f64::min);
+        Ok(Round { stop, allowance, is_contested })
     }
 }
 

@@ -59,6 +59,12 @@ impl Run {
         places.into_iter().map(|place| listed[place].clone()).collect()
     }
 
+    /// The names of those on offer that are listed after `picked`.
+    pub(super) fn repairers_after(&self, picked: Option<&str>, step: Step) -> Vec<String> {
+        let names = self.repairers_on_offer(step).into_iter().map(|repairer| repairer.name);
+        names.skip_while(|name| Some(name.as_str()) != picked).skip(1).collect()
+    }
+
     /// The name that `decision` picks, if it has a choice at `step`. An error if it names none that can be asked.
     pub(super) fn pick_in(
         &self,

@@ -111,6 +111,16 @@ fn the_first_pick_stands_and_the_default_still_stops_it() {
 }
 
 #[test]
+fn of_two_defaults_the_less_patient_one_climbs() {
+    let yaml = b"policies: {budget: [{use: default, settings: {stall_after: 3}}]}";
+    let (rules, runtime) = (Contract::from_yaml("rules.yaml", yaml).unwrap(), Runtime::new(None).unwrap());
+    let patient = Policies::load_imposed(&runtime, &rules, &mut |_| Err(String::new())).unwrap().budgets;
+    let with = |edits| told(Run::new(ladder(), Three::new(edits).world(patient.clone())).unwrap());
+    assert_eq!(with(ONLY_THE_LAST), "search cheap cheap dear verified");
+    assert_eq!(with(["", "t1=worse", "t1=awful"]), "search cheap cheap dear dear handoff");
+}
+
+#[test]
 fn a_pick_of_an_unknown_name_is_the_policys_failure() {
     let three = Three::new(ONLY_THE_LAST);
     let mut run = Run::new(ladder(), three.world(vec![says(&[("repairer", "opus")])])).unwrap();
