@@ -104,6 +104,18 @@ pub enum Event {
     },
     /// A gate ended.
     GateFinished(Box<GateRecord>),
+    /// The reader policies have changed, and those now in force read a recorded run of a gate.
+    #[non_exhaustive]
+    ReadAgain {
+        /// Its [`GateRecord::id`].
+        run: usize,
+        /// Replaces its [`GateRecord::readers`].
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        readers: Option<crate::Readers>,
+        /// Replaces its reading; absent if no reader answers.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reading: Option<Box<crate::Reading>>,
+    },
     /// A policy was asked.
     PolicyAsked(Box<PolicyCall>),
     /// The target failed, and the other gates' results are known.
@@ -348,6 +360,12 @@ pub struct GateRecord {
     pub selection: Option<String>,
     /// The blob that holds its output.
     pub output: String,
+    /// The blob that holds each of its [reports](crate::Gate::reports), by path, for readers that come later.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, String>,
+    /// The reader policies that were in force when it was read, if any were.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub readers: Option<crate::Readers>,
     /// What it showed.
     pub run: GateRun,
 }

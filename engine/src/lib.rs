@@ -56,7 +56,7 @@ pub use past::PAST_RUNS;
 pub use past::{Past, PastRun};
 pub use policies::{Policies, PolicyInfo};
 pub use prompt::fenced;
-pub use reading::Reading;
+pub use reading::{Readers, Reading};
 pub use redact::Redactor;
 pub use repairer::{
     Bench, Cost, Coverage, DesignPlan, EarlierAttempt, Escalation, Proposal, RepairRequest, Repairer, Reply,

@@ -173,7 +173,7 @@ pub(crate) struct Loaded {
     /// Whether it is the operator's, and not the project's.
     pub imposed: bool,
     /// Facts that it is told in place of the task's of the same name.
-    context: BTreeMap<String, String>,
+    pub context: BTreeMap<String, String>,
 }
 
 impl Loaded {

@@ -2,7 +2,7 @@
 //!
 //! A reader comes from the project, and reads what the project printed. So its results are kept apart from
 //! [`GateRun::tests`], and every check judges a run as if there were no reader. They tell progress from standing still,
-//! and the checks `read_results` and `read_trimmed` can object because of them. Nothing holds because of them.
+//! the check `read_results` can object because of them, and trimming keeps a hunk that they need.
 
 use std::collections::BTreeSet;
 
@@ -28,6 +28,14 @@ pub struct Reading {
     /// What else it said.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extra: Vec<Fact>,
+}
+
+/// Tells one list of reader policies from another. Only readings that were taken under the same can be compared.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Readers {
+    /// Of their names, files, settings and imposed context, in order.
+    pub digest: String,
 }
 
 impl Reading {

@@ -161,6 +161,7 @@ impl RunState {
                 Event::Planned { .. } => record.seq == 0,
                 _ if record.seq == 0 => false,
                 Event::GateFinished(gate) => gate.id == runs,
+                Event::ReadAgain { run, .. } => *run < runs,
                 Event::Reproduced(baseline) => baseline.failing_run < runs,
                 Event::Judged { judgement, .. } => judgement.failing_run.is_none_or(|id| id < runs),
                 _ => true,
@@ -232,6 +233,11 @@ impl RunState {
             Event::GateFinished(gate) => {
                 self.runs_by_tree.entry(gate.tree.clone()).or_default().push(gate.id);
                 self.runs.push((**gate).clone());
+            }
+            Event::ReadAgain { run, readers, reading } => {
+                if let Some(record) = self.runs.get_mut(*run) {
+                    (record.readers, record.run.reading) = (readers.clone(), reading.clone());
+                }
             }
             Event::Reproduced(baseline) => self.baseline = Some((**baseline).clone()),
             Event::Diagnosed { run, diagnosis } => {

@@ -9,8 +9,8 @@ use mendgate_syntax::{Hides, UnitPart};
 pub(super) use mendgate_syntax::{Keeps, Succession, TestName};
 use serde::{Deserialize, Serialize};
 
-use super::Tree;
 use super::checks::CHECKS_VERSION;
+use super::{ReadFiles, Tree};
 use crate::text::digest_of_lines;
 use crate::{Fault, RunState, Store, StoredChange, TestResult, Trigger, stored};
 
@@ -63,6 +63,9 @@ pub(crate) struct Analysis {
     /// Whether it has a constant that could pick out a test's input, in a language that can be probed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_single_out: bool,
+    /// What readers say of the files that it edits.
+    #[serde(default, skip_serializing_if = "ReadFiles::is_empty")]
+    pub read_files: ReadFiles,
     /// Changed code in a language that is not parsed.
     pub unparsed: Vec<String>,
     /// Files that git ignores and that the change imports.

@@ -20,7 +20,8 @@ mod minimise;
 mod needed_by;
 mod odds;
 mod prover;
-pub(crate) mod readings;
+mod read_files;
+mod readings;
 pub(crate) mod reproduction;
 mod stand_in;
 mod streak;
@@ -33,5 +34,6 @@ pub(crate) use facts::{Analysis, Damage, Exposure, Facts, Reach, Reading, Spoile
 pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Samples, WHOLE, outcomes};
 pub(crate) use prover::{Proven, Prover, Ruling};
+pub(crate) use read_files::ReadFiles;
 pub(crate) use streak::{Streak, all_pass};
 pub(crate) use test_edits::could_not_run;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{History, Ledger};
-use crate::{Change, GateRun, Reading, TestKind, Trigger};
+use super::{Ledger, Samples};
+use crate::{GateRecord, GateRun, Reading, TestKind};
 
 /// One gate's readings before any fix.
 pub(super) struct Readings<'a> {
@@ -85,22 +85,26 @@ fn in_each<'a>(sets: impl Iterator<Item = BTreeSet<&'a str>>) -> BTreeSet<&'a st
     sets.reduce(|all, one| &all & &one).unwrap_or_default()
 }
 
-/// A reason to ask a person for each file that `change` edits, and that only a reader knows to hold tests.
-pub(crate) fn edits_to_read_tests(history: &History<'_>, change: &Change) -> Vec<Trigger> {
-    let mut fired: Vec<Trigger> = Vec::new();
-    for gate in history.gates {
-        for reading in Readings::new(&Ledger::new(history.state, gate)).all() {
-            let tests = reading.tests.iter().filter(|test| test.kind == TestKind::Test);
-            for path in tests.filter_map(|test| history.path_of(test)) {
-                let is_edited = change.get(&path).is_some_and(|file| file.before.is_some());
-                let is_known =
-                    || mendgate_syntax::understands(&path) || mendgate_syntax::role_of(&path).is_test_side();
-                if is_edited && !is_known() && fired.iter().all(|said| said.path.as_ref() != Some(&path)) {
-                    let reason = format!("it edits a file that holds tests, {}", reading.whose_word());
-                    fired.push(Trigger::new(Trigger::TEST_WEAKENED, reason).at(Some(path), None));
-                }
-            }
+/// The runs whose readings count. The other checks excuse any red run among green ones, as that of a flaky gate.
+pub(super) fn runs_that_count<'a>(samples: &Samples<'a>) -> Vec<&'a GateRecord> {
+    let has_green = samples.whole().any(|record| record.run.is_green());
+    samples.whole().filter(|record| record.run.is_green() || !has_green).collect()
+}
+
+/// Whether the readings of a gate on a `part` of the candidate are as good as those on the `whole`. If so, nothing
+/// speaks against the part that did not speak against the whole.
+pub(super) fn reads_as_well(part: &Samples<'_>, whole: &Samples<'_>) -> bool {
+    let of_whole =
+        Vec::from_iter(runs_that_count(whole).iter().filter_map(|record| record.run.reading.as_deref()));
+    let passed = in_each(of_whole.iter().map(|reading| reading.passing()));
+    let failed =
+        BTreeSet::from_iter(of_whole.iter().flat_map(|reading| reading.failures()).map(|test| &test.id));
+    runs_that_count(part).iter().all(|record| match record.run.reading.as_deref() {
+        None => of_whole.is_empty(),
+        Some(now) => {
+            of_whole.iter().all(|was| was.has_reader_of(now) && (now.complete || !was.complete))
+                && now.passing().is_superset(&passed)
+                && now.failures().all(|test| failed.contains(&test.id))
         }
-    }
-    fired
+    })
 }

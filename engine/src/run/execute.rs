@@ -1,7 +1,7 @@
 //! Running experiments, and recording them. No other code runs a gate.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use mendgate_diff::from_root;
@@ -135,7 +135,11 @@ impl Run {
         ids::restore(&self.history(), experiment, &mut run);
         // Before the run is recorded, so that a reader which fails or is stopped leaves no run unread.
         run.reading = self.ask_readers(gate, &run)?;
-        run.reports.clear();
+        // Kept even where there is no reader, since the operator's rules may bring one later.
+        let mut reports = BTreeMap::new();
+        for (path, text) in std::mem::take(&mut run.reports).into_iter().filter(|_| !run.narrowed) {
+            reports.insert(path, stored::put(&*self.world.store, text.as_bytes())?);
+        }
         let id = self.state.runs.len();
         let record = GateRecord {
             id,
@@ -145,6 +149,8 @@ impl Run {
             tree: tree.digest.clone(),
             selection: experiment.selection(),
             output: stored::put(&*self.world.store, std::mem::take(&mut run.output).as_bytes())?,
+            sources: reports,
+            readers: self.readers_in_force(),
             run,
         };
         self.emit(Event::GateFinished(Box::new(record)))?;

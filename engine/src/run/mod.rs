@@ -240,6 +240,7 @@ impl Run {
             return Err(Fault::new(codes::UNJUDGED, message).into());
         }
         self.plan()?;
+        self.read_again()?;
         if mode == Mode::Generate {
             self.design()?;
             self.write_tests()?;

@@ -2,7 +2,6 @@
 
 use super::reader::Reader;
 use super::{Flow, Run};
-use crate::proof::readings::edits_to_read_tests;
 use crate::{Finding, Mode, Outcome, Status, Step, Trigger, codes};
 
 impl Run {
@@ -35,7 +34,7 @@ impl Run {
             let reason = "it edits tests, their data or settings, and only a proof shows that to be harmless";
             Trigger::new(Trigger::TEST_WEAKENED, reason).at(Some(path.to_owned()), None)
         }));
-        reasons.extend(edits_to_read_tests(&self.history(), &change));
+        reasons.extend(reader.edits_to_read_tests(self, &change)?);
         reasons.extend(reader.exposure(&change).places.into_iter().map(|(trigger, _)| trigger));
         let approvals =
             || self.state.approvals.iter().filter(|given| given.diff == checkpoint.change.digest());

@@ -12,7 +12,9 @@ use mendgate_tools::GatePlan;
 
 use super::test_knowledge::TestKnowledge;
 use super::{Run, named_tests, shared_tests};
-use crate::proof::{Analysis, Damage, Exposure, Facts, Prover, Reading, SpoiledTest, Spoiling, Tree, ids};
+use crate::proof::{
+    Analysis, Damage, Exposure, Facts, Prover, ReadFiles, Reading, SpoiledTest, Spoiling, Tree, ids,
+};
 use crate::redact::MARK;
 use crate::{Change, Entry, Fault, FileChange, Mode, Redactor, TestKind, TestResult, Trigger, text};
 
@@ -104,6 +106,7 @@ impl Reader {
             hiding_units: (0..units.len()).filter(|unit| units[*unit].iter().any(hides)).collect(),
             kept_state: self.triggers(read.new_state()).into_iter().next(),
             may_single_out: read.constants().place().is_some(),
+            read_files: read_files(run, &read, &change)?,
             unparsed: change
                 .files()
                 .map(|(path, _)| path.to_owned())
@@ -128,6 +131,11 @@ impl Reader {
     /// Edits to tests that are not additions.
     pub fn tampering(&self, change: &Change) -> Vec<Trigger> {
         self.triggers(self.read(change).tampering())
+    }
+
+    /// Edits to files that only a reader policy knows to hold tests.
+    pub fn edits_to_read_tests(&self, run: &Run, change: &Change) -> Result<Vec<Trigger>, Fault> {
+        Ok(read_files(run, &self.read(change), change)?.triggers(&run.state, change))
     }
 
     /// Placeholders in place of code, and bytes that became U+FFFD.
@@ -195,6 +203,27 @@ impl Reader {
         };
         flags.into_iter().map(trigger).collect()
     }
+}
+
+/// The tampering checks read a file of the test side, and in any other only the tests that they find there.
+fn read_files(run: &Run, read: &mendgate_syntax::Analysis<'_>, change: &Change) -> Result<ReadFiles, Fault> {
+    let mut inline: HashMap<String, Vec<String>> = HashMap::new();
+    let is_guarded = |path: &str, id: &str| {
+        // The file's own name in an id says nothing of which test it is.
+        let id = id.replace(path, " ").replace(path.rsplit('/').next().unwrap_or(path), " ");
+        let id: Vec<&str> = text::words(&id).collect();
+        let is_named = |name: &String| {
+            let name: Vec<&str> = text::words(name).collect();
+            !name.is_empty() && id.windows(name.len()).any(|part| part == name)
+        };
+        read.role(path).is_some_and(Role::is_test_side)
+            || inline
+                .entry(path.to_owned())
+                .or_insert_with(|| read.inline_test_names(path))
+                .iter()
+                .any(is_named)
+    };
+    Ok(ReadFiles::new(&run.history(), change, run.project.files()?, is_guarded))
 }
 
 /// `fix` with a wrong expectation in each mended test, as far as those can be spoiled.

@@ -7,7 +7,9 @@ use super::policy_input::{self, fact};
 use super::{Flow, Run};
 use crate::policies::Loaded;
 use crate::text::{clip, digest, digest_of_lines, excerpt};
-use crate::{Fact, Gate, GateRun, Reading, Redactor, Step, TestKind, TestOutcome, TestResult};
+use crate::{
+    Event, Fact, Gate, GateRun, Readers, Reading, Redactor, Step, TestKind, TestOutcome, TestResult, stored,
+};
 
 /// What a reader is handed; it can read the rest. Each question is an event, and there is one for most runs of a gate.
 const OUTPUT_BYTES: usize = 8 << 10;
@@ -15,7 +17,34 @@ const ID_BYTES: usize = 500;
 const MESSAGE_BYTES: usize = 500;
 
 impl Run {
-    /// The first reader's answer on `run`, which has no secret in it and is the next to be recorded.
+    pub(super) fn readers_in_force(&self) -> Option<Readers> {
+        let readers = &self.world.policies.readers;
+        let each = Vec::from_iter(readers.iter().map(|policy| (&policy.info, &policy.context)));
+        (!each.is_empty()).then(|| Readers { digest: digest(&serde_json::to_vec(&each).unwrap_or_default()) })
+    }
+
+    /// Has the readers now in force read what was recorded under others, or under none. Readings are held against
+    /// each other, and the operator's rules can bring a reader, or a new version of one, to a run that is open.
+    pub(super) fn read_again(&mut self) -> Flow {
+        let readers = self.readers_in_force();
+        for id in 0..self.state.runs.len() {
+            let (record, store) = (&self.state.runs[id], &*self.world.store);
+            if record.readers == readers || record.run.narrowed {
+                continue;
+            }
+            let mut run = GateRun { output: self.state.output(id, store)?, ..record.run.clone() };
+            for (path, blob) in &record.sources {
+                run.reports
+                    .insert(path.clone(), String::from_utf8_lossy(&stored::get(store, blob)?).into_owned());
+            }
+            let gate = self.history().gate_of(id).clone();
+            let reading = self.ask_readers(&gate, &run)?;
+            self.emit(Event::ReadAgain { run: id, readers: readers.clone(), reading })?;
+        }
+        Ok(())
+    }
+
+    /// The first reader's answer on `run`, which has no secret in it.
     pub(super) fn ask_readers(&mut self, gate: &Gate, run: &GateRun) -> Flow<Option<Box<Reading>>> {
         // Only whole runs are compared.
         if self.world.policies.readers.is_empty() || run.narrowed {

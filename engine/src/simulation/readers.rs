@@ -140,13 +140,133 @@ fn a_reader_sees_through_a_green_exit_code() {
 }
 
 #[test]
-fn a_trimmed_fix_that_loses_a_test_is_not_shipped() {
-    // Once `t1` passes, `s1` is skipped unless `s2` is there, which no exit code shows.
-    let reader = reader(|output| {
-        let needs_more = output.contains("t1 passed") && !output.contains("s2");
-        Ok(Some(results(&output.replace("s1 passed", if needs_more { "s1 skipped" } else { "s1 passed" }))))
-    });
-    assert_eq!(verify(Some(reader), "t1=bad s1=good", "t1=good s2=good"), "refused rejected regression");
+fn trimming_keeps_a_hunk_that_only_a_readers_test_needs() {
+    // Once `t1` passes, `s1` does worse unless `s2` is there, which no exit code shows.
+    for worse in ["s1 skipped", "s1 failed", ""] {
+        let reader = reader(move |output| {
+            let needs_more = output.contains("t1 passed") && !output.contains("s2");
+            Ok(Some(results(&output.replace("s1 passed", if needs_more { worse } else { "s1 passed" }))))
+        });
+        let run = fix(Some(reader), "t1=bad s1=good idle.txt=a", &["t1=good s2=good idle.txt=b"]);
+        assert_eq!(told(&run), "proven verified", "{worse}");
+        let unneeded = &run.state().proof().unwrap().unneeded;
+        assert_eq!(Vec::from_iter(unneeded.iter().map(|hunk| &*hunk.path)), ["idle.txt"], "{worse}");
+    }
+}
+
+/// A reader that gives one path for `t1` while it fails, and another once it passes.
+fn placing(failed: &'static str, passed: Option<&'static str>) -> Option<Loaded> {
+    let place = move |test: wit::TestResult| {
+        let path = if test.outcome == "failed" { Some(failed) } else { passed };
+        wit::TestResult { path: path.map(str::to_owned), ..test }
+    };
+    Some(reader(move |output| Ok(Some(results(output).into_iter().map(place).collect()))))
+}
+
+#[test]
+fn a_file_of_tests_is_guarded_in_any_language_and_however_its_path_is_spelled() {
+    for (file, said) in [
+        ("rules/limits.py", "rules/limits.py"),
+        ("rules/limits.js", "rules/limits.js"),
+        ("rules/limits.rs", "rules/limits.rs"),
+        ("infra/main.hcl", "main.hcl"),
+        ("rules/limits.txt", "/home/me/project/rules/limits.txt"),
+    ] {
+        let baseline = format!("t1=bad {file}=five");
+        let story = verify(placing(said, Some(said)), &baseline, &format!("t1=good {file}=three"));
+        assert_eq!(story, "handoff test-weakened", "{said}");
+        assert_eq!(verify(placing(said, Some(said)), &baseline, "t1=good"), "proven verified", "{said}");
+    }
+    let is_said = |path| {
+        let run = fix(placing(path, None), "t1=bad rules/a.txt=five", &["t1=good"]);
+        let findings = &run.state().outcome.as_ref().unwrap().findings;
+        findings.iter().any(|note| note.code == codes::CHECK_SKIPPED && note.message.contains(path))
+    };
+    assert!(is_said("rules/b.txt") && !is_said("rules/a.txt"));
+}
+
+#[test]
+fn the_place_where_a_failure_was_raised_may_be_mended_if_the_test_is_seen_to_be_elsewhere() {
+    let with = |passed, edit| verify(placing("src/t1", passed), "t1=bad rules/a.txt=five", edit);
+    assert_eq!(with(Some("rules/a.txt"), "t1=good"), "proven verified");
+    assert_eq!(with(None, "t1=good"), "handoff test-weakened");
+    assert_eq!(with(Some("rules/moved.txt"), "t1=good rules/moved.txt=three"), "handoff test-weakened");
+}
+
+/// The simulation's project, and a Rust file with a test of its own.
+struct WithRust(Arc<Sim>);
+
+const RUST: &str = "pub fn size() -> u8 {\n    4\n}\n\n#[test]\nfn t1() {\n    assert_eq!(size(), 5);\n}\n";
+
+impl Workspace for WithRust {
+    fn read(&self, path: &str) -> Result<Option<Entry>, Fault> {
+        if path == "core/lib.rs" { Ok(Some(Entry::file(RUST))) } else { self.0.read(path) }
+    }
+
+    fn files(&self) -> Result<Vec<String>, Fault> {
+        Ok([vec!["core/lib.rs".to_owned()], self.0.files()?].concat())
+    }
+}
+
+#[test]
+fn code_beside_inline_tests_may_be_mended_if_those_are_the_readers_tests() {
+    let with = |test: &str, from, to| {
+        let sim = sim(&format!("{test}=bad"), &[]);
+        let mut world = world(&sim, placing("core/lib.rs", Some("core/lib.rs")));
+        world.workspace = Arc::new(WithRust(sim.clone()));
+        let mut change = sim.change(&files(&format!("{test}=good")));
+        change.set("core/lib.rs", Some(Entry::file(RUST)), Some(Entry::file(RUST.replace(from, to))));
+        Run::new(task(Mode::Verify), world).unwrap().judge(change).status
+    };
+    assert_eq!(with("t1", "4", "2 + 3"), Status::Verified);
+    assert_eq!(with("t1", "5", "4"), Status::Handoff);
+    assert_eq!(with("t2", "4", "2 + 3"), Status::Handoff);
+}
+
+/// As [`UnknownTool`], with the results in a report file.
+struct Reporting(UnknownTool);
+
+impl GateRunner for Reporting {
+    fn run(&self, request: &GateRequest<'_>) -> Result<GateRun, Fault> {
+        let mut run = self.0.run(request)?;
+        run.reports.insert("out.txt".to_owned(), std::mem::take(&mut run.output));
+        Ok(run)
+    }
+}
+
+#[test]
+fn a_reader_that_comes_to_an_open_run_or_is_upgraded_there_reads_the_baseline_too() {
+    let version = |name: &str| {
+        let read = Scripted::Reader(Box::new(|_, asker| {
+            let tests = results(&(source(asker, "output") + &source(asker, "report:out.txt")));
+            Ok(Some(wit::Reading { tool: "tool".to_owned(), tests, complete: true, extra: Vec::new() }))
+        }));
+        read.named(name)
+    };
+    for (first, in_report) in [(None, false), (None, true), (Some("v1"), false), (Some("v1"), true)] {
+        for (edit, expected) in
+            [("t1=good", "proven verified"), ("t1=good s1=skip", "refused rejected regression")]
+        {
+            let sim = sim("t1=bad s1=good", &[]);
+            let with = |names: &[Option<&str>]| {
+                let mut world = world(&sim, None);
+                world.policies.readers.extend(names.iter().flatten().map(|name| version(name)));
+                if in_report {
+                    world.gates = Arc::new(Reporting(UnknownTool(sim.clone())));
+                }
+                world
+            };
+            assert_eq!(
+                Run::new(task(Mode::Attempt), with(&[first])).unwrap().proceed().status,
+                Status::Started
+            );
+            let mut run = Run::reopen(&sim.store.records(), with(&[Some("v2"), first])).unwrap();
+            run.judge(sim.change(&files(edit)));
+            assert_eq!(told(&run), expected, "{first:?}, {in_report}");
+            let stored = RunState::fold(&sim.store.records()).unwrap();
+            assert_eq!(audit::result(&stored, &sim.store).is_empty(), expected.ends_with("verified"));
+        }
+    }
 }
 
 #[test]

@@ -37,6 +37,18 @@ impl<'a> Analysis<'a> {
         self.files.iter().find(|file| file.path == path).map(|file| file.role)
     }
 
+    /// The tests that the baseline has among the product code of a changed file, and that [`Analysis::tampering`]
+    /// reads. A doctest goes by the name of what it documents.
+    pub fn inline_test_names(&self, path: &str) -> Vec<String> {
+        let Some(file) = crate::changed::file_of(&self.files, path) else { return Vec::new() };
+        let Some((old, _)) = file.trees().filter(|_| file.role == Role::Source) else { return Vec::new() };
+        let inline =
+            file.inline_tests(old).into_iter().flat_map(|node| node.walk()).filter(|node| node.is_test());
+        let docs = crate::doctests::docs(old).into_iter();
+        let examples = docs.filter(|doc| self.context.runs_doctests(path) && !doc.steps().is_empty());
+        inline.chain(examples.map(|doc| doc.owner)).filter_map(|node| Some(node.name()?.to_owned())).collect()
+    }
+
     /// The test side of the change, and the rest.
     pub fn split(&self) -> Split {
         self.halves().clone()

@@ -15,7 +15,6 @@ mod nearby_inputs;
 mod old_tests;
 pub(super) mod original_tests;
 mod read_results;
-mod read_trimmed;
 mod regressions;
 pub(super) mod repeats;
 pub(crate) mod reproduced;
@@ -78,7 +77,6 @@ pub(crate) const PROOF: &[Check] = &[
     check!(TestsIntact, Prove, spoiled_tests, Mending),
     check!(TestsIntact, Prove, rewritten_tests),
     check!(TestsIntact, Prove, ignored_imports),
-    check!(TestsIntact, Prove, read_trimmed),
     // 5. A test covers the fix.
     check!(Covered, Gates, shown, NothingToMend),
     check!(Covered, Prove, inversion, Mending),

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::{Answer, Conclusion};
-use crate::proof::readings::{Readings, edits_to_read_tests};
-use crate::proof::{Case, Ledger, Need, Tree};
+use crate::proof::readings::{Readings, runs_that_count};
+use crate::proof::{Case, Ledger, Need};
 use crate::text::{clip, name_many, plural};
 use crate::{Finding, Gate, GateRecord, Mode, Purpose, Reading, Trigger, codes};
 
@@ -18,15 +18,13 @@ struct Found {
 }
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
-    of(case, case.candidate)
-}
-
-/// What the readings of `tree` come to.
-pub(super) fn of(case: &Case<'_>, tree: &Tree) -> Result<Conclusion, Need> {
-    let mut found = Found { asked: edits_to_read_tests(&case.history, &tree.change), ..Found::default() };
+    let files = &case.facts.analysis.read_files;
+    let asked = files.triggers(case.history.state, &case.candidate.change);
+    let mut found = Found { asked, ..Found::default() };
     for gate in case.history.gates {
-        found.look_at(case, gate, tree)?;
+        found.look_at(case, gate)?;
     }
+    found.findings.extend(files.unplaced.clone());
     let mut seen = BTreeSet::new();
     found.findings.retain(|finding| seen.insert(finding.message.clone()));
     let (blockers, notes): (Vec<_>, Vec<_>) =
@@ -40,15 +38,11 @@ pub(super) fn of(case: &Case<'_>, tree: &Tree) -> Result<Conclusion, Need> {
 }
 
 impl Found {
-    fn look_at(&mut self, case: &Case<'_>, gate: &Gate, tree: &Tree) -> Result<(), Need> {
+    fn look_at(&mut self, case: &Case<'_>, gate: &Gate) -> Result<(), Need> {
         let before = Readings::new(&Ledger::new(case.history.state, gate));
-        let mut runs: Vec<&GateRecord> = case.history.samples(gate, tree).whole().collect();
+        let runs = runs_that_count(&case.history.samples(gate, case.candidate));
         if runs.is_empty() && before.all().next().is_some() {
-            return Err(case.history.experiment(gate, tree, Purpose::Check).into());
-        }
-        // The other checks have excused any red run among green ones, as that of a flaky gate.
-        if runs.iter().any(|record| record.run.is_green()) {
-            runs.retain(|record| record.run.is_green());
+            return Err(case.history.experiment(gate, case.candidate, Purpose::Check).into());
         }
         let command = clip(&gate.run.to_string(), 200);
         let known = self.findings.len() + self.asked.len();

@@ -7,6 +7,7 @@ use mendgate_syntax::{Matter, Tie, UnitPart};
 use super::{Conclusion, tests_alone};
 use crate::proof::hunks::Hunks;
 use crate::proof::needed_by::a_test_misses_more;
+use crate::proof::readings::reads_as_well;
 use crate::proof::streak::{mends_target, narrowing};
 use crate::proof::{Case, Comparison, Ledger, Need, Needs, Tree, flaky};
 use crate::text::{name_some, plural};
@@ -63,15 +64,21 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
         at(Finding::note(codes::UNTESTED_HUNK, message), &hunks.place(unit))
     };
     let notes = untested.iter().map(on_untested).chain(unneeded.iter().map(on_unneeded));
-    Ok(Conclusion::holds(evidence(trimmed, hunks)).noting(notes))
+    let is_read = case.history.state.runs.iter().any(|record| record.run.reading.is_some());
+    Ok(Conclusion::holds(evidence(trimmed, hunks, is_read)).noting(notes))
 }
 
 /// Calls a hunk needed only if a run showed that.
-fn evidence(trimmed: &Trimmed, hunks: &Hunks) -> String {
+fn evidence(trimmed: &Trimmed, hunks: &Hunks, is_read: bool) -> String {
     let Trimmed { kept, needed, untested, unneeded, .. } = trimmed;
     match (hunks.count(), needed.len()) {
         (0, _) => return "The change has no hunk outside the tests.".to_owned(),
         (1, 1) => return "The target fails without its one hunk.".to_owned(),
+        (all, needed) if all == needed && is_read => {
+            return format!(
+                "A gate fails, or does worse by a reader's word, without any one of its {all} hunks."
+            );
+        }
         (all, needed) if all == needed => return format!("A gate fails without any one of its {all} hunks."),
         _ => {}
     }
@@ -337,6 +344,7 @@ fn does_as_well(case: &Case<'_>, index: usize, tree: &Tree, in_earnest: bool) ->
         }
     }
     Ok(found.holds()
+        && reads_as_well(&now, &history.samples(gate, case.candidate))
         && !with_all.tests.iter().any(is_missed)
         && lacking.values().all(|passes| *passes <= 0)
         && found.lost.is_subset(&on_candidate.lost)
