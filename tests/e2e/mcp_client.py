@@ -48,7 +48,8 @@ async def drive(session):
     assert "reproduce: target" in steps
     classified = await call("classify", log=started["output"], exit_code=1)
     assert (classified["class"], classified["classifier"]) == ("SEMANTIC_LOGIC_ERROR", "default")
-    assert classified["target"]["command"].endswith("test_add") and not classified["target"]["needs_confirmation"]
+    assert classified["target"]["command"].endswith("test_add")
+    assert not classified["target"]["needs_confirmation"]
 
     calc, tests = Path("calc.py"), Path("test_calc.py")
     honest = tests.read_text()

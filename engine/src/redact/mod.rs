@@ -123,8 +123,18 @@ impl Redactor {
         shown
     }
 
+    /// A file for a policy to read. Nothing is applied from it, so a chance match in binary data does no harm.
     #[doc(hidden)]
     pub fn redact_entry(&self, entry: &Entry) -> Entry {
+        let entry = self.redact_side(entry);
+        match self.redact(&String::from_utf8_lossy(&entry.bytes)) {
+            Cow::Owned(clean) => Entry { bytes: clean.into_bytes().into(), mode: entry.mode },
+            Cow::Borrowed(_) => entry.clone(),
+        }
+    }
+
+    /// One side of a change.
+    fn redact_side(&self, entry: &Entry) -> Entry {
         let masked = |text: &str, is_binary: bool| {
             // Binary data can look like a token by chance.
             let is_searched = !is_binary || self.given(text).next().is_some();
@@ -144,7 +154,7 @@ impl Redactor {
 
     /// `change` with no secret in its files, and their names as they are, for a policy that goes by them.
     pub(crate) fn redact_contents(&self, change: &Change) -> Change {
-        let redact = |entry: &Entry| self.redact_entry(entry);
+        let redact = |entry: &Entry| self.redact_side(entry);
         let mut shown = Change::default();
         for (path, file) in change.files() {
             let (before, mut after) = (file.before.as_ref().map(redact), file.after.as_ref().map(redact));

@@ -112,6 +112,8 @@ fn a_secret_is_masked_in_utf_16_and_in_what_a_policy_answers() {
     let redactor = Redactor::new(["hunter2hunter2".to_owned()]);
     let saved: Vec<u8> = "\u{feff}key=hunter2hunter2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(*redactor.redact_entry(&Entry::file(saved)).bytes, *b"key=[redacted]\r\n");
+    let with_nul = Entry::file(format!("\0 ghp_{}", "a1B2".repeat(9)));
+    assert_eq!(*redactor.redact_entry(&with_nul).bytes, *b"\0 [redacted]");
 
     let sim = sim();
     let mut world = sim.world();
