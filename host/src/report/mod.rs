@@ -171,7 +171,7 @@ mod tests {
             let said = "<img src=x>\x1b[31m\u{202e}\n# heading\n[link](y) {0} @team";
             serde_json::from_value(json!([{"key": format!("<{key}>"), "value": said}])).unwrap()
         };
-        let mut result = RunResult::from(Fault::new("owner", "ask them"));
+        let mut result = RunResult::from(Fault::new(codes::PLAN, "ask them"));
         result.findings[0].extra = facts("trigger");
         (result.diagnosis_extra, result.budget_extra) = (facts("diagnosis"), facts("budget"));
         let asked = json!({
