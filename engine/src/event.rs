@@ -262,6 +262,12 @@ pub enum Step {
 }
 
 impl Step {
+    /// Whether a repairer is asked at this step.
+    #[doc(hidden)]
+    pub fn asks_a_repairer(self) -> bool {
+        matches!(self, Self::Repair | Self::Draft | Self::Plan | Self::Tests)
+    }
+
     /// The name used in events and policy input.
     pub fn as_str(self) -> &'static str {
         match self {

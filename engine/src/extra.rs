@@ -1,4 +1,4 @@
-//! The extra facts that policies answer. mendgate passes them on, and acts on none.
+//! The extra facts that policies answer. mendgate passes them on, and acts only on two of a budget's.
 
 use mendgate_policy as wit;
 use schemars::JsonSchema;
@@ -6,6 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::Redactor;
 use crate::text::clip;
+
+/// Names a repairer: in a budget's answer, in the question to a later budget, and of an attempt.
+pub(crate) const REPAIRER: &str = "repairer";
+/// How many dollars the step may cost.
+pub(crate) const COST_LIMIT: &str = "cost-limit-usd";
+
+/// Whether the engine acts on a fact with this key.
+pub(crate) fn steers(fact: &wit::Fact) -> bool {
+    [REPAIRER, COST_LIMIT].contains(&fact.key.as_str())
+}
 
 /// The most facts that are kept of one answer, and of all that the budgets say in a run.
 const MOST: usize = 20;

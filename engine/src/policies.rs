@@ -8,6 +8,7 @@ use mendgate_runtime::{Asker, Call, Limits, Policy, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::extra::steers;
 use crate::{Contract, ContractError, Fault, PolicySpec, Runtime, codes, digest};
 
 /// A loaded policy, as the run's record names it.
@@ -88,8 +89,7 @@ pub(crate) trait Question: Serialize {
 }
 
 fn values(facts: &mut [wit::Fact]) -> impl Iterator<Item = &mut String> {
-    let steers = |fact: &wit::Fact| matches!(fact.key.as_str(), "repairer" | "cost-limit-usd");
-    facts.iter_mut().filter(move |fact| !steers(fact)).map(|fact| &mut fact.value)
+    facts.iter_mut().filter(|fact| !steers(fact)).map(|fact| &mut fact.value)
 }
 
 impl Question for wit::Failure {

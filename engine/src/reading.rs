@@ -57,7 +57,11 @@ impl Reading {
 
     /// To stand before or after what is said of its results.
     pub(crate) fn whose_word(&self) -> String {
-        format!("by the word of the reader `{}`", self.policy)
+        Self::word_of(&self.policy)
+    }
+
+    pub(crate) fn word_of(policy: &str) -> String {
+        format!("by the word of the reader `{policy}`")
     }
 }
 

@@ -1,6 +1,6 @@
 //! The history that policies can read: the runs in a project's folder of runs.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use mendgate_engine::{Past, PastRun};
 
@@ -12,16 +12,16 @@ const FOLDERS_PER_RUN: usize = 2;
 
 impl Past for Runs {
     fn runs(&self, most: usize) -> Vec<PastRun> {
-        latest(self.list().iter().map(|folder| &**folder), most)
+        latest(&self.list(), most)
     }
 }
 
 /// The latest runs in `folders`, which are oldest first. The replay of a past commit is none of the project's work.
-pub(crate) fn latest<'a>(folders: impl DoubleEndedIterator<Item = &'a Path>, most: usize) -> Vec<PastRun> {
-    let read = |folder: &Path| {
+pub(crate) fn latest(folders: &[PathBuf], most: usize) -> Vec<PastRun> {
+    let read = |folder: &PathBuf| {
         let run = StoredRun::open(folder).ok().filter(|run| run.damage().is_empty())?;
         run.state().as_past_run(&folder.file_name()?.to_string_lossy(), &run.redactor())
     };
-    let newest_first = folders.rev().filter(|folder| !Runs::is_replayed(folder));
+    let newest_first = folders.iter().rev().filter(|folder| !Runs::is_replayed(folder));
     newest_first.take(most.saturating_mul(FOLDERS_PER_RUN)).filter_map(read).take(most).collect()
 }

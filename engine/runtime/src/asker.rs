@@ -34,6 +34,11 @@ pub mod context {
     pub const HISTORY: &str = "history";
     /// Each of them.
     pub const ALL: [&str; 5] = [FAILURES, NEXT_DIAGNOSIS, LATEST_DIAGNOSIS, REPAIRERS, HISTORY];
+
+    /// The bytes of such a source.
+    pub fn encode(value: &impl serde::Serialize) -> std::sync::Arc<[u8]> {
+        serde_json::to_vec(value).unwrap_or_default().into()
+    }
 }
 
 /// Whoever puts a question to a policy. It is called on the thread that asked, while the policy is paused.

@@ -337,6 +337,10 @@ impl Contract {
 }
 
 impl Budget {
+    pub(crate) fn max_wall_time_ms(&self) -> Option<u64> {
+        self.max_wall_time_minutes.map(|minutes| (minutes * 60_000.0) as u64)
+    }
+
     /// Takes over each limit that `other` sets.
     pub fn update(&mut self, other: &Self) {
         self.max_iterations = other.max_iterations.or(self.max_iterations);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::readings::Readings;
 use super::{History, Ledger};
 use crate::text::name_some;
-use crate::{Change, Finding, RunState, TestKind, TestResult, Trigger, codes};
+use crate::{Change, Finding, Reading, RunState, TestKind, TestResult, Trigger, codes};
 
 /// What the baseline's readings say of the files that one change edits.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ impl ReadFiles {
             {
                 for test in tests.iter().filter(|test| !is_guarded(path, &test.id)) {
                     let edited = found.edited.entry(path.to_owned()).or_default();
-                    edited.whose_word = format!("by the word of the reader `{policy}`");
+                    edited.whose_word = Reading::word_of(policy);
                     edited.holds_tests |= !test.failed();
                     edited.failing.extend(test.failed().then(|| test.id.clone()));
                 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use mendgate_policy as wit;
 use mendgate_runtime::{Asker, Fault as PolicyFault, Sources, context};
-use serde::Serialize;
 
 use super::{Flow, Run, policy_input};
 use crate::policies::{Loaded, Question};
@@ -62,19 +61,18 @@ impl Run {
         question: &Q,
         sources: &Sources,
     ) -> Flow<Q::Answer> {
-        let mut sources = sources.clone();
         let state = &self.state;
         let latest = state.failure_to_mend().and_then(|id| state.diagnoses.get(&id)).or(state.diagnosis());
-        sources.extend(
-            latest.map(|latest| as_source(context::LATEST_DIAGNOSIS, &policy_input::diagnosis(latest))),
-        );
-        Asking::new(Some(self), policy, &sources).ask(step, question)
+        let latest = latest.map(|latest| context::encode(&policy_input::diagnosis(latest)));
+        let mut call = Asking::new(Some(self), policy, sources);
+        call.sources.extend(latest.map(|json| (context::LATEST_DIAGNOSIS.to_owned(), json)));
+        call.ask(step, question)
     }
 
     /// The run's time by which it is to end.
     fn time_limit_ms(&self) -> u64 {
         let task = &self.state.task;
-        let allowed = task.contract.budget.max_wall_time_minutes.map(|minutes| (minutes * 60_000.0) as u64);
+        let allowed = task.contract.budget.max_wall_time_ms();
         let ceiling = task.ceiling.minutes.saturating_mul(60_000);
         allowed.or(self.stopwatch.furthest_deadline_ms()).map_or(ceiling, |allowed| allowed.min(ceiling))
     }
@@ -90,15 +88,10 @@ impl Run {
         let read = || {
             let runs = self.world.past.iter().flat_map(|past| past.runs(PAST_RUNS)).take(PAST_RUNS);
             let masked: Vec<_> = runs.map(|run| crate::past::masked(run, &self.world.redactor)).collect();
-            as_source(context::HISTORY, &masked).1
+            context::encode(&masked)
         };
         self.past.get_or_init(read).clone()
     }
-}
-
-/// A source that answers a function of the WIT interface `context`.
-pub(super) fn as_source(name: &str, value: &impl Serialize) -> (String, Arc<[u8]>) {
-    (name.to_owned(), serde_json::to_vec(value).unwrap_or_default().into())
 }
 
 /// One call.
@@ -172,7 +165,7 @@ impl<'run, 'a> Asking<'run, 'a> {
                 return Err(policy_failure(why));
             }
             let answer = self.later_answer.insert(later.first_answer(self.run.as_deref_mut())?);
-            return Ok(Some(as_source(name, &answer.as_ref().map(|(diagnosis, _)| diagnosis)).1));
+            return Ok(Some(context::encode(&answer.as_ref().map(|(diagnosis, _)| diagnosis))));
         }
         let Some(run) = &self.run else { return Ok(None) };
         if name == context::HISTORY {

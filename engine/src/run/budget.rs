@@ -3,14 +3,11 @@
 use mendgate_policy as wit;
 use mendgate_runtime::{Sources, context};
 
-use super::asking::{as_source, policy_failure};
-use super::ladder::{REPAIRER, asks_a_repairer};
+use super::asking::policy_failure;
 use super::{Flow, Run, policy_input};
+use crate::extra::{COST_LIMIT, REPAIRER, steers};
 use crate::text::count;
 use crate::{Event, Fact, Outcome, RunState, Status, Step, codes};
-
-/// The extra fact in which a policy says how many dollars the step may cost.
-const COST_LIMIT: &str = "cost-limit-usd";
 
 /// What the budget policies said on letting a repairer be asked. They are asked again after a resume.
 #[derive(Default)]
@@ -51,7 +48,7 @@ impl Run {
         if allowance.extra.iter().any(|fact| !known.contains(fact)) {
             self.emit(Event::BudgetNoted { extra: allowance.extra.clone() })?;
         }
-        if asks_a_repairer(step) {
+        if step.asks_a_repairer() {
             self.allowance = allowance;
         }
         stop.map_or(Ok(()), Err)
@@ -68,7 +65,8 @@ impl Run {
         request.extra.extend(picked.iter().map(|name| policy_input::fact(REPAIRER, name)));
         let (mut allowance, mut is_contested) =
             (Allowance { repairer: picked, ..Allowance::default() }, false);
-        let sources = Sources::from([as_source(context::REPAIRERS, &self.repairers_on_offer(step))]);
+        let offered = context::encode(&self.repairers_on_offer(step));
+        let sources = Sources::from([(context::REPAIRERS.to_owned(), offered)]);
         for policy in self.world.policies.budgets.clone() {
             request.run = policy.view_of(&facts);
             let decision = self.ask_policy(&policy, step, &request, &sources)?;
@@ -77,7 +75,7 @@ impl Run {
             self.stopwatch.set_deadline(left_ms);
             let limits = decision.extra.iter().filter(|fact| fact.key == COST_LIMIT);
             dollars.extend(limits.filter_map(|fact| fact.value.parse::<f64>().ok()));
-            let others = decision.extra.iter().filter(|fact| ![COST_LIMIT, REPAIRER].contains(&&*fact.key));
+            let others = decision.extra.iter().filter(|fact| !steers(fact));
             // Under one key, the word of the earlier policy stands.
             allowance.extra = Fact::updated(&Fact::accept(others, &self.world.redactor), &allowance.extra);
             let pick = self.pick_in(&decision, step);
@@ -113,7 +111,7 @@ fn time_under_ceiling(state: &RunState, elapsed_ms: u64, step: Step) -> Flow<u64
         return reached(format!("{} iterations", ceiling.iterations));
     }
     if let (Some(spent), Some(most)) = (state.cost.usd, ceiling.cost_usd)
-        && asks_a_repairer(step)
+        && step.asks_a_repairer()
         && spent >= most
     {
         return reached(format!("${most:.2}"));
@@ -139,7 +137,7 @@ fn request(state: &RunState, run: wit::Run, elapsed_ms: u64, step: Step) -> wit:
         step: step.as_str().to_owned(),
         allowance: wit::Allowance {
             max_iterations: budget.max_iterations,
-            max_wall_time_ms: budget.max_wall_time_minutes.map(|minutes| (minutes * 60_000.0) as u64),
+            max_wall_time_ms: budget.max_wall_time_ms(),
             max_cost_usd: budget.max_cost_usd,
             max_tokens: budget.max_tokens,
             max_gate_runs: budget.max_gate_runs,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use mendgate_policy as wit;
 use mendgate_runtime::{Sources, context};
 
-use super::asking::{Chain, as_source, reason_for};
+use super::asking::{Chain, reason_for};
 use super::policy_input::{self, fact};
 use super::{Flow, Run};
 use crate::policies::Loaded;
@@ -59,7 +59,10 @@ fn question(
         extra: run.denial.iter().map(|denial| fact("sandbox-denial", denial)).collect(),
     };
     let failures: Vec<_> = run.failures().take(NAMES).map(|test| parsed_failure(test, redactor)).collect();
-    let sources = [("output".to_owned(), output.as_bytes().into()), as_source(context::FAILURES, &failures)];
+    let sources = [
+        ("output".to_owned(), output.as_bytes().into()),
+        (context::FAILURES.to_owned(), context::encode(&failures)),
+    ];
     (failure, sources.into())
 }
 

@@ -5,19 +5,13 @@ use mendgate_policy as wit;
 use super::Run;
 use super::policy_input::fact;
 use crate::Step;
+use crate::extra::REPAIRER;
 use crate::text::{clip, name_many};
 
-/// The extra fact that names a repairer: in a budget's answer, in the question to a later budget, and of an attempt.
-pub(super) const REPAIRER: &str = "repairer";
 /// The extra fact that tells a handoff how many repairers are listed after the one that made the last attempt.
 const REPAIRERS_LEFT: &str = "repairers-left";
 /// The name and the kind of an embedder's own repairer.
 const CUSTOM: &str = "custom";
-
-/// Whether a repairer is asked at `step`.
-pub(super) fn asks_a_repairer(step: Step) -> bool {
-    matches!(step, Step::Repair | Step::Draft | Step::Plan | Step::Tests)
-}
 
 impl Run {
     /// Each repairer of the run, by its place in the contract. There is none where the caller makes the attempts.
@@ -71,7 +65,7 @@ impl Run {
         decision: &wit::BudgetDecision,
         step: Step,
     ) -> Result<Option<String>, String> {
-        let goes_on = decision.action == wit::BudgetAction::Proceed && asks_a_repairer(step);
+        let goes_on = decision.action == wit::BudgetAction::Proceed && step.asks_a_repairer();
         let Some(name) = wit::Fact::find(&decision.extra, REPAIRER).filter(|_| goes_on) else {
             return Ok(None);
         };

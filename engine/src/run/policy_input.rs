@@ -63,7 +63,7 @@ pub(super) fn attempts(state: &RunState) -> Vec<wit::Attempt> {
             diff_fingerprint: attempt.change.digest().to_owned(),
             root_cause: attempt.reply.root_cause.clone(),
             hypothesis: attempt.reply.hypothesis.clone(),
-            extra: attempt.repairer.iter().map(|name| fact(super::ladder::REPAIRER, name)).collect(),
+            extra: attempt.repairer.iter().map(|name| fact(crate::extra::REPAIRER, name)).collect(),
         })
     };
     state.attempts.iter().filter_map(describe).collect()

@@ -2,13 +2,14 @@
 
 use mendgate_engine::{Diagnosis, Fault, Policies, TestKind};
 use mendgate_files::Boundary;
-use mendgate_results::{Failure, Kind};
+use mendgate_results::Failure;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::log_target::offer;
 use super::saved_log::SavedLog;
 use super::terminal::{BOLD, DIM, paint, row};
+use crate::exec::to_test_kind;
 use crate::report::plain;
 
 const SHOWN_FAILURES: usize = 10;
@@ -65,11 +66,7 @@ impl Listed {
         let result = explained.or(failure.results.first())?;
         Some(Self {
             ids: failure.results.iter().map(|result| result.id.clone()).collect(),
-            kind: match result.kind {
-                Kind::Test => TestKind::Test,
-                Kind::Build => TestKind::Build,
-                Kind::Diagnostic => TestKind::Diagnostic,
-            },
+            kind: to_test_kind(result.kind),
             file: result.file.clone(),
             line: result.line,
             message: result.message.clone(),

@@ -336,17 +336,21 @@ fn from_reader(read: mendgate_results::TestResult) -> TestResult {
         Outcome::Failed => TestOutcome::Failed,
     };
     let mut test = TestResult::new(read.id, outcome);
-    test.kind = match read.kind {
-        Kind::Test => TestKind::Test,
-        Kind::Build => TestKind::Build,
-        Kind::Diagnostic => TestKind::Diagnostic,
-    };
+    test.kind = to_test_kind(read.kind);
     test.name = read.name;
     test.file = read.file;
     test.line = read.line;
     test.message = read.message;
     test.failed_parts = read.failed_parts;
     test
+}
+
+pub(crate) fn to_test_kind(kind: Kind) -> TestKind {
+    match kind {
+        Kind::Test => TestKind::Test,
+        Kind::Build => TestKind::Build,
+        Kind::Diagnostic => TestKind::Diagnostic,
+    }
 }
 
 /// The reader's form of a test that a run is narrowed to. A build error selects by its id too, which names its file.

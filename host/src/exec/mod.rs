@@ -15,6 +15,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange};
 pub(crate) use copy::ADVICE as IN_PLACE_ADVICE;
+#[cfg(feature = "cli")]
+pub(crate) use gates::to_test_kind;
 pub(crate) use gates::{SandboxGates, to_gate_run};
 use mendgate_engine::{Entry, Fault, Finding, Task, Workspace, codes};
 use mendgate_sandbox::{Level, Sandbox};

@@ -13,7 +13,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::folder::{self, SCHEMA};
-use super::supplier::as_json;
 use crate::exec::to_gate_run;
 
 pub(super) const MAX_CASE_BYTES: usize = 64 << 20;
@@ -145,7 +144,7 @@ impl Case {
             Source::Bytes(bytes) => (name.clone(), bytes[..].into()),
         }));
         sources.extend(
-            self.context.iter().flatten().map(|(key, value)| (key.replace('_', "-"), as_json(value))),
+            self.context.iter().flatten().map(|(key, value)| (key.replace('_', "-"), context::encode(value))),
         );
         Some((input, sources))
     }

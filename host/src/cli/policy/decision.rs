@@ -1,6 +1,8 @@
 //! The part of a policy's answer that steers a run, and how the answers of several combine.
 
+use mendgate_engine::Step;
 use mendgate_runtime::{Role, Sources, context, types};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 /// The answer that changes nothing.
@@ -67,8 +69,7 @@ pub(super) struct Choice(Vec<String>);
 impl Choice {
     /// There are none at a step that asks no repairer, or once an earlier budget has picked.
     pub fn new(question: &Value, sources: &Sources) -> Self {
-        let asks_a_repairer =
-            matches!(question["step"].as_str(), Some("repair" | "draft" | "plan" | "tests"));
+        let asks_a_repairer = Step::deserialize(&question["step"]).is_ok_and(Step::asks_a_repairer);
         let offered =
             sources.get(context::REPAIRERS).filter(|_| asks_a_repairer && picked(question).is_none());
         let offered: Vec<types::Repairer> =

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::ask::{ask, explained};
 use super::decision::{combined, mildest};
-use super::supplier::{Supplier, as_json};
+use super::supplier::Supplier;
 
 /// The policies of stored runs, each loaded once.
 #[derive(Default)]
@@ -47,7 +47,7 @@ impl Later {
                 self.0.insert(key.clone(), loaded.map_err(explained)?);
             }
             if role == Role::Classifier {
-                supplier.sources.insert(context::NEXT_DIAGNOSIS.to_owned(), as_json(&together));
+                supplier.sources.insert(context::NEXT_DIAGNOSIS.to_owned(), context::encode(&together));
             }
             together = combined(role, [&ask(&self.0[&key], input, &mut *supplier)?.answer?, &together]);
         }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use mendgate_engine::{Event, Fault, PolicyCall, PolicyInfo, Redactor, digest};
+use mendgate_engine::{Event, Fault, PAST_RUNS, PastRun, PolicyCall, PolicyInfo, Redactor, digest};
 use mendgate_runtime::{Role, Sources};
 use mendgate_tree::Project;
 use serde_json::Value;
@@ -41,6 +41,7 @@ pub(super) struct Recording {
     run: StoredRun,
     redactor: Redactor,
     project: OnceCell<Result<Project, Fault>>,
+    history: OnceCell<Vec<PastRun>>,
 }
 
 /// The folders of the runs with these names or paths, or of all the project's runs.
@@ -63,12 +64,13 @@ pub(super) fn find_runs(named: &[PathBuf], context: &Context) -> Result<Vec<Path
 impl Recording {
     pub(super) fn open(folder: &Path) -> Result<Self> {
         let run = StoredRun::open(folder)?;
-        crate::cli::terminal::mask_with(&run.redactor());
+        let redactor = run.redactor();
+        crate::cli::terminal::mask_with(&redactor);
         if let Some(damage) = run.damage().first() {
             bail!("the run in {} is damaged: {}", folder.display(), damage.message);
         }
         let name = folder.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, redactor: run.redactor(), run, project: OnceCell::new() })
+        Ok(Self { name, redactor, run, project: OnceCell::new(), history: OnceCell::new() })
     }
 
     pub(super) fn rounds(&self, role: Role) -> Vec<Round> {
@@ -136,8 +138,13 @@ impl Recording {
             .filter(|bytes| digest(bytes) == policy.digest)
     }
 
-    pub(super) fn is_in(&self, folder: &Path) -> bool {
-        folder.ends_with(&self.name)
+    /// The runs before this one that are still stored.
+    pub(super) fn history_now(&self, context: &Context) -> &[PastRun] {
+        self.history.get_or_init(|| {
+            let runs = context.stored_runs();
+            let place = runs.iter().position(|run| run.ends_with(&self.name)).unwrap_or(runs.len());
+            crate::past::latest(&runs[..place], PAST_RUNS)
+        })
     }
 
     pub(super) fn redactor(&self) -> &Redactor {

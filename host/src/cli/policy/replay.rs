@@ -15,7 +15,7 @@ use super::decision::{Choice, combined, decision, first_answer_wins, mildest};
 use super::folder::{self, CASES};
 use super::later::Later;
 use super::recorded::{self, Recorded, Recording, Round};
-use super::supplier::{Supplier, as_json};
+use super::supplier::Supplier;
 use super::{Context, Report, progress};
 use crate::registry::are_releases_of_one;
 
@@ -190,7 +190,7 @@ impl Replayer<'_> {
             others = later.with_context(|| format!("cannot replay {id}"))?;
         }
         if role == Role::Classifier {
-            supplier.sources.insert(context::NEXT_DIAGNOSIS.to_owned(), as_json(&others));
+            supplier.sources.insert(context::NEXT_DIAGNOSIS.to_owned(), context::encode(&others));
         }
         let new = ask(&self.by_settings[&settings], &old.input, &mut supplier)?;
         let choice = Choice::new(&old.input, &supplier.sources);

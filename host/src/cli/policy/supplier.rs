@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mendgate_engine::{Fault as HostFault, PAST_RUNS, classifier_input};
+use mendgate_engine::{Fault as HostFault, classifier_input};
 use mendgate_runtime::{Asker, Fault, Sources, context};
 use serde_json::Value;
 
@@ -34,25 +34,17 @@ impl<'a> Supplier<'a> {
                 let file = file.map_err(tree_fault)?.flatten();
                 file.map(|file| self.recording.redactor().redact_entry(&file).bytes)
             }
-            (context::HISTORY, _) => {
-                let runs = self.context.stored_runs();
-                let earlier = runs.iter().map(|run| &**run).take_while(|run| !self.recording.is_in(run));
-                Some(as_json(&crate::past::latest(earlier.collect::<Vec<_>>().into_iter(), PAST_RUNS)))
-            }
+            (context::HISTORY, _) => Some(context::encode(&self.recording.history_now(self.context))),
             (context::FAILURES, _) => self.sources.get("output").and_then(|output| {
                 let run = to_gate_run(mendgate_results::read_printed(output));
                 classifier_input("", &run).1.remove(name)
             }),
             (context::LATEST_DIAGNOSIS, _) if self.round.diagnosis != Value::Null => {
-                Some(as_json(&self.round.diagnosis))
+                Some(context::encode(&self.round.diagnosis))
             }
             _ => None,
         })
     }
-}
-
-pub(super) fn as_json(value: &impl serde::Serialize) -> Arc<[u8]> {
-    serde_json::to_vec(value).unwrap_or_default().into()
 }
 
 impl Asker for Supplier<'_> {
