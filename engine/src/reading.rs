@@ -44,6 +44,11 @@ impl Reading {
         self.tests.iter().filter(|test| test.failed())
     }
 
+    /// The ids of those.
+    pub(crate) fn failing(&self) -> BTreeSet<&str> {
+        self.failures().map(|test| test.id.as_str()).collect()
+    }
+
     /// The ids of the tests that passed.
     pub(crate) fn passing(&self) -> BTreeSet<&str> {
         let passed = self.tests.iter().filter(|test| test.passed() && test.kind == TestKind::Test);

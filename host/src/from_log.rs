@@ -3,6 +3,8 @@
 use mendgate_engine::{Finding, RunState, Status, codes};
 use serde::{Deserialize, Serialize};
 
+use crate::names::name_up_to;
+
 const NAMED_TESTS: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -41,13 +43,9 @@ impl FromLog {
         };
         let unseen: Vec<String> =
             self.tests.iter().filter(|name| !fails(name)).map(|name| format!("`{name}`")).collect();
-        let more = match unseen.len().saturating_sub(NAMED_TESTS) {
-            0 => String::new(),
-            more => format!(" and {more} more"),
-        };
-        let names = unseen[..unseen.len().min(NAMED_TESTS)].join(", ");
+        let names = name_up_to(NAMED_TESTS, &unseen);
         let message = format!(
-            "the log shows {names}{more} failing, which was not seen here, so this run says nothing of that"
+            "the log shows {names} failing, which was not seen here, so this run says nothing of that"
         );
         (!unseen.is_empty() && !run.tests.is_empty()).then(|| Finding::note(codes::NOT_AS_LOGGED, message))
     }

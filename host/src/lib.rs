@@ -23,15 +23,16 @@
 // of the layers before its own, which `.ci/lint/layers.sh` checks.
 
 mod command_line;
-mod from_log;
 mod grants;
 #[cfg(any(feature = "model", feature = "oci", feature = "proxy"))]
 mod http;
 mod level;
+mod names;
 mod own_change;
 mod paths;
 mod sync;
 
+mod from_log;
 mod registry;
 
 mod limiter;

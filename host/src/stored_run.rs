@@ -8,6 +8,7 @@ use mendgate_engine::{
 use mendgate_tree::{Applied, BaselineSource, Drift, Manifest, Options, Project, TreeError};
 
 use crate::exec::{state_dir, tree_fault};
+use crate::names::name_up_to;
 use crate::origin::{Origin, working_folder};
 use crate::result::RunResult;
 use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder};
@@ -156,11 +157,7 @@ impl StoredRun {
     /// A finding with the code `tree-moved`, if the project that holds `dir` differs from the tree that was
     /// proven in files that the fix does not touch, or cannot be compared with it. Ignored files do not count.
     pub fn tree_moved(&self, dir: impl AsRef<Path>) -> Option<Finding> {
-        let named = |paths: &[String]| {
-            let more = paths.len().saturating_sub(NAMED_FILES);
-            let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-            paths[..paths.len().min(NAMED_FILES)].join(", ") + &more
-        };
+        let named = |paths: &[String]| name_up_to(NAMED_FILES, paths);
         let what = match self.drift(dir.as_ref()) {
             Ok((drift, kept)) => {
                 let kept = (!kept.is_empty()).then(|| {

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use mendgate::engine::digest;
 use serde_json::json;
 
-use crate::registry::{component, guarding, mended};
+use crate::registry::{component, guarding, mended, set_mode};
 use crate::support::{Answer, Project};
 
 fn verify(project: &Project, flags: &[&str]) -> Answer {
@@ -58,9 +58,6 @@ fn a_projects_policy_outside_it_is_read_only_if_approved_or_public_and_under_the
     project.write("../outside/org.wasm", "not WebAssembly");
     is_refused(&["--yes"]);
     project.write("../outside/org.wasm", component("handoff", 1));
-    let set_mode = |path: &std::path::Path, mode| {
-        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
-    };
     let (file, top) = (project.outside.join("org.wasm"), project.outside.parent().unwrap());
     set_mode(top, 0o755);
     set_mode(&project.outside, 0o755);

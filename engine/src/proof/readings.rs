@@ -39,14 +39,14 @@ impl<'a> Readings<'a> {
     }
 
     pub fn failing(&self) -> BTreeSet<&'a str> {
-        self.all().flat_map(Reading::failures).map(|test| test.id.as_str()).collect()
+        self.all().flat_map(Reading::failing).collect()
     }
 
     /// The tests that both passed and failed on one tree.
     fn flipping(&self) -> BTreeSet<&'a str> {
         let of_tree = |runs: &Vec<&'a Reading>| {
             let passed: BTreeSet<&str> = runs.iter().flat_map(|reading| reading.passing()).collect();
-            let failed = runs.iter().flat_map(|reading| reading.failures()).map(|test| test.id.as_str());
+            let failed = runs.iter().flat_map(|reading| reading.failing());
             Vec::from_iter(failed.filter(|id| passed.contains(id)))
         };
         self.trees.iter().flat_map(of_tree).collect()
@@ -55,18 +55,17 @@ impl<'a> Readings<'a> {
     /// Whether `run` clears a failure of `earlier`, which only a reader could name.
     pub fn show_progress(&self, earlier: &GateRun, run: &GateRun) -> bool {
         let Some((was, now)) = earlier.read_failures().zip(run.reading.as_deref()) else { return false };
-        let ids = |reading: &'_ Reading| BTreeSet::from_iter(reading.failures().map(|test| test.id.clone()));
-        let (failed, fail, pass, flipping) = (ids(was), ids(now), now.passing(), self.flipping());
+        let (failed, fail, pass, flipping) = (was.failing(), now.failing(), now.passing(), self.flipping());
         // A new error can stop a tool before it reaches the old ones, so their absence then proves nothing.
         let has_new_error =
-            now.failures().any(|test| test.kind != TestKind::Test && !failed.contains(&test.id));
+            now.failures().any(|test| test.kind != TestKind::Test && !failed.contains(test.id.as_str()));
         let absence_counts = !has_new_error && (now.complete || now.failures().next().is_some());
         let mut steady = was.failures().filter(|test| !flipping.contains(test.id.as_str()));
         was.has_reader_of(now)
             && run.limit.is_none()
             && steady.any(|test| match test.kind {
                 TestKind::Test => pass.contains(test.id.as_str()),
-                _ => absence_counts && !fail.contains(&test.id),
+                _ => absence_counts && !fail.contains(test.id.as_str()),
             })
     }
 
@@ -74,8 +73,7 @@ impl<'a> Readings<'a> {
     pub fn set_back<'r>(&self, earlier: &'r Reading, run: &GateRun, may_lose: bool) -> Vec<&'r str> {
         let now = run.reading.as_deref().filter(|now| now.has_reader_of(earlier));
         let (pass, flipping) = (now.map(Reading::passing).unwrap_or_default(), self.flipping());
-        let fail: BTreeSet<&str> =
-            now.into_iter().flat_map(Reading::failures).map(|test| &*test.id).collect();
+        let fail = now.map(Reading::failing).unwrap_or_default();
         let is_worse = |id: &&str| if may_lose { fail.contains(id) } else { !pass.contains(id) };
         earlier.passing().into_iter().filter(|id| is_worse(id) && !flipping.contains(id)).collect()
     }
@@ -97,14 +95,13 @@ pub(super) fn reads_as_well(part: &Samples<'_>, whole: &Samples<'_>) -> bool {
     let of_whole =
         Vec::from_iter(runs_that_count(whole).iter().filter_map(|record| record.run.reading.as_deref()));
     let passed = in_each(of_whole.iter().map(|reading| reading.passing()));
-    let failed =
-        BTreeSet::from_iter(of_whole.iter().flat_map(|reading| reading.failures()).map(|test| &test.id));
+    let failed = BTreeSet::from_iter(of_whole.iter().flat_map(|reading| reading.failing()));
     runs_that_count(part).iter().all(|record| match record.run.reading.as_deref() {
         None => of_whole.is_empty(),
         Some(now) => {
             of_whole.iter().all(|was| was.has_reader_of(now) && (now.complete || !was.complete))
                 && now.passing().is_superset(&passed)
-                && now.failures().all(|test| failed.contains(&test.id))
+                && now.failing().is_subset(&failed)
         }
     })
 }

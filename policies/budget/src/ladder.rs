@@ -23,11 +23,12 @@ pub(crate) fn pick(
     if ladder.len() < 2 {
         return end_of(&request.attempts, allowed, patience).map_or(Ok(Pick::default()), Err);
     }
-    // An attempt from before there were ladders was the first repairer's.
-    let maker = |attempt: &Attempt| {
-        let name = Fact::find(&attempt.extra, REPAIRER);
-        ladder.iter().position(|rung| Some(rung.name.as_str()) == name).unwrap_or(0)
+    let named_in = |facts: &[Fact]| {
+        let name = Fact::find(facts, REPAIRER)?;
+        ladder.iter().position(|rung| rung.name == name)
     };
+    // An attempt from before there were ladders was the first repairer's.
+    let maker = |attempt: &Attempt| named_in(&attempt.extra).unwrap_or(0);
     let end_at = |rung: usize, may_climb: bool| {
         let own: Vec<Attempt> = request.attempts.iter().filter(|made| maker(made) == rung).cloned().collect();
         // The search would try the same edits again.
@@ -40,8 +41,7 @@ pub(crate) fn pick(
         Some(BudgetDecision { reason: format!("with `{}`, {}", ladder[rung].name, end.reason), ..end })
     };
     // An earlier budget has picked, and its pick stands. What is left to say is whether that repairer may go on.
-    let picked = Fact::find(&request.extra, REPAIRER);
-    if let Some(rung) = ladder.iter().position(|rung| Some(rung.name.as_str()) == picked) {
+    if let Some(rung) = named_in(&request.extra) {
         return end_at(rung, false).map_or(Ok(Pick::default()), Err);
     }
     let (mut rung, mut why) = (request.attempts.last().map_or(0, maker), None);

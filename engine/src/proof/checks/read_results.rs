@@ -80,8 +80,7 @@ impl Found {
             let (tests, word) = (plural(ids.len(), "test"), reading.whose_word());
             (!ids.is_empty()).then(|| format!("{tests} {what} in `{command}`, {word}: {}", name_many(ids)))
         };
-        let fail: BTreeSet<&str> =
-            now.into_iter().flat_map(Reading::failures).map(|test| &*test.id).collect();
+        let fail = now.map(Reading::failing).unwrap_or_default();
         let same_reader = now.filter(|now| now.has_reader_of(either));
         let pass = same_reader.map(Reading::passing).unwrap_or_default();
         let is_absent = |id: &&str| !pass.contains(id) && !fail.contains(id);

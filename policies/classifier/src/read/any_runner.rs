@@ -129,6 +129,12 @@ fn is_source(text: &str) -> bool {
 
 type Line<'a> = (usize, &'a str);
 
+/// What the first of `lines` to mean something means, unless that is only that an assertion broke.
+pub fn telling_kind<'a>(lines: impl IntoIterator<Item = &'a str>) -> Option<Kind<'a>> {
+    let lines: Vec<Line<'a>> = lines.into_iter().map(|text| (0, text)).collect();
+    reason(&lines, None, "", false).map(|(kind, _)| kind).filter(|kind| *kind != Kind::Assertion)
+}
+
 /// The first line that means something. Where none does, a test that raised or has a stack broke an assertion.
 pub fn reason<'a>(
     lines: &[Line<'a>],

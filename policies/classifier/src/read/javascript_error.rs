@@ -120,10 +120,8 @@ impl<'a> Thrown<'a, '_> {
         let said =
             self.details.iter().map(|line| line.trim()).take_while(|line| !Frame::is_in_stack(line)).take(6);
         let stderr = self.property("stderr");
-        let lines: Vec<_> =
-            [self.message].into_iter().chain(said).chain(stderr).map(|line| (0, line)).collect();
-        let (kind, _) = any_runner::reason(&lines, None, "", false)?;
-        (kind != Kind::Assertion && !(kind == Kind::Logic && frame::in_product(self.frames))).then_some(kind)
+        let kind = any_runner::telling_kind([self.message].into_iter().chain(said).chain(stderr));
+        kind.filter(|kind| !(*kind == Kind::Logic && frame::in_product(self.frames)))
     }
 
     /// The value of a property that node prints under an error, such as `code: 'ENOENT'`.

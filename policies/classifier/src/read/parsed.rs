@@ -30,18 +30,15 @@ pub fn faults<'a>(failures: &'a [TestResult], lines: &[&str]) -> Vec<Fault<'a>> 
 }
 
 fn fault(failure: &TestResult) -> Option<Fault<'_>> {
-    let said: Vec<_> = failure.message.lines().map(|line| (0, line.trim())).collect();
-    let headline = said
-        .first()
-        .map(|(_, text)| *text)
-        .filter(|text| !javascript::blames_a_child(text.trim_matches('\'')))?;
+    let said = failure.message.lines().map(str::trim);
+    let headline = said.clone().next().filter(|text| !javascript::blames_a_child(text.trim_matches('\'')))?;
     let path = failure.path.as_deref().unwrap_or_default();
     let (kind, witness) = match failure.kind.as_str() {
         "diagnostic" => (meaning::of_error(headline).unwrap_or(Kind::Lint), Witness::Shell),
         _ if path.ends_with(".py") || failure.id.contains(".py") => (python(headline)?, Witness::Recap),
-        "test" => match any_runner::reason(&said, None, "", false) {
-            Some((kind, _)) if kind != Kind::Assertion => (kind, Witness::Recap),
-            _ => (Kind::Assertion, Witness::Shell),
+        "test" => match any_runner::telling_kind(said) {
+            Some(kind) => (kind, Witness::Recap),
+            None => (Kind::Assertion, Witness::Shell),
         },
         _ => (meaning::of_error(headline).unwrap_or(Kind::Unknown), Witness::Shell),
     };

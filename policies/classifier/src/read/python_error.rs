@@ -82,10 +82,7 @@ impl<'a> Exception<'a, '_> {
                 Kind::EdgeCase
             }
             "Failed" => Kind::Assertion,
-            _ if in_library => match any_runner::reason(&[(0, self.headline)], None, "", false) {
-                Some((kind, _)) if kind != Kind::Assertion => kind,
-                _ => Kind::Unknown,
-            },
+            _ if in_library => any_runner::telling_kind([self.headline]).unwrap_or(Kind::Unknown),
             _ => Kind::Assertion,
         }
     }
