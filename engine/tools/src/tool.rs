@@ -1,6 +1,6 @@
 //! The table of tools: how each is started, what it checks, and where its settings come from.
 
-use Ecosystem::{Go, JavaScript, Other, Python, Rust};
+use Ecosystem::{C, Go, Java, JavaScript, Other, Python, Rust};
 use Purpose::{Compiles, Lints, RunsTasks, RunsTests, Types};
 
 /// The family of languages that a tool works on.
@@ -14,6 +14,10 @@ pub enum Ecosystem {
     Rust,
     /// Go.
     Go,
+    /// Java.
+    Java,
+    /// C and C++.
+    C,
     /// Any other language, or none.
     Other,
 }
@@ -83,6 +87,19 @@ tools! {
     Mocha => row("mocha", RunsTests, JavaScript)
         .commands(&["mocha", "_mocha"])
         .settings(&["-r", "--require", "--file", "--opts"]),
+    Bun => row("bun test", RunsTests, JavaScript).settings(&["-c", "-r", "--preload", "--require"]),
+    Deno => row("deno test", RunsTests, JavaScript).settings(&["-c", "--import-map", "--preload"]),
+    Maven => row("maven", RunsTests, Java)
+        .commands(&["mvn", "mvnw"])
+        .settings(&["-f", "--file", "-s", "--settings"]),
+    Gradle => row("gradle", RunsTests, Java)
+        .commands(&["gradle", "gradlew"])
+        .settings(&["-b", "--build-file", "-I", "--init-script"]),
+    Ctest => row("ctest", RunsTests, C).settings(&["-S", "--script"]),
+    Googletest => row("googletest", RunsTests, C).commands(&[]),
+    Rspec => row("rspec", RunsTests, Other).settings(&["-O", "--options"]),
+    Minitest => row("minitest", RunsTests, Other).commands(&["minitest", "rails test"]),
+    Phpunit => row("phpunit", RunsTests, Other).settings(&["-c", "--configuration", "--bootstrap"]),
     Tap => row("tap", RunsTests, Other).commands(&[]),
     Junit => row("junit", RunsTests, Other).commands(&[]),
     Rustc => row("rustc", Compiles, Rust).commands(&["rustc", "cargo build", "cargo b", "cargo check", "cargo c"]),
@@ -100,10 +117,7 @@ const UNREAD: &[Row] = &[
     row("ava", RunsTests, JavaScript),
     row("jasmine", RunsTests, JavaScript),
     row("playwright test", RunsTests, JavaScript).settings(&["-c"]),
-    row("phpunit", RunsTests, Other).settings(&["-c", "--configuration", "--bootstrap"]),
-    row("rspec", RunsTests, Other).settings(&["-O", "--options"]),
     row("bats", RunsTests, Other),
-    row("ctest", RunsTests, Other),
     row("pyright", Types, Python).settings(&["-p", "--project"]),
     row("basedpyright", Types, Python).settings(&["-p", "--project"]),
     row("pyre", Types, Python),

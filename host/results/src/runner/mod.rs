@@ -2,15 +2,24 @@
 //!
 //! To add one, give it a row in the table of tools in `mendgate-tools`, a file here, and a line in [`RUNNERS`].
 
+mod bun;
 mod cargo;
+mod ctest;
+mod deno;
 mod eslint;
 mod go;
+mod googletest;
+mod gradle;
 mod jest;
+mod maven;
+mod minitest;
 mod mocha;
 mod mypy;
 mod nextest;
 mod node;
+mod phpunit;
 mod pytest;
+mod rspec;
 mod ruff;
 mod rustc;
 pub(crate) mod shared;
@@ -38,12 +47,21 @@ const RUNNERS: &[(Tool, &dyn Runner)] = &[
     (Tool::Cargo, &cargo::Cargo),
     (Tool::Go, &go::Go),
     (Tool::Tap, &tap::Tap),
+    (Tool::Bun, &bun::Bun),
+    (Tool::Deno, &deno::Deno),
     (Tool::Node, &node::Node),
     (Tool::Jest, &jest::Jest),
     (Tool::Vitest, &vitest::Vitest),
     (Tool::Mocha, &mocha::Mocha),
     (Tool::Pytest, &pytest::Pytest),
     (Tool::Unittest, &unittest::Unittest),
+    (Tool::Maven, &maven::Maven),
+    (Tool::Gradle, &gradle::Gradle),
+    (Tool::Ctest, &ctest::Ctest),
+    (Tool::Googletest, &googletest::Googletest),
+    (Tool::Rspec, &rspec::Rspec),
+    (Tool::Minitest, &minitest::Minitest),
+    (Tool::Phpunit, &phpunit::Phpunit),
     (Tool::Tsc, &tsc::Tsc),
     (Tool::Mypy, &mypy::Mypy),
     (Tool::Ruff, &ruff::Ruff),

@@ -2,18 +2,23 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
 
+mod c;
 mod cargo;
 mod checkers;
 mod formats;
 mod go;
+mod java;
 mod jobs;
 mod lines;
 mod logs;
 mod node;
 mod output;
+mod php;
 mod project;
 mod python;
 mod rerun;
+mod ruby;
+mod runtimes;
 mod suite;
 mod tasks;
 mod untrusted;

@@ -1,0 +1,7 @@
+//! Bun.
+
+use super::Runner;
+
+pub(super) struct Bun;
+
+impl Runner for Bun {}

@@ -1,0 +1,7 @@
+//! Ctest.
+
+use super::Runner;
+
+pub(super) struct Ctest;
+
+impl Runner for Ctest {}

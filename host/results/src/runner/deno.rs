@@ -1,0 +1,7 @@
+//! Deno.
+
+use super::Runner;
+
+pub(super) struct Deno;
+
+impl Runner for Deno {}

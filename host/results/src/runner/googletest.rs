@@ -1,0 +1,7 @@
+//! Googletest.
+
+use super::Runner;
+
+pub(super) struct Googletest;
+
+impl Runner for Googletest {}

@@ -1,0 +1,7 @@
+//! Gradle.
+
+use super::Runner;
+
+pub(super) struct Gradle;
+
+impl Runner for Gradle {}

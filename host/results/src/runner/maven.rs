@@ -1,0 +1,7 @@
+//! Maven.
+
+use super::Runner;
+
+pub(super) struct Maven;
+
+impl Runner for Maven {}

@@ -1,0 +1,7 @@
+//! Minitest.
+
+use super::Runner;
+
+pub(super) struct Minitest;
+
+impl Runner for Minitest {}

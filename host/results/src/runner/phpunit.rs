@@ -1,0 +1,7 @@
+//! Phpunit.
+
+use super::Runner;
+
+pub(super) struct Phpunit;
+
+impl Runner for Phpunit {}

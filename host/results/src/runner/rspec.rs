@@ -1,0 +1,7 @@
+//! Rspec.
+
+use super::Runner;
+
+pub(super) struct Rspec;
+
+impl Runner for Rspec {}
