@@ -1,5 +1,6 @@
 //! What several runners of one language have in common.
 
+pub(super) mod java;
 pub(crate) mod javascript;
 pub(super) mod panics;
 pub(super) mod python;
