@@ -12,7 +12,7 @@ use crate::listener::Listener;
 use crate::output::Lines;
 use crate::paths::Root;
 use crate::reconcile::{self, Sources};
-use crate::{Kind, Lookup, Output, Report, TestResult, junit, records};
+use crate::{Kind, Lookup, Output, Report, TestResult, junit, records, runner};
 
 /// A command that is about to run.
 #[derive(Clone, Copy)]
@@ -98,7 +98,8 @@ impl Probe {
         self.lines.flush(&mut |line| self.listener.line(line));
         let mut printed = self.listener.finish(&self.steps);
         let Listener { sections, mut output, .. } = self.listener;
-        let recorded = records::read(&self.scratch, &self.root, sections, &mut output);
+        let mut recorded = records::read(&self.scratch, &self.root, sections, &mut output);
+        recorded.extend(runner::all().filter_map(|runner| runner.read_written(written, &self.root)));
         printed.gave_up |= records::script_broke_off(&self.scratch);
         let sources = Sources { recorded, printed, junit: &|| junit::read_written(written) };
         let report = reconcile::report(sources, &self.steps, &self.root, exit_code);

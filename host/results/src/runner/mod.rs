@@ -28,6 +28,8 @@ mod tsc;
 mod unittest;
 mod vitest;
 
+use std::path::PathBuf;
+
 use mendgate_tools::{Step, Tool};
 
 use crate::inject::Injection;
@@ -124,6 +126,11 @@ pub(crate) trait Runner {
     /// Reads the file `name` of the scratch folder, which is `KIND.RANDOM`, if the tool's recorder writes that kind.
     /// Reporters that write `events` files need nothing here.
     fn read_record(&self, _kind: &str, _name: &str, _records: &mut Records<'_>) {}
+
+    /// Reads the reports that the tool leaves in the project, among the files that the command wrote.
+    fn read_written(&self, _written: &[(String, PathBuf)], _root: &Root) -> Option<Run> {
+        None
+    }
 
     /// Corrects the tool's run once all of its records are read.
     fn finish_record(&self, _run: &mut Run) {}
