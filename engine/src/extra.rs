@@ -1,4 +1,4 @@
-//! The extra facts that policies answer. mendgate passes them on, and acts only on two of a budget's.
+//! The extra facts that policies answer. mendgate passes them on, and acts only on three of a budget's.
 
 use mendgate_policy as wit;
 use schemars::JsonSchema;
@@ -11,10 +11,14 @@ use crate::text::clip;
 pub(crate) const REPAIRER: &str = "repairer";
 /// How many dollars the step may cost.
 pub(crate) const COST_LIMIT: &str = "cost-limit-usd";
+/// In a question to a budget: how many tokens were used for which no dollars were counted.
+pub(crate) const UNPRICED_TOKENS: &str = "unpriced-tokens";
+/// How many more such tokens the step may use.
+pub(crate) const UNPRICED_TOKEN_LIMIT: &str = "unpriced-token-limit";
 
 /// Whether the engine acts on a fact with this key.
 pub(crate) fn steers(fact: &wit::Fact) -> bool {
-    [REPAIRER, COST_LIMIT].contains(&fact.key.as_str())
+    [REPAIRER, COST_LIMIT, UNPRICED_TOKEN_LIMIT].contains(&fact.key.as_str())
 }
 
 /// The most facts that are kept of one answer, and of all that the budgets say in a run.

@@ -42,7 +42,7 @@ pub use candidates::Candidate;
 pub use contract::yaml;
 pub use contract::{
     Budget, Command, Contract, ContractError, Gate, Grants, HostGrant, Limits, PolicyChoices, PolicySpec,
-    ProofSettings, RepairerSettings, Tier,
+    Price, ProofSettings, RepairerSettings, Tier,
 };
 pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
 pub use extra::Fact;

@@ -150,6 +150,12 @@ pub struct RepairRequest {
     pub time_limit_ms: u64,
     /// The most that it may cost, where the contract or the host sets a limit.
     pub cost_limit_usd: Option<f64>,
+    /// The most tokens that it may use, where the contract sets a limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_limit: Option<u64>,
+    /// The most tokens that it may use if no dollars are counted for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unpriced_token_limit: Option<u64>,
     /// The same facts as text for a model.
     pub prompt: String,
 }
@@ -300,6 +306,12 @@ impl Cost {
     /// A cost of `tokens` and `usd`.
     pub fn new(tokens: u64, usd: Option<f64>) -> Self {
         Self { tokens, usd }
+    }
+
+    /// The tokens, if no dollars are counted for them. A cost of 0 is none: some agents report that for a model
+    /// whose price they do not know.
+    pub fn unpriced_tokens(&self) -> u64 {
+        if self.usd.is_some_and(|usd| usd > 0.0) { 0 } else { self.tokens }
     }
 
     /// Adds `other`. A negative amount, which would buy budget, counts as none.

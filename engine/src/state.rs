@@ -115,6 +115,8 @@ pub struct RunState {
     pub tests: Option<Attempt>,
     /// What repairers were billed.
     pub cost: Cost,
+    /// Those of its tokens for which no dollars were counted.
+    pub(crate) unpriced_tokens: u64,
     /// The extra facts of the budget policies: the latest under each key.
     pub budget_extra: Vec<Fact>,
     /// How long the run has been at work.
@@ -246,6 +248,7 @@ impl RunState {
             }
             Event::Proposed { stage, iteration, change, reply, cost, repairer } => {
                 self.cost.add(*cost);
+                self.unpriced_tokens = self.unpriced_tokens.saturating_add(cost.unpriced_tokens());
                 let attempt = Attempt {
                     iteration: *iteration,
                     candidate: self.candidate(),

@@ -62,6 +62,15 @@ pub struct Ceiling {
     pub cost_usd: Option<f64>,
 }
 
+impl Ceiling {
+    /// The tokens for which no dollars are counted, after which no attempt starts. Without this, a repairer that
+    /// reports no dollars would never reach `cost_usd`.
+    pub(crate) fn unpriced_tokens(&self) -> Option<u64> {
+        const FOR_A_DOLLAR: f64 = 1e6;
+        self.cost_usd.map(|usd| (usd.max(1.0) * FOR_A_DOLLAR) as u64)
+    }
+}
+
 impl Default for Ceiling {
     fn default() -> Self {
         Self { iterations: 100, minutes: 24 * 60, cost_usd: None }

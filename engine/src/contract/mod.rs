@@ -5,6 +5,7 @@ mod grants;
 mod host_grant;
 mod parse;
 mod policy;
+mod price;
 mod shorthand;
 
 use schemars::JsonSchema;
@@ -15,6 +16,7 @@ pub use grants::{Grants, Limits};
 pub use host_grant::HostGrant;
 pub use parse::ContractError;
 pub use policy::{PolicyChoices, PolicySpec};
+pub use price::Price;
 use shorthand::{is_default, list, or_default, prose};
 
 /// How `loop.yaml` is read, so that the host reads its rules file in the same way. It may change in any release.
@@ -142,7 +144,7 @@ pub struct Budget {
     /// Minutes that the run is at work.
     #[serde(skip_serializing_if = "is_default")]
     pub max_wall_time_minutes: Option<f64>,
-    /// Dollars, where the repairer reports them.
+    /// Dollars, where the repairer reports them or has a `price`.
     #[serde(skip_serializing_if = "is_default")]
     pub max_cost_usd: Option<f64>,
     /// Tokens, where the repairer reports them.
@@ -196,6 +198,9 @@ pub struct RepairerSettings {
     /// The URL of the model's API.
     #[serde(skip_serializing_if = "is_default")]
     pub endpoint: Option<String>,
+    /// What its tokens cost, for when it reports no dollars.
+    #[serde(skip_serializing_if = "is_default")]
+    pub price: Option<Price>,
     /// A file that replaces the prompt's template.
     #[serde(skip_serializing_if = "is_default")]
     pub prompt: Option<String>,

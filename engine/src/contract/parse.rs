@@ -219,6 +219,9 @@ impl Contract {
                 "give minutes and dollars as plain numbers",
             );
         }
+        if repairers().filter_map(|one| one.price).any(|price| !price.is_valid()) {
+            return refuse("a `price` is negative or not a number", "give dollars for a million tokens");
+        }
         if repairers().any(|one| one.command.is_some() && (one.agent.is_some() || one.model.is_some())) {
             return refuse("a `repairer` has a `command` beside an `agent` or a `model`", "keep one of them");
         }

@@ -5,7 +5,7 @@ use mendgate_runtime::{Sources, context};
 
 use super::asking::policy_failure;
 use super::{Flow, Run, policy_input};
-use crate::extra::{COST_LIMIT, REPAIRER, steers};
+use crate::extra::{COST_LIMIT, REPAIRER, UNPRICED_TOKEN_LIMIT, UNPRICED_TOKENS, steers};
 use crate::text::count;
 use crate::{Event, Fact, Outcome, RunState, Status, Step, codes};
 
@@ -14,6 +14,8 @@ use crate::{Event, Fact, Outcome, RunState, Status, Step, codes};
 pub(super) struct Allowance {
     /// The most that the step may cost.
     pub cost_usd: Option<f64>,
+    /// The most tokens that it may use if no dollars are counted for them.
+    pub unpriced_tokens: Option<u64>,
     /// The first pick.
     pub repairer: Option<String>,
     /// Their other facts.
@@ -75,6 +77,9 @@ impl Run {
             self.stopwatch.set_deadline(left_ms);
             let limits = decision.extra.iter().filter(|fact| fact.key == COST_LIMIT);
             dollars.extend(limits.filter_map(|fact| fact.value.parse::<f64>().ok()));
+            let limits = decision.extra.iter().filter(|fact| fact.key == UNPRICED_TOKEN_LIMIT);
+            let tokens = limits.filter_map(|fact| fact.value.parse().ok());
+            allowance.unpriced_tokens = tokens.chain(allowance.unpriced_tokens).min();
             let others = decision.extra.iter().filter(|fact| !steers(fact));
             // Under one key, the word of the earlier policy stands.
             allowance.extra = Fact::updated(&Fact::accept(others, &self.world.redactor), &allowance.extra);
@@ -116,6 +121,12 @@ fn time_under_ceiling(state: &RunState, elapsed_ms: u64, step: Step) -> Flow<u64
     {
         return reached(format!("${most:.2}"));
     }
+    if let Some(most) = ceiling.unpriced_tokens()
+        && step.asks_a_repairer()
+        && state.unpriced_tokens >= most
+    {
+        return reached(format!("{most} tokens for which no dollars are counted"));
+    }
     match ceiling.minutes.saturating_mul(60_000).saturating_sub(elapsed_ms) {
         0 => reached(format!("{} minutes", ceiling.minutes)),
         left => Ok(left),
@@ -132,6 +143,7 @@ fn request(state: &RunState, run: wit::Run, elapsed_ms: u64, step: Step) -> wit:
     }
     // Comparing a second fix with the first takes about as long as proving it.
     let will_compare = state.has_several_candidates() && !state.proven_candidates().is_empty();
+    let unpriced = Some(state.unpriced_tokens).filter(|tokens| *tokens > 0);
     wit::BudgetRequest {
         run,
         step: step.as_str().to_owned(),
@@ -154,7 +166,7 @@ fn request(state: &RunState, run: wit::Run, elapsed_ms: u64, step: Step) -> wit:
             .unwrap_or_default(),
         proof_estimate_ms: proof_estimate_ms(state).saturating_mul(if will_compare { 2 } else { 1 }),
         attempts,
-        extra: Vec::new(),
+        extra: Vec::from_iter(unpriced.map(|tokens| policy_input::fact(UNPRICED_TOKENS, tokens.to_string()))),
     }
 }
 

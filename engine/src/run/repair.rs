@@ -46,14 +46,21 @@ impl Run {
         let mut bench = RunBench::new(self, &checkpoint, &request.failing_tests);
         let answer = repairer.repair(&request, &mut bench);
         bench.finish()?;
-        Ok(answer.and_then(|proposal| self.against_baseline(checkpoint, proposal)))
+        Ok(answer.and_then(|proposal| self.take_answer(&request, checkpoint, proposal)))
     }
 
-    pub(super) fn against_baseline(
+    /// Takes in the answer to `request`: its change is made one against the baseline, and its tokens are priced.
+    pub(super) fn take_answer(
         &self,
+        request: &RepairRequest,
         checkpoint: Change,
         mut proposal: Proposal,
     ) -> Result<Proposal, Fault> {
+        if let Some(price) = self.state.task.contract.each_repairer()[request.repairer].price
+            && proposal.cost.unpriced_tokens() > 0
+        {
+            proposal.cost.usd = Some(price.of_total(proposal.cost.tokens));
+        }
         // A repairer may echo its prompt, or copy the example in it.
         let reply = &mut proposal.reply;
         for said in [&mut reply.root_cause, &mut reply.hypothesis, &mut reply.fix_summary] {
@@ -77,6 +84,8 @@ pub(super) fn request(
     let caps = [contract.budget.max_cost_usd, task.ceiling.cost_usd].into_iter().flatten();
     let dollars_left =
         caps.map(|most| most - run.state.cost.usd.unwrap_or(0.0)).chain(run.allowance.cost_usd);
+    let under_ceiling =
+        task.ceiling.unpriced_tokens().map(|most| most.saturating_sub(run.state.unpriced_tokens));
     let left_ms = run.stopwatch.left_ms();
     let judged = run.state.attempts.iter().filter(|attempt| attempt.judgement.is_some());
     let mut earlier: Vec<EarlierAttempt> =
@@ -121,6 +130,8 @@ pub(super) fn request(
             .timeout
             .map_or(left_ms, |seconds| seconds.saturating_mul(1000).min(left_ms)),
         cost_limit_usd: dollars_left.reduce(f64::min).map(|left| left.max(0.0)),
+        token_limit: contract.budget.max_tokens.map(|most| most.saturating_sub(state.cost.tokens)),
+        unpriced_token_limit: under_ceiling.into_iter().chain(run.allowance.unpriced_tokens).min(),
         ..RepairRequest::default()
     };
     if let Some(id) = run.state.failure_to_mend() {

@@ -1,6 +1,7 @@
 //! Turns a request, the project's `loop.yaml` and the host's rules into a task.
 
 pub(crate) mod base;
+mod dollars;
 mod files;
 mod imposed;
 pub(crate) mod policies;
@@ -134,6 +135,8 @@ pub(crate) fn task(
             "Not all of the {listed} repairers get a turn; `--candidates {listed}` gives each one."
         ));
     }
+    notes.extend(dollars::drop_projects_prices(&mut task, &request.settings));
+    notes.extend(dollars::notes(&task, &request.settings, request.parts.repairer.is_some()));
     task.notes = notes;
     task.suite_gaps = suite_gaps;
     task.dropped_policies = dropped_policies;

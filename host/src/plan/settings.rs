@@ -110,9 +110,11 @@ fn merge_repairer(ours: &mut RepairerSettings, theirs: &RepairerSettings, dir: &
         ours.agent = theirs.agent.clone();
         ours.model = theirs.model.clone();
         ours.endpoint = None;
+        ours.price = None;
         ours.name = theirs.name.clone();
     }
     replace(&mut ours.endpoint, &theirs.endpoint);
+    replace(&mut ours.price, &theirs.price);
     replace(&mut ours.prompt, &theirs.prompt);
     replace(&mut ours.timeout, &theirs.timeout);
     // A caller's choice of a whole network, or of none, replaces the project's list, and the reverse.

@@ -12,6 +12,9 @@ use serde::Deserialize;
 const DEFAULT_ITERATIONS: u32 = 3;
 const DEFAULT_WALL_TIME_MS: u64 = 90 * 60 * 1000;
 const DEFAULT_COST_USD: f64 = 5.0;
+/// Where no dollars are counted, tokens stand in for them. The floor lets a free model work on an allowance of $0.
+const TOKENS_FOR_A_DOLLAR: f64 = 1e6;
+const FEWEST_UNPRICED_TOKENS: u64 = 250_000;
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -64,6 +67,11 @@ impl Budget for DefaultBudget {
         if pays_repairer {
             let left = dollars_allowed(request) - request.spent.cost_usd.unwrap_or(0.0);
             decision.extra.push(Fact { key: "cost-limit-usd".into(), value: format!("{left:.2}") });
+            if let Some((used, allowed)) = unpriced_tokens(request) {
+                decision
+                    .extra
+                    .push(Fact::new("unpriced-token-limit", allowed.saturating_sub(used).to_string()));
+            }
         }
         if let Some(name) = pick.name.filter(|_| decision.action == BudgetAction::Proceed) {
             let why = pick.why.map(|why| format!("{why}, so ")).unwrap_or_default();
@@ -78,11 +86,23 @@ fn dollars_allowed(request: &BudgetRequest) -> f64 {
     request.allowance.max_cost_usd.unwrap_or(DEFAULT_COST_USD)
 }
 
+/// How many tokens were used for which no dollars were counted, and how many may be. `max_tokens` replaces this bound.
+fn unpriced_tokens(request: &BudgetRequest) -> Option<(u64, u64)> {
+    let used = Fact::find(&request.extra, "unpriced-tokens").and_then(|used| used.parse().ok()).unwrap_or(0);
+    let allowed = ((dollars_allowed(request) * TOKENS_FOR_A_DOLLAR) as u64).max(FEWEST_UNPRICED_TOKENS);
+    request.allowance.max_tokens.is_none().then_some((used, allowed))
+}
+
 fn money_spent(request: &BudgetRequest) -> Option<String> {
     let dollars = dollars_allowed(request);
     // A repairer that costs nothing is within any allowance, even one of nothing.
     if let Some(cost) = request.spent.cost_usd.filter(|&cost| cost > 0.0 && cost >= dollars) {
         return Some(format!("the money is spent: ${cost:.2} of ${dollars:.2}"));
+    }
+    if let Some((used, allowed)) = unpriced_tokens(request).filter(|(used, allowed)| used >= allowed) {
+        return Some(format!(
+            "tokens are spent: {used} of {allowed}, for which no dollars were counted; `max_tokens` allows more"
+        ));
     }
     let (used, allowed) = (request.spent.tokens, request.allowance.max_tokens?);
     (used > 0 && used >= allowed).then(|| format!("tokens are spent: {used} of {allowed}"))

@@ -96,6 +96,24 @@ fn a_candidate_that_was_paid_for_is_still_judged() {
 }
 
 #[test]
+fn tokens_stand_in_for_dollars_that_were_not_counted() {
+    let left = |unpriced: u64, max_cost_usd, max_tokens| {
+        let request = BudgetRequest {
+            spent: Spending { tokens: 9_000_000, cost_usd: Some(0.0), ..Spending::default() },
+            allowance: Allowance { max_cost_usd, max_tokens, ..Allowance::default() },
+            extra: vec![Fact::new("unpriced-tokens", unpriced.to_string())],
+            ..after(&[])
+        };
+        let decision = decide("repair", &request);
+        (decision.action, Fact::find(&decision.extra, "unpriced-token-limit").map(str::to_owned))
+    };
+    assert_eq!(left(1_000_000, None, None), (BudgetAction::Proceed, Some("4000000".into())));
+    assert_eq!(left(0, Some(0.0), None), (BudgetAction::Proceed, Some("250000".into())));
+    assert_eq!(left(500_000, Some(0.5), None), (BudgetAction::Exhausted, None));
+    assert_eq!(left(9_000_000, Some(0.5), Some(10_000_000)), (BudgetAction::Proceed, None));
+}
+
+#[test]
 fn gate_runs_stop_whatever_needs_a_gate() {
     let request = BudgetRequest {
         spent: Spending { gate_runs: 10, ..Spending::default() },

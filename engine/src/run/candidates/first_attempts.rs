@@ -61,6 +61,9 @@ impl Run {
         for &candidate in candidates {
             let mut request = repair::request(self, self.state.attempt_stage(), 1, candidate)?;
             request.cost_limit_usd = request.cost_limit_usd.map(|usd| usd / f64::from(shares));
+            for tokens in request.token_limit.iter_mut().chain(&mut request.unpriced_token_limit) {
+                *tokens /= u64::from(shares);
+            }
             request.time_limit_ms = request.time_limit_ms.min(left_ms - for_proofs);
             requests.push(request);
         }
@@ -141,7 +144,7 @@ impl Run {
     ) -> Flow {
         let request = &round.requests[at];
         self.turn_to(request.candidate)?;
-        match answer.and_then(|proposal| self.against_baseline(round.start.clone(), proposal)) {
+        match answer.and_then(|proposal| self.take_answer(request, round.start.clone(), proposal)) {
             Ok(proposal) => self.record(request.stage, round.iteration + count(at), proposal),
             Err(fault) => self.repairer_failed(fault),
         }
