@@ -1,5 +1,6 @@
 //! `--model`, against a scripted server.
 
+mod providers;
 mod server;
 mod trouble;
 
@@ -17,6 +18,10 @@ fn call(name: &'static str, arguments: Value) -> Step {
 
 fn say(answer: Value) -> Step {
     Step::Say(answer.to_string())
+}
+
+fn status(code: u16, headers: &str, message: &str) -> Step {
+    Step::Raw(code, headers.to_owned(), json!({"error": {"message": message}}).to_string())
 }
 
 fn mend() -> Step {

@@ -38,16 +38,22 @@ pub struct Server {
 
 impl Server {
     pub fn new(steps: impl IntoIterator<Item = Step>) -> Self {
+        let mut steps = Vec::from_iter(steps).into_iter();
+        Self::answering(move |_| {
+            steps.next().unwrap_or(Step::Raw(400, String::new(), "the script has ended".into()))
+        })
+    }
+
+    pub fn answering(mut step_for: impl FnMut(&Heard) -> Step + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self { port: listener.local_addr().unwrap().port(), heard: Arc::default() };
-        let (heard, mut steps) = (server.heard.clone(), Vec::from_iter(steps).into_iter());
+        let heard = server.heard.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let Some(request) = read(&stream) else { continue };
                 let is_anthropic = request.head.starts_with("post /v1/messages ");
+                let step = step_for(&request);
                 heard.lock().unwrap().push(request);
-                let step =
-                    steps.next().unwrap_or(Step::Raw(400, String::new(), "the script has ended".into()));
                 let _ = answer(&mut stream, step, is_anthropic);
             }
         });

@@ -6,10 +6,6 @@ use std::time::Duration;
 use super::*;
 use crate::support::tool;
 
-fn status(code: u16, headers: &str, message: &str) -> Step {
-    Step::Raw(code, headers.to_owned(), json!({"error": {"message": message}}).to_string())
-}
-
 #[test]
 fn passing_failures_are_retried_no_sooner_than_the_server_asks() {
     let server = Server::new([
@@ -73,6 +69,29 @@ fn cut_off_and_malformed_replies_do_nothing_and_are_counted() {
     let server = Server::new([half(), half(), half()]);
     let answer = Answer::of(&mut fix(&Project::calculator(), &server, "local", &["--max-iterations", "1"]));
     answer.is("exhausted").finds("unchanged", "cut off or malformed");
+}
+
+#[test]
+fn a_call_that_the_server_could_not_parse_is_the_models_slip() {
+    let server = Server::new([
+        status(400, "", "tool_use_failed: failed_generation: 'the context length is too long'"),
+        status(500, "", "error parsing tool call: raw='{'"),
+        mend(),
+        done(),
+    ]);
+    Answer::of(&mut fix(&Project::calculator(), &server, "local", &[])).is("verified");
+    assert_eq!(server.transcript().matches("not valid JSON").count(), 2);
+}
+
+#[test]
+fn nothing_is_carried_out_of_a_reply_in_which_the_model_declines() {
+    let edit = json!({"path": "calc.py", "old": "a - b", "new": "a + b"});
+    let call = json!({"type": "tool_use", "id": "1", "name": "edit_file", "input": edit});
+    let body = json!({"content": [call], "stop_reason": "refusal"});
+    let server = Server::new([Step::Raw(200, String::new(), body.to_string())]);
+    let answer =
+        Answer::of(&mut fix(&Project::calculator(), &server, "claude-x", &["--max-iterations", "1"]));
+    answer.is("exhausted").finds("unchanged", "declined");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! What has been said in one attempt, kept within what the model can take.
 
-use genai::chat::{ChatMessage, ChatRequest, ContentPart};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use mendgate_engine::RepairRequest;
 
 use super::tools::{Spec, offered};
+use super::wire::Reply;
 
 const MOST_BYTES: usize = 300_000;
 /// What is left of a message that is cut to make room.
@@ -16,7 +18,19 @@ When you are done, call no tool and reply with the JSON object that the task ask
 const TEXT_TOOLS: &str = r#"To call a tool, reply with only {"name": "TOOL", "arguments": {...}} and wait for its result. The tools:"#;
 
 pub(super) struct Conversation {
-    pub chat: ChatRequest,
+    pub system: String,
+    /// Empty once they are described in words.
+    pub tools: Vec<&'static Spec>,
+    pub messages: Vec<Message>,
+    /// The same for requests that begin alike, so that a provider sends them to one cache.
+    pub cache_key: String,
+}
+
+pub(super) enum Message {
+    User(String),
+    Model(Reply),
+    /// The id of each call, and its result.
+    Results(Vec<(String, String)>),
 }
 
 impl Conversation {
@@ -25,21 +39,37 @@ impl Conversation {
         if !request.folder.is_empty() {
             system += &format!(" Commands run in the folder `{}`.", request.folder);
         }
-        let chat = ChatRequest::from_user(request.prompt.as_str()).with_system(system);
-        Self { chat: chat.with_tools(offered(request.stage).map(Spec::tool)) }
+        let mut hasher = DefaultHasher::new();
+        request.prompt.hash(&mut hasher);
+        Self {
+            system,
+            tools: offered(request.stage).collect(),
+            messages: vec![Message::User(request.prompt.clone())],
+            cache_key: format!("mendgate-{:x}", hasher.finish()),
+        }
     }
 
-    pub fn add(&mut self, message: impl Into<ChatMessage>) {
-        self.chat.messages.push(message.into());
+    /// Adds a reply, and our answer to it.
+    pub fn add(&mut self, reply: Reply, answer: Message) {
+        self.messages.extend([Message::Model(reply), answer]);
         if self.bytes() > MOST_BYTES {
             self.shorten();
         }
     }
 
+    /// Adds to our last message. Some servers refuse a user's message after another, or after a tool's result.
+    pub fn append(&mut self, remark: &str) {
+        if let Some(text) = self.messages.last_mut().and_then(|message| message.texts().pop()) {
+            *text += &format!("\n\n{remark}");
+        }
+    }
+
     /// Describes the tools in words from now on. False if that is so already.
     pub fn use_text_tools(&mut self, request: &RepairRequest) -> bool {
-        let Some(system) = self.chat.tools.take().and(self.chat.system.as_mut()) else { return false };
-        *system += &format!("\n\n{}", Self::tools_in_words(request));
+        if std::mem::take(&mut self.tools).is_empty() {
+            return false;
+        }
+        self.system += &format!("\n\n{}", Self::tools_in_words(request));
         true
     }
 
@@ -48,27 +78,52 @@ impl Conversation {
         format!("{TEXT_TOOLS}\n{}", tools.join("\n"))
     }
 
+    /// Leaves the signed reasoning so far out of later requests. False if that is so already.
+    pub fn forget_thoughts(&mut self) -> bool {
+        let mut was_any = false;
+        for message in &mut self.messages {
+            if let Message::Model(reply) = message {
+                was_any |= !std::mem::replace(&mut reply.is_stale, true);
+            }
+        }
+        was_any
+    }
+
     /// Cuts the oldest results until half the bytes are left. The task stays whole. False if nothing could go.
     pub fn shorten(&mut self) -> bool {
         let before = self.bytes();
         let mut left = before;
-        let parts = self.chat.messages.iter_mut().skip(1).flat_map(|message| message.content.iter_mut());
-        for part in parts {
-            let text = match part {
-                ContentPart::ToolResponse(response) => &mut response.content,
-                ContentPart::Text(text) => text,
-                _ => continue,
-            };
-            if left > before / 2 && text.len() > STUB_BYTES + CUT.len() {
-                let stub = format!("{}{CUT}", &text[..text.floor_char_boundary(STUB_BYTES)]);
-                left = left.saturating_sub(text.len() - stub.len());
-                *text = stub;
+        for message in self.messages.iter_mut().skip(1) {
+            let at_start = left;
+            for text in message.texts() {
+                if left > before / 2 && text.len() > STUB_BYTES + CUT.len() {
+                    let stub = format!("{}{CUT}", &text[..text.floor_char_boundary(STUB_BYTES)]);
+                    left = left.saturating_sub(text.len() - stub.len());
+                    *text = stub;
+                }
+            }
+            if let Message::Model(reply) = message {
+                reply.own_form.take_if(|_| left < at_start);
             }
         }
         left < before
     }
 
-    fn bytes(&self) -> usize {
-        self.chat.messages.iter().map(ChatMessage::size).sum()
+    /// The bytes that could be cut, and the task's. A reply that calls tools must go back whole, and counting its
+    /// reasoning could leave no room for the latest result.
+    fn bytes(&mut self) -> usize {
+        self.messages.iter_mut().flat_map(Message::texts).map(|text| text.len()).sum()
+    }
+}
+
+impl Message {
+    /// Those of its texts that may be changed.
+    fn texts(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::User(text) => vec![text],
+            Self::Model(reply) if reply.calls.is_empty() => vec![&mut reply.text],
+            Self::Model(_) => Vec::new(),
+            Self::Results(results) => results.iter_mut().map(|(_, text)| text).collect(),
+        }
     }
 }

@@ -2,21 +2,27 @@
 
 mod client;
 mod conversation;
+mod dialect;
 mod executor;
+mod failure;
 mod provider;
 mod tools;
+mod usage;
+mod wire;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use genai::chat::{ChatMessage, ChatResponse, StopReason, ToolResponse};
-use mendgate_engine::{Bench, Cancel, Fault, Proposal, RepairRequest, Repairer, Stage, codes};
+use mendgate_engine::{Bench, Cancel, Fault, Price, Proposal, RepairRequest, Repairer, Stage, codes};
 
 use self::client::{Client, NoReply};
-use self::conversation::Conversation;
+use self::conversation::{Conversation, Message};
+use self::dialect::Dialect;
 use self::executor::ToolExecutor;
-use self::provider::{Address, Protocol};
+use self::failure::FailedRequest;
+use self::provider::{Address, PROVIDERS};
 use self::tools::Call;
+use self::wire::{End, Reply};
 use super::agent::endpoint::{Key, is_worth_judging};
 use super::{Chosen, RepairContext, reply};
 
@@ -24,8 +30,6 @@ const MOST_TURNS: u32 = 40;
 const MOST_CALLS_A_TURN: usize = 16;
 /// How many replies in a row may be of no use.
 const MOST_SLIPS: u32 = 3;
-const REPLY_TOKENS: u32 = 8192;
-const FEWEST_REPLY_TOKENS: u32 = 1024;
 
 const CUT_OFF: &str = "Your reply was cut off at its length limit, and nothing in it was done. Say less, and edit in smaller steps.";
 const MALFORMED: &str =
@@ -37,33 +41,30 @@ struct Model {
     address: Address,
     key: Option<Key>,
     cancel: Cancel,
-    /// The run's whole allowance, which no single attempt may pass.
-    most_tokens: Option<u64>,
+    price: Option<Price>,
 }
 
 pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
     let (address, key) = provider::resolve(name, context)?;
     let secrets = key.iter().map(|key| key.value.clone()).collect();
-    let most_tokens = context.task.contract.budget.max_tokens;
-    Ok(Chosen {
-        repairer: Arc::new(Model { address, key, cancel: context.cancel.clone(), most_tokens }),
-        secrets,
-    })
+    let price = context.task.contract.repairer.price;
+    Ok(Chosen { repairer: Arc::new(Model { address, key, cancel: context.cancel.clone(), price }), secrets })
 }
 
 /// The variables that may hold a provider's key.
 pub(super) fn key_names() -> Vec<String> {
-    Protocol::ALL.map(|protocol| protocol.key_name().to_owned()).into()
+    PROVIDERS.map(|provider| provider.key_name.to_owned()).into()
 }
 
 impl Repairer for Model {
     fn describe(&self) -> String {
-        let Address { model, endpoint, .. } = &self.address;
+        let Address { model, base, protocol } = &self.address;
+        let endpoint = self.address.url(*protocol);
         let key =
             self.key.as_ref().map_or_else(|| "no key".to_owned(), |key| format!("the key in {}", key.name));
         format!(
             "the model `{model}` at {endpoint}; it gets {key} and the files that it reads{}",
-            if endpoint.is_exposed() { ", unencrypted" } else { "" }
+            if base.is_exposed() { ", unencrypted" } else { "" }
         )
     }
 
@@ -73,12 +74,11 @@ impl Repairer for Model {
     }
 
     fn repair(&self, request: &RepairRequest, bench: &mut dyn Bench) -> Result<Proposal, Fault> {
-        let is_own = self.address.is_providers_own();
-        if is_own && self.key.is_none() {
+        if self.address.is_providers_own() && self.key.is_none() {
             let message = format!(
                 "there is no key for {}\nhint: set {}, then `mendgate resume`; `--endpoint` names another server",
-                self.address.endpoint.origin,
-                self.address.protocol.key_name()
+                self.address.base.origin,
+                self.address.provider().key_name
             );
             return Err(Fault::new(codes::REPAIRER_SETUP, message));
         }
@@ -86,12 +86,10 @@ impl Repairer for Model {
         let mut attempt = ModelLoop {
             model: self,
             request,
-            client: Client::new(&self.address, self.key.as_ref(), &self.cancel, time)?,
+            client: Client::new(self, time)?,
             executor: ToolExecutor::new(bench, request, self.key.as_ref().map(|key| key.value.as_str()))?,
             conversation: Conversation::new(request),
-            // A provider's own API limits a reply's length. Other servers are sent a limit, since a local
-            // model that repeats itself would otherwise fill its context.
-            reply_tokens: (!is_own).then_some(REPLY_TOKENS),
+            dialect: Dialect::new(&self.address),
             was_urged: false,
         };
         let mut proposal = match attempt.converse() {
@@ -116,7 +114,7 @@ struct ModelLoop<'a> {
     client: Client<'a>,
     executor: ToolExecutor<'a>,
     conversation: Conversation,
-    reply_tokens: Option<u32>,
+    dialect: Dialect,
     /// Whether it has been told that it edited nothing.
     was_urged: bool,
 }
@@ -134,24 +132,23 @@ impl ModelLoop<'_> {
         let mut slips = 0;
         for turn in 1..=MOST_TURNS {
             if turn == MOST_TURNS {
-                self.conversation.add(ChatMessage::user(LAST_TURN));
+                self.conversation.append(LAST_TURN);
             }
             let outcome = match self.ask() {
-                Ok(response) => self.act_on(response),
-                Err(NoReply::Malformed { cut_off }) => {
-                    Turn::Slipped(if cut_off { CUT_OFF } else { MALFORMED })
-                }
+                Ok(reply) => self.act_on(reply),
                 Err(NoReply::OutOfTime) if turn > 1 => return Ok(self.stopped("It hit the time limit.")),
                 Err(NoReply::OutOfTime) => return Err(self.silence()),
                 Err(NoReply::Cancelled) => return Err(Fault::cancelled()),
+                Err(NoReply::Refused(failed)) if failed.is_malformed_call() => Turn::Slipped(MALFORMED),
                 // The model has replied before, so the server works. This counts as a failed attempt, and not
                 // as a fault of the set-up.
-                Err(NoReply::TooLong(_)) if turn > 1 => {
+                Err(NoReply::Refused(failed)) if failed.is_too_long() && turn > 1 => {
                     return Ok(self.stopped("It filled the model's context."));
                 }
-                Err(NoReply::TooLong(fault) | NoReply::NoTools(fault) | NoReply::Failed(fault)) => {
-                    return Err(fault);
+                Err(NoReply::Refused(failed)) => {
+                    return Err(self.client.fault(&failed, self.dialect.protocol));
                 }
+                Err(NoReply::Failed(fault)) => return Err(fault),
             };
             match outcome {
                 Turn::Answered(proposal) => return Ok(*proposal),
@@ -162,8 +159,8 @@ impl ModelLoop<'_> {
                 Turn::Slipped(advice) => {
                     slips += 1;
                     // Some chat templates refuse two messages in a row from the user.
-                    self.conversation.add(ChatMessage::assistant("[a reply that could not be used]"));
-                    self.conversation.add(ChatMessage::user(advice));
+                    let stand_in = Reply::plain("[a reply that could not be used]");
+                    self.conversation.add(stand_in, Message::User(advice.to_owned()));
                 }
             }
             if self.is_spent() {
@@ -173,45 +170,66 @@ impl ModelLoop<'_> {
         Ok(self.stopped("It hit the limit on turns."))
     }
 
-    /// Asks the model. If the server refuses tools or the request's length, asks again with a plainer or
-    /// shorter one.
-    fn ask(&mut self) -> Result<ChatResponse, NoReply> {
+    /// Asks the model, and again for as long as a refusal has a remedy.
+    fn ask(&mut self) -> Result<Reply, NoReply> {
         loop {
-            match self.client.ask(&self.conversation.chat, self.reply_tokens) {
-                Err(NoReply::NoTools(_)) if self.conversation.use_text_tools(self.request) => {}
-                Err(NoReply::TooLong(_)) if self.make_room() => {}
+            match self.client.ask(&self.conversation, &mut self.dialect) {
+                Err(NoReply::Refused(failed)) if self.remedy(&failed) => {}
                 other => return other,
             }
         }
     }
 
-    /// Makes the request smaller, or gives false if it cannot. The reply's allowance is halved first, since
-    /// some servers count it against the context.
-    fn make_room(&mut self) -> bool {
-        let tokens = self.reply_tokens.as_mut().filter(|tokens| **tokens > FEWEST_REPLY_TOKENS);
-        tokens.map(|tokens| *tokens /= 2).is_some() || self.conversation.shorten()
+    /// Changes the request as `failed` calls for, or gives false. Each change can be made only so often.
+    fn remedy(&mut self, failed: &FailedRequest) -> bool {
+        // The server quotes the model's words here, and those must not pass for its own.
+        if failed.is_malformed_call() {
+            return false;
+        }
+        let (dialect, conversation) = (&mut self.dialect, &mut self.conversation);
+        if dialect.adapt(failed, &self.model.address)
+            || failed.refuses_thoughts() && conversation.forget_thoughts()
+        {
+            true
+        } else if failed.is_too_long() {
+            // The reply's allowance goes first, since some servers count it against the context.
+            dialect.shorten_replies() || conversation.shorten()
+        } else if failed.refuses_tools() {
+            conversation.use_text_tools(self.request)
+        } else {
+            failed.is_invalid() && dialect.drop_hints()
+        }
     }
 
-    fn act_on(&mut self, response: ChatResponse) -> Turn {
-        // The last call of a reply that was cut off may parse, and hold half a file.
-        if response.stop_reason.as_ref().is_some_and(StopReason::is_max_tokens) {
-            return Turn::Slipped(CUT_OFF);
+    fn act_on(&mut self, reply: Reply) -> Turn {
+        match reply.end {
+            End::Declined => Turn::Answered(Box::new(self.stopped("The model declined the task."))),
+            // The last call of a reply that was cut off may parse, and hold half a file.
+            End::CutOff => {
+                // With nothing said, it was reasoning that used up the allowance.
+                if reply.calls.is_empty() && reply.text.trim().is_empty() {
+                    self.dialect.lengthen_replies();
+                }
+                Turn::Slipped(CUT_OFF)
+            }
+            End::Whole if reply.calls.is_empty() => self.act_on_text(reply),
+            End::Whole if reply.calls.iter().any(|(_, call)| call.arguments.is_null()) => {
+                Turn::Slipped(MALFORMED)
+            }
+            End::Whole => {
+                let calls = reply.calls.iter().enumerate();
+                let results =
+                    calls.map(|(index, (id, call))| (id.clone(), self.carry_out(index, call))).collect();
+                self.conversation.add(reply, Message::Results(results));
+                Turn::Worked
+            }
         }
-        let text = response.texts().join("\n");
-        let calls: Vec<_> = response.tool_calls().into_iter().cloned().collect();
-        if let Some(message) = response.into_assistant_message_for_tool_use() {
-            self.conversation.add(message);
-            let results = calls.into_iter().enumerate().map(|(index, call)| {
-                let result =
-                    self.carry_out(index, &Call { name: call.fn_name, arguments: call.fn_arguments });
-                ToolResponse::new(call.call_id, result)
-            });
-            let results: Vec<ToolResponse> = results.collect();
-            self.conversation.add(results);
-            return Turn::Worked;
-        }
-        let calls = tools::calls_in(&text);
-        let proposal = reply::read(&text);
+    }
+
+    fn act_on_text(&mut self, reply: Reply) -> Turn {
+        let text = &reply.text;
+        let calls = tools::calls_in(text);
+        let proposal = reply::read(text);
         let is_idle = self.executor.edit.is_empty()
             && self.request.stage != Stage::Plan
             && proposal.reply.escalation.is_none();
@@ -228,8 +246,7 @@ impl ModelLoop<'_> {
         } else {
             return Turn::Answered(Box::new(proposal));
         };
-        self.conversation.add(ChatMessage::assistant(text));
-        self.conversation.add(ChatMessage::user(next));
+        self.conversation.add(reply, Message::User(next));
         Turn::Worked
     }
 
@@ -250,14 +267,15 @@ impl ModelLoop<'_> {
 
     fn is_spent(&self) -> bool {
         let cost = self.client.cost;
-        self.model.most_tokens.is_some_and(|most| cost.tokens >= most)
+        self.request.token_limit.is_some_and(|most| cost.tokens >= most)
+            || self.request.unpriced_token_limit.is_some_and(|most| cost.unpriced_tokens() >= most)
             || cost.usd.zip(self.request.cost_limit_usd).is_some_and(|(usd, most)| usd > 0.0 && usd >= most)
     }
 
     fn silence(&self) -> Fault {
         let message = format!(
             "the model at {} did not reply within {} s\nhint: check the server, then `mendgate resume`",
-            self.model.address.endpoint,
+            self.model.address.url(self.dialect.protocol),
             self.request.time_limit_ms.div_ceil(1000)
         );
         Fault::new(codes::REPAIRER_SETUP, message)

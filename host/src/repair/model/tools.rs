@@ -1,6 +1,5 @@
 //! The tools that a model is offered, and reading its calls of them, also where it wrote them as text.
 
-use genai::chat::Tool;
 use mendgate_engine::Stage;
 use serde_json::{Map, Value, json};
 
@@ -64,7 +63,8 @@ pub(super) fn offered(stage: Stage) -> impl Iterator<Item = &'static Spec> {
 }
 
 impl Spec {
-    pub fn tool(&self) -> Tool {
+    /// As the APIs take it, which differ in the key for the parameters' schema.
+    pub fn declare(&self, schema_key: &str) -> Value {
         let properties: Map<String, Value> = self
             .parameters
             .iter()
@@ -72,9 +72,8 @@ impl Spec {
             .collect();
         let required: Vec<&str> =
             self.parameters.iter().filter(|(.., required)| *required).map(|(name, ..)| *name).collect();
-        Tool::new(self.name)
-            .with_description(self.purpose)
-            .with_schema(json!({"type": "object", "properties": properties, "required": required}))
+        let schema = json!({"type": "object", "properties": properties, "required": required});
+        json!({"name": self.name, "description": self.purpose, schema_key: schema})
     }
 
     /// For a server that takes no tools.
