@@ -53,6 +53,9 @@ pub trait Bench {
 
     /// Masks secrets in text that is about to leave the machine.
     fn redactor(&self) -> &Redactor;
+
+    /// Tells the run's [listeners](crate::Listener::hear_activity) what the repairer is doing. It is not recorded.
+    fn show(&self, _activity: &str) {}
 }
 
 /// What is asked of a repairer.

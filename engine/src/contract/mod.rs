@@ -189,7 +189,7 @@ pub struct RepairerSettings {
     /// A command that edits files in the project folder.
     #[serde(skip_serializing_if = "is_default")]
     pub command: Option<Command>,
-    /// The name of an agent preset.
+    /// The name of an agent preset, or `acp:COMMAND` for a program that speaks the Agent Client Protocol.
     #[serde(skip_serializing_if = "is_default")]
     pub agent: Option<String>,
     /// A model's name.
@@ -216,6 +216,11 @@ impl RepairerSettings {
     /// Whether it names no command, agent or model, and so stands for the built-in search.
     pub fn is_search(&self) -> bool {
         self.command.is_none() && self.agent.is_none() && self.model.is_none()
+    }
+
+    /// The command that it spells out: `command`, or what follows `acp:` in `agent`.
+    pub fn own_command(&self) -> Option<Command> {
+        self.command.clone().or_else(|| Some(self.agent.as_ref()?.strip_prefix("acp:")?.into()))
     }
 
     /// `command`, `agent`, `model` or `search`.
@@ -294,7 +299,8 @@ impl Contract {
     pub fn repairer_names(&self) -> Vec<String> {
         let (all, mut names) = (self.each_repairer(), Vec::new());
         for one in all {
-            let usual = one.model.as_deref().or(one.agent.as_deref()).unwrap_or(one.kind());
+            let agent = one.agent.as_deref().map(|name| one.own_command().map_or(name, |_| "acp"));
+            let usual = one.model.as_deref().or(agent).unwrap_or(one.kind());
             let is_free = |name: &String| {
                 !names.contains(name) && all.iter().all(|other| other.name.as_ref() != Some(name))
             };

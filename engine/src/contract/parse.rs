@@ -182,8 +182,8 @@ impl Contract {
                 return refuse(&format!("two of `repairers` are named `{name}`"), "give each its own name");
             }
         }
-        let of_repairers = repairers().flat_map(|repairer| &repairer.command);
-        if commands().map(|gate| &gate.run).chain(of_repairers).any(super::Command::is_empty) {
+        let of_repairers: Vec<_> = repairers().filter_map(|repairer| repairer.own_command()).collect();
+        if commands().map(|gate| &gate.run).chain(&of_repairers).any(super::Command::is_empty) {
             return refuse("a command is empty", "write the command, or remove the entry");
         }
         if commands()
@@ -301,6 +301,10 @@ mod tests {
              {command: c, name: claude}]",
         );
         assert_eq!(contract.repairer_names(), ["search", "command", "command-2", "claude-2", "m", "claude"]);
+        assert_eq!(
+            read("repairers: [{agent: 'acp:a b'}, {agent: 'acp:c'}]").repairer_names(),
+            ["acp", "acp-2"]
+        );
         assert!(error("repairers: [{name: a}, {name: a}]").contains("two of `repairers` are named `a`"));
         assert!(error("repairers: [{name: 'a b'}, {}]").contains("is not one word"));
     }
@@ -314,6 +318,7 @@ mod tests {
         assert_eq!(read(&contract.to_yaml().unwrap()).repairers, contract.repairers);
         for (second, said) in [
             ("{command: ''}", "a command is empty"),
+            ("{agent: 'acp: '}", "a command is empty"),
             ("{timeout: 0}", "a timeout is 0"),
             ("{command: a, model: b}", "beside an `agent`"),
             ("{grants: {env: A=b}}", "not just a variable's name"),

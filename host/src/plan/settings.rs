@@ -62,7 +62,7 @@ fn merge_repairers(project: &mut Contract, flags: &Contract, dir: &Path) -> Resu
     } else if !flags.repairers.is_empty() {
         (project.repairer, project.repairers) = (RepairerSettings::default(), flags.repairers.clone());
         for given in &mut project.repairers {
-            given.command.iter().for_each(|command| grant_script(command, &mut given.grants, dir));
+            given.own_command().iter().for_each(|command| grant_script(command, &mut given.grants, dir));
         }
     }
     if let [only] = project.repairers.as_slice() {
@@ -125,7 +125,7 @@ fn merge_repairer(ours: &mut RepairerSettings, theirs: &RepairerSettings, dir: &
     }
     ours.grants.extend(&theirs.grants);
     ours.grants.network = theirs.grants.network.or(ours.grants.network);
-    theirs.command.iter().for_each(|command| grant_script(command, &mut ours.grants, dir));
+    theirs.own_command().iter().for_each(|command| grant_script(command, &mut ours.grants, dir));
 }
 
 /// Grants reading of a command's script if it is outside the project: a person who names it means it to be

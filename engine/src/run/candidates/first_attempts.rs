@@ -206,4 +206,10 @@ impl Bench for FarBench<'_> {
     fn redactor(&self) -> &Redactor {
         &self.redactor
     }
+
+    fn show(&self, activity: &str) {
+        // No answer is awaited: the run's thread may be busy with another candidate's trial.
+        let activity = activity.to_owned();
+        drop(self.run.send(Message::Look(Box::new(move |bench| bench.show(&activity)))));
+    }
 }
