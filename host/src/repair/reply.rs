@@ -29,6 +29,9 @@ pub(super) fn read(answer: &str) -> Proposal {
         proposal.reply.root_cause = answer.lines().rev().find_map(labelled_cause);
         proposal.reply.remarks =
             Some(answer[answer.ceil_char_boundary(answer.len().saturating_sub(REMARK_BYTES))..].to_owned());
+        // The word is too common to mark an answer, but a count that stands alone is still owed to the budget.
+        proposal.cost.tokens =
+            last_object(answer, &["tokens"]).and_then(|said| said["tokens"].as_u64()).unwrap_or(0);
         return proposal;
     };
     let reply = &mut proposal.reply;
