@@ -33,18 +33,31 @@ pub(crate) fn is_junit(start: &[u8]) -> bool {
 
 /// Reads the JUnit files among those that a run wrote. One that cannot be read makes the run incomplete.
 pub(crate) fn read_written(written: &[(String, PathBuf)]) -> Option<Run> {
+    read_reports(Tool::Junit, written.iter(), |_, _, _| {})
+}
+
+/// Reads the JUnit files among `written` as `tool`'s. `amend` gets each one's path, results and text of failures.
+pub(crate) fn read_reports<'a>(
+    tool: Tool,
+    written: impl Iterator<Item = &'a (String, PathBuf)>,
+    mut amend: impl FnMut(&str, &mut Run, &str),
+) -> Option<Run> {
     let mut reports: Vec<_> =
-        written.iter().filter(|(name, _)| name.to_ascii_lowercase().ends_with(".xml")).collect();
+        written.filter(|(name, _)| name.to_ascii_lowercase().ends_with(".xml")).collect();
     reports.sort();
-    let (mut all, mut total_bytes) = (Run::new(Tool::Junit), 0);
-    for file in reports.into_iter().filter_map(|(_, path)| mendgate_files::open_regular(path).ok()) {
+    let (mut all, mut total_bytes) = (Run::new(tool), 0);
+    for (name, path) in reports {
+        let Ok(file) = mendgate_files::open_regular(path) else { continue };
         let mut bytes = Vec::new();
         let Ok(mut file) = mendgate_diff::decode_stream(file) else { continue };
         if file.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes).is_err() || !is_junit(&bytes) {
             continue;
         }
         match file.take(MAX_BYTES as u64).read_to_end(&mut bytes).and_then(|_| parse(&bytes)) {
-            Ok((run, _)) => all.absorb(run),
+            Ok((mut run, log)) => {
+                amend(name, &mut run, &log);
+                all.absorb(run);
+            }
             Err(_) => all.cut_short = true,
         }
         total_bytes += bytes.len();
@@ -73,8 +86,7 @@ pub(crate) fn parse(bytes: &[u8]) -> io::Result<(Run, String)> {
     let mut reader = quick_xml::Reader::from_str(&text);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
-    let mut document =
-        Document { run: Run::new(Tool::Junit), open: Vec::new(), case: None, cases: 0, log: String::new() };
+    let mut document = Document::new();
     loop {
         let malformed = |at: u64, cause: &dyn std::fmt::Display| {
             let line = 1 + text.bytes().take(at as usize).filter(|byte| *byte == b'\n').count();
@@ -119,13 +131,28 @@ struct Document {
     run: Run,
     open: Vec<Element>,
     case: Option<TestResult>,
+    /// Whether the open case is marked as one that may fail.
+    may_fail: bool,
     cases: u64,
+    /// Whether `tests` is a number of cases. Catch2 and doctest count assertions there, and Surefire counts reruns.
+    totals_count_cases: bool,
     log: String,
 }
 
 impl Document {
+    fn new() -> Self {
+        let (open, case, may_fail, cases, log) = Default::default();
+        Self { run: Run::new(Tool::Junit), open, case, may_fail, cases, totals_count_cases: true, log }
+    }
+
     fn start(&mut self, element: &BytesStart<'_>) {
         let get = |key: &str| attribute(element, key);
+        self.totals_count_cases &= match element.local_name().as_ref() {
+            // Every version of Catch2 names its host so.
+            "testsuite" => get("hostname") != "tbd",
+            "testcase" => get("status") != "run",
+            name => !name.starts_with("rerun") && !name.starts_with("flaky"),
+        };
         let opened = match (element.local_name().as_ref(), &mut self.case) {
             ("testsuite" | "testsuites", None) => {
                 let name =
@@ -135,11 +162,11 @@ impl Document {
             }
             ("testcase", None) => {
                 self.case = Some(self.new_case(element));
+                self.may_fail = false;
                 Element::Case
             }
             ("failure" | "error" | "flakyFailure" | "flakyError", Some(case)) => {
-                // node writes a failure for a test that is marked to do.
-                if case.outcome != Outcome::Skipped || element.local_name().as_ref() == "error" {
+                if !self.may_fail || element.local_name().as_ref() == "error" {
                     case.outcome = Outcome::Failed;
                 }
                 if case.message.is_empty() {
@@ -150,6 +177,8 @@ impl Document {
             }
             ("skipped", Some(case)) => {
                 case.outcome = case.outcome.max(Outcome::Skipped);
+                // node and Catch2 go on to write the failure of such a test.
+                self.may_fail = get("type") == "todo" || get("message").ends_with("!mayfail");
                 Element::Other
             }
             ("error" | "failure", None) => {
@@ -209,7 +238,9 @@ impl Document {
 
     fn end(&mut self) {
         match self.open.pop() {
-            Some(Element::Suite { cases_due, .. }) => self.run.cut_short |= self.cases < cases_due,
+            Some(Element::Suite { cases_due, .. }) => {
+                self.run.cut_short |= self.totals_count_cases && self.cases < cases_due;
+            }
             Some(Element::Case) => {
                 self.cases += 1;
                 if let Some(case) = self.case.take() {

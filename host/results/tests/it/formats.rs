@@ -86,6 +86,30 @@ fn junit_that_lacks_cases_it_claims_is_incomplete() {
 }
 
 #[test]
+fn totals_that_count_assertions_or_reruns_leave_a_run_complete() {
+    let catch2 = r#"<testsuite name="s" tests="9" hostname="tbd"><testcase name="a"/></testsuite>"#;
+    check(catch2, "junit: complete\npass s::a");
+    let doctest = r#"<testsuite name="s" tests="9"><testcase name="a" status="run"/></testsuite>"#;
+    check(doctest, "junit: complete\npass s::a");
+    let surefire = r#"<testsuite name="s" tests="3"><testcase name="a"><failure/><rerunFailure/><rerunFailure/></testcase></testsuite>"#;
+    check(surefire, "junit: complete\nFAIL s::a");
+}
+
+#[test]
+fn a_failure_outranks_a_skip_unless_the_test_may_fail() {
+    check(
+        r#"<testsuite>
+        <testcase name="a"><skipped type="todo"/><failure/></testcase>
+        <testcase name="b" status="disabled"><failure/></testcase>
+        <testcase name="c"><skipped/><failure/></testcase>
+        <testcase name="d"><failure/><skipped/></testcase>
+        <testcase name="e"><skipped message="TEST_CASE tagged with !mayfail"/><failure/></testcase>
+        </testsuite>"#,
+        "junit: complete\nskip a\nFAIL b\nFAIL c\nFAIL d\nskip e",
+    );
+}
+
+#[test]
 fn bad_junit_is_refused_with_its_cause() {
     assert!(refusal("<testsuite>\n<testcase name=\"a\">\n</testsuite>").contains("malformed at line 3"));
     assert!(refusal("<testsuite><testcase/>").contains("ends inside an element"));
