@@ -1,11 +1,13 @@
 //! The variables that a job gets: an allow-list of the host's, where its toolchains are, and its own folders.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::access::java::Java;
 use crate::access::secrets::has_url_credentials;
 use crate::access::{CERTIFICATE_VARIABLES, Found};
 use crate::host::{Host, Variables};
+use crate::scratch::SYSTEM_TMP;
 use crate::{Job, Level, Network};
 
 /// Settings that change how tools behave and carry no secret. Nothing here moves a build's output.
@@ -48,6 +50,8 @@ pub(crate) struct Folders {
     pub tmp: PathBuf,
     pub cache: Option<PathBuf>,
     pub cargo_home: Option<PathBuf>,
+    /// Holds the settings and caches of [Maven and Gradle](crate::access::java).
+    pub java: PathBuf,
     /// A file that holds [`GIT_SETTINGS`].
     pub git_settings: PathBuf,
 }
@@ -104,5 +108,26 @@ pub(crate) fn variables(
         }
     }
     variables.extend(job.env.iter().cloned());
+    if let Some((java, folders)) = found.java.as_ref().zip(folders) {
+        lead_java_to(folders, java, &mut variables);
+    }
     variables
+}
+
+/// Java ignores `HOME` and `TMPDIR`. The options that a job has already come last, and so win.
+fn lead_java_to(folders: &Folders, java: &Java, variables: &mut Variables) {
+    let mut added = java.variables(&folders.java);
+    // Every JVM prints that it found this variable, so it is set only where the usual folders cannot be used.
+    if folders.tmp != Path::new(SYSTEM_TMP) {
+        let (home, tmp) = (folders.home.display(), folders.tmp.display());
+        added.push(("JAVA_TOOL_OPTIONS", format!("'-Duser.home={home}' '-Djava.io.tmpdir={tmp}'").into()));
+    }
+    for (name, mut value) in added {
+        match variables.remove(OsStr::new(name)) {
+            Some(own) if name.contains("_OPT") => value.extend([OsStr::new(" "), &own]),
+            Some(own) => value = own,
+            None => {}
+        }
+        variables.insert(name.into(), value);
+    }
 }

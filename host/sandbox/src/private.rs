@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::access::Access;
+use crate::access::java::Part;
 use crate::environment::{Folders, GIT_SETTINGS};
 use crate::host::Host;
 use crate::outcome::Failing;
@@ -44,7 +45,16 @@ impl PrivateFolders {
             }
         }
         let cargo_home = cargo_home(job, level, access, &scratch)?;
-        let folders = Folders { home, tmp, cache: job.cache.clone(), cargo_home, git_settings };
+        let java = scratch.path().join("java");
+        for (name, part) in access.found.java.iter().flat_map(|java| java.parts(job, level, access)) {
+            let path = java.join(name);
+            let made = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| match part {
+                Part::File(text) => fs::write(&path, text),
+                Part::Link(target) => symlink(target, &path),
+            });
+            made.failing_to("create", &path)?;
+        }
+        let folders = Folders { home, tmp, cache: job.cache.clone(), cargo_home, java, git_settings };
         Ok(Self { folders, scratch, short })
     }
 

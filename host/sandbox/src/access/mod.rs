@@ -3,6 +3,8 @@
 //! This is policy only. The levels turn it into mounts and Landlock rules.
 
 mod cargo;
+pub(crate) mod java;
+mod maven_settings;
 pub(crate) mod paths;
 pub(crate) mod python;
 pub(crate) mod secrets;
@@ -14,6 +16,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use self::cargo::CargoHome;
+use self::java::Java;
 use self::paths::{Paths, is_under, keep_outermost, within};
 pub(crate) use self::stores::{Store, Usage};
 use self::toolchain::{Examined, Finder, is_executable};
@@ -50,13 +53,15 @@ pub(crate) struct Found {
     pub settings: Vec<PathBuf>,
     pub stores: Vec<Store>,
     pub cargo: Option<CargoHome>,
+    pub java: Option<Java>,
 }
 
 impl Found {
     pub fn on(host: &Host) -> Self {
         let (mut common, mut cargo_caches) = (Paths::default(), Vec::new());
         let settings = system::find(&mut common);
-        let stores = stores::find(host, &mut common);
+        let mut stores = stores::find(host, &mut common);
+        let java = Java::find(host, &mut common, &mut stores);
         let cargo = CargoHome::find(host, &mut common, &mut cargo_caches);
 
         let (mut by_origin, mut search_folders) = (Vec::new(), Vec::new());
@@ -100,7 +105,7 @@ impl Found {
                 .chain([&mut common])
                 .for_each(|paths| paths.drop_within("/usr"));
         }
-        Self { common, by_origin, search_folders, cargo_caches, settings, stores, cargo }
+        Self { common, by_origin, search_folders, cargo_caches, settings, stores, cargo, java }
     }
 }
 

@@ -36,7 +36,6 @@ const KNOWN: &[(&str, &str, &str, Usage)] = &[
     ("VOLTA_HOME", ".volta", "tools", Usage::Reads),
     ("GOMODCACHE", "go/pkg/mod", "", Usage::Adds),
     ("COREPACK_HOME", ".cache/node/corepack", "", Usage::Adds),
-    ("", ".m2/repository", "", Usage::Adds),
     ("", ".yarn/berry/cache", "", Usage::Adds),
     ("npm_config_cache", ".npm", "_cacache", Usage::Writes),
     ("UV_CACHE_DIR", ".cache/uv", "", Usage::Writes),

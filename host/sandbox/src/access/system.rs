@@ -28,13 +28,12 @@ const NESTED_SETTINGS: &[(&str, &[&str])] = &[
     ("apache", &["mime.types"]),
     ("apache2", &["mime.types"]),
     ("httpd", &["mime.types", "conf/mime.types"]),
-    ("maven", &["m2.conf", "logging"]),
     ("pki", &["ca-trust", "java", "tls/certs", "tls/cert.pem", "tls/openssl.cnf"]),
     ("ssl", &["certs", "cert.pem", "ca-bundle.pem", "openssl.cnf"]),
 ];
 
-/// Readable only while they hold no credential.
-const SCREENED_SETTINGS: &[&str] = &["gitconfig", "npmrc", "pip.conf"];
+/// Readable only while they hold no credential. [Maven's folder](super::java) is found from its program.
+const SCREENED_SETTINGS: &[&str] = &["gemrc", "gitconfig", "mavenrc", "npmrc", "pip.conf"];
 const SCREENED_ELSEWHERE: &[&str] = &["/usr/etc/npmrc", "/usr/local/etc/npmrc", "/usr/local/etc/gitconfig"];
 
 /// Whether the canonical `path` is in a folder that every job sees.

@@ -11,8 +11,9 @@ use super::{Confinement, DEVICES, c_string, interfaces};
 use crate::environment::{Folders, GIT_SETTINGS, SPARE_HOME};
 use crate::host::Host;
 use crate::access::Access;
+use crate::access::java::Part;
 use crate::access::paths::{entries, is_under, keep_outermost, within};
-use crate::{Job, Network};
+use crate::{Job, Level, Network};
 
 const SCRATCH: &[(&str, u32)] =
     &[("/tmp", 0o1777), ("/var/tmp", 0o1777), ("/dev/shm", 0o1777), ("/run", 0o755)];
@@ -26,6 +27,7 @@ const DEVICE_LINKS: &[(&str, &str)] = &[
 /// `TMPDIR`, where `/tmp` is taken by the project or a grant.
 const SPARE_TMP: &str = "/run/mendgate/tmp";
 const GIT_SETTINGS_FILE: &str = "/run/mendgate/gitconfig";
+const JAVA_FOLDER: &str = "/run/mendgate/java";
 /// Room above the disk limit, more than can be written between two samples, so that a job is seen to pass the
 /// limit before it meets an unexplained "no space left".
 const SCRATCH_SLACK: u64 = 256 << 20;
@@ -154,7 +156,18 @@ impl Room {
             self.put(&cargo.path, Entry::Scratch { mode: 0o755 }, WRITE);
             self.layout.put(cargo.path.join(cargo.settings_name), Entry::File(cargo.settings.clone().into()));
         }
+        if let Some(java) = &access.found.java {
+            self.put(JAVA_FOLDER, Entry::Scratch { mode: 0o700 }, WRITE);
+            for (name, part) in java.parts(job, Level::Full, access) {
+                let entry = match part {
+                    Part::File(text) => Entry::File(text.into()),
+                    Part::Link(target) => Entry::Link(target),
+                };
+                self.layout.put(Path::new(JAVA_FOLDER).join(name), entry);
+            }
+        }
         Folders {
+            java: JAVA_FOLDER.into(),
             home: job.home.clone().unwrap_or_else(|| home.to_owned()),
             tmp: tmp.to_owned(),
             cache: job.cache.clone(),

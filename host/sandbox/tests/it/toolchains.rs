@@ -216,3 +216,39 @@ mod real {
         }
     }
 }
+
+#[test]
+fn maven_and_gradle_get_their_caches_and_their_settings_without_credentials() {
+    let settings = "<settings><!-- canary --><localRepository>${user.home}/moved</localRepository>\
+        <servers><server><password>canary</password></server></servers>\
+        <mirrors><mirror><id>ours</id><url>https://me:canary@mirror.example/</url></mirror></mirrors>\
+        <profiles><profile><properties><login>canary</login></properties></profile></profiles></settings>";
+    let script = "eval $(printf '%s\\n' $MAVEN_OPTS | sed 's/^-D[a-z]*[.]//'); \
+        cat $home/.m2/settings.xml $conf/settings.xml $conf/logging/level $GRADLE_USER_HOME/gradle.properties; \
+        cat $home/.m2/repository/jar $GRADLE_RO_DEP_CACHE/modules-2/jar $GRADLE_USER_HOME/wrapper/dists/g/1/gradle/jar; \
+        touch $GRADLE_USER_HOME/wrapper/dists/g/1/zip.lck; \
+        (cd $OUTSIDE/..; cat home/.m2/settings.xml home/maven/conf/settings.xml home/.gradle/gradle.properties; \
+         echo poison | tee home/moved/jar home/.gradle/caches/modules-2/jar >/dev/null) 2>/dev/null || :";
+    for mut world in [FULL, REDUCED].map(World::new) {
+        let home = world.home.clone();
+        [".m2", "maven/conf"]
+            .iter()
+            .for_each(|folder| write(home.join(folder).join("settings.xml"), settings));
+        write(home.join("maven/conf/logging/level"), "info");
+        write(home.join(".gradle/gradle.properties"), "org.gradle.parallel=true\nlogin=canary\n");
+        write(home.join(".gradle/wrapper/dists/g/1/zip.lck"), "");
+        for cache in ["moved", ".gradle/caches/modules-2", ".gradle/wrapper/dists/g/1/gradle"] {
+            write(home.join(cache).join("jar"), "cached ");
+        }
+        ["mvn", "java"]
+            .iter()
+            .for_each(|name| write_program(home.join("maven/bin").join(name), "#!/bin/sh\n"));
+        world.prepend_path(home.join("maven/bin"));
+        let before = snapshot(&home);
+        let output = world.sh(script).passed();
+        assert_eq!(output.matches("<id>ours</id>").count(), 2, "{output}");
+        assert!(output.ends_with("infoorg.gradle.parallel=true\ncached cached cached "), "{output}");
+        assert!(!output.contains("canary"), "{output}");
+        assert_eq!(snapshot(&home), before);
+    }
+}
