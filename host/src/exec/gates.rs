@@ -12,13 +12,13 @@ use mendgate_engine::{
 };
 use mendgate_results::{Kind, Notebook, Outcome, Output, Probe, Report, Watch};
 use mendgate_sandbox::{Cancel, Denial, Exit, SharedFolder};
-use mendgate_tools::is_lock_file;
+use mendgate_tools::{Tool, is_lock_file};
 use mendgate_tree::{TreeStage, View};
 
 use super::copy::{cannot_copy, move_back};
 use super::overlap::overlap;
 use super::session::describe;
-use super::stale_output::StaleOutput;
+use super::stale_output::{StaleOutput, maven_classes};
 use super::{Session, tree_fault, wasi};
 use crate::command_line::wasi_command;
 use crate::level::SandboxLevel;
@@ -124,13 +124,17 @@ impl SandboxGates {
         view: View,
         call: Call<'_>,
     ) -> Result<GateRun, Fault> {
+        let view = self.without_old_classes(stage, view, call)?;
         let run = self.call_native(stage, view, call)?;
+        let command = call.gate.run.to_string();
         // A run of only some tests is expected to write less.
         let is_comparable = run.is_green() && !run.narrowed && !call.change.is_empty() && !call.has_probes;
-        let stale = is_comparable
-            .then(|| lock(&self.stale_output).take(call.lane, &call.gate.run.to_string()))
-            .flatten();
-        let Some(stale) = stale else { return Ok(run) };
+        let overwritten = is_comparable.then(|| lock(&self.stale_output).take(call.lane, &command)).flatten();
+        let skipped = lock(&self.stale_output).take_if_skipped(call.lane, &command, &run);
+        let stale: Vec<String> = overwritten.into_iter().chain(skipped).flatten().collect();
+        if stale.is_empty() {
+            return Ok(run);
+        }
         stage.remove_ignored(&stale).map_err(tree_fault)?;
         let view = stage.checkout(call.change).map_err(tree_fault)?;
         let mut again = self.call_native(stage, view, call)?;
@@ -138,6 +142,29 @@ impl SandboxGates {
         again.altered.sort_unstable();
         again.altered.dedup();
         Ok(again)
+    }
+
+    /// Before Maven's first command in a tree, takes out the classes that the user's own builds left.
+    fn without_old_classes(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<View, Fault> {
+        let project = self.session.sandboxed.project();
+        let argv: Vec<String> = call.gate.run.argv().iter().map(ToString::to_string).collect();
+        let steps = mendgate_tools::steps(&argv, &|path| self.read(call.change, path));
+        let runs_maven = steps.iter().any(|step| step.tool == Some(Tool::Maven));
+        if !runs_maven || !lock(&self.stale_output).is_first_of_maven(call.lane) {
+            return Ok(view);
+        }
+        let mut classes = maven_classes(&project.files());
+        classes.retain(|folder| project.root().join(folder).exists());
+        stage.remove_ignored(&classes).map_err(tree_fault)?;
+        stage.checkout(call.change).map_err(tree_fault)
+    }
+
+    /// A file of the baseline plus `change`, by its path from the working folder.
+    fn read(&self, change: &Change, path: &str) -> Option<String> {
+        let project = self.session.sandboxed.project();
+        let path = crate::paths::from_root(project.root(), project.prefix(), path)?;
+        let entry = change.get(&path).map_or_else(|| project.read(&path).ok()?, |file| file.after.clone())?;
+        Some(mendgate_diff::decode_utf8(&entry.bytes).into_owned())
     }
 
     fn call_native(&self, stage: &mut TreeStage, view: View, call: Call<'_>) -> Result<GateRun, Fault> {
@@ -159,14 +186,6 @@ impl SandboxGates {
         });
 
         let environment = session.sandboxed.sandbox.environment(&job);
-        let read = |path: &str| {
-            let path = crate::paths::from_root(project.root(), project.prefix(), path)?;
-            let entry = call
-                .change
-                .get(&path)
-                .map_or_else(|| project.read(&path).ok()?, |file| file.after.clone())?;
-            Some(mendgate_diff::decode_utf8(&entry.bytes).into_owned())
-        };
         let relocation = view.relocation.clone();
         // The runner knows such a test by another id in each copy, so all tests are run.
         let has_moved =
@@ -177,7 +196,7 @@ impl SandboxGates {
             cwd: &view.cwd,
             scratch: scratch.path(),
             env: &|name| Some(environment.get(OsStr::new(name))?.to_string_lossy().into_owned()),
-            read: &read,
+            read: &|path| self.read(call.change, path),
             only: &only.iter().map(to_reader).collect::<Vec<_>>(),
         };
         let mut probe = Probe::prepare(&request).map_err(|error| session.scratch_fault(&error))?;
@@ -206,11 +225,19 @@ impl SandboxGates {
         };
         let narrowed = probe.narrowed();
         let files: Vec<_> = written.files.into_iter().map(|file| (file.path, file.on_disk)).collect();
-        let mut run = to_gate_run(probe.finish(exit_code.filter(|_| finished.limit.is_none()), &files));
+        let from_cwd: Vec<_> = files
+            .iter()
+            .map(|(path, on_disk)| (from_folder(project.prefix(), path), on_disk.clone()))
+            .collect();
+        let mut run = to_gate_run(probe.finish(exit_code.filter(|_| finished.limit.is_none()), &from_cwd));
         super::reports::collect(&mut run, call.gate, project.prefix(), &files)?;
         run.exit_code = exit_code;
         run.signal = signal;
         run.narrowed = narrowed;
+        if !call.is_setup {
+            let paths = files.into_iter().map(|(path, _)| path);
+            lock(&self.stale_output).note_reports(call.lane, &call.gate.run.to_string(), &run, paths);
+        }
         run.lines = watch.finish().into_iter().map(to_watched_file).collect();
         run.notes = notebook.map(Notebook::finish).unwrap_or_default();
         run.limit = finished.limit.map(|limit| limit.to_string());
@@ -306,6 +333,13 @@ impl GateRunner for SandboxGates {
         };
         Some(format!("the gates run {place}, where a made-up input could do harm"))
     }
+}
+
+/// The way from `folder` to `path`, which are both from the project's root.
+fn from_folder(folder: &str, path: &str) -> String {
+    let (folder, path) = (Vec::from_iter(folder.split_terminator('/')), Vec::from_iter(path.split('/')));
+    let shared = folder.iter().zip(&path).take_while(|(a, b)| a == b).count();
+    [&vec![".."; folder.len() - shared], &path[shared..]].concat().join("/")
 }
 
 /// A run with these results and this output; how it ended is still to be set.

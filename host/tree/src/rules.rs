@@ -24,6 +24,8 @@ const LITTER_FOLDERS: &[&str] = &[
     ".parcel-cache",
     ".gradle",
 ];
+/// The files of the tools that build into a `target` folder beside them.
+const TARGET_OWNERS: &[&str] = &["Cargo.toml", "pom.xml"];
 const LITTER_FILES: &[&str] =
     &[".coverage", ".DS_Store", ".eslintcache", ".aider.chat.history.md", ".aider.input.history"];
 const LITTER_ENDINGS: &[&str] = &[".pyc", ".tsbuildinfo"];
@@ -85,7 +87,7 @@ impl Rules {
             is_litter_folder(name)
                 || self.holds_packages(path)
                 || self.outputs_of_tools.contains(path)
-                || (name == "target" && owns(&join(parent, "Cargo.toml")))
+                || (name == "target" && TARGET_OWNERS.iter().any(|file| owns(&join(parent, file))))
         } else {
             is_litter_file(name)
                 || (name.starts_with('.') && name.ends_with(".swp"))
@@ -154,7 +156,7 @@ pub(crate) fn is_tool_output(path: &str, folder: &Folder, parent: &Folder) -> bo
         &["build", "builddir", "_build", "_", "dist", "htmlcov", "coverage", "out", "target"];
     let name = split(path).1;
     let ignores_all = |text: &[u8]| text.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == b"*");
-    (name == "target" && matches!(parent.stat("Cargo.toml"), Ok(Some(_))))
+    (name == "target" && TARGET_OWNERS.iter().any(|file| matches!(parent.stat(file), Ok(Some(_)))))
         || ((name.starts_with('.') || NAMES.contains(&name))
             && matches!(folder.read_entry(".gitignore"), Ok(Some(rules)) if ignores_all(&rules.bytes)))
 }

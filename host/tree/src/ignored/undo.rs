@@ -114,8 +114,14 @@ impl IgnoredFiles {
     pub fn remove(&mut self, root: &Folder, paths: &[String], rescue: &mut Rescue) -> Result<()> {
         let in_use = open_for_writing(root.path());
         let ours: BTreeSet<_> = self.still_ours(root)?.into_iter().map(|(path, _)| path.to_owned()).collect();
+        let named: BTreeSet<String> = paths.iter().cloned().collect();
+        let known = self.originals.stats().map(|(path, _)| path).chain(ours.iter().map(String::as_str));
+        let can_be_undone =
+            |path: &str| self.originals.has_content(path) || self.originals.stat(path).is_none();
+        let paths: BTreeSet<String> =
+            known.filter(|path| is_within(path, &named) && can_be_undone(path)).map(str::to_owned).collect();
         let mut removed = Vec::new();
-        for path in paths.iter().filter(|path| self.originals.has_content(path) && !in_use.contains(*path)) {
+        for path in paths.iter().filter(|path| !in_use.contains(*path)) {
             let before = self.originals.stat(path).copied();
             let now = root.stat(path)?.filter(|stat| stat.kind() == Kind::File);
             if now.is_none() || !(is_alike(now, before) || ours.contains(path)) {

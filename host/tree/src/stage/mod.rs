@@ -152,8 +152,8 @@ impl TreeStage {
         Ok(written)
     }
 
-    /// Takes files that were [overwritten](Written::overwritten) out of the tree that is checked out.
-    /// Other trees, and the user, keep them.
+    /// Takes ignored files and folders, such as those that were [overwritten](Written::overwritten), out of the tree
+    /// that is checked out. Other trees, and the user, keep them.
     pub fn remove_ignored(&mut self, paths: &[String]) -> Result<()> {
         self.finish_command(false)?;
         self.backend.remove_ignored(paths)
