@@ -1,6 +1,6 @@
 //! A throwaway project, and a run of a real command in it under a probe.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
@@ -134,14 +134,22 @@ impl Project {
         let watch =
             Watch::prepare(scratch.path(), self.path(), &self.watched).expect("the watchers are added");
         let (argv, added) = (probe.argv().to_vec(), probe.env().to_vec());
+        let before = self.files();
         let exit_code = self.execute(&argv, &added, kill_at, |bytes| probe.feed(bytes));
-        let entries = fs::read_dir(self.path().join("reports")).into_iter().flatten().flatten();
-        let written: Vec<_> =
-            entries.map(|entry| (format!("reports/{}", entry.file_name().display()), entry.path())).collect();
+        let written = self.files().into_iter().filter(|file| !before.contains(file));
+        let written: Vec<_> = written.map(|(name, _)| (name.clone(), self.path().join(name))).collect();
         let (report, output) = probe.finish(exit_code, &written);
         assert_ne!(exit_code, Some(127), "a tool is missing; run .ci/tools/runners.sh\n{}", output.text);
         let sights = watch.finish().into_iter().map(|(path, sight)| (path.to_owned(), sight)).collect();
         Ran { report, output, exit_code, sights }
+    }
+
+    /// Each file's path, and when it was last written.
+    fn files(&self) -> BTreeSet<(String, String)> {
+        let listed =
+            Command::new("find").arg(self.path()).args(["-type", "f", "-printf", "%P\\t%C@\\n"]).output();
+        let listed = String::from_utf8_lossy(&listed.expect("find runs").stdout).into_owned();
+        listed.lines().filter_map(|line| line.split_once('\t')).map(|(a, b)| (a.into(), b.into())).collect()
     }
 
     fn execute(

@@ -51,8 +51,9 @@ impl BuildTool {
             }
             // `PATH` cannot stand in for a program that is named by its path.
             [.., text] if is_shell => {
-                *text =
-                    before_programs(text, &format!("sh {script} "), |word| word.contains('/') && is_program(word));
+                *text = before_programs(text, &format!("sh {script} "), |word| {
+                    word.contains('/') && is_program(word)
+                });
             }
             _ => {}
         }
@@ -80,10 +81,14 @@ fn before_programs(text: &str, added: &str, is_wanted: impl Fn(&str) -> bool) ->
 /// The classes of those of `only` that are Java's, with the top-level class around each. Empty if all must run.
 pub(crate) fn classes(only: &[TestResult]) -> Vec<&str> {
     let is_own = |test: &&TestResult| {
-        test.file.as_ref().and_then(|file| file.rsplit_once('.')).is_none_or(|(_, end)| ENDINGS.contains(&end))
+        test.file
+            .as_ref()
+            .and_then(|file| file.rsplit_once('.'))
+            .is_none_or(|(_, end)| ENDINGS.contains(&end))
     };
     let is_class = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
-    let named: Option<Vec<&str>> = only.iter().filter(is_own).map(|test| class_of(test).filter(is_class)).collect();
+    let named: Option<Vec<&str>> =
+        only.iter().filter(is_own).map(|test| class_of(test).filter(is_class)).collect();
     let named = named.into_iter().flatten().flat_map(|class| [top_level(class), class]);
     let classes = Vec::from_iter(named.collect::<BTreeSet<_>>());
     if fit_in_arguments(&classes) { classes } else { Vec::new() }
