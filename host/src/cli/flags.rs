@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use mendgate_engine::{Budget, Contract, Fault, Gate, Grants, Limits, PolicySpec, RepairerSettings};
+use mendgate_engine::{Budget, Contract, Fault, Gate, Grants, Limits, PolicySpec, Price, RepairerSettings};
 
 use crate::rules::Given;
 use crate::{Rules, SandboxLevel};
@@ -104,10 +104,10 @@ pub(super) struct BudgetFlags {
     /// Minutes at work [default: 90]
     #[arg(long, value_name = "MINUTES", value_parser = amount)]
     max_minutes: Option<f64>,
-    /// Dollars, where the repairer reports them [default: 5]
+    /// Dollars, where the repairer reports them or has a `--price` [default: 5]
     #[arg(long, value_name = "USD", value_parser = amount)]
     max_cost: Option<f64>,
-    /// Tokens, where the repairer reports them
+    /// Tokens [default: where no dollars are counted, a million for each dollar allowed]
     #[arg(long, value_name = "N")]
     max_tokens: Option<u64>,
     /// Runs of any gate
@@ -225,6 +225,9 @@ pub(super) struct RepairerFlags {
     /// The URL of the model's API
     #[arg(long, value_name = "URL")]
     endpoint: Option<String>,
+    /// Dollars for a million tokens, such as 3/15, for a repairer that reports none
+    #[arg(long, value_name = "IN/OUT[/CACHE_READ[/CACHE_WRITE]]")]
+    price: Option<Price>,
     /// A file that replaces the prompt's template
     #[arg(long, value_name = "FILE")]
     prompt: Option<String>,
@@ -254,6 +257,7 @@ impl RepairerFlags {
         settings.agent = self.agent;
         settings.model = self.model;
         settings.endpoint = self.endpoint;
+        settings.price = self.price;
         settings.prompt = self.prompt;
         settings.timeout = self.repairer_timeout;
         settings.grants.env.extend(self.repairer_env);
