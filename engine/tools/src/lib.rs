@@ -3,6 +3,7 @@
 //! [`GatePlan`] follows commands through shell, make and package scripts by reading alone. Every function
 //! here is pure: files come from a [`Lookup`]. `docs/gate-plan.md` says what is followed, and the limits.
 
+mod cmake;
 mod command;
 mod definitions;
 mod locks;
@@ -14,6 +15,7 @@ mod shell;
 mod tool;
 mod walk;
 
+pub use cmake::BuildRole;
 pub use command::{find_tool, fix_command, shell_text};
 pub use definitions::ChangedTask;
 pub use locks::{LOCK_FILES, is_lock_file};

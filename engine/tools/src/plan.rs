@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::GlobMatcher;
 
 use crate::Lookup;
+use crate::cmake::BuildRole;
 use crate::command::has_word;
 use crate::definitions::{ChangedTask, Format, compare, reach};
 use crate::paths::upwards;
@@ -54,6 +55,8 @@ pub struct Step {
     pub measures_coverage: bool,
     /// Where it runs, from the working folder.
     pub folder: String,
+    /// Its part in a build of C or C++. A folder in it starts at the working folder.
+    pub build_role: Option<BuildRole>,
 }
 
 /// The steps of one command, in order. `read` takes a path from the command's working folder.

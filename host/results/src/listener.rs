@@ -4,7 +4,7 @@ use mendgate_tools::Step;
 
 use crate::output::{Lines, OutputBuffer, Tasks};
 use crate::runner::shared::rust_records::Sections;
-use crate::text::{Printed, Readers};
+use crate::text::{Left, Printed, Readers};
 use crate::{Output, Report, run};
 
 /// Reads all that a command printed, as a [`Probe`](crate::Probe) would that had nothing but the text.
@@ -60,6 +60,12 @@ impl Listener {
             self.read_tasks();
         }
         Some(line)
+    }
+
+    /// Shows the readers the files of a command that has ended.
+    pub fn read_left(&mut self, left: &Left<'_>) {
+        self.read_tasks();
+        self.readers.read_left(left);
     }
 
     /// Reads what is still held, and gives all that the text said.

@@ -12,6 +12,7 @@ use self::script::Function;
 use self::values::Value;
 pub(crate) use self::values::{ROOT, UNKNOWN};
 use crate::Lookup;
+use crate::cmake::BuildRole;
 use crate::command::{find_tool, is_coverage};
 use crate::paths::{glob, join};
 use crate::plan::{FileUse, GatePlan, Step};
@@ -165,6 +166,7 @@ impl<'a> Walker<'a> {
                 program: words.first().cloned().unwrap_or_default(),
                 measures_coverage: words.iter().any(|word| is_coverage(word)),
                 folder: shell.folder.clone(),
+                build_role: BuildRole::of(words).and_then(|role| role.located(|path| shell.locate(path))),
             });
         }
     }

@@ -1,7 +1,115 @@
-//! Ctest.
+//! ctest, and the builds that come before it.
+//!
+//! CMake's `test` target starts ctest by its full path, so no option can be added there. Outcomes come from what
+//! ctest prints, where a test that passes has no voice, and the cases inside a test from ctest's log.
+
+mod build_errors;
+mod log;
+mod suite;
+mod text;
+
+use mendgate_tools::{BuildRole, Step, Tool, shell_text};
 
 use super::Runner;
+use crate::TestResult;
+use crate::inject::{Injection, reporters};
+use crate::suite::{Project, Suite, quote};
+use crate::text::Reader;
+
+/// Stands between a test's name and that of a googletest case inside it.
+const CASE_SEPARATOR: &str = "::";
+/// ctest refuses a pattern that compiles to more than 32 kB.
+const MAX_PATTERN_BYTES: usize = 10_000;
 
 pub(super) struct Ctest;
 
-impl Runner for Ctest {}
+impl Runner for Ctest {
+    /// Also widens a target, since a suite needs the target's steps that configure and build.
+    fn detect(&self, project: &Project<'_>) -> Option<Suite> {
+        suite::detect(project)
+    }
+
+    fn inject(&self, injection: &mut Injection<'_>) {
+        if !may_run_native_tests(injection.steps) {
+            return;
+        }
+        injection.add_reporters(reporters!["cmake-build.sh", "ctest.sh"]);
+        if (injection.request.env)("CTEST_OUTPUT_ON_FAILURE").is_none() {
+            injection.set("CTEST_OUTPUT_ON_FAILURE", "1");
+        }
+        if injection.steps.iter().any(|step| step.tool == Some(Tool::Ctest)) {
+            injection.stand_in("ctest", format!("{}/ctest.sh", injection.scratch));
+        }
+        build_first(injection);
+    }
+
+    fn narrow(&self, only: &[TestResult], injection: &mut Injection<'_>) {
+        // A test's own name may hold the separator or end like a repeat's number, so every reading is asked for.
+        let tests = only.iter().flat_map(|test| [test.id.as_str(), before_last(&test.id, CASE_SEPARATOR)]);
+        let mut names: Vec<String> = tests.flat_map(|id| [id, before_last(id, " #")]).map(literal).collect();
+        names.sort();
+        names.dedup();
+        let pattern = format!("^({})$", names.join("|"));
+        if pattern.len() <= MAX_PATTERN_BYTES {
+            injection.tell_scripts("ctest_tests", &pattern);
+        }
+    }
+
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::<text::TextReader>::default())
+    }
+}
+
+/// Whether a step is ctest, or a program that is not known.
+pub(super) fn may_run_native_tests(steps: &[Step]) -> bool {
+    steps.iter().any(|step| matches!(step.tool, None | Some(Tool::Ctest)))
+}
+
+/// Has tests that no build comes before run on the tree's own code, and not on what an earlier build left.
+fn build_first(injection: &mut Injection<'_>) {
+    let builds = |step: &Step| matches!(step.build_role, Some(BuildRole::Builds | BuildRole::BuildsAndTests));
+    let mut folders = Vec::new();
+    for step in injection.steps.iter().take_while(|step| !builds(step)) {
+        match &step.build_role {
+            // Only the stand-in can tell which folder a preset or a variable names.
+            _ if step.tool == Some(Tool::Ctest) && !step.program.contains('/') => {
+                injection.tell_scripts("ctest_builds", "yes")
+            }
+            Some(BuildRole::Tests(folder)) => folders.push(format!("./{folder}")),
+            Some(BuildRole::Runs(folder)) if is_built(step, injection) => folders.push(format!("./{folder}")),
+            _ => {}
+        }
+    }
+    folders.dedup();
+    let script = format!("{}/cmake-build.sh", injection.scratch);
+    let build = |folder| format!("sh {script} {} || exit; ", quote(&[folder], false));
+    let builds: String = folders.into_iter().map(build).collect();
+    if builds.is_empty() {
+        return;
+    }
+    let is_shell = shell_text(&injection.argv).is_some();
+    match injection.argv.last_mut().filter(|_| is_shell) {
+        Some(text) => text.insert_str(0, &builds),
+        None => drop(
+            injection.argv.splice(..0, ["sh", "-c", &format!("{builds}exec \"$@\""), "sh"].map(Into::into)),
+        ),
+    }
+}
+
+/// Whether a step's program lies in the project and is none of its own files, as what a build makes does.
+pub(super) fn is_built(step: &Step, injection: &Injection<'_>) -> bool {
+    let Some(BuildRole::Runs(folder)) = step.build_role.as_ref().filter(|_| step.tool.is_none()) else {
+        return false;
+    };
+    let path = crate::paths::join(folder, crate::paths::file_name(&step.program));
+    !path.starts_with('/') && (injection.request.read)(&path).is_none_or(|text| text.contains('\0'))
+}
+
+fn before_last<'a>(text: &'a str, separator: &str) -> &'a str {
+    text.rsplit_once(separator).map_or(text, |(before, _)| before)
+}
+
+/// A pattern of ctest's that matches `name` alone.
+fn literal(name: &str) -> String {
+    name.chars().flat_map(|c| "^$.[]()|?+*\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}

@@ -4,8 +4,11 @@
 
 pub(crate) mod scan;
 
+use std::path::{Path, PathBuf};
+
 use mendgate_tools::Step;
 
+use crate::paths::Root;
 use crate::run::{Run, Runs};
 use crate::runner;
 
@@ -21,8 +24,20 @@ pub(crate) trait Reader: Send {
         false
     }
 
+    /// Checks what was printed against the files that the run left, and adds what only they show. A saved log has none.
+    fn read_left(&mut self, _left: &Left<'_>) {}
+
     /// Takes its runs, whether or not the tool was seen.
     fn finish(&mut self) -> Vec<Run>;
+}
+
+/// What a command left behind.
+pub(crate) struct Left<'a> {
+    pub steps: &'a [Step],
+    pub root: &'a Root,
+    pub scratch: &'a Path,
+    /// The files that it wrote, each by its path from the working folder and the place where it can be read now.
+    pub written: &'a [(String, PathBuf)],
 }
 
 /// What the text said.
@@ -89,6 +104,10 @@ impl Readers {
     /// Whether a tool is midway through a run.
     pub fn is_open(&self) -> bool {
         self.open.is_some()
+    }
+
+    pub fn read_left(&mut self, left: &Left<'_>) {
+        self.readers.iter_mut().for_each(|reader| reader.read_left(left));
     }
 
     pub fn finish(&mut self, steps: &[Step]) -> Printed {
