@@ -26,6 +26,13 @@ impl Root {
         if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
     }
 
+    /// The absolute path of the project's `file`, if it is there.
+    pub fn find(&self, file: &str) -> Option<String> {
+        Some(self.resolved.join(file))
+            .filter(|path| path.is_file())
+            .map(|path| path.to_string_lossy().into_owned())
+    }
+
     /// Like [`Self::relative`] for paths that start at a workspace: a folder at or above `folder` with `manifest`.
     pub fn relative_in_workspace(&self, folder: &str, file: &str, manifest: &str) -> String {
         let start = normalise(&self.resolved.join(folder));

@@ -7,7 +7,7 @@ use std::io::Read;
 use super::text::Session;
 use super::{CASE_SEPARATOR, before_last};
 use crate::output::Lines;
-use crate::paths::join;
+use crate::paths::{Root, file_name, join};
 use crate::run::Run;
 use crate::runner::googletest::{Reports, Transcript};
 use crate::text::Left;
@@ -38,7 +38,7 @@ pub(super) fn read(session: &Session, left: &Left<'_>, reports: &Reports, run: &
     let mut section: Option<Section> = None;
     let mut take = |line: &str, run: &mut Run| match (heading(line, session, run), &mut section) {
         (Some(at), open) => {
-            open.replace(Section::new(at)).into_iter().for_each(|it| it.end(session, reports, run))
+            open.replace(Section::new(at)).into_iter().for_each(|it| it.end(session, left.root, reports, run))
         }
         (None, Some(open)) => open.line(line),
         (None, None) => {}
@@ -48,7 +48,7 @@ pub(super) fn read(session: &Session, left: &Left<'_>, reports: &Reports, run: &
         lines.feed(&buffer[..count], &mut |line| take(line, run));
     }
     run.cut_short |= file.limit() == 0;
-    section.into_iter().for_each(|last| last.end(session, reports, run));
+    section.into_iter().for_each(|last| last.end(session, left.root, reports, run));
 }
 
 /// The place of the test that a line such as `4/9 Testing: name` is about.
@@ -81,9 +81,12 @@ impl Section {
         self.is_in_output = (self.is_in_output || line == "Output:") && printed.is_none();
     }
 
-    fn end(self, session: &Session, reports: &Reports, run: &mut Run) {
+    fn end(self, session: &Session, root: &Root, reports: &Reports, run: &mut Run) {
         let test = &mut run.results[self.at];
         if !self.cases.names_cases() {
+            if test.failed() {
+                test.file = source_of(&self.command, &test.name, &session.folder, root);
+            }
             let said = if self.complaint.is_empty() { self.last_line } else { self.complaint };
             if !said.is_empty() && !test.message.ends_with(&said) {
                 test.say(&format!("{}: {said}", test.message));
@@ -102,7 +105,7 @@ impl Section {
             _ => {
                 let first_failure = cases.results.iter().find(|case| case.failed());
                 if let Some(case) = first_failure {
-                    let status = if test.failed() { &test.message } else { "Failed" };
+                    let status = if test.failed() { &test.message } else { &test.name };
                     let message = format!("{status} in {}: {}", case.id, case.message);
                     test.outcome = Outcome::Failed;
                     test.say(&message);
@@ -117,11 +120,28 @@ impl Section {
     }
 }
 
+/// The test file that is named like a test's program, or like the test. It is looked for in the folder whose
+/// place in the project is the program's in the `build` folder, and then where tests are usually kept.
+///
+/// This is a guess, and a program may have more files. It is made only for a failure, so that the checks on a fix
+/// can read what the test expects.
+fn source_of(command: &str, name: &str, build: &str, root: &Root) -> Option<String> {
+    let program = command.split('"').nth(1)?;
+    let beside =
+        program.strip_prefix(build).and_then(|path| path.rsplit_once('/')).map_or("", |(folder, _)| folder);
+    let stems = [beside.trim_start_matches('/'), "tests", "test", ""]
+        .into_iter()
+        .flat_map(|folder| [file_name(program), name].map(|stem| join(folder, stem)))
+        .filter(|stem| stem.contains("test") && !stem.starts_with(['.', '/']));
+    let mut files = stems.flat_map(|stem| ["c", "cc", "cpp", "cxx"].map(|ending| format!("{stem}.{ending}")));
+    files.find_map(|file| root.find(&file))
+}
+
 /// Tells a test what its one case shows, as for those of `gtest_discover_tests` and `gtest_add_tests`.
 fn merge(test: &mut TestResult, case: &TestResult) {
     test.outcome = test.outcome.max(case.outcome);
     if case.failed() {
-        let has_status = !test.message.is_empty() && test.message != "Failed";
+        let has_status = !test.message.is_empty() && !test.message.ends_with(" (Failed)");
         test.say(&if has_status {
             format!("{}: {}", test.message, case.message)
         } else {

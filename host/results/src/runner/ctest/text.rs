@@ -156,7 +156,7 @@ impl Session {
         test.outcome = earlier.max(outcome_of(status));
         if earlier != Outcome::Failed {
             test.message.clear();
-            test.say(&reason(status));
+            test.say(&format!("{} ({})", test.name, reason(status)));
         }
         // CMake puts this test in the place of those that a binary would list, had it been built.
         if test.failed() && test.name.contains("_NOT_BUILT") {
@@ -194,5 +194,5 @@ fn reason(status: &str) -> String {
         .strip_suffix(" sec")
         .map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
     let words = untimed.unwrap_or(status).split([' ', '*']).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ").trim_end_matches(':').to_owned()
+    words.collect::<Vec<_>>().join(" ").trim_end_matches(" Exception:").to_owned()
 }
