@@ -12,6 +12,7 @@ use crate::listener::Listener;
 use crate::output::Lines;
 use crate::paths::Root;
 use crate::reconcile::{self, Sources};
+use crate::text::Left;
 use crate::{Kind, Lookup, Output, Report, TestResult, junit, records, runner};
 
 /// A command that is about to run.
@@ -96,6 +97,12 @@ impl Probe {
     /// changed, each by its path from the working folder and the place where it can be read now.
     pub fn finish(mut self, exit_code: Option<i32>, written: &[(String, PathBuf)]) -> (Report, Output) {
         self.lines.flush(&mut |line| self.listener.line(line));
+        self.listener.read_left(&Left {
+            steps: &self.steps,
+            root: &self.root,
+            scratch: &self.scratch,
+            written,
+        });
         let mut printed = self.listener.finish(&self.steps);
         let Listener { sections, mut output, .. } = self.listener;
         let mut recorded = records::read(&self.scratch, &self.root, sections, &mut output);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mendgate_tools::{Step, Tool};
+use mendgate_tools::{BuildRole, Step, Tool};
 
 use crate::paths::Root;
 use crate::run::{self, Run};
@@ -62,7 +62,8 @@ pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_cod
         let known: HashSet<&str> =
             runs.iter().flat_map(|run| &run.results).map(|test| test.name.as_str()).collect();
         let is_known = |name: &str| {
-            known.contains(name) || name.rsplit([' ', ':']).next().is_some_and(|last| known.contains(last))
+            known.contains(name)
+                || name.rsplit([' ', ':', '.']).next().is_some_and(|last| known.contains(last))
         };
         if known.is_empty() || !run.results.iter().all(|test| is_known(&test.name)) {
             run.move_files(|file| root.relative("", file));
@@ -127,7 +128,14 @@ fn reached_last_step(runs: &[Run], steps: &[Step]) -> bool {
             runs_of(tool).map(|run| run.ends).sum::<usize>() >= starts
         }
         None => {
-            earlier.iter().all(|step| step.tool.is_some_and(|tool| !runs_of(tool).any(Run::has_failures)))
+            // A build runs no tests, so those that no step names are the last step's.
+            let is_named = |run: &Run| earlier.iter().any(|step| step.tool == Some(run.tool));
+            let last_ran_tests =
+                runs.iter().any(|run| run.ends > 0 && !run.tool.is_checker() && !is_named(run));
+            earlier.iter().all(|step| match step.tool {
+                Some(tool) => !runs_of(tool).any(Run::has_failures),
+                None => last_ran_tests && step.build_role.as_ref().is_some_and(BuildRole::only_prepares),
+            })
         }
     }
 }
