@@ -27,8 +27,8 @@ const UTILITIES: &[&str] = &[
 /// Programs that run the command that follows their own options.
 #[rustfmt::skip]
 const LAUNCHERS: &[&str] = &[
-    "bunx", "c8", "command", "coverage", "cross-env", "env", "exec", "hatch", "nice", "node", "npm", "npx",
-    "nyc", "pdm", "pipenv", "pipx", "pnpm", "poetry", "time", "timeout", "uv", "uvx", "xvfb-run", "yarn",
+    "bundle", "bunx", "c8", "command", "coverage", "cross-env", "env", "exec", "hatch", "nice", "node", "npm", "npx",
+    "nyc", "pdm", "php", "pipenv", "pipx", "pnpm", "poetry", "time", "timeout", "uv", "uvx", "xvfb-run", "yarn",
 ];
 
 pub(crate) fn is_inert(program: &str) -> bool {
@@ -55,10 +55,7 @@ pub(crate) fn is_launcher(program: &str) -> bool {
 /// Whether a file of the project among the program's arguments is a command to run, and not data.
 pub(crate) fn runs_its_arguments(program: &str) -> bool {
     is_launcher(program)
-        || matches!(
-            file_name(program),
-            "sudo" | "nohup" | "setsid" | "stdbuf" | "flock" | "xargs" | "bundle" | "dotenv"
-        )
+        || matches!(file_name(program), "sudo" | "nohup" | "setsid" | "stdbuf" | "flock" | "xargs" | "dotenv")
 }
 
 pub(crate) fn is_shell(program: &str) -> bool {

@@ -22,13 +22,49 @@ pub fn package_script(words: &[String]) -> Option<(&str, &[String])> {
     let mut own = arguments.iter().take_while(|word| *word != "--");
     let leaves_folder =
         own.any(|word| ["-w", "--workspace", "--prefix"].iter().any(|flag| word.starts_with(flag)));
-    (matches!(file_name(manager), "npm" | "pnpm" | "yarn") && !name.starts_with('-') && !leaves_folder)
+    let is_manager = match file_name(manager) {
+        "bun" => rest.first().is_some_and(|word| word == "run"),
+        other => matches!(other, "npm" | "pnpm" | "yarn"),
+    };
+    (is_manager && !name.starts_with('-') && !leaves_folder)
         .then(|| (if name == "t" { "test" } else { name.as_str() }, arguments))
 }
 
 /// The text of a script in a `package.json`.
 pub fn script_text(manifest: &str, name: &str) -> Option<String> {
     Some(parse(manifest)?.get("scripts")?.get(name)?.as_str()?.to_owned())
+}
+
+/// The manifest and the name of the task that `deno task NAME` or `composer NAME` runs, and the task's arguments.
+pub(crate) fn task(words: &[String]) -> Option<(&'static str, &str, &[String])> {
+    let (manifest, rest) = match (file_name(words.first()?), &words[1..]) {
+        ("deno", [task, rest @ ..]) if task == "task" => ("deno.json", rest),
+        ("composer", [run, rest @ ..]) if run == "run" || run == "run-script" => ("composer.json", rest),
+        ("composer", rest) => ("composer.json", rest),
+        _ => return None,
+    };
+    rest.split_first().map(|(name, arguments)| (manifest, name.as_str(), arguments))
+}
+
+/// The shell text of a task in a `deno.json`, or of a script in a `composer.json`. The tasks that it depends on
+/// come first, and each of Composer's lines ends the script if it fails.
+pub(crate) fn task_text(manifest: &str, name: &str) -> Option<String> {
+    let manifest = parse(manifest)?;
+    let task = manifest["tasks"].get(name).or(manifest["scripts"].get(name))?;
+    let strings = |value: &Value| -> Vec<String> {
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        items.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+    };
+    let earlier = strings(&task["dependencies"]).into_iter().map(|name| format!("deno task {name}"));
+    let own = strings(task.get("command").unwrap_or(task)).into_iter().filter_map(|line| {
+        match line.strip_prefix('@').map(|rest| rest.split_once(' ').unwrap_or((rest, ""))) {
+            Some(("putenv", assignment)) => Some(format!("export {assignment}")),
+            Some(("php" | "composer", _)) => Some(line[1..].to_owned()),
+            Some(_) => Some(format!("composer {}", &line[1..])),
+            None => (!line.starts_with("Composer\\Config::")).then_some(line),
+        }
+    });
+    Some(earlier.chain(own).collect::<Vec<_>>().join(" && "))
 }
 
 fn parse(manifest: &str) -> Option<Value> {
@@ -99,6 +135,10 @@ pub(crate) fn request(words: &[String]) -> Option<Request<'_>> {
     let valued = [FOLDER_FLAGS, &filters].concat();
     let mut names: Vec<(usize, &str)> =
         operands(own, &valued).map(|(at, _)| (at, own[at].as_str())).collect();
+    // `bun test` is bun's own runner, whatever the package's script of that name says.
+    if program == "bun" && names.first().is_some_and(|(_, first)| *first == "test") {
+        return None;
+    }
     let names_package = names.first().is_some_and(|(_, first)| *first == "workspace");
     names.drain(..if names_package { names.len().min(2) } else { 0 });
     names.retain(|(_, name)| !matches!(*name, "run" | "run-script" | "recursive" | "workspaces" | "foreach"));

@@ -57,6 +57,7 @@ impl Walker<'_> {
             _ if is_shell(program) => return self.start_shell(words, asks, shell),
             "make" | "gmake" => return self.make(&words[1..], shell),
             "just" => return self.just(&words[1..], shell),
+            _ if self.manifest_task(words, shell) => return true,
             _ => {}
         }
         if let Some(has_steps) = self.package_scripts(words, shell) {
@@ -328,7 +329,7 @@ fn is_known_program(words: &[String]) -> bool {
         is_shell(program)
             || is_interpreter(program)
             || runs_scripts(program)
-            || matches!(file_name(program), "make" | "gmake" | "just" | "concurrently")
+            || matches!(file_name(program), "make" | "gmake" | "just" | "concurrently" | "composer")
             || (!is_assignment(program) && !is_launcher(program) && find_row(words, |_, _| true).is_some())
     })
 }

@@ -134,6 +134,19 @@ impl Walker<'_> {
         known.extend(names.iter().cloned());
     }
 
+    /// Follows a task of deno or a script of Composer, and says whether the command runs one.
+    pub(super) fn manifest_task(&mut self, words: &[String], shell: &Shell) -> bool {
+        let Some((file, name, arguments)) = package::task(words) else { return false };
+        let manifest = join(&shell.folder, file);
+        let Some(text) = self.text_of(&manifest).and_then(|text| package::task_text(&text, name)) else {
+            return false;
+        };
+        self.decide([&manifest]);
+        let shell = Shell { is_indirect: true, file: None, ..shell.clone() };
+        self.shell_text(&format!("{text}{}", passed_on(arguments)), &shell);
+        true
+    }
+
     /// `None` if the command runs no package script. Otherwise, whether its steps were found.
     pub(super) fn package_scripts(&mut self, words: &[String], shell: &Shell) -> Option<bool> {
         let request = package::request(words)?;
@@ -202,9 +215,7 @@ impl Walker<'_> {
             for stage in ["pre", "", "post"] {
                 let name = format!("{stage}{name}");
                 if let Some(text) = script(&name) {
-                    let given = request.arguments.iter().filter(|word| stage.is_empty() && *word != "--");
-                    let given: String =
-                        given.map(|word| format!(" '{}'", word.replace('\'', "'\\''"))).collect();
+                    let given = passed_on(if stage.is_empty() { request.arguments } else { &[] });
                     self.shell_text(&format!("{text}{given}"), &shell);
                 }
                 wanted.push(name);
@@ -213,4 +224,10 @@ impl Walker<'_> {
         self.use_tasks(manifest, Format::Package, &reach(&package::definitions(&text), wanted));
         has_script
     }
+}
+
+/// The shell text that gives a script its arguments.
+fn passed_on(arguments: &[String]) -> String {
+    let given = arguments.iter().filter(|word| *word != "--");
+    given.map(|word| format!(" '{}'", word.replace('\'', "'\\''"))).collect()
 }
