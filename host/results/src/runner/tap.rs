@@ -6,7 +6,7 @@ use super::Runner;
 use super::node::Totals;
 use crate::run::Run;
 use crate::text::Reader;
-use crate::text::scan::{indent, number, take, without_duration};
+use crate::text::scan::{indent, leading_number, number, take, without_duration};
 use crate::{Counts, Outcome, TestResult};
 
 const MAX_DEPTH: usize = 32;
@@ -42,6 +42,8 @@ struct Stream {
     /// Whether the next line of YAML is the message.
     message_follows: bool,
     totals: Totals,
+    /// The comment that names the present test. tape writes one, since its points are assertions whose names repeat.
+    heading: Option<String>,
 }
 
 impl Stream {
@@ -56,11 +58,20 @@ impl Stream {
             in_yaml: false,
             message_follows: false,
             totals: Totals::default(),
+            heading: None,
         }
     }
 
     fn is_done(&self) -> bool {
         self.planned.is_some_and(|planned| self.points >= planned)
+    }
+
+    /// Comments are headings if the first comes between the version and the first point, with the plan still to come.
+    fn comment(&mut self, text: &str) {
+        let is_first = self.has_version && self.run.results.is_empty() && !text.starts_with("Subtest");
+        if self.planned.is_none() && (is_first || self.heading.is_some()) {
+            self.heading = Some(text[..text.floor_char_boundary(2 * MAX_TITLE_BYTES)].to_owned());
+        }
     }
 
     /// Subtests come before their parent, and take its name when it arrives.
@@ -72,7 +83,7 @@ impl Stream {
         let description =
             description.strip_prefix("- ").unwrap_or(description).replace("\\#", "#").replace("\\\\", "\\");
         let name = if matches!(description.as_str(), "" | "-") {
-            format!("test {position}")
+            self.heading.clone().unwrap_or_else(|| format!("test {position}"))
         } else {
             without_duration(&description).to_owned()
         };
@@ -102,6 +113,8 @@ impl Stream {
         self.run.cut_short |= is_cut_off;
         let result = if is_cut_off {
             TestResult::build(&name, &name)
+        } else if let Some(heading) = self.heading.as_ref().filter(|heading| **heading != name) {
+            TestResult::test(format!("{heading} > {name}"), heading, outcome)
         } else {
             TestResult::test(&name, &name, outcome)
         };
@@ -187,6 +200,11 @@ impl Reader for TextReader {
                 self.close(false);
             }
             self.stream.point(depth, passed, rest.trim_start());
+        } else if let Some((position, rest)) = line.strip_prefix("skip ").and_then(leading_number)
+            && position == self.stream.points + 1
+        {
+            // testem's own word, which its plan counts.
+            self.stream.point(0, true, &format!("{position} {rest} # skip"));
         } else if text == "---" && depth > 0 {
             self.stream.in_yaml = !self.stream.run.results.is_empty();
         } else if text.starts_with("Bail out!") {
@@ -205,6 +223,7 @@ impl Reader for TextReader {
             }
             self.stream.has_version = true;
         } else if let Some(comment) = line.strip_prefix("# ") {
+            self.stream.comment(comment);
             if self.stream.planned.is_some() && self.stream.totals.line(comment) {
                 self.close(true);
             }
