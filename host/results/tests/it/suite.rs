@@ -6,7 +6,7 @@ use crate::project::{Project, words};
 
 /// Each line is `TARGET => SUITE`.
 #[track_caller]
-fn check(files: &str, cases: &str) {
+pub fn check(files: &str, cases: &str) {
     let project = Project::new(files);
     let list = |folder: &str| {
         let paths = files.lines().filter_map(|line| line.strip_prefix("--- "));

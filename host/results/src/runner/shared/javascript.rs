@@ -11,6 +11,8 @@ use crate::{Kind, Lookup, TestResult};
 /// Starts a program that the project has installed, and downloads none.
 pub(crate) const INSTALLED: &str = "npx --no-install";
 
+pub(crate) const ENDINGS: &[&str] = &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
+
 /// The package's `test` script, or those of all the packages of a workspace.
 pub(crate) fn detect(project: &Project<'_>) -> Option<Suite> {
     let manifest = (project.read)("package.json")?;
@@ -28,7 +30,7 @@ pub(crate) fn detect(project: &Project<'_>) -> Option<Suite> {
         _ => return None,
     };
     let fits_target = project.target_names(&["npm", "npx", "pnpm", "yarn", "node", "tsc", "eslint"])
-        || project.concerns(&["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"]);
+        || project.concerns(ENDINGS);
     Some(Suite { command, fits_target })
 }
 
@@ -45,7 +47,7 @@ pub(crate) fn has_test_script(manifest: &str) -> bool {
 /// The gap in a suite that runs inside one package of a workspace.
 pub(crate) fn untested_packages(suite: &[Step], gates: &[Step], read: Lookup<'_>) -> Option<String> {
     let is_javascript = |step: &Step| match step.tool {
-        Some(tool) => matches!(tool, Tool::Node | Tool::Jest | Tool::Vitest | Tool::Mocha),
+        Some(tool) => matches!(tool, Tool::Node | Tool::Jest | Tool::Vitest | Tool::Mocha | Tool::Bun),
         // The script of a package may start a runner that is not known.
         None => read(&join(&step.folder, "package.json")).is_some(),
     };

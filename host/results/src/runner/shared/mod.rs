@@ -4,5 +4,7 @@ pub(super) mod java;
 pub(crate) mod javascript;
 pub(super) mod panics;
 pub(super) mod python;
+pub(super) mod ruby;
+pub(super) mod runtimes;
 pub(super) mod rust;
 pub(crate) mod rust_records;
