@@ -140,8 +140,13 @@ fn slow_gradle_works_at_full() {
 
 #[test]
 #[ignore = "needs Gradle"]
-fn slow_gradle_works_at_reduced() {
-    verifies_a_fix_and_rejects_a_regression(&gradle(), "--sandbox=reduced", GRADLE_TARGET);
+fn slow_gradle_works_at_reduced_once_it_may_open_a_udp_socket() {
+    let project = gradle();
+    project.replace(CART, "? 0", "? 1");
+    let refused = verify(&project, "--sandbox=reduced", GRADLE_TARGET).is("handoff");
+    assert!(refused.json["findings"].to_string().contains("--network host"), "{refused:?}");
+    project.replace(CART, "? 1", "? 0");
+    verifies_a_fix_and_rejects_a_regression(&project, "--sandbox=reduced --network=host", GRADLE_TARGET);
 }
 
 #[test]

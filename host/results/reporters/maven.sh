@@ -7,6 +7,7 @@ program=$1
 shift
 case " $* " in
 *" deploy "* | *" release:"* | *" -l "* | *" --log-file"* | *maven.test.failure.ignore*) exec "$program" "$@" ;;
+*" -DskipTests "* | *" -DskipTests=true "* | *" -Dmaven.test.skip "* | *" -Dmaven.test.skip=true "*) exec "$program" "$@" ;;
 *" test "* | *" package "* | *" integration-test "* | *" verify "* | *" install "* | *surefire:test*) ;;
 *) exec "$program" "$@" ;;
 esac
@@ -28,7 +29,13 @@ log=$here/maven-$$
     echo $? >"$log-code"
 } | tee "$log"
 read -r code <"$log-code" || code=1
-[ "$code" = 0 ] || exit "$code"
+if [ "$code" != 0 ]; then
+    # There may be no report. This unfinished record makes javac's errors stand for the tests that did not run.
+    if grep -aq 'Compilation failure' "$log"; then
+        echo '{"event": "start", "runner": "maven", "part": true}' >"$here/events.maven-$$"
+    fi
+    exit "$code"
+fi
 
 # Surefire ends each failure that it was told to ignore with these words.
 if grep -aq 'for the individual test results' "$log"; then

@@ -98,7 +98,6 @@ impl Reader for TextReader {
         let mut run = take(&mut self.run);
         run.results.retain(|_| self.compiler_failed);
         run.cut_short |= !run.results.is_empty();
-        run.names_passes = run.counts.is_none() && !run.results.is_empty();
         vec![run]
     }
 }

@@ -176,7 +176,8 @@ impl TextReader {
 impl Reader for TextReader {
     fn line(&mut self, line: &str) {
         let Some((level, text)) = line.strip_prefix('[').and_then(|rest| rest.split_once("] ")) else {
-            self.has_stopped |= is_about_a_lost_fork(line);
+            // Only the first line of a message has its level.
+            self.has_stopped |= self.run.counts.is_some() && is_about_a_lost_fork(line);
             return;
         };
         if !matches!(level, "INFO" | "WARNING" | "ERROR") {
@@ -188,12 +189,12 @@ impl Reader for TextReader {
             *self.run.counts.get_or_insert_default() += counts;
         } else if matches!(text, "BUILD SUCCESS" | "BUILD FAILURE") {
             self.run.ends += 1;
+            self.has_stopped |= text == "BUILD FAILURE";
         } else if level == "ERROR" {
             // A goal that fails ends its module's build, and those of the modules that depend on it.
             self.has_stopped |= text.starts_with("Failed to execute goal") || is_about_a_lost_fork(text);
             java::read_compile_error(text, &mut self.run);
         }
-        self.has_stopped |= text == "BUILD FAILURE";
     }
 
     fn finish(&mut self) -> Vec<Run> {
@@ -203,15 +204,19 @@ impl Reader for TextReader {
             return Vec::new();
         }
         run.cut_short |= self.has_stopped;
-        run.names_passes = run.counts.is_none() && !run.results.is_empty();
         vec![run]
     }
 }
 
 fn is_about_a_lost_fork(text: &str) -> bool {
-    ["The forked VM terminated without", "There was a timeout", "There was an error in the forked process"]
-        .iter()
-        .any(|words| text.contains(words))
+    [
+        "The forked VM terminated without",
+        "There was a timeout or other error in the fork",
+        "There was a timeout in the fork",
+        "There was an error in the forked process",
+    ]
+    .iter()
+    .any(|words| text.contains(words))
 }
 
 /// Reads a module's `Tests run: 7, Failures: 3, Errors: 1, Skipped: 1`. A class's line goes on with its time.

@@ -110,7 +110,7 @@ fn maven_goes_on_to_the_modules_behind_a_failing_test_and_is_narrowed_by_class()
 }
 
 #[test]
-#[ignore = "starts Maven four times"]
+#[ignore = "starts Maven five times"]
 fn maven_is_red_and_incomplete_after_a_crash_or_a_compile_error() {
     let project = maven();
     let ran = project.run("./mvnw -o test");
@@ -122,6 +122,8 @@ fn maven_is_red_and_incomplete_after_a_crash_or_a_compile_error() {
     assert_eq!(crashed.is_incomplete().exit_code, Some(1));
 
     project.write(DOES_NOT_COMPILE);
+    // A build that would run no tests is judged by its exit code.
+    assert_eq!(project.run("mvn -o compile").report.runners, [""; 0]);
     project.run("mvn -o test").shows("maven: incomplete\nbuild Cart.java").explains(
         "Cart.java",
         "Cart.java",
@@ -165,7 +167,8 @@ fn slow_gradle_runs_up_to_date_and_cached_tests_again() {
 fn slow_gradle_is_incomplete_after_a_crash_or_a_compile_error() {
     let project = gradle();
     project.write(EXITS);
-    project.run("./gradlew --offline test").is_incomplete();
+    let crashed = project.run("./gradlew --offline test");
+    assert!(crashed.is_incomplete().test("web::shop.PageTest::shows").message.contains("exited"));
     project.write(DOES_NOT_COMPILE);
     project.run("./gradlew --offline -q test").shows("gradle: incomplete\nbuild Cart.java").explains(
         "Cart.java",

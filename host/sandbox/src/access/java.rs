@@ -65,7 +65,13 @@ impl Java {
             java.find_maven(home, &mut add_store);
         }
         if let Some(folder) = host.folder("GRADLE_USER_HOME", ".gradle") {
-            java.find_gradle(&folder, &mut add_store);
+            // CI jobs keep this folder in the project, whose links must not choose what is shown.
+            let is_in_home = host.home.as_ref().is_some_and(|home| folder == home.join(".gradle"));
+            let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+            let stays_inside = |part: &Path| part.canonicalize().is_ok_and(|part| part.starts_with(&real));
+            java.find_gradle(&folder, &mut |part, usage| {
+                (is_in_home || stays_inside(part)).then(|| add_store(part, usage))?
+            });
         }
         Some(java)
     }

@@ -252,3 +252,15 @@ fn maven_and_gradle_get_their_caches_and_their_settings_without_credentials() {
         assert_eq!(snapshot(&home), before);
     }
 }
+
+#[test]
+fn a_gradle_home_in_the_project_cannot_choose_what_is_shown() {
+    for mut world in [FULL, REDUCED].map(World::new) {
+        write(world.home.join(".ssh/id"), "canary");
+        world.prepare("mkdir .gradle; ln -s ~/.ssh .gradle/jdks");
+        world.set("GRADLE_USER_HOME", world.project.join(".gradle"));
+        world.set("JAVA_HOME", "/usr");
+        assert_eq!(world.prepare("cat $GRADLE_USER_HOME/jdks/id"), "canary");
+        assert!(!world.sh("cat $GRADLE_USER_HOME/jdks/id").failed().contains("canary"));
+    }
+}
