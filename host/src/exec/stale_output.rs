@@ -49,6 +49,16 @@ pub(super) fn maven_classes(files: &[&str]) -> Vec<String> {
         .collect()
 }
 
+/// Whether CMake or ctest keeps this file for its own use. It stands in for no build, and a command that does not
+/// configure could not make it again. A passing ctest, for one, leaves `LastTestsFailed.log` as it was.
+fn is_cmakes_own(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    path.contains("Testing/Temporary/")
+        || (path.contains("CMakeFiles/") && !name.ends_with(".o"))
+        || matches!(name, "CMakeCache.txt" | "Makefile" | "build.ninja" | ".ninja_log" | ".ninja_deps")
+        || name.ends_with(".cmake")
+}
+
 impl StaleOutput {
     /// Starts from what an earlier process of the same run recorded, since the baseline is not run again.
     pub fn after(earlier: &[GateRecord]) -> Self {
@@ -103,7 +113,8 @@ impl StaleOutput {
         self.in_tree.entry(lane).or_default().extend(overwritten.iter().cloned());
         if is_baseline {
             let known = self.on_baseline.entry(command.to_owned()).or_default();
-            for path in overwritten.iter().filter(|&path| known.insert(path.clone())) {
+            for path in overwritten.iter().filter(|&path| !is_cmakes_own(path) && known.insert(path.clone()))
+            {
                 self.unrecorded.entry(command.to_owned()).or_default().push(path.clone());
             }
         }
