@@ -1,5 +1,6 @@
 //! `--model`, against a scripted server.
 
+mod dollars;
 mod providers;
 mod server;
 mod trouble;
