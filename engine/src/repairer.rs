@@ -163,6 +163,17 @@ pub struct RepairRequest {
     pub prompt: String,
 }
 
+impl RepairRequest {
+    /// Which of its limits an attempt has reached once it has spent `cost`: `token` or `cost`.
+    pub fn limit_reached_by(&self, cost: Cost) -> Option<&'static str> {
+        let has_no_tokens = self.token_limit.is_some_and(|most| cost.tokens >= most)
+            || self.unpriced_token_limit.is_some_and(|most| cost.unpriced_tokens() >= most);
+        let has_no_dollars =
+            cost.usd.zip(self.cost_limit_usd).is_some_and(|(usd, most)| usd > 0.0 && usd >= most);
+        has_no_dollars.then_some("cost").or(has_no_tokens.then_some("token"))
+    }
+}
+
 /// What an earlier attempt tried.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Cost;
+
 /// What Anthropic and OpenAI charge for writing to the cache, as a multiple of the price of input.
 const CACHE_WRITE_FACTOR: f64 = 1.25;
 
@@ -38,8 +40,17 @@ impl Price {
         self.rates().into_iter().zip(tokens).map(|(rate, tokens)| rate * tokens as f64 / 1e6).sum()
     }
 
+    /// `cost`, with dollars for its tokens if it has none.
+    pub fn applied_to(&self, cost: Cost) -> Cost {
+        if cost.unpriced_tokens() > 0 {
+            Cost::new(cost.tokens, Some(self.of_total(cost.tokens)))
+        } else {
+            cost
+        }
+    }
+
     /// The dollars for tokens whose kinds are not known, at the higher of `input` and `output`.
-    pub(crate) fn of_total(&self, tokens: u64) -> f64 {
+    fn of_total(&self, tokens: u64) -> f64 {
         (self.input.max(self.output) * tokens as f64 / 1e6).min(f64::MAX)
     }
 

@@ -56,10 +56,8 @@ impl Run {
         checkpoint: Change,
         mut proposal: Proposal,
     ) -> Result<Proposal, Fault> {
-        if let Some(price) = self.state.task.contract.each_repairer()[request.repairer].price
-            && proposal.cost.unpriced_tokens() > 0
-        {
-            proposal.cost.usd = Some(price.of_total(proposal.cost.tokens));
+        if let Some(price) = self.state.task.contract.each_repairer()[request.repairer].price {
+            proposal.cost = price.applied_to(proposal.cost);
         }
         // A repairer may echo its prompt, or copy the example in it.
         let reply = &mut proposal.reply;

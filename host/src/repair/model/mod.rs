@@ -266,10 +266,7 @@ impl ModelLoop<'_> {
     }
 
     fn is_spent(&self) -> bool {
-        let cost = self.client.cost;
-        self.request.token_limit.is_some_and(|most| cost.tokens >= most)
-            || self.request.unpriced_token_limit.is_some_and(|most| cost.unpriced_tokens() >= most)
-            || cost.usd.zip(self.request.cost_limit_usd).is_some_and(|(usd, most)| usd > 0.0 && usd >= most)
+        self.request.limit_reached_by(self.client.cost).is_some()
     }
 
     fn silence(&self) -> Fault {
