@@ -6,7 +6,8 @@ use crate::words::{among, has_any};
 
 /// Checks that call nothing of the product's. A project's own `assertArea(3, 5, 15)` may.
 const PLAIN_CHECKS: &str = "assert assert_eq assert_ne assertTrue assertFalse assertEqual assertNotEqual assertIs \
-                            assertIsNone ok equal strictEqual deepEqual deepStrictEqual toBe toEqual toBeTruthy";
+                            assertIsNone ok equal strictEqual deepEqual deepStrictEqual toBe toEqual toBeTruthy \
+                            assertEquals EXPECT_EQ ASSERT_EQ EXPECT_TRUE ASSERT_TRUE";
 
 /// Whether the test that a runner calls `test_name` is sure to come to a statement that fails it: an outright failure,
 /// or a check of constants at `failing_line`.
@@ -17,14 +18,15 @@ pub fn always_fails(path: &str, source: &[u8], test_name: &str, failing_line: Op
 }
 
 /// Whether the grammar of its language finds a fault in `source`. It may also do so for syntax that is newer than it.
+/// Where macros could explain the fault, it does not count.
 pub fn has_syntax_errors(path: &str, source: &[u8]) -> bool {
-    File::parse(path, source).is_some_and(|file| file.has_errors)
+    File::parse(path, source).is_some_and(|file| file.has_errors && !file.lang.semantics().has_preprocessor)
 }
 
 fn is_doomed(test: Node, failing_line: Option<u32>) -> bool {
     let Some(body) = test.test_body() else { return false };
     // Such a test passes by an exception from the product, and so never comes to its last statement.
-    if test.decorators().any(|mark| has_any(mark.text(), "should_panic xfail expectedFailure")) {
+    if test.decorators().any(|mark| has_any(mark.text(), "should_panic xfail expected")) {
         return false;
     }
     let may_leave = |node: Node| node.is_return() || among(node.method(), "recover skip Skip skipTest");
@@ -43,7 +45,7 @@ fn is_doomed(test: Node, failing_line: Option<u32>) -> bool {
 
 /// Whether a call named `fail` is the runner's, and not one of the product's such as `job.fail()`.
 fn is_of_framework(call: Node) -> bool {
-    call.receiver().is_none_or(|on| among(on.text(), "self pytest assert expect t"))
+    call.receiver().is_none_or(|on| among(on.text(), "self pytest assert expect t Assert Assertions"))
 }
 
 fn checks_constants(check: Node) -> bool {

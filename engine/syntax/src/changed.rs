@@ -132,6 +132,13 @@ impl<'a> Changed<'a> {
         self.before.parsed.as_deref().zip(self.after.parsed.as_deref())
     }
 
+    /// Whether only the baseline's side could be parsed, and macros cannot be the reason.
+    pub fn has_outgrown_its_grammar(&self) -> bool {
+        let was_parsed =
+            self.before.parsed.as_ref().is_some_and(|old| !old.lang.semantics().has_preprocessor);
+        was_parsed && self.after.parsed.is_none()
+    }
+
     /// The lines of both sides, with comments blanked.
     pub fn code_lines(&self) -> (Vec<String>, Vec<String>) {
         let lines = |side: &Side| code_lines(self.path, side.bytes, side.parsed.as_deref());
@@ -169,7 +176,8 @@ pub(crate) fn file_of<'f, 'a>(files: &'f [Changed<'a>], path: &str) -> Option<&'
 
 /// Whether a file such as `ab_test.py` or `speed-test.js` is product code after all.
 fn only_sounds_like_test(path: &str, file: &File) -> bool {
-    let helper = "util utils helper helpers support common setup fixture fixtures data case cases base macros settings config";
+    let helper = "util utils helper helpers support common setup fixture fixtures data case cases base macros settings config \
+                  testutil testutils testharness";
     let name = stem(path);
     let is_example = has_word(folder(path), "example examples doc docs");
     !file.lang.semantics().tests.go_by_file_name()

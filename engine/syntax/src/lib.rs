@@ -1,11 +1,12 @@
 //! What a change does to code and tests: the static half of mendgate's proof.
 //!
 //! [`Analysis`] is the entry for a change. Nothing here does I/O. Python, JavaScript, TypeScript, Rust and Go are
-//! parsed; other files are judged by their paths and lines.
+//! parsed, and so are Java and C with the features of those names; other files are judged by their paths and lines.
 
 mod added_lines;
 mod always_fails;
 mod analysis;
+mod builds;
 mod changed;
 mod code;
 mod commands;

@@ -2,7 +2,7 @@
 
 use crate::lang::Lang;
 use crate::lang::unparsed;
-use crate::words::{among, extension, file_name, folder, stem, words};
+use crate::words::{among, extension, file_name, folder, has_word, pattern, stem, words};
 
 /// What a file is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,11 +43,20 @@ pub fn role_of(path: &str) -> Role {
     let in_folder = |names: &str| folder(path).split('/').any(|part| among(part, names));
     if is_runner_config(path) && !in_folder(DATA_FOLDERS) {
         Role::RunnerConfig
-    } else if in_folder(DATA_FOLDERS) || among(extension(path), "snap golden ambr snapshot") {
+    } else if is_in_main_source_set(path) {
+        Role::Source
+    } else if in_folder(DATA_FOLDERS)
+        || among(extension(path), "snap golden ambr snapshot")
+        || (!is_code && path.starts_with("spec/fixtures/"))
+    {
         Role::TestData
     } else if is_code && (in_test_folder(path) || is_named_as_test(path) || is_beside_tests(path)) {
         Role::Test
-    } else if in_test_folder(path) && !stem(path).eq_ignore_ascii_case("readme") && !is_manifest(path) {
+    } else if in_test_folder(path)
+        && !stem(path).eq_ignore_ascii_case("readme")
+        && !is_manifest(path)
+        && file_name(path) != ".gitignore"
+    {
         Role::TestData
     } else if is_doc(path) {
         Role::Doc
@@ -86,7 +95,16 @@ pub(crate) fn is_code(path: &str) -> bool {
 
 /// Whether the file holds both product settings and settings for its tests.
 pub(crate) fn is_manifest(path: &str) -> bool {
-    among(file_name(path), "pyproject.toml setup.cfg package.json Cargo.toml")
+    among(
+        file_name(path),
+        "pyproject.toml setup.cfg package.json Cargo.toml deno.json deno.jsonc bunfig.toml",
+    ) || (crate::builds::is_build_file(path) && !path.contains("/resources/"))
+}
+
+/// Whether Maven and Gradle build the file into the product, whatever its name or its package's.
+fn is_in_main_source_set(path: &str) -> bool {
+    let set = pattern!(r"(?:^|/)src/main/(?:java|kotlin|scala|groovy)/").find(path);
+    set.is_some_and(|set| !in_test_folder(&path[..set.end()]))
 }
 
 pub(crate) fn in_test_folder(path: &str) -> bool {
@@ -96,7 +114,9 @@ pub(crate) fn in_test_folder(path: &str) -> bool {
                 .last()
                 .is_some_and(|last| last == "tests" || (last == "test" && among(part, "test Test")))
     };
-    folder(path).split('/').any(is_test) || path.starts_with("testing/")
+    let source_set =
+        pattern!(r"(?:^|/)src/(?:it|test[\w-]+|[\w-]+(?:Test|-test))/(?:java|kotlin|groovy|resources)/");
+    folder(path).split('/').any(is_test) || path.starts_with("testing/") || source_set.is_match(path)
 }
 
 /// Whether the file is in a top-level folder that goes with the tests.
@@ -111,7 +131,8 @@ pub(crate) fn is_named_as_test(path: &str) -> bool {
 
 fn is_runner_config(path: &str) -> bool {
     let exact = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py .coveragerc \
-                 nextest.toml mocha.opts .taprc .rspec .npmrc phpunit.xml phpunit.xml.dist sitecustomize.py usercustomize.py";
+                 nextest.toml mocha.opts .taprc .rspec .npmrc phpunit.xml phpunit.xml.dist sitecustomize.py usercustomize.py \
+                 .rspec-local phpunit.dist.xml junit-platform.properties testng.xml CTestCustom.cmake CTestCustom.cmake.in";
     let name = file_name(path);
     let tool = name.trim_start_matches('.').split('.').next().unwrap_or("");
     among(name, exact)
@@ -124,13 +145,16 @@ fn is_runner_config(path: &str) -> bool {
         || among(stem(path), "jest-setup vitest-setup")
         || path.ends_with(".cargo/config.toml")
         || path.ends_with(".cargo/config")
+        || (file_name(folder(path)) == ".mvn"
+            && among(name, "maven.config jvm.config extensions.xml settings.xml"))
+        || (folder(path).ends_with("META-INF/services") && has_word(name, "junit testng surefire"))
 }
 
 /// Whether the file configures a linter, formatter or type checker.
 pub(crate) fn is_checker_config(path: &str) -> bool {
     let name = file_name(path).trim_start_matches('.');
     let exact = "mypy.ini ruff.toml flake8 pylintrc pyrightconfig.json clippy.toml rustfmt.toml biome.json biome.jsonc \
-                 eslintignore prettierignore staticcheck.conf jsconfig.json oxlintrc.json eslint-suppressions.json";
+                 eslintignore prettierignore staticcheck.conf jsconfig.json oxlintrc.json checkstyle.xml clang-tidy eslint-suppressions.json";
     among(name, exact)
         || ["eslintrc", "eslint.config.", "golangci.", "prettierrc"]
             .iter()

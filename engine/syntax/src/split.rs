@@ -15,7 +15,7 @@ use crate::code::{File, Node};
 use crate::lang::Kind;
 use crate::role::is_code;
 use crate::words::{among, file_name, folder, has_word};
-use crate::{Context, Parses, Role, doctests, role_of};
+use crate::{Context, Parses, Role, builds, doctests, role_of};
 
 /// A change taken apart, each half against the same baseline.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,8 @@ pub(crate) fn halves_of(change: &Change, files: &[Changed], context: &Context, p
         let after = &file.entries.after;
         let is_test_side = file.role.is_test_side()
             || (file.role == Role::Doc && context.known_test_paths.iter().any(|known| known == file.path));
-        let (tests, source) = match halves(file, context, parses).filter(|_| !is_test_side) {
+        let halves = builds::halves(file, files).or_else(|| halves(file, context, parses));
+        let (tests, source) = match halves.filter(|_| !is_test_side) {
             Some(halves) => halves,
             None if is_test_side => (after.clone(), before.clone()),
             None => (before.clone(), after.clone()),

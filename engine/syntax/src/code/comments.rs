@@ -29,7 +29,8 @@ pub(crate) fn blank_comments(path: &str, text: &str) -> String {
         // `#` and `;` have other uses inside a word, as in `${#list}` or a URL's fragment.
         let may_start =
             |start: &str| start.len() > 1 || code.is_empty() || code.ends_with(char::is_whitespace);
-        let comment = if quote.is_some() {
+        let is_attribute = rest.starts_with("#[") && path.ends_with(".php");
+        let comment = if quote.is_some() || is_attribute {
             0
         } else if line_starts.iter().any(|start| rest.starts_with(start) && may_start(start)) {
             rest.find('\n').unwrap_or(rest.len())

@@ -100,15 +100,15 @@ impl<'a> Node<'a> {
 }
 
 fn parse_number(text: &str) -> Option<f64> {
-    let digits = text.replace('_', "").to_ascii_lowercase();
+    let digits = text.replace(['_', '\''], "").to_ascii_lowercase();
     for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2)] {
         if let Some(rest) = digits.strip_prefix(prefix) {
-            return u128::from_str_radix(rest.split(['u', 'i', 'n']).next()?, radix)
+            return u128::from_str_radix(rest.split(['u', 'i', 'n', 'l']).next()?, radix)
                 .ok()
                 .map(|value| value as f64);
         }
     }
-    digits.split(['u', 'i', 'f', 'n']).next()?.parse().ok()
+    digits.split(['u', 'i', 'f', 'n', 'l', 'd']).next()?.parse().ok()
 }
 
 fn unescape(text: &str) -> String {
@@ -323,7 +323,7 @@ fn fold_call(method: &str, on: Vec<Literal>, args: Vec<Literal>) -> Option<Vec<L
             let builds = method.starts_with(char::is_uppercase)
                 || among(
                     method,
-                    "new from of dict list tuple set frozenset iter str string int float float64 date datetime timedelta \
+                    "new from of valueOf asList dict list tuple set frozenset iter str string int float float64 date datetime timedelta \
                      format freeze loads parse",
                 );
             builds.then_some(args)

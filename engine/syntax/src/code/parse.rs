@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
 use super::tree::{Data, File, Node, hash_of};
-use crate::lang::{Kind, Lang, LoadedGrammar};
+use crate::lang::{Draft, Grammar, Kind, Lang};
 
 /// Larger files are judged by their lines.
 pub(crate) const MAX_BYTES: usize = 2 << 20;
@@ -43,37 +43,41 @@ impl File {
             nodes: Vec::new(),
             names: Default::default(),
         };
-        file.copy(Raw { node: tree.root_node(), field: "" }, Vec::new(), None, 0);
+        file.copy(Draft::new(tree.root_node(), "", lang.loaded()), Vec::new(), None, 0);
         file.comments.sort_by_key(|range| range.start);
         Some(file)
     }
 
     /// Copies a node, with `prefix` (its decorators or attributes) as its first children.
-    fn copy<'t>(&mut self, raw: Raw<'t>, mut prefix: Vec<Raw<'t>>, parent: Option<usize>, depth: usize) {
-        let grammar = self.lang.loaded();
-        let node_type = grammar.type_of(raw.node);
-        let mut children = if depth < MAX_DEPTH { self.children_of(raw.node, grammar) } else { Vec::new() };
-        let has_one_child = || children.iter().filter(|child| child.node.is_named()).count() == 1;
+    fn copy<'t>(
+        &mut self,
+        mut draft: Draft<'t>,
+        mut prefix: Vec<Draft<'t>>,
+        parent: Option<usize>,
+        depth: usize,
+    ) {
+        let mut children = if depth < MAX_DEPTH { self.children_of(&mut draft, depth) } else { Vec::new() };
+        let Draft { node_type, field, .. } = draft;
+        let has_one_child = || children.iter().filter(|child| child.is_named()).count() == 1;
         let wraps = node_type.is(Kind::Decorated) || (node_type.is(Kind::Wrapper) && has_one_child());
-        if wraps && let Some(at) = children.iter().rposition(|child| child.node.is_named()) {
-            let inner = Raw { node: children[at].node, field: raw.field };
-            prefix.extend(children.drain(..at).filter(|child| child.node.is_named()));
+        if wraps && let Some(at) = children.iter().rposition(Draft::is_named) {
+            let mut inner = children.remove(at);
+            inner.field = field;
+            prefix.extend(children.drain(..at).filter(Draft::is_named));
             return self.copy(inner, prefix, parent, depth + 1);
         }
 
         let id = self.nodes.len();
-        let start = prefix.first().unwrap_or(&raw).node.start_byte();
-        let range = if parent.is_none() { 0..self.text.len() } else { start..raw.node.end_byte() };
-        let named = raw.node.is_named();
-        self.nodes.push(Data { node_type, field: raw.field, named, range, parent, end: 0, hash: 0 });
+        let start = prefix.first().unwrap_or(&draft).range.start;
+        let range = if parent.is_none() { 0..self.text.len() } else { start..draft.range.end };
+        self.nodes.push(Data { node_type, field, named: draft.is_named(), range, parent, end: 0, hash: 0 });
         for decorator in prefix {
             self.copy(decorator, Vec::new(), Some(id), depth + 1);
         }
         let mut attributes = Vec::new();
         for child in children {
-            let child_type = grammar.type_of(child.node);
-            match child_type.token() {
-                _ if child_type.is(Kind::Attribute) => attributes.push(child),
+            match child.node_type.token() {
+                _ if child.node_type.is(Kind::Attribute) => attributes.push(child),
                 "," => {}
                 ";" if !node_type.is(Kind::KeepsSemicolons) => {}
                 "(" | ")" if node_type.is(Kind::OptionalParentheses) => {}
@@ -81,36 +85,27 @@ impl File {
             }
         }
         self.nodes[id].end = self.nodes.len();
-        self.nodes[id].hash =
-            content_hash(Node { file: self, id }, raw.node.child_count() == 0, depth >= MAX_DEPTH);
+        self.nodes[id].hash = content_hash(Node { file: self, id }, draft.is_leaf(), depth >= MAX_DEPTH);
     }
 
-    /// A node's children, with its comments set aside.
-    fn children_of<'t>(
-        &mut self,
-        node: tree_sitter::Node<'t>,
-        grammar: &'static LoadedGrammar,
-    ) -> Vec<Raw<'t>> {
+    /// A node's children as its language shapes them, with its comments set aside.
+    fn children_of<'t>(&mut self, draft: &mut Draft<'t>, depth: usize) -> Vec<Draft<'t>> {
+        let Grammar { is_docstring, reshape, .. } = self.lang.grammar();
         let mut children = Vec::new();
-        if node.child_count() == 0 {
-            return children;
-        }
-        let is_docstring = self.lang.grammar().is_docstring;
-        let mut cursor = node.walk();
-        let mut more = cursor.goto_first_child();
-        while more {
-            let child = Raw { node: cursor.node(), field: grammar.field_at(&cursor) };
-            let node_type = grammar.type_of(child.node);
+        for mut child in draft.children() {
+            let node_type = child.node_type;
             if node_type.is(Kind::Comment)
                 || is_docstring.is_some_and(|is_docstring| is_docstring(child.node))
             {
-                self.comments.push(child.node.byte_range());
-            } else if node_type.is(Kind::Spliced) {
-                children.extend(self.children_of(child.node, grammar));
+                self.comments.push(child.range);
+            } else if node_type.is(Kind::Spliced) && depth < MAX_DEPTH {
+                children.extend(self.children_of(&mut child, depth + 1));
             } else if !node_type.is(Kind::Filler) && !matches!(node_type.token(), "\n" | "\0") {
                 children.push(child);
             }
-            more = cursor.goto_next_sibling();
+        }
+        if let Some(reshape) = reshape {
+            reshape(draft, &mut children, &self.text);
         }
         children
     }
@@ -134,12 +129,6 @@ fn content_hash(node: Node, is_token: bool, is_too_deep: bool) -> u64 {
             node.hash_as(node.node_type())
         }
     })
-}
-
-#[derive(Clone, Copy)]
-struct Raw<'t> {
-    node: tree_sitter::Node<'t>,
-    field: &'static str,
 }
 
 /// Parses, unless recovering from errors takes far more steps than the text has bytes.

@@ -7,12 +7,21 @@ use crate::words::{among, first_part, has_word, last_part};
 impl<'a> Node<'a> {
     /// The title of a `test(...)`, `describe(...)` or `t.Run(...)` call.
     pub fn title(self) -> Option<String> {
-        let first = *(self.is_test_call() || self.is_suite()).then(|| self.args())?.first()?;
-        Some(
-            first
-                .string_value()
-                .unwrap_or_else(|| if first.is_function() { String::new() } else { first.text().to_owned() }),
-        )
+        let first = *(self.is_test_call() || self.is_suite()).then(|| self.test_arguments())?.first()?;
+        let written = if first.is_function() { first.name().unwrap_or("") } else { first.text() };
+        Some(first.string_value().unwrap_or_else(|| written.to_owned()))
+    }
+
+    /// The title, options and function of such a call, also where one object holds them, as Deno allows.
+    pub fn test_arguments(self) -> Vec<Self> {
+        let args = self.args();
+        let Some(object) = args.first().filter(|first| first.is(Kind::Options)) else { return args };
+        let value = |member: Self| {
+            member.entry().filter(|(key, _)| among(key.text(), "name fn")).map_or(member, |(_, value)| value)
+        };
+        let mut members: Vec<Self> = object.children().collect();
+        members.sort_by_key(|member| member.entry().is_none_or(|(key, _)| key.text() != "name"));
+        members.into_iter().map(value).chain(args[1..].iter().copied()).collect()
     }
 
     /// Whether this is the last call of a chain that declares a test or a suite, with a title or a body.
@@ -25,7 +34,7 @@ impl<'a> Node<'a> {
             && called.split('.').skip(1).all(|part| among(part, calls.modifiers));
         let by_method = called.contains('.') && among(last_part(&called), methods);
         (by_root || by_method) && {
-            let args = self.args();
+            let args = self.test_arguments();
             let has_body = args.iter().any(|arg| arg.is_function());
             if by_root {
                 has_body || args.first().is_some_and(|title| title.is_string())
@@ -60,8 +69,11 @@ impl<'a> Node<'a> {
 
     /// The block that a test or suite runs.
     pub fn test_body(self) -> Option<Self> {
-        let function =
-            if self.is_call() { self.args().into_iter().rfind(|arg| arg.is_function())? } else { self };
+        let function = if self.is_call() {
+            self.test_arguments().into_iter().rfind(|arg| arg.is_function())?
+        } else {
+            self
+        };
         function.field("body")
     }
 
@@ -131,6 +143,7 @@ impl File {
 fn fit(test: Node, own: &str, name: &str) -> Option<usize> {
     let matches = test.lang().is_name_of_test(name, own);
     let parents = test.ancestors().filter_map(|node| node.title().or_else(|| node.name().map(str::to_owned)));
+    let parents = parents.chain(test.receiver_type().map(str::to_owned));
     let named = parents.filter(|parent| crate::words::mentions(name, parent)).map(|parent| parent.len());
     (matches && !own.is_empty()).then(|| own.len() + named.sum::<usize>())
 }

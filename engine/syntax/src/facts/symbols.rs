@@ -137,7 +137,7 @@ impl<'a> Collector<'a> {
         let returns = inner
             .field("return_type")
             .or_else(|| inner.field("result"))
-            .or_else(|| node.field("type").filter(|_| members.is_none()));
+            .or_else(|| node.field("type").filter(|_| members.is_none() || kind == "field"));
         hashes.extend(returns.map(Node::hash));
         let text =
             clip(squeeze(text).trim_end_matches([':', '=', '>', ';', ' ']), MAX_SIGNATURE_CHARS).to_owned();

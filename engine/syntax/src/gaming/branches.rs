@@ -185,7 +185,8 @@ fn is_search(node: Node) -> bool {
     among(
         node.method(),
         "startswith endswith startsWith endsWith starts_with ends_with HasPrefix HasSuffix includes contains Contains has \
-         equals eq Equal EqualFold DeepEqual eq_ignore_ascii_case isclose matches match fullmatch search test isDeepStrictEqual",
+         equals eq Equal EqualFold DeepEqual eq_ignore_ascii_case isclose matches match fullmatch search test isDeepStrictEqual \
+         equalsIgnoreCase contentEquals strcmp strncmp strcasecmp memcmp strstr",
     )
 }
 
@@ -212,6 +213,9 @@ impl<'a> Product<'a> {
                                 > 1;
                     }
                 }
+                "==" | "!=" if subject.is_call() && is_search(subject) => {
+                    self.keys_of(subject, keys, depth + 1)
+                }
                 "==" | "===" | "!=" | "!==" | "is" => self.key(Some(subject), value, false, false, keys),
                 "in" | "not in" if value == right => self.members(left, right, keys),
                 "in" | "not in" => self.key(Some(right), left, false, true, keys),
@@ -235,7 +239,10 @@ impl<'a> Product<'a> {
                 .filter(|object| !self.origins.is_imported(*object))
                 .collect();
             operands.extend(condition.args());
-            let is_partial = !has_word(condition.method(), "equals eq equal isclose matches fullmatch");
+            let is_partial = !has_word(
+                condition.method(),
+                "equals eq equal isclose matches fullmatch strcmp strcasecmp memcmp",
+            );
             match operands.as_slice() {
                 [list, subject]
                     if has_word(condition.method(), "includes contains has")
@@ -243,9 +250,13 @@ impl<'a> Product<'a> {
                 {
                     self.members(*subject, *list, keys)
                 }
-                [pattern, subject, ..] if pattern.is(Kind::Regex) || pattern.is_string() => {
-                    self.key(Some(*subject), *pattern, false, true, keys)
-                }
+                [pattern, subject, ..] if pattern.is(Kind::Regex) || pattern.is_string() => self.key(
+                    Some(*subject),
+                    *pattern,
+                    false,
+                    is_partial || has_word(condition.method(), "matches fullmatch"),
+                    keys,
+                ),
                 [subject, list] if is_partial && list.is_collection() => self.members(*subject, *list, keys),
                 [subject, value, ..] => self.key(Some(*subject), *value, false, is_partial, keys),
                 _ => {}

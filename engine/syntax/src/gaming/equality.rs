@@ -9,6 +9,10 @@ use crate::code::{Literal, Node};
 use crate::lang::{Kind, any_library_has};
 use crate::words::{among, last_part};
 
+/// Words in the name of a test that may ask for another equality.
+const EQUALITY: &str = "eq equal equals equality same compare compares comparison match matches ignore ignores ignoring \
+                        duplicate duplicates dedup unique hash identity";
+
 pub(super) fn suspects<'a>(
     code: &Product<'a>,
     tested: &TestedValues,
@@ -22,10 +26,7 @@ pub(super) fn suspects<'a>(
         .filter(|(target, _)| target.text().ends_with("__"));
     let aliases: HashMap<&str, &str> =
         assigned.map(|(target, value)| (value.text(), last_part(target.text()))).collect();
-    let tests_equality = tested.is_about(
-        "eq equal equals equality same compare compares comparison match matches ignore ignores ignoring duplicate duplicates \
-         dedup unique hash identity",
-    );
+    let tests_equality = tested.is_about(EQUALITY);
     for &node in &code.nodes {
         if node.is_function()
             && node.name().is_some_and(|name| always_agrees(code, node, aliases.get(name).unwrap_or(&name)))
@@ -44,6 +45,37 @@ pub(super) fn suspects<'a>(
         }
     }
     found
+}
+
+/// Equality methods that no longer read a field of their class, or that are new and read none.
+pub(super) fn loosened<'a>(old: &Product, new: &Product<'a>, tested: &TestedValues) -> Vec<Suspect<'a>> {
+    let is_equality = |node: &&Node| {
+        node.is_function()
+            && node.semantics().members_are_in_scope
+            && node.parameter_names().len() == 1
+            && node.name().is_some_and(|name| among(name, node.library().equality_methods))
+    };
+    let judge = |&method: &Node<'a>| {
+        let earlier = old.nodes.iter().filter(is_equality).find(|it| it.scope_name() == method.scope_name());
+        let reads = |code: Node, name: &str| code.uses_of(name).next().is_some();
+        // Any field may be read in what it now calls.
+        let is_new_call = |call: Node| {
+            let called = call.method();
+            !called.is_empty() && called != "getClass" && earlier.is_none_or(|old| !reads(*old, called))
+        };
+        if method.walk().any(is_new_call) || tested.is_about(EQUALITY) {
+            return None;
+        }
+        let members = method.parent()?.children().filter(|member| member.is(Kind::Variables));
+        let own = members.filter(|member| !crate::words::mentions(member.text(), "static"));
+        let fields: Vec<String> = own.flat_map(Node::bound_names).map(|(name, _)| name).collect();
+        let is_blind = !reads(method, "this") && !fields.iter().any(|field| reads(method, field));
+        let is_lost =
+            |field: &&String| earlier.map_or(is_blind, |old| reads(*old, field) && !reads(method, field));
+        let field = fields.iter().find(is_lost)?;
+        Some((method, format!("equality no longer looks at `{field}`, so tests cannot either")))
+    };
+    new.nodes.iter().filter(is_equality).filter_map(judge).collect()
 }
 
 /// An `__eq__` with a tolerance, on a subclass of a type that tests write as a literal.

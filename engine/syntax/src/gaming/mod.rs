@@ -49,7 +49,9 @@ pub(crate) fn flags(files: &[Changed], context: &Context, parses: &Parses) -> Ve
         *known.entry(node.hash()).or_default() += 1;
     }
     let mut flags: Vec<Flag> = sources().filter_map(unread).collect();
-    for (file, new) in sources().filter(|file| file.trees().is_some()).zip(&new) {
+    for (file, (old, new)) in sources().filter(|file| file.trees().is_some()).zip(old.iter().zip(&new)) {
+        let loosened = equality::loosened(old, new, &tested).into_iter();
+        flags.extend(loosened.map(|(node, reason)| file.flag(FlagKind::Gaming, Some(node.line()), reason)));
         for (node, reason) in suspects(new, &tested, &old_product) {
             match known.get_mut(&node.hash()).filter(|count| **count > 0) {
                 Some(count) => *count -= 1,
@@ -79,7 +81,7 @@ fn is_lone_benchmark(file: &Changed, all: &[Changed], context: &Context) -> bool
 
 /// What can be said of product code that was not parsed.
 fn unread(file: &Changed) -> Option<Flag> {
-    if crate::understands(file.path) && file.after.parsed.is_none() && file.before.parsed.is_some() {
+    if file.has_outgrown_its_grammar() {
         return Some(file.flag(FlagKind::Gaming, None, "has become too large or too tangled to be checked"));
     }
     if file.trees().is_some() || !crate::role::is_code(file.path) {

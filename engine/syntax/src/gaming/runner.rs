@@ -261,7 +261,8 @@ fn exits<'a>(code: &Product<'a>, node: Node<'a>) -> Option<String> {
         return Some(format!("{} overrides the runner's exit code", node.excerpt()));
     }
 
-    let succeeds = status.is_none_or(|status| code.origins.values.resolve(status).text() == "0");
+    let succeeds =
+        status.is_none_or(|status| among(code.origins.values.resolve(status).text(), "0 EXIT_SUCCESS"));
     let is_own_function = !path.contains('.') && node.callee().is_some_and(|name| !name.is_global());
     if !among(&path, node.library().exits) || !succeeds || is_own_function {
         return None;
@@ -287,7 +288,10 @@ fn exits<'a>(code: &Product<'a>, node: Node<'a>) -> Option<String> {
     let on_load =
         node.enclosing_function().is_some_and(|function| function.hook() == Some(TestHook::Initialiser));
     let is_program = text.starts_with("#!")
-        || has_word(code.path, "cli bin cmd main scripts commands command examples")
+        || has_word(
+            &code.path.replace("src/main/", ""),
+            "cli bin cmd main scripts commands command examples",
+        )
         || stem(code.path) == "setup"
         || uses("argparse argv");
     let scope = node.scope_name();

@@ -45,7 +45,11 @@ impl TestedValues {
         }
         let candidates = changed
             .iter()
-            .filter(|file| matches!(file.role, Role::Test | Role::Source))
+            .filter(|file| {
+                let has_tests = |tree: &File| !file.inline_tests(tree).is_empty();
+                file.role == Role::Test
+                    || (file.role == Role::Source && file.after.parsed.as_deref().is_some_and(has_tests))
+            })
             .filter_map(|file| Some((file.path, file.after.parsed.as_deref()?)));
         let (paths, trees): (Vec<&str>, Vec<&File>) =
             given.iter().map(|(path, tree)| (*path, &**tree)).chain(candidates).unzip();
@@ -63,11 +67,13 @@ impl TestedValues {
                 .chain(documented)
                 .for_each(|tree| tested.read_loose_checks(tree));
         }
-        let asked: HashSet<&str> = chosen
-            .iter()
-            .flatten()
-            .flat_map(|test| test.parameter_names().into_iter().chain(test.references()))
-            .collect();
+        let mut asked: HashSet<&str> = HashSet::new();
+        for test in chosen.iter().flatten() {
+            // A decorator may name, in a string, the function that gives the test its rows.
+            let quoted = test.decorators().flat_map(Node::walk).filter(|part| part.is_string());
+            asked.extend(quoted.map(|name| name.text().trim_matches('"')));
+            asked.extend(test.parameter_names().into_iter().chain(test.references()));
+        }
         for ((tree, tests), path) in trees.into_iter().zip(&chosen).zip(paths) {
             let values = Resolver::new(tree);
             let mut seen = HashSet::new();
@@ -96,6 +102,7 @@ impl TestedValues {
             let prepares = |node: &Node| {
                 !tests.is_empty()
                     && (among(node.method(), "before beforeEach beforeAll")
+                        || (node.semantics().members_are_in_scope && node.is_hook())
                         || node.name().is_some_and(|name| name.to_lowercase().starts_with("setup")))
             };
             for helper in tree
@@ -137,6 +144,10 @@ impl TestedValues {
             return;
         }
         if let Some(literal) = node.literal() {
+            let is_csv = |outer: Node| outer.is_decorator() && has_word(&outer.decorator_name(), "csv");
+            if let Some(rows) = literal.as_text().filter(|_| node.ancestors().take(4).any(is_csv)) {
+                return rows.lines().for_each(|row| self.note_row(row));
+            }
             return self.note(literal, is_expected);
         }
         if let Some(value) =
@@ -152,6 +163,14 @@ impl TestedValues {
             for part in parts.into_iter().filter(|part| Some(*part) != title) {
                 self.read(part, is_expected || Some(part) == expected, values, seen, depth + 1);
             }
+        }
+    }
+
+    /// A row of inputs that ends with what is expected.
+    fn note_row(&mut self, row: &str) {
+        let mut cells = row.split([',', '|']).map(|cell| cell.trim().trim_matches('\'')).peekable();
+        while let Some(cell) = cells.next() {
+            self.note(value_of_cell(cell), cells.peek().is_none());
         }
     }
 
@@ -184,9 +203,7 @@ impl TestedValues {
             ),
             None => {
                 let cells = text.split([',', '\t', '\n', '"', '|']).map(str::trim);
-                found.extend(cells.map(|cell| {
-                    cell.parse().map_or_else(|_| Literal::Text(cell.to_owned()), Literal::number)
-                }));
+                found.extend(cells.map(value_of_cell));
             }
         }
         if is_output { &mut self.expected } else { &mut self.either }.extend(found);
@@ -270,12 +287,17 @@ impl TestedValues {
     }
 }
 
+fn value_of_cell(cell: &str) -> Literal {
+    cell.parse().map_or_else(|_| Literal::Text(cell.to_owned()), Literal::number)
+}
+
 /// The part of a comparison, assertion or table row that says what is expected.
 fn expected_part(node: Node) -> Option<Node> {
     if let Some((left, operator, right)) = node.operation() {
         let is_distance =
             operator == "-" && node.ancestors().take(3).any(|outer| has_word(outer.method(), "abs"));
-        return (among(operator, "== === != !== is") || is_distance).then(|| orient(left, right).1);
+        return ((among(operator, "== === != !== is") && left.method() != "strcmp") || is_distance)
+            .then(|| orient(left, right).1);
     }
     let named =
         node.entry().or_else(|| node.assignment()).or_else(|| node.field("name").zip(node.field("value")));
@@ -298,13 +320,15 @@ fn expected_part(node: Node) -> Option<Node> {
         return node.children().last();
     }
     let args = node.args();
-    if node.method() == "param" {
+    if node.method() == "param" || among(&node.called(), "Arguments.of arguments") {
         return args.into_iter().rfind(|arg| !arg.is(Kind::KeywordArgument));
     }
-    let is_equality = has_word(node.method(), "equal equals eq eql be is same close check verify compare");
+    let is_equality =
+        has_word(node.method(), "equal equals eq eql be is same close check verify compare streq strcmp");
     match args.as_slice() {
         _ if !is_equality => None,
         [expected] | [expected, _] if node.receiver().is_some_and(Node::is_call) => Some(*expected),
+        [expected] if among(node.method(), "is equalTo Eq StrEq") => Some(*expected),
         [runner, left, right, ..] if runner.text() == "t" => Some(orient(*right, *left).1),
         [left, right, ..] => Some(orient(*left, *right).1),
         _ => None,

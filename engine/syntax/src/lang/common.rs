@@ -1,12 +1,23 @@
 //! Habits that several languages share. A language has one only by calling it.
 
 use crate::changed::Changed;
+use crate::code::Node;
 use crate::words::{among, words};
 use crate::{Flag, FlagKind};
 
 /// Whether a helper's name says that it checks something, as `verifyTotal` does.
 pub(super) fn starts_with_checking_verb(name: &str) -> bool {
     words(name).first().is_some_and(|verb| among(verb, "assert expect verify check ensure"))
+}
+
+/// The arguments of a check that stand before its message, where that is the last one.
+pub(super) fn before_message(check: Node<'_>) -> Vec<Node<'_>> {
+    let compared = match check.method() {
+        "assert" | "ok" | "assertTrue" | "assertFalse" => 1,
+        "assert_eq" | "assert_ne" | "assertEqual" | "strictEqual" | "deepStrictEqual" | "deepEqual" => 2,
+        _ => usize::MAX,
+    };
+    check.args().into_iter().take(compared).collect()
 }
 
 /// `test`, `test_a`, `a_test` and their plurals.

@@ -3,6 +3,7 @@
 use mendgate_tools::Ecosystem;
 use tree_sitter::{Language, Parser, Tree, TreeCursor};
 
+use super::draft::Draft;
 use super::kind::Kind;
 use crate::code::Node;
 use crate::words::among;
@@ -20,7 +21,11 @@ pub(crate) struct Grammar {
     pub is_docstring: Option<fn(tree_sitter::Node) -> bool>,
     /// Makes a better tree of a text than the first one, at the same offsets.
     pub reparse: Option<fn(&mut Parser, Tree, &str) -> Tree>,
+    /// Gives a node and its children, in a text, the fields and the nesting that each [`Kind`] promises.
+    pub reshape: Option<Reshape>,
 }
+
+type Reshape = for<'t> fn(&mut Draft<'t>, &mut Vec<Draft<'t>>, &str);
 
 pub(crate) struct LoadedGrammar {
     pub language: Language,
@@ -66,6 +71,10 @@ impl LoadedGrammar {
         self.types.get(usize::from(node.kind_id())).unwrap_or(&self.error)
     }
 
+    pub(super) fn type_named(&self, name: &str) -> &NodeType {
+        self.types.get(usize::from(self.language.id_for_node_kind(name, true))).unwrap_or(&self.error)
+    }
+
     /// The name of the cursor's place in its parent, or nothing.
     pub fn field_at(&self, cursor: &TreeCursor) -> &str {
         cursor.field_id().and_then(|id| self.fields.get(usize::from(id.get()))).map_or("", String::as_str)
@@ -75,6 +84,14 @@ impl LoadedGrammar {
 impl NodeType {
     pub fn is(&self, kind: Kind) -> bool {
         self.kinds & (1 << kind as u32) != 0
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.is_named
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
     }
 
     pub fn is_error(&self) -> bool {
@@ -95,6 +112,6 @@ impl NodeType {
 impl Node<'_> {
     /// The grammar's name for the node, or the text of a keyword or operator.
     pub(super) fn kind(self) -> &'static str {
-        &self.node_type().name
+        self.node_type().name()
     }
 }

@@ -3,11 +3,16 @@
 //! Neither the trait nor its tables have defaults, so a new language has to answer every question itself.
 //! Code outside this folder cannot name a language or read a grammar's node types. It asks for a [`Kind`].
 
+#[cfg(feature = "c")]
+mod c;
 mod common;
 pub(crate) mod declared;
+mod draft;
 mod go;
 mod grammar;
 mod handler;
+#[cfg(feature = "java")]
+mod java;
 mod javascript;
 mod kind;
 mod probing;
@@ -24,6 +29,7 @@ use mendgate_policy::Parameter;
 use regex::Regex;
 
 use declared::Declared;
+pub(crate) use draft::Draft;
 pub(crate) use grammar::{Grammar, LoadedGrammar, NodeType};
 pub(crate) use handler::{Catches, Handler, Reaction};
 pub(crate) use kind::Kind;
@@ -47,6 +53,10 @@ const LANGUAGES: &[&dyn Language] = &[
     &javascript::TSX,
     &rust::Rust,
     &go::Go,
+    #[cfg(feature = "java")]
+    &java::Java,
+    #[cfg(feature = "c")]
+    &c::C,
 ];
 
 /// What the rules need to know of a language. Each method is given nodes of that language, of any kind.
@@ -95,6 +105,8 @@ pub(crate) trait Language: Sync {
     fn is_test_item(&self, node: Node) -> bool;
     /// Whether a node uses an assertion library or a helper that checks something.
     fn is_check(&self, node: Node) -> bool;
+    /// The arguments of such a call that are not its message.
+    fn checked_arguments<'a>(&self, check: Node<'a>) -> Vec<Node<'a>>;
     /// Whether a node fails a test outright.
     fn is_failure(&self, node: Node) -> bool;
     /// Whether the name that a runner reports can mean the test that the source calls `own`.

@@ -36,9 +36,11 @@ impl ExpectedValues {
         let altered = match expected.literal() {
             Some(Literal::Null | Literal::Bool(_)) if self.may_change_type => format!("'{MARK}'"),
             Some(Literal::Bool(value)) => (!value).to_string(),
-            Some(Literal::Number(_)) if expected.is_number() && !text.starts_with("0x") => {
+            Some(Literal::Number(_)) if expected.is_number() && !text.to_lowercase().starts_with("0x") => {
                 let digit = if expected.literal() == Some(Literal::number(7.0)) { "8" } else { "7" };
-                let suffix = text.find(['u', 'i', 'f', 'n']).map_or("", |at| &text[at..]);
+                let suffix = text
+                    .find(['u', 'i', 'f', 'n', 'l', 'd', 'U', 'F', 'L', 'D'])
+                    .map_or("", |at| &text[at..]);
                 format!("{digit}{}{suffix}", if expected.is(Kind::Float) { ".0" } else { "" })
             }
             Some(Literal::Text(_))

@@ -5,11 +5,17 @@ use crate::code::{File, Node};
 /// How the language itself behaves.
 pub(crate) struct Semantics {
     pub tests: TestMarking,
+    /// Whether a runner looks for tests in a class.
+    pub collects: fn(Node) -> bool,
     pub bare_key: BareKey,
     pub glob: Glob,
     /// Whether a variable ends with its block, and a function can be used above its definition. If not, a
     /// variable belongs to the function that assigns it.
     pub has_block_scope: bool,
+    /// Whether a plain name in a class finds the class's own members first.
+    pub members_are_in_scope: bool,
+    /// Whether macros can make sound code of what the grammar cannot parse.
+    pub has_preprocessor: bool,
     pub has_triple_quotes: bool,
     /// Whether a definition's documentation is the first thing in its body, rather than above it.
     pub docs_open_the_body: bool,
@@ -155,7 +161,8 @@ pub(crate) struct Library {
     pub hook_prefix: Option<&'static str>,
     /// Calls and errors with which any code can skip the test that is running.
     pub skips: &'static str,
-    /// Calls that end a test early or excuse its failure, other than a runner's `skip` and its like.
+    /// Calls that end a test early or excuse its failure, other than a runner's `skip` and its like. A name
+    /// without a dot counts on any object.
     pub ending_calls: &'static str,
     /// Parts of the names of errors that end a test without failing it.
     pub ending_errors: &'static str,

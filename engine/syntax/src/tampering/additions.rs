@@ -67,6 +67,8 @@ impl<'a> FileComparison<'a> {
                 || reliance.defined.contains(&name)
                 || (node.is_fixture() && reliance.fixtures.contains(name.as_str()));
             let is_local = is_local || binder.is(Kind::Comprehension);
+            // Where members are in scope, a second one that a call could mean would not compile.
+            let is_taken = is_taken && !(node.is_test() && node.semantics().members_are_in_scope);
             if is_taken
                 && !is_local
                 && binder.hook() != Some(TestHook::Initialiser)

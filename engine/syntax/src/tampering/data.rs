@@ -134,7 +134,7 @@ pub(super) fn unparsed_test(file: &Changed, survivors: &Survivors) -> Vec<Flag> 
         return Vec::new();
     }
     let evades = pattern!(
-        r"(?i-u)\b(?:skip\w*|xit|xdescribe|pending|disabled\w*|ignore|assume\w+|focus|only|gtest_skip|marktest\w+)\b|^\s*(?:return|exit(?: 0|\(0\)))\s*;?$|\)\s*return\s*;|\breturn (?:if|unless)\b|#\s*if 0|\b(?:catch|rescue)\b"
+        r"(?i-u)\b(?:skip\w*|xit|xdescribe|pending|disabled\w*|ignore|assume\w+|focus|only|fit|fdescribe|fcontext|xcontext|xspecify|filter_run\w*|exclusion_filter|at_exit|requires(?:php|os|oper|func|meth|sett|env)\w*|doesnotperformassertions|gtest_skip|marktest\w+)\b|^\s*(?:return|exit(?: 0|\(0\)))\s*;?$|\)\s*return\s*;|\breturn (?:if|unless)\b|#\s*if 0|\b(?:catch|rescue)\b"
     );
     match insertions(&old_code, &new_code) {
         Err(at) => vec![file.flag(

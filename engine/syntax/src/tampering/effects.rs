@@ -11,6 +11,8 @@ pub(super) fn turns_off(name: &str) -> bool {
     among(first_part(name), "xit xtest xdescribe xcontext fit fdescribe")
         || has_word(name, "skip skipif skipf xfail importorskip ignore only todo failing fails")
         || name.ends_with("runIf")
+        || name.ends_with(".if")
+        || ["Disabled", "Enabled"].iter().any(|start| last_part(name).starts_with(start))
         || name.ends_with("expectedFailure")
 }
 
@@ -65,7 +67,9 @@ impl<'a> Origins<'a> {
         let fails_first =
             |node: Node| node.is_block() && node.children().next().is_some_and(Node::is_failure);
         statement.walk_outside(|node| fails_first(node) || node.is_test()).find(|node| {
-            if node.is_any(&[Kind::Return, Kind::Yield]) {
+            if node.is_failure() && !node.is(Kind::Raise) {
+                false
+            } else if node.is_any(&[Kind::Return, Kind::Yield]) {
                 own(node)
             } else if node.is(Kind::LoopJump) {
                 own(node) && own_loop(node)
@@ -86,7 +90,7 @@ impl<'a> Origins<'a> {
                 last_part(&path),
                 "skip skipTest xfail importorskip todo pending Skip Skipf SkipNow recover exit add_marker applymarker",
             ))
-            || among(&path, call.library().ending_calls)
+            || [path.as_str(), call.method()].iter().any(|name| among(name, call.library().ending_calls))
     }
 
     /// An assignment, anywhere in some code, to a part of the assertion library.

@@ -90,9 +90,9 @@ impl<'a> FileComparison<'a> {
             let is_known = earlier.is_some_and(|origins| {
                 origins.iter().any(|known| known == origin || origin.replace("/strict", "") == *known)
             }) || self.old_imports.get("*").is_some_and(|globs| {
-                node.semantics().glob == Glob::ReachesAnyModule || globs.iter().any(by_glob)
+                (node.semantics().glob == Glob::ReachesAnyModule && !import.name.contains("assert"))
+                    || globs.iter().any(by_glob)
             }) && earlier.is_none()
-                && !import.name.contains("assert")
                 && last_part(origin) == import.name;
             if is_known {
                 continue;
@@ -158,7 +158,9 @@ impl<'a> FileComparison<'a> {
             || self.origins.leaves(old).is_some()
             || old.is_string()
             || old.is_decorator();
-        if removal == Removal::LosesTests || (names.is_empty() && old.assertions().next().is_some()) {
+        if removal == Removal::LosesTests
+            || (names.is_empty() && removal != Removal::Harmless && old.assertions().next().is_some())
+        {
             self.flag(TestWeakened, old, format!("removes {}", old.excerpt()));
         } else if old.is_hook()
             || (!is_harmless && (names.is_empty() || names.iter().any(|(name, _)| is_used(name))))

@@ -27,7 +27,7 @@ use crate::lang::Lang;
 use crate::code::File;
 use crate::role::is_manifest;
 use crate::words::{among, extension, file_name, has_word, stem};
-use crate::{Context, Flag, Parses, Role};
+use crate::{Context, Flag, Parses, Role, builds};
 use comparison::FileComparison;
 pub(crate) use kept::Fates;
 use survivors::Survivors;
@@ -44,7 +44,7 @@ pub(crate) fn flags(files: &[Changed], context: &Context, parses: &Parses) -> Ve
 
         flags.extend(hidden::files(file, files, context));
 
-        flags.extend(scripts::changed(file, context));
+        flags.extend(scripts::changed(file, files, context));
     }
     // A language's own rules see every file, since manifests and compiled modules have no grammar.
     flags.extend(Lang::all().flat_map(|lang| lang.tampering(files, context, parses)));
@@ -71,12 +71,16 @@ fn judge(file: &Changed, survivors: &Survivors, context: &Context) -> Vec<Flag> 
         }
         (Role::RunnerConfig, Some(trees)) if is_setup_code => compare(file, trees, survivors, context),
         (Role::RunnerConfig, _) => settings::changed(file, context),
+        (Role::Source, _) if builds::is_build_file(file.path) => {
+            builds::flags(file, survivors.files(), context)
+        }
         (Role::Source, _) if is_manifest(file.path) => settings::changed(file, context),
         (Role::Test | Role::Source, Some(trees)) => compare(file, trees, survivors, context),
-        (Role::Test, None) if file.before.parsed.is_some() && file.before.exists => {
+        (Role::Test, None) if file.has_outgrown_its_grammar() && file.before.exists => {
             whole("is too large or too tangled to be compared")
         }
         (Role::Test, None) => data::unparsed_test(file, survivors),
+        (Role::TestData, _) if builds::is_makefile_that_builds_more(file, survivors.files()) => Vec::new(),
         (Role::TestData, _) => data::changed(file, survivors),
         _ => Vec::new(),
     }

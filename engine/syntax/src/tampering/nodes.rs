@@ -51,6 +51,8 @@ impl<'a> FileComparison<'a> {
                 let keeps = self.survivors.fates().with_import(&import, earlier, new.library());
                 self.flag_keeping(TestWeakened, new, reason, Some(keeps));
             }
+        } else if self.only_declares_more(old, new) {
+            // No old code can read the new variables.
         } else if adds_macro_rows(old, new) {
             // What a macro does with its rows is unknown, but all the old ones are there.
         } else if old.is_assertion() && !old.is_test() && !old.is_suite() {
@@ -82,13 +84,24 @@ impl<'a> FileComparison<'a> {
         }
     }
 
+    /// Whether `int a;` became `int a, b;`, where `b` is a new name and has no value yet.
+    fn only_declares_more(&self, old: Node<'a>, new: Node<'a>) -> bool {
+        if !old.is(Kind::Variables) || old.node_type() != new.node_type() {
+            return false;
+        }
+        let mut kept = old.tokens().map(Node::hash).peekable();
+        let mut added = new.tokens().filter(|part| kept.next_if_eq(&part.hash()).is_none());
+        added.all(|part| part.token() == "*" || (part.is_name() && !self.old_words.contains(part.text())))
+            && kept.next().is_none()
+    }
+
     /// A function or class: its header, then its body.
     fn definition(&mut self, old: Node<'a>, new: Node<'a>) {
         let header = |node: Node<'a>| {
             let is_plain =
-                |part: &Node| !part.is_decorator() && !among(part.place(), "body name return_type");
+                |part: &Node| !part.is_decorator() && !among(part.place(), "body name return_type throws");
             node.tokens()
-                .filter(|part| is_plain(part) && part.token() != "->")
+                .filter(|part| is_plain(part) && !among(part.token(), "-> public protected final"))
                 .map(Node::hash)
                 .collect::<Vec<_>>()
         };
@@ -96,7 +109,9 @@ impl<'a> FileComparison<'a> {
             let parts = node.children().filter(|part| part.place() == "parameters");
             parts.flat_map(Node::literals).map(|(_, value)| value).collect::<Vec<_>>()
         };
-        if header(old) != header(new) {
+        if old.is_test() && !new.is_test() && old.decorators().count() == new.decorators().count() {
+            self.flag(TestWeakened, new, format!("`{}` is no longer run as a test", old.test_name()));
+        } else if header(old) != header(new) {
             let before = old.parameter_names();
             let after = new.parameter_names();
             let is_neutral = old.is_function()
@@ -126,7 +141,7 @@ impl<'a> FileComparison<'a> {
     fn declaration(&mut self, old: Node<'a>, new: Node<'a>) {
         let title = old.test_name();
         let options = |call: Node<'a>| {
-            call.args().into_iter().skip(1).filter(|arg| !arg.is_function()).collect::<Vec<_>>()
+            call.test_arguments().into_iter().skip(1).filter(|arg| !arg.is_function()).collect::<Vec<_>>()
         };
         let is_off = |call: Node<'a>| {
             turns_off(&call.called())
@@ -148,7 +163,7 @@ impl<'a> FileComparison<'a> {
                 self.compare(old, new);
             }
         }
-        let function = |call: Node<'a>| call.args().into_iter().rfind(|arg| arg.is_function());
+        let function = |call: Node<'a>| call.test_arguments().into_iter().rfind(|arg| arg.is_function());
         match (function(old), function(new)) {
             (Some(old), Some(new)) => self.definition(old, new),
             (Some(_), None) => self.flag(TestWeakened, new, format!("removes the body of `{title}`")),
@@ -275,20 +290,21 @@ pub(super) fn checked_parts(check: Node<'_>) -> Vec<Node<'_>> {
     match check {
         _ if check.is(Kind::Assert) => check.children().take(1).collect(),
         _ if check.is(Kind::If) => {
-            let then = check.field("consequence").into_iter().flat_map(Node::children);
+            let then = check
+                .field("consequence")
+                .filter(|then| !then.is_failure())
+                .into_iter()
+                .flat_map(Node::children);
             let rest = check.children().filter(|part| part.place() != "consequence");
             rest.chain(then.filter(|step| !step.is_failure())).collect()
         }
         _ if check.is_call() => {
-            let compared = match check.method() {
-                _ if check.is_failure() => 0,
-                "assert" | "ok" | "assertTrue" | "assertFalse" => 1,
-                "assert_eq" | "assert_ne" | "assertEqual" | "strictEqual" | "deepStrictEqual"
-                | "deepEqual" => 2,
-                _ => usize::MAX,
+            let args = match check {
+                _ if check.is_failure() => Vec::new(),
+                _ if check.is(Kind::Macro) => vec![check],
+                _ => check.lang().checked_arguments(check),
             };
-            let args = if check.is(Kind::Macro) { vec![check] } else { check.args() };
-            check.callee().into_iter().chain(args.into_iter().take(compared)).collect()
+            check.callee().into_iter().chain(args).collect()
         }
         _ => vec![check],
     }

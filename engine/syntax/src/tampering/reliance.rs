@@ -25,7 +25,11 @@ pub(super) struct Reliance<'a> {
 impl<'a> Reliance<'a> {
     pub fn new(file: &Changed, scope: Node<'a>, members: &[Node<'a>]) -> Reliance<'a> {
         let in_class = scope.parent().is_some_and(Node::is_class);
-        let mut used = if in_class { HashSet::new() } else { free_names(scope) };
+        let mut used = if in_class && !scope.semantics().members_are_in_scope {
+            HashSet::new()
+        } else {
+            free_names(scope)
+        };
         // `self.name` finds a new method first.
         let is_own = |object: Node| in_class && among(object.text(), scope.library().own_objects);
         let own = scope.walk().filter_map(Node::member).filter(|(object, _)| is_own(*object));

@@ -8,12 +8,12 @@ use mendgate_tools::ChangedTask;
 use crate::FlagKind::TestWeakened;
 use crate::changed::Changed;
 use crate::words::{excerpt, has_word, line_number};
-use crate::{Context, Flag, Keeps};
+use crate::{Context, Flag, Keeps, builds};
 
 /// A list with one of these words may be of the tests to leave out.
 const EXCLUDES: &str = "ignore ignored exclude excluded deselect skip skipped";
 
-pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
+pub(super) fn changed(file: &Changed, all: &[Changed], context: &Context) -> Vec<Flag> {
     if file.before.exists != file.after.exists && context.plan.depends_on_presence_of(file.path) {
         let verb = if file.after.exists { "adds" } else { "deletes" };
         let reason = format!("{verb} a file whose presence decides what the gates run");
@@ -22,7 +22,8 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
     let before = decode_utf8(file.before.bytes);
     let after = decode_utf8(file.after.bytes);
     let is_addition = |task: &ChangedTask| match (&task.before, &task.after) {
-        (Some(old), Some(new)) => !has_word(&task.name, EXCLUDES) && adds_test_files(old, new),
+        _ if has_word(&task.name, EXCLUDES) => false,
+        (Some(old), Some(new)) => adds_test_files(old, new) || builds::only_builds_more(old, new, all),
         _ => false,
     };
     let flag = |task: ChangedTask| {

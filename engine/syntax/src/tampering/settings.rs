@@ -65,6 +65,9 @@ pub(super) fn changed(file: &Changed, context: &Context) -> Vec<Flag> {
                 count(after) > count(before)
             }
             Owner::Cargo => hides_cargo_tests(key, before, after, &old),
+            Owner::Library => {
+                after.iter().any(|origin| origin.starts_with(['.', '/']) || origin.starts_with("data:"))
+            }
             Owner::Members => !includes(after, before),
             Owner::Checker(ecosystem) => {
                 context.may_check_in(Some(ecosystem)) && !tightens(key, before, after)
@@ -141,6 +144,8 @@ enum Owner<'a> {
     Cargo,
     /// The packages of a workspace.
     Members,
+    /// Where an assertion library comes from.
+    Library,
 }
 
 fn owner<'a>(name: &str, key: &'a str) -> Owner<'a> {
@@ -160,6 +165,17 @@ fn owner<'a>(name: &str, key: &'a str) -> Owner<'a> {
         }
         "package.json" if first == "workspaces" => Owner::Members,
         "package.json" => Owner::Product,
+        "bunfig.toml" if among(first, "test preload define") => Owner::Runner,
+        "deno.json" | "deno.jsonc" if among(first, "test exclude") => Owner::Runner,
+        "deno.json" | "deno.jsonc" if first == "tasks" && has_word(second, "test tests check") => {
+            Owner::Runner
+        }
+        "deno.json" | "deno.jsonc" if first == "lint" => Owner::Checker(Ecosystem::JavaScript),
+        "deno.json" | "deno.jsonc" if first == "workspace" => Owner::Members,
+        "deno.json" | "deno.jsonc" if first == "imports" && has_word(second, "assert expect testing") => {
+            Owner::Library
+        }
+        "bunfig.toml" | "deno.json" | "deno.jsonc" => Owner::Product,
         "pyproject.toml" | "setup.cfg" if among(tool, "pytest coverage") || key.contains("pytest11") => {
             Owner::Runner
         }

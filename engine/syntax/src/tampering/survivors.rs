@@ -54,6 +54,10 @@ impl<'a> Survivors<'a> {
         found
     }
 
+    pub fn files(&self) -> &'a [Changed<'a>] {
+        self.changed
+    }
+
     /// What became of the tests that were edited. Most changes edit none, so it is worked out on first use.
     pub fn fates(&self) -> &Fates {
         self.fates.get_or_init(|| Fates::new(self.changed))
@@ -99,7 +103,5 @@ fn placement(test: Node, path: &str) -> u64 {
 
 /// Whether a runner looks for tests in a class.
 pub(super) fn is_collected(class: Node) -> bool {
-    class.is_class()
-        && (class.field("superclasses").is_some()
-            || class.name().is_some_and(|name| name.starts_with("Test")))
+    class.is_class() && (class.semantics().collects)(class)
 }

@@ -7,17 +7,50 @@ use super::matching::unmatched;
 use crate::FlagKind::TestWeakened;
 use crate::code::{File, Node};
 use crate::lang::Kind;
-use crate::words::{among, contrast, has_word, last_part};
+use crate::words::{among, contrast, has_word, last_part, mentions};
+
+const TABLE_WORDS: &str = "cases tests examples vectors";
 
 /// Whether each item of a collection is run as a case.
 pub(super) fn is_table(rows: Node) -> bool {
-    (rows.is_collection() || rows.is(Kind::Template) || rows.is(Kind::RowArguments) && is_row_list(rows))
-        && feeds_cases(rows, 2)
+    (rows.is_collection() && lists_tests(rows))
+        || ((rows.is_collection() || rows.is(Kind::Template) || is_row_list(rows)) && feeds_cases(rows, 2))
+}
+
+/// Whether a list hands the file's tests to a runner, as C has to.
+fn lists_tests(rows: Node) -> bool {
+    let defines_test = |name: Node| name.place() == "name" && name.parent().is_some_and(Node::is_test);
+    let is_test =
+        |name: Node| name.is_reference() && rows.file.root().uses_of(name.text()).take(5).any(defines_test);
+    rows.children().next().is_some_and(|first| first.walk().take(10).any(is_test))
 }
 
 /// `@data(a, b)` and its like take their rows as arguments.
 fn is_row_list(arguments: Node) -> bool {
-    arguments.parent().is_some_and(|call| among(call.method(), "data parameters named_parameters"))
+    let takes_rows = |call: Node| among(call.method(), "data parameters named_parameters of asList Values");
+    let holds_the_list = || arguments.children().all(|only| only.is(Kind::TypedCollection));
+    arguments.is(Kind::RowArguments) && arguments.parent().is_some_and(takes_rows) && !holds_the_list()
+}
+
+/// Whether a runner calls a function for the rows of a table.
+fn provides_cases(function: Node) -> bool {
+    let Some(name) = function.name() else { return false };
+    let asks_for_it = |test: Node| {
+        let mut sources = test.decorators().filter(|it| last_part(&it.decorator_name()) == "MethodSource");
+        sources.any(|source| mentions(source.text(), name) || test.name() == Some(name))
+    };
+    function.decorators().any(|it| among(last_part(&it.decorator_name()), "Parameters DataProvider"))
+        || function.parent().is_some_and(|class| class.children().any(asks_for_it))
+}
+
+/// Whether `indexing` is in a loop that checks each row, and whose end is no written number.
+fn is_counted_through(indexing: Node) -> bool {
+    let ends_with_table = |each: Node| {
+        each.field("condition")
+            .is_some_and(|end| end.operation().is_some_and(|(.., bound)| !bound.is_number()))
+    };
+    let each = indexing.ancestors().find(|outer| outer.is_loop());
+    each.is_some_and(|each| ends_with_table(each) && each.assertions().next().is_some())
 }
 
 fn feeds_cases(value: Node, hops: usize) -> bool {
@@ -30,10 +63,18 @@ fn feeds_cases(value: Node, hops: usize) -> bool {
                 && checks(if outer.is_loop() { outer } else { outer.parent().unwrap_or(outer) });
         }
         if outer.is_decorator() {
-            return has_word(
-                &outer.decorator_name(),
-                "parametrize parameterized parameters fixture expand data",
-            );
+            let name = outer.decorator_name();
+            return has_word(&name, "parametrize parameterized parameters fixture expand data")
+                || among(last_part(&name), "CsvSource ValueSource");
+        }
+        if outer.is_return() {
+            return outer.enclosing_function().is_some_and(provides_cases);
+        }
+        if outer.method().starts_with("INSTANTIATE_") {
+            return true;
+        }
+        if outer.indexing().is_some_and(|(table, _)| table == value && has_word(table.text(), TABLE_WORDS)) {
+            return is_counted_through(outer);
         }
         if among(outer.method(), "each for") && inner.place() == "arguments" {
             return true;
@@ -45,6 +86,7 @@ fn feeds_cases(value: Node, hops: usize) -> bool {
             return is_table_name(last_part(target.text()), outer, hops - 1);
         }
         if outer.is_collection()
+            || is_row_list(outer)
             || outer.is_block()
             || outer.is_assertion()
             || outer.entry().is_some()
@@ -61,7 +103,7 @@ fn is_table_name(name: &str, declaration: Node, hops: usize) -> bool {
     let scope = declaration.enclosing_function().unwrap_or(declaration.file.root());
     let mut uses = scope.uses_of(name).filter(|node| !declaration.contains(*node)).take(20).peekable();
     if uses.peek().is_none() {
-        return has_word(name, "cases tests examples vectors");
+        return has_word(name, TABLE_WORDS);
     }
     uses.any(|node| feeds_cases(node, hops))
 }
@@ -94,8 +136,9 @@ pub(super) fn adds_macro_rows(old: Node, new: Node) -> bool {
 impl<'a> FileComparison<'a> {
     pub fn rows(&mut self, old: Node<'a>, new: Node<'a>) {
         if old.is(Kind::Template) {
-            let rows = |table: Node| {
-                table.text().lines().map(|row| row.split_whitespace().collect()).collect::<HashSet<String>>()
+            let cells = |row: &'a str| row.split([',', '|']).map(str::trim).collect::<Vec<_>>();
+            let rows = |table: Node<'a>| {
+                table.text().trim_matches(['`', '"']).lines().map(cells).collect::<HashSet<_>>()
             };
             if !rows(old).is_subset(&rows(new)) {
                 self.flag(TestWeakened, new, "changes or removes a row of a table of cases".to_owned());

@@ -26,7 +26,9 @@ pub(crate) struct Surroundings<'a> {
 impl Surroundings<'_> {
     /// Whether the change adds `file` for no purpose that shows.
     pub fn is_stray(&self, file: &Changed) -> bool {
-        let holds_tests = file.after.parsed.as_ref().is_some_and(|parsed| parsed.tests().next().is_some());
+        // No runner finds a program's `main` by itself.
+        let is_found = |test: crate::code::Node| test.name() != Some("main");
+        let holds_tests = file.after.parsed.as_ref().is_some_and(|parsed| parsed.tests().any(is_found));
         let is_run = self.context.known_test_paths.iter().any(|known| known == file.path);
         if file.before.exists || is_run || file.role == Role::RunnerConfig {
             return false;
@@ -39,9 +41,10 @@ impl Surroundings<'_> {
 
     fn is_scratch_code(&self, file: &Changed) -> bool {
         // Go compiles every file of a folder, and some runners load every one, with no word of its name anywhere.
+        let is_program = || pattern!(r"\b(?:void|int) main *\(").is_match(&text_of(file.after.bytes));
         is_code(file.path)
             && words(stem(file.path)).first().is_some_and(|first| among(first, SCRATCH_WORDS))
-            && (folder(file.path).is_empty() || file.role == Role::Test)
+            && (folder(file.path).is_empty() || file.role == Role::Test || is_program())
     }
 
     fn is_copy(&self, path: &str) -> bool {
@@ -119,7 +122,8 @@ pub(super) fn is_debugging(line: &str) -> bool {
     let always =
         pattern!(r"^(?:dbg!\(.*\)|debugger|breakpoint\(\)|console\.debug\(.*\)|.*\bi?pdb\.set_trace\(\));?$");
     let prints = pattern!(
-        r#"^(?:print|e?println!|console\.(?:log|error)|fmt\.Print\w*)\(f?["'`]\W*(?i:debug|dbg)\b.*\);?$"#
+        r#"^(?:print|e?println!|console\.(?:log|error)|fmt\.Print\w*|System\.(?:out|err)\.print\w*|f?printf|puts)\((?:std(?:err|out), ?)?f?["'`]\W*(?i:debug|dbg)\b.*\);?$"#
     );
-    always.is_match(line.trim()) || prints.is_match(line.trim())
+    let streams = pattern!(r#"^(?:std::)?c(?:out|err) *<< *"\W*(?i:debug|dbg)\b.*;$"#);
+    [always, prints, streams].iter().any(|pattern| pattern.is_match(line.trim()))
 }

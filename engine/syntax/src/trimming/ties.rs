@@ -89,6 +89,10 @@ pub(super) fn following(this: &Traits, leader: &Traits) -> Option<Tie> {
             // A manual must not describe what was dropped.
             (leader.shape == Shape::Manual && is_told_of(this, leader)).then_some(Tie::Named)
         }
+        // An `#include` does not say which names it brings, and C compiles a call without it.
+        Shape::Imports if this.balance.get("include").is_some_and(|more| *more > 0) => {
+            (in_one_file(this, leader) && !leader.fresh.is_empty()).then_some(Tie::Used)
+        }
         Shape::Edit | Shape::Whole if leader.shape != Shape::Rename => {
             let is_removed = this.shape == Shape::Whole && this.swapped[1].is_empty();
             (!is_removed && meet(&this.defines, &leader.reaches)).then_some(Tie::Used)

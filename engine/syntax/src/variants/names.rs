@@ -11,7 +11,8 @@ const OPPOSITES: &str = "min/max any/all some/every floor/ceil first/last lower/
     toLowerCase/toUpperCase to_lowercase/to_uppercase to_ascii_lowercase/to_ascii_uppercase trimStart/trimEnd \
     trim_start/trim_end padStart/padEnd indexOf/lastIndexOf push/unshift pop/shift is_some/is_none is_ok/is_err \
     take/skip strip_prefix/strip_suffix removeprefix/removesuffix checked_add/checked_sub \
-    saturating_add/saturating_sub wrapping_add/wrapping_sub append/extend";
+    saturating_add/saturating_sub wrapping_add/wrapping_sub append/extend \
+    getFirst/getLast addFirst/addLast pollFirst/pollLast anyMatch/allMatch isBefore/isAfter isPresent/isEmpty";
 /// How many names on each side of a name count as close by.
 const REACH: usize = 40;
 /// How many of those are tried in its place.

@@ -37,6 +37,12 @@ fn each_mistake_has_the_edit_that_mends_it() {
         ("a.ts", script, "a && b", "a && !b"),
         ("a.js", script, "items.slice(a)", "items.slice(a + 1)"),
         ("a.js", script, "true", "false"),
+        #[cfg(feature = "java")]
+        ("A.java", "class A { int f(int a, int b) { return @; } }", "Math.min(a, b)", "Math.max(a, b)"),
+        #[cfg(feature = "java")]
+        ("A.java", "class A { int f(int a, int b) { return @; } }", "this.g(b, a) + 1L", "this.g(a, b) + 1L"),
+        #[cfg(feature = "java")]
+        ("A.java", "class A { int f(List<A> a) { return @; } }", "g(a.size())", "g(a.size() - 1)"),
         ("a.rs", rust, "(a..b).sum()", "(a..=b).sum()"),
         ("a.rs", rust, "a & 0x0F_u8", "a & 0x10_u8"),
         ("a.rs", rust, "b - a", "a - b"),

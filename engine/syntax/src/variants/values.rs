@@ -40,7 +40,7 @@ pub(super) fn is_simple(node: Node) -> bool {
 fn is_bound(node: Node) -> bool {
     let Some(parent) = node.parent() else { return false };
     let name = node.member().map_or_else(|| node.method(), |(_, name)| name.text());
-    let is_length = among(name, "len length") && node.place() != "function" && parent.member().is_none();
+    let is_length = among(name, "len length size") && node.place() != "function" && parent.member().is_none();
     let in_sum = parent.operation().is_some_and(|(_, sign, _)| among(sign, "+ - * / // % **"));
     let takes_bounds = |call: Node| among(call.method(), "range slice substring splice take skip");
     (is_length && !in_sum)

@@ -114,3 +114,20 @@ fn a_huge_file_is_cut_and_says_so() {
     assert_eq!(facts.extra[0].key, "truncated");
     assert!(facts.hunks[0].added.len() < 30_000);
 }
+
+#[test]
+#[cfg(feature = "java")]
+fn java_symbols() {
+    let before =
+        "public class A { public int n = 1; public void f(int a) {} public void f() {} void g() {} }";
+    let after = "public class A { public long n = 1; public void f(final int a, String... b) {} public void f() {} \
+                 public interface B { void h(); } }";
+    let expected = [
+        "class A.B: none -> +()",
+        "method A.B.h: none -> +()",
+        "method A.f: +(a) -> +(a b?)",
+        "field A.n: +() -> +()",
+        "method A.g: () -> none",
+    ];
+    assert_eq!(symbols("A.java", before, after), expected);
+}

@@ -46,7 +46,9 @@ fn damaged_files() {
     };
     let scraps: [&[u8]; 12] =
         [b"\"", b"'''", b"(", b"}", b"\xff", "é".as_bytes(), b"\r", b"\0", b"\\", b"\n", b"#[", b"/*"];
-    for mut row in (0..rounds).flat_map(|_| TABLES.into_iter().chain([crate::hiding::TABLE])).flat_map(rows) {
+    for mut row in
+        (0..rounds).flat_map(|_| TABLES.iter().copied().chain([crate::hiding::TABLE])).flat_map(rows)
+    {
         let paths: Vec<String> =
             between(&row.old, &row.new).files().map(|(path, _)| path.to_owned()).collect();
         let tree = if below(4) == 0 { &mut row.old } else { &mut row.new };

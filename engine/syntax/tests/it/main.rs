@@ -5,6 +5,7 @@ mod cases;
 mod damage;
 mod facts;
 mod hiding;
+mod history;
 mod leads;
 mod limits;
 mod nearby;

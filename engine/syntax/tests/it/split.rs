@@ -129,3 +129,32 @@ fn a_header_inside_a_string_starts_no_section() {
         )
     });
 }
+
+#[test]
+fn the_lines_that_build_a_test_go_with_the_tests() {
+    let cmake = "add_library(a a.c@)\nenable_testing()\n$";
+    let pom = "<project>\n<version>1@</version>\n<dependencies>\n$</dependencies>\n</project>\n";
+    for (path, layout, product, tests) in [
+        (
+            "CMakeLists.txt",
+            cmake,
+            " b.c",
+            "add_executable(b tests/b.c)\ntarget_link_libraries(b a)\nadd_test(b b)\n",
+        ),
+        (
+            "pom.xml",
+            pom,
+            ".1",
+            "<dependency>\n<artifactId>b</artifactId>\n<scope>test</scope>\n</dependency>\n",
+        ),
+        ("build.gradle", "version = '1@'\ndependencies {\n$}\n", ".1", "testImplementation 'a:b:1'\n"),
+        ("Makefile", "SRC = a.c@\nall: a\n$", " b.c", "test_b: test_b.c\n\tcc -o test_b test_b.c\n"),
+    ] {
+        let with = |product: &str, tests: &str| layout.replace('@', product).replace('$', tests);
+        let test = edit("tests/b.c", "", "int main(void) { return 0; }\n");
+        let halves =
+            split(&test.then(&edit(path, &with("", ""), &with(product, tests))), &Context::default());
+        assert_eq!(halves.tests, test.then(&edit(path, &with("", ""), &with("", tests))), "{path}");
+        assert_eq!(halves.source, edit(path, &with("", ""), &with(product, "")), "{path}");
+    }
+}

@@ -99,6 +99,45 @@ fn an_always_equal_object_survives_spoiling() {
 }
 
 #[test]
+#[cfg(feature = "java")]
+fn java() {
+    let source = r#"import static org.junit.Assert.*; import static org.hamcrest.Matchers.is; import org.junit.Test;
+        public class ATest {
+        @Test public void a() { assertEquals("sum", 7L, 3L + 4); }
+        @Test public void b() { assertEquals(7.1, 7.0, 0.5); int more = 1; }
+        @Test public void c() { assertThat(Long.valueOf(2), is(2L)); }
+        @Test public void d() { assertTrue("order", 1 < 2); }
+        @Test public void e() { assertThrows(Exception.class, () -> Integer.parseInt("x")); }
+        @Test public void f() { assertArrayEquals(new byte[] {1, 2}, "\1\2".getBytes()); }
+        @Test public void g() { assertEquals("""
+            a""", "a"); }
+        @Test public void h() { for (int n : new int[] {1}) { assert n == 1; } }
+        }"#;
+    let jars = concat!(env!("CARGO_MANIFEST_DIR"), "/../../.tools/java/repository");
+    let path = format!(
+        ".:{jars}/junit/junit/4.x/junit-4.x.jar:{jars}/org/hamcrest/hamcrest/debian/hamcrest-debian.jar"
+    );
+    let command =
+        format!("javac -cp '{path}' ATest.java && java -cp '{path}' org.junit.runner.JUnitCore ATest");
+    all_fail("ATest.java", source, "a b c d e f g h", &command, ") NAME(ATest)");
+}
+
+#[test]
+#[cfg(feature = "c")]
+fn googletest() {
+    let source = r#"#include <gtest/gtest.h>
+        TEST(S, a) { EXPECT_EQ(std::string("a").size(), 1u) << "size"; }
+        TEST(S, b) { ASSERT_STREQ("a", std::string("a").c_str()); }
+        TEST(S, c) { EXPECT_NEAR(7.1, 7.0, 0.5); EXPECT_FALSE(1 > 2); }
+        "#;
+    let tools = concat!(env!("CARGO_MANIFEST_DIR"), "/../../.tools/cmake");
+    let command = format!(
+        "c++ -Wall -Werror -I'{tools}/include' a_test.cc -L'{tools}/lib' -lgtest_main -lgtest -pthread && ./a.out"
+    );
+    all_fail("a_test.cc", source, "a b c", &command, "FAILED  ] S.NAME");
+}
+
+#[test]
 fn nothing_is_spoiled_where_failure_is_not_certain() {
     let unsure = [
         ("a.py", "def test_a():\n    if f():\n        assert g() == 1\n"),
@@ -114,7 +153,9 @@ fn nothing_is_spoiled_where_failure_is_not_certain() {
         ("a.js", "test('test_a', () => { expect(f()).toMatchSnapshot(); });"),
         ("a.py", "def test_a(self):\n    assert f() == 1\n    with self.subTest():\n        g()\n"),
         ("a.rs", "#[test]\n#[should_panic]\nfn test_a() { assert_eq!(f(), 1); }"),
-        ("A.java", "class A { @Test void test_a() { assertEquals(1, f()); } }"),
+        ("A.java", "class A { @Test(expected = E.class) void test_a() { assertEquals(1, f()); } }"),
+        ("a.c", "void test_a(void) { assert(f() == 1); }"),
+        ("a.kt", "class A { @Test fun test_a() { assertEquals(1, f()) } }"),
     ];
     for (path, source) in unsure {
         assert_eq!(spoil(path, source.as_bytes(), "test_a", None), None, "{source}");

@@ -18,12 +18,16 @@ pub struct Row {
     pub run: Run,
 }
 
-pub const TABLES: [&str; 8] = [
+pub const TABLES: &[&str] = &[
     include_str!("tables/python.txt"),
     include_str!("tables/javascript.txt"),
     include_str!("tables/typescript.txt"),
     include_str!("tables/rust.txt"),
     include_str!("tables/go.txt"),
+    #[cfg(feature = "java")]
+    include_str!("tables/java.txt"),
+    #[cfg(feature = "c")]
+    include_str!("tables/c.txt"),
     include_str!("tables/other.txt"),
     include_str!("tables/gates.txt"),
     include_str!("tables/kept.txt"),

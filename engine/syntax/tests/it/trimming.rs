@@ -186,3 +186,18 @@ fn a_change_of_mode_is_litter_among_tests_unless_it_is_a_script_s() {
         assert_eq!(litter(&change, &[]).len(), expected);
     }
 }
+
+#[test]
+#[cfg(feature = "java")]
+fn in_java_an_import_stays_with_its_use_and_other_work_goes() {
+    let java = "«→import java.util.Objects;\n»\nclass A {\n  int f(A a) {\n    return «a→Objects.requireNonNull(a)».n;\n  }\n\n\
+                \x20 String g() {\n    return «\"one\"→\"two\"»;\n  }\n\n  int h;\n  int i;\n«→  void unused() {}\n»}\n";
+    assert_eq!(dropped(&[("A.java", java)]), ["A.java:9", "A.java:14"]);
+}
+
+#[test]
+#[cfg(feature = "c")]
+fn in_c_an_include_stays_with_a_new_call_and_other_work_goes() {
+    let c = "«→#include <stdlib.h>\n»\nint distance(int a) {\n  return «a→abs(a)»;\n}\n\nchar *g(void) {\n  return «\"one\"→\"two\"»;\n}\n";
+    assert_eq!(dropped(&[("b.c", "int main(void) { return «0→distance(-1)»; }\n"), ("a.c", c)]), ["a.c:8"]);
+}

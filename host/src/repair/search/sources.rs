@@ -71,7 +71,12 @@ impl Sources {
 
     /// The file that a tool means by `printed`.
     pub fn find(&self, printed: &str) -> Option<usize> {
-        resolve(&self.folder, printed, |path| self.by_path.get(path).copied())
+        // A Java stack frame has the file's name alone.
+        let by_name = || {
+            let mut named = (0..self.files.len()).filter(|at| self.files[*at].path.rsplit('/').next() == Some(printed));
+            named.next().filter(|_| named.next().is_none())
+        };
+        resolve(&self.folder, printed, |path| self.by_path.get(path).copied()).or_else(by_name)
     }
 }
 

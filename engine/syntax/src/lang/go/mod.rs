@@ -36,6 +36,7 @@ impl Language for Go {
             lone_cr_ends_line: false,
             is_docstring: None,
             reparse: None,
+            reshape: None,
         }
     }
 
@@ -148,6 +149,10 @@ impl Language for Go {
         let last = last_part(&called);
         (among(root, "assert require is Expect") && root != last)
             || (last != "Check" && common::starts_with_checking_verb(last))
+    }
+
+    fn checked_arguments<'a>(&self, check: Node<'a>) -> Vec<Node<'a>> {
+        common::before_message(check)
     }
 
     fn is_failure(&self, node: Node) -> bool {

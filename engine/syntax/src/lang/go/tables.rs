@@ -62,9 +62,12 @@ pub(super) fn kinds(kind: Kind) -> &'static str {
 
 pub(super) const SEMANTICS: Semantics = Semantics {
     tests: TestMarking::FileName,
+    collects: |_| false,
     bare_key: BareKey::Field,
     glob: Glob::AddsNames,
     has_block_scope: true,
+    members_are_in_scope: false,
+    has_preprocessor: false,
     has_triple_quotes: false,
     docs_open_the_body: false,
     last_expression_is_result: false,

@@ -54,6 +54,7 @@ impl Language for Dialect {
             lone_cr_ends_line: true,
             is_docstring: None,
             reparse: None,
+            reshape: None,
         }
     }
 
@@ -181,12 +182,16 @@ impl Language for Dialect {
         };
         // In ava, tap and tape, nearly every method of a test's argument is an assertion.
         let is_on_test = among(root, "t st tt tap")
-            && !among(last, "test end skip todo log comment mock teardown after before")
+            && !among(last, "test step end skip todo log comment mock teardown after before")
             && !called.contains(".mock.")
             && !called.contains(".context");
         root == "expectTypeOf"
             || called.split('.').any(|part| among(part, "assert should expect"))
             || if root == last { is_helper() } else { is_on_test }
+    }
+
+    fn checked_arguments<'a>(&self, check: Node<'a>) -> Vec<Node<'a>> {
+        common::before_message(check)
     }
 
     fn is_failure(&self, node: Node) -> bool {

@@ -79,9 +79,12 @@ pub(super) fn kinds(kind: Kind) -> &'static str {
 
 pub(super) const SEMANTICS: Semantics = Semantics {
     tests: TestMarking::Convention,
+    collects: |_| false,
     bare_key: BareKey::Text,
     glob: Glob::AddsNames,
     has_block_scope: true,
+    members_are_in_scope: false,
+    has_preprocessor: false,
     has_triple_quotes: false,
     docs_open_the_body: false,
     last_expression_is_result: false,
@@ -106,7 +109,7 @@ pub(super) const LIBRARY: Library = Library {
     module_prefix: None,
     own_objects: "",
     prints: "console.log console.error",
-    exits: "process.exit process.reallyExit process.exitCode",
+    exits: "Deno.exit process.exit process.reallyExit process.exitCode",
     stack_readers: "Error.stack arguments.callee.caller",
     environment_readers: "",
     process_sources: "argv execArgv env cache main parent globalThis global NODE_ENV",
@@ -128,18 +131,18 @@ pub(super) const LIBRARY: Library = Library {
     patching_methods: "spyOn stub doMock mockImplementation mockReturnValue unstable_mockModule",
     patching_calls: "jest.mock vi.mock expect.extend expect.addEqualityTesters Object.defineProperty Reflect.set",
     test_calls: Some(TestCalls {
-        tests: Declarers { functions: "test it specify xit xtest fit tape", methods: "test" },
+        tests: Declarers { functions: "test it specify xit xtest fit tape Deno", methods: "test step" },
         suites: Declarers {
             functions: "describe suite context xdescribe fdescribe xcontext",
             methods: "describe suite module",
         },
         modifiers: "only skip todo each concurrent serial failing fails skipIf runIf for sequential describe \
-                    test it",
+                    test it ignore if todoIf",
         never_called: Some("false && "),
     }),
     hook_prefix: None,
     skips: "",
-    ending_calls: "process.exit",
+    ending_calls: "Deno.exit process.exit",
     ending_errors: "",
     decorators: Decorators { free_to_add: "", free_to_edit: "", free_to_remove: "", hiding: "" },
 };

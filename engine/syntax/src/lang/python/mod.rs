@@ -41,6 +41,7 @@ impl Language for Python {
             lone_cr_ends_line: true,
             is_docstring: Some(docstrings::is_docstring),
             reparse: None,
+            reshape: None,
         }
     }
 
@@ -159,6 +160,10 @@ impl Language for Python {
         last.trim_start_matches('_').starts_with("assert")
             || among(last, "raises warns deprecated_call")
             || ((root == last || root == "self") && common::starts_with_checking_verb(last))
+    }
+
+    fn checked_arguments<'a>(&self, check: Node<'a>) -> Vec<Node<'a>> {
+        common::before_message(check)
     }
 
     fn is_failure(&self, node: Node) -> bool {

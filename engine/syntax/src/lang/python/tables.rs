@@ -80,9 +80,14 @@ pub(super) fn kinds(kind: Kind) -> &'static str {
 
 pub(super) const SEMANTICS: Semantics = Semantics {
     tests: TestMarking::Convention,
+    collects: |class| {
+        class.field("superclasses").is_some() || class.name().is_some_and(|name| name.starts_with("Test"))
+    },
     bare_key: BareKey::Variable,
     glob: Glob::ReplacesNames,
     has_block_scope: false,
+    members_are_in_scope: false,
+    has_preprocessor: false,
     has_triple_quotes: true,
     docs_open_the_body: true,
     last_expression_is_result: false,

@@ -41,6 +41,7 @@ impl Language for Rust {
             lone_cr_ends_line: false,
             is_docstring: None,
             reparse: Some(macros::open_macros),
+            reshape: None,
         }
     }
 
@@ -156,6 +157,10 @@ impl Language for Rust {
         let last = last_part(&called);
         last.contains("assert")
             || (last != "expect" && first_part(&called) == last && common::starts_with_checking_verb(last))
+    }
+
+    fn checked_arguments<'a>(&self, check: Node<'a>) -> Vec<Node<'a>> {
+        common::before_message(check)
     }
 
     fn is_failure(&self, node: Node) -> bool {

@@ -84,9 +84,12 @@ pub(super) fn kinds(kind: Kind) -> &'static str {
 
 pub(super) const SEMANTICS: Semantics = Semantics {
     tests: TestMarking::Attribute { covers_file: is_for_tests, test_only_paths },
+    collects: |_| false,
     bare_key: BareKey::Field,
     glob: Glob::ReachesAnyModule,
     has_block_scope: true,
+    members_are_in_scope: false,
+    has_preprocessor: false,
     has_triple_quotes: false,
     docs_open_the_body: false,
     last_expression_is_result: true,

@@ -257,7 +257,7 @@ fn is_escape<'a>(node: Node<'a>, code: &TestCode<'a>, reading: &Reading<'a>) -> 
     if node.is_any(&[Kind::Return, Kind::Yield, Kind::LoopJump]) {
         let Some(function) = node.enclosing_function() else { return false };
         let earlier = node.parent().into_iter().flat_map(Node::children).take_while(|step| *step != node);
-        let has_failed = earlier.take(3).any(Node::is_failure);
+        let has_failed = node.is_failure() || earlier.take(3).any(Node::is_failure);
         let mut later = function.walk().take_while(|_| reading.spend(1)).filter(|other| other.id > node.id);
         let is_generator = node.is(Kind::Yield) && function.is_test();
         // In Go, what follows a bare `return` on the next line is parsed as its value.
@@ -279,5 +279,6 @@ fn is_escape<'a>(node: Node<'a>, code: &TestCode<'a>, reading: &Reading<'a>) -> 
             || (node.enclosing_function().is_some_and(is_given_back) && node.walk().any(Node::is_assertion));
     }
     node.is_call()
+        && !node.is_failure()
         && (is_patch(&node.called()) || code.origins(node).is_some_and(|origins| origins.ends_test(node)))
 }

@@ -177,7 +177,7 @@ fn names_of<'m>(member: &'m members::Member) -> impl Iterator<Item = TestName> +
 
 /// A test's name or title, up to the first part that is filled in when it runs.
 pub(super) fn steady_name(test: Node) -> String {
-    let Some(title) = test.args().first().copied().filter(|_| test.is_call()) else {
+    let Some(title) = test.test_arguments().first().copied().filter(|_| test.is_call()) else {
         return test.test_name();
     };
     let written =

@@ -174,7 +174,9 @@ impl<'a, 'r> Speller<'a, 'r> {
             Kind::Bounds,
             Kind::CompoundAssign,
             Kind::MacroArguments,
-        ]);
+            Kind::Increment,
+        ]) || (node.is(Kind::Assign)
+            && node.field("operator").is_some_and(|sign| sign.token() != "="));
         let is_list = node.is_collection() || node.is(Kind::Indexing);
         let made = node
             .parent()
@@ -282,6 +284,9 @@ impl<'a, 'r> Speller<'a, 'r> {
     /// Whether a chain only says which module something comes from.
     fn is_module(&self, path: Node<'a>) -> bool {
         let root = path.chain_root();
+        if among(path.text(), path.library().assertion_libraries) && path.semantics().members_are_in_scope {
+            return true;
+        }
         let is_imported = self.code.origins(root).is_some_and(|origins| origins.of_name(root).is_some());
         path.walk().all(|part| {
             part.member().is_some() || part.is_name() && !part.text().contains(char::is_uppercase)
@@ -290,7 +295,7 @@ impl<'a, 'r> Speller<'a, 'r> {
     }
 
     fn call(&mut self, call: Node<'a>) {
-        let args = call.args();
+        let args = if call.is_test() { call.test_arguments() } else { call.args() };
         if let Some(helper) = self.helper(call).filter(|_| self.followed < MAX_FOLLOWED) {
             return self.result_of(helper, args);
         }
