@@ -109,11 +109,13 @@ impl WorkingCopy {
         });
         copy.replica.copy(missing)?;
 
-        // What cargo built in the project holds the project's path, and a folder that all runs share may hold
-        // what was built from any version.
+        // What cargo or CMake built in the project holds the project's path, and a folder that all runs share may
+        // hold what was built from any version.
+        let uses_cmake = copy.ignored.keys().any(|path| path.ends_with("CMakeCache.txt"));
+        let endings: &[&str] = if uses_cmake { &[".rs", ".c", ".cc", ".cpp", ".cxx"] } else { &[".rs"] };
+        let is_rebuilt = |path: &str| endings.iter().any(|ending| path.ends_with(ending));
         let now = SystemTime::now();
-        for (path, original) in own().filter(|(path, _)| options.shared_build_output || path.ends_with(".rs"))
-        {
+        for (path, original) in own().filter(|(path, _)| options.shared_build_output || is_rebuilt(path)) {
             copy.replica.stamp(path, &original, now)?;
         }
         copy.replica.save_marks()?;
