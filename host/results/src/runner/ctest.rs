@@ -13,7 +13,8 @@ use mendgate_tools::{BuildRole, Step, Tool, shell_text};
 use super::Runner;
 use crate::TestResult;
 use crate::inject::{Injection, reporters};
-use crate::suite::{Project, Suite, quote};
+use crate::paths::{file_name, join};
+use crate::suite::{Project, Suite, above, quote};
 use crate::text::Reader;
 
 /// Stands between a test's name and that of a googletest case inside it.
@@ -40,7 +41,8 @@ impl Runner for Ctest {
         if injection.steps.iter().any(|step| step.tool == Some(Tool::Ctest)) {
             injection.stand_in("ctest", format!("{}/ctest.sh", injection.scratch));
         }
-        build_first(injection);
+        let first = [missing_builds(injection), ageing(injection)].concat();
+        run_first(&first, &mut injection.argv);
     }
 
     fn narrow(&self, only: &[TestResult], injection: &mut Injection<'_>) {
@@ -65,8 +67,8 @@ pub(super) fn may_run_native_tests(steps: &[Step]) -> bool {
     steps.iter().any(|step| matches!(step.tool, None | Some(Tool::Ctest)))
 }
 
-/// Has tests that no build comes before run on the tree's own code, and not on what an earlier build left.
-fn build_first(injection: &mut Injection<'_>) {
+/// The commands that have tests run on the tree's own code, where no build comes before them.
+fn missing_builds(injection: &mut Injection<'_>) -> Vec<String> {
     let builds = |step: &Step| matches!(step.build_role, Some(BuildRole::Builds | BuildRole::BuildsAndTests));
     let mut folders = Vec::new();
     for step in injection.steps.iter().take_while(|step| !builds(step)) {
@@ -75,34 +77,52 @@ fn build_first(injection: &mut Injection<'_>) {
             _ if step.tool == Some(Tool::Ctest) && !step.program.contains('/') => {
                 injection.tell_scripts("ctest_builds", "yes")
             }
-            Some(BuildRole::Tests(folder)) => folders.push(format!("./{folder}")),
-            Some(BuildRole::Runs(folder)) if is_built(step, injection) => folders.push(format!("./{folder}")),
+            Some(BuildRole::Tests(folder)) => folders.push(folder),
+            Some(BuildRole::Runs(folder)) if built_program(step, injection).is_some() => folders.push(folder),
             _ => {}
         }
     }
-    folders.dedup();
-    let script = format!("{}/cmake-build.sh", injection.scratch);
-    let build = |folder| format!("sh {script} {} || exit; ", quote(&[folder], false));
-    let builds: String = folders.into_iter().map(build).collect();
-    if builds.is_empty() {
-        return;
+    if !above().any(|folder| (injection.request.read)(&join(&folder, "CMakeLists.txt")).is_some()) {
+        return Vec::new();
     }
-    let is_shell = shell_text(&injection.argv).is_some();
-    match injection.argv.last_mut().filter(|_| is_shell) {
-        Some(text) => text.insert_str(0, &builds),
-        None => drop(
-            injection.argv.splice(..0, ["sh", "-c", &format!("{builds}exec \"$@\""), "sh"].map(Into::into)),
-        ),
+    folders.dedup();
+    let build = |folder: &String| format!("sh {}/cmake-build.sh {}", injection.scratch, argument(folder));
+    folders.into_iter().map(build).collect()
+}
+
+/// A rule that builds a program and ends with `./$@` is up to date after one run, even one that failed, and then
+/// passes with nothing run. These commands make such programs look old.
+fn ageing(injection: &Injection<'_>) -> Vec<String> {
+    if !injection.scripts_mention("./$@") {
+        return Vec::new();
+    }
+    let programs = injection.steps.iter().filter_map(|step| built_program(step, injection));
+    programs.map(|path| format!("touch -c -t 200001010000 {}", argument(&path))).collect()
+}
+
+fn argument(path: &str) -> String {
+    // A relative path must not pass for an option.
+    quote(&[if path.starts_with('/') { path.to_owned() } else { format!("./{path}") }], false)
+}
+
+/// Has `commands` run before the user's, which does not start if one of them fails.
+fn run_first(commands: &[String], argv: &mut Vec<String>) {
+    let first: String = commands.iter().flat_map(|command| [command, " || exit; "]).collect();
+    let is_shell = shell_text(argv).is_some();
+    match argv.last_mut() {
+        _ if first.is_empty() => {}
+        Some(text) if is_shell => text.insert_str(0, &first),
+        _ => drop(argv.splice(..0, ["sh", "-c", &format!("{first}exec \"$@\""), "sh"].map(Into::into))),
     }
 }
 
-/// Whether a step's program lies in the project and is none of its own files, as what a build makes does.
-pub(super) fn is_built(step: &Step, injection: &Injection<'_>) -> bool {
+/// The path of a step's program, if it lies in the project and is none of its own files, as what a build makes does.
+pub(super) fn built_program(step: &Step, injection: &Injection<'_>) -> Option<String> {
     let Some(BuildRole::Runs(folder)) = step.build_role.as_ref().filter(|_| step.tool.is_none()) else {
-        return false;
+        return None;
     };
-    let path = crate::paths::join(folder, crate::paths::file_name(&step.program));
-    !path.starts_with('/') && (injection.request.read)(&path).is_none_or(|text| text.contains('\0'))
+    let is_made = |path: &String| (injection.request.read)(path).is_none_or(|text| text.contains('\0'));
+    Some(join(folder, file_name(&step.program))).filter(|path| !path.starts_with('/')).filter(is_made)
 }
 
 fn before_last<'a>(text: &'a str, separator: &str) -> &'a str {

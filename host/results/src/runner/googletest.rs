@@ -11,7 +11,7 @@ use mendgate_tools::shell_text;
 pub(super) use self::reports::Reports;
 pub(super) use self::transcript::Transcript;
 use super::Runner;
-use super::ctest::{is_built, may_run_native_tests};
+use super::ctest::{built_program, may_run_native_tests};
 use crate::TestResult;
 use crate::inject::{Injection, fit_in_arguments};
 use crate::run::Run;
@@ -38,7 +38,10 @@ impl Runner for Googletest {
     /// Only the binary that ends the command gets the filter. In a build, `gtest_discover_tests` would save the
     /// filtered list of tests, and later runs would go by it. A `--gtest_filter` of the user's wins.
     fn narrow(&self, only: &[TestResult], injection: &mut Injection<'_>) {
-        let Some(last) = injection.steps.last().filter(|step| is_built(step, injection)) else { return };
+        let Some(last) = injection.steps.last().filter(|step| built_program(step, injection).is_some())
+        else {
+            return;
+        };
         let is_case =
             |id: &&str| id.contains('.') && id.chars().all(|c| c.is_alphanumeric() || "_./".contains(c));
         let cases: Vec<&str> = only.iter().map(|test| test.id.as_str()).filter(is_case).collect();

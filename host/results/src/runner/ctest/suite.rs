@@ -1,5 +1,7 @@
 //! Finds the suite of a CMake project, or of a googletest binary. It always builds before it tests.
 
+use std::collections::BTreeSet;
+
 use mendgate_tools::{BuildRole, is_assignment};
 
 use crate::paths::{file_name, join};
@@ -25,7 +27,7 @@ pub(super) fn detect(project: &Project<'_>) -> Option<Suite> {
         return Some(Suite { command, fits_target: true });
     }
     let lists = (project.read)("CMakeLists.txt").filter(|_| has_tests(project))?;
-    let options: String = test_switches(&lists).map(|name| format!(" -D{name}=ON")).collect();
+    let options: String = test_switches(&lists).iter().map(|name| format!(" -D{name}=ON")).collect();
     Some(Suite {
         command: format!(
             "cmake -S . -B build{options} && cmake --build build -j 4 && ctest --test-dir build"
@@ -51,11 +53,11 @@ fn calls<'a>(lists: &'a str, command: &'a str) -> impl Iterator<Item = String> {
     calls.map(|(_, arguments)| arguments.trim().replace(" )", ")"))
 }
 
-/// The options such as `CART_BUILD_TESTS` that are not on by default.
-fn test_switches(lists: &str) -> impl Iterator<Item = String> {
+/// The options and conditions such as `CART_BUILD_TESTS` that are not on by default.
+fn test_switches(lists: &str) -> BTreeSet<String> {
     let first_word = |text: &str| text.split([' ', '\t', ')']).next().unwrap_or_default().to_owned();
     let project = calls(lists, "project").next().map(|it| first_word(&it).to_uppercase().replace('-', "_"));
-    let is_switch = move |name: &String| {
+    let is_switch = |name: &String| {
         let own = project.as_ref().and_then(|project| name.strip_prefix(project)?.strip_prefix('_'));
         let verb = SWITCH_WORDS.iter().find_map(|word| name.find(&format!("{word}_")));
         let mut words = own.or(verb.map(|at| &name[at..])).unwrap_or(name).rsplit('_');
@@ -63,8 +65,10 @@ fn test_switches(lists: &str) -> impl Iterator<Item = String> {
             && words.all(|word| SWITCH_WORDS.contains(&word))
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     };
-    let options = calls(lists, "option").filter(|arguments| !arguments.ends_with(" ON)"));
-    options.map(move |arguments| first_word(&arguments)).filter(is_switch)
+    let is_on = |arguments: &String| arguments.ends_with(" ON)");
+    let on: BTreeSet<String> = calls(lists, "option").filter(is_on).map(|it| first_word(&it)).collect();
+    let names = calls(lists, "option").chain(calls(lists, "if")).map(|arguments| first_word(&arguments));
+    names.filter(|name| is_switch(name) && !on.contains(name)).collect()
 }
 
 /// The target up to its tests, without what selects some of them. A target that builds with CMake and runs no
