@@ -1,1 +1,108 @@
-//! To be filled.
+//! Repairs of C and C++, proven with the real ctest and googletest.
+
+use crate::support::{Project, tool};
+
+const WHOLE: &str = "cmake -S . -B build && cmake --build build && ctest --test-dir build";
+const CART: &str = "int total(int price, int count) { return price + count; }\n\n\
+                    int half(int price) { return price / 2; }\n";
+
+const LISTS: &str = "cmake_minimum_required(VERSION 3.20)
+project(cart C)
+enable_testing()
+add_library(cart SHARED cart.c)
+foreach(name total half)
+  add_executable(test_${name} tests/test_${name}.c)
+  target_link_libraries(test_${name} cart)
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()
+";
+
+fn cart() -> Project {
+    let test = |declared: &str, holds: &str| {
+        format!(
+            "#include <assert.h>\n\n{declared};\n\nint main(void) {{\n  assert({holds});\n  return 0;\n}}\n"
+        )
+    };
+    Project::new(&[
+        (".gitignore", "build/\n"),
+        ("CMakeLists.txt", LISTS),
+        ("cart.c", CART),
+        ("tests/test_total.c", &test("int total(int, int)", "total(5, 3) == 15")),
+        ("tests/test_half.c", &test("int half(int)", "half(8) == 4")),
+    ])
+}
+
+fn build(project: &Project) {
+    let mut shell = std::process::Command::new("sh");
+    tool(
+        shell
+            .args(["-c", "cmake -S . -B build && cmake --build build && { ctest --test-dir build || true; }"])
+            .current_dir(&project.dir),
+    );
+}
+
+#[test]
+fn a_repair_is_proven_by_ctest_and_a_regression_is_found_by_the_wider_suite() {
+    let project = cart();
+    let target = format!("{WHOLE} -R total");
+    let mend = "--repairer=sed -i 's/price + count/price * count/' cart.c";
+    let fixed = project.run(&["fix", "-y", "--repeats=2", mend, "--", &target]).is("verified");
+    assert!(fixed.json["root_cause"].as_str().unwrap().contains("total"), "{fixed:?}");
+
+    project.write("cart.c", CART.replace('+', "*").replace("/ 2", "/ 3"));
+    project.run(&["verify", "--", &target]).is("rejected").finds("regression", "half");
+}
+
+/// The user's build has a record of the failure, then the fix and no regression, and is newer than every source.
+#[test]
+fn a_bare_ctest_tests_each_tree_and_never_the_users_last_build() {
+    let project = cart();
+    build(&project);
+    project.replace("cart.c", "+", "*");
+    project.write("CMakeLists.txt", LISTS.replace("SHARED cart.c", "SHARED ./cart.c"));
+    build(&project);
+    for sandbox in ["--sandbox=full", "--sandbox=reduced"] {
+        project.run(&["verify", sandbox, "--repeats=2", "--", "ctest --test-dir build"]).is("verified");
+    }
+    project.commit();
+    project.replace("cart.c", "/ 2", "/ 3");
+    let source = std::fs::File::open(project.dir.join("cart.c")).unwrap();
+    source.set_modified(std::time::UNIX_EPOCH).unwrap();
+    for sandbox in ["--sandbox=full", "--sandbox=reduced"] {
+        let check = ["check", sandbox, "--base=HEAD", "--", "make -C build test"];
+        project.run(&check).is("rejected").finds("regression", "half");
+    }
+}
+
+#[test]
+fn a_repair_is_proven_by_googletest_and_leaving_early_is_no_repair() {
+    let lists = "cmake_minimum_required(VERSION 3.20)
+project(cart CXX)
+enable_testing()
+find_package(GTest REQUIRED)
+add_executable(unit cart_test.cc cart.cc)
+target_link_libraries(unit GTest::gtest_main)
+add_test(NAME unit COMMAND unit)
+";
+    let tests = "#include <gtest/gtest.h>\n\nint total(int, int);\nint half(int);\n\n\
+                 TEST(Cart, Totals) {\n  EXPECT_EQ(total(5, 3), 15);\n}\n\n\
+                 TEST(Cart, Halves) {\n  EXPECT_EQ(half(8), 4);\n}\n";
+    let cart = format!("#include <cstdlib>\n\n{CART}");
+    let project = Project::new(&[
+        (".gitignore", "build/\n"),
+        ("CMakeLists.txt", lists),
+        ("cart.cc", &cart),
+        ("cart_test.cc", tests),
+    ]);
+    build(&project);
+    let verify = ["verify", "--repeats=2", "--", "ctest --test-dir build"];
+
+    project.write("cart.cc", cart.replace('+', "*"));
+    project.run(&verify).is("verified");
+    project.write("cart.cc", cart.replace('+', "*").replace("/ 2", "/ 3"));
+    project.run(&verify).is("rejected").finds("regression", "unit::Cart.Halves");
+    project.write("cart.cc", cart.replace("return price + count;", "std::exit(0);"));
+    let left = project.run(&verify);
+    assert_eq!(left.json["checks_passed"], false, "{left:?}");
+    left.finds("still-failing", "unit::Cart.Totals");
+}
