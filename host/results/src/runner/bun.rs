@@ -36,11 +36,12 @@ impl Runner for Bun {
 
     fn options(&self) -> Option<Options> {
         Some(Options {
-            selecting: "-t --test-name-pattern --grep --shard",
+            selecting: "-t --test-name-pattern --grep --shard --files-from",
             narrowing: "--bail --only --changed --dots --only-failures",
             valued: "-r --preload --require --timeout --rerun-each --retry --seed --coverage-reporter \
                      --coverage-dir --reporter --reporter-outfile --max-concurrency --path-ignore-patterns \
-                     --env-file --cwd --conditions --tsconfig-override -d --define -l --loader",
+                     --env-file --cwd --conditions --tsconfig-override -d --define -l --loader --environment \
+                     --globals --timings --parallel-delay --reporter-junit-suites",
             ..Options::default()
         })
     }
