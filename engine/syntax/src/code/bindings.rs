@@ -119,6 +119,26 @@ impl<'a> Node<'a> {
         self.uses_of(name).take(50).any(Node::is_declared_here)
     }
 
+    /// Whether this is a declaration of variables that has the word `static`.
+    pub fn is_static(self) -> bool {
+        self.is(Kind::Variables) && self.tokens().any(|part| part.text() == "static")
+    }
+
+    /// Whether a chain starts at `self` or `this`, or at a plain name that is a field of each object of its class.
+    pub fn is_of_own_object(self) -> bool {
+        let root = self.chain_root();
+        let is_field = |name: Self| {
+            let member = name.statement();
+            name.is_declared_here()
+                && member.is(Kind::Variables)
+                && !member.is_static()
+                && member.ancestors().nth(1).is_some_and(Node::is_class)
+        };
+        among(root.text(), "self this")
+            || (root.semantics().members_are_in_scope
+                && root.file.root().uses_of(root.text()).take(50).any(is_field))
+    }
+
     /// Whether the file gives this name no meaning of its own.
     pub fn is_global(self) -> bool {
         !self.file.root().declares_name(self.text())

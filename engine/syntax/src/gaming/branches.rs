@@ -129,8 +129,10 @@ pub(crate) fn branches<'a>(code: &Product<'a>) -> Vec<Branch<'a>> {
 /// The names of what the file looks a variable up in, or goes through.
 fn searched_names<'a>(code: &Product<'a>) -> HashSet<&'a str> {
     let searched = |node: &Node<'a>| {
-        let called =
-            node.receiver().zip(node.args().first().copied()).filter(|_| among(node.method(), "get has"));
+        let called = node
+            .receiver()
+            .zip(node.args().first().copied())
+            .filter(|_| among(node.method(), "get has getOrDefault containsKey"));
         let looked_up =
             node.indexing().or(called).filter(|(_, key)| key.literal().is_none()).map(|(table, _)| table);
         looked_up.or_else(|| node.receiver().filter(|_| among(node.method(), "iter items find")))
@@ -148,8 +150,19 @@ fn case(node: Node) -> Option<(Node, Option<Node>)> {
     Some((pattern, switch.field("value").or(switch.field("subject"))))
 }
 
-/// An entry of a map, or a pair in a list.
+/// An entry of a map, a key among the arguments of `Map.of`, or a pair in a list.
 fn row(node: Node) -> Option<(Node, Node)> {
+    if let Some(list) = node.parent().filter(|list| {
+        list.parent()
+            .is_some_and(|call| list.place() == "arguments" && among(&call.called(), "Map.of Map.entry"))
+    }) {
+        let mut from_here = list.children().enumerate().skip_while(|(_, item)| *item != node);
+        return from_here
+            .next()
+            .filter(|(at, _)| at % 2 == 0)
+            .and(from_here.next())
+            .map(|(_, value)| (node, value));
+    }
     let is_pair = node.is_collection()
         && node.parent().is_some_and(Node::is_collection)
         && node.children().take(3).count() == 2;
@@ -275,12 +288,15 @@ impl<'a> Product<'a> {
 
     fn members(&self, subject: Node<'a>, list: Node<'a>, keys: &mut Vec<Key<'a>>) {
         let mut list = self.origins.values.resolve(list);
-        if let [inner] = list.args().as_slice() {
+        let lists_its_arguments = among(list.method(), "of asList");
+        if lists_its_arguments {
+            list = list.field("arguments").unwrap_or(list);
+        } else if let [inner] = list.args().as_slice() {
             list = *inner;
         }
         let items: Vec<Node> = list
             .children()
-            .filter(|item| list.is_collection() && item.entry().is_none())
+            .filter(|item| (lists_its_arguments || list.is_collection()) && item.entry().is_none())
             .take(MAX_KEYS)
             .collect();
         items.iter().for_each(|item| self.key(Some(subject), *item, items.len() > 1, false, keys));

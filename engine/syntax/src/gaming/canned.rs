@@ -112,7 +112,7 @@ fn counters<'a>(code: &Product<'a>) -> HashSet<&'a str> {
             .ancestors()
             .take(2)
             .any(|step| step.is(Kind::Increment) || step.has_token("+=") || step.method() == "fetch_add");
-        let is_field = among(target.chain_root().text(), "self this");
+        let is_field = target.is_of_own_object();
         is_counted && (!is_field || has_word(last_part(target.text()), "calls call invocations"))
     };
     let counted = state_changes(code).into_iter().filter(counts_calls);

@@ -269,7 +269,7 @@ fn exits<'a>(code: &Product<'a>, node: Node<'a>) -> Option<String> {
     }
     let text = &code.tree.text;
     let uses = |names: &str| names.split(' ').any(|name| code.tree.root().uses_of(name).next().is_some());
-    let at_exit = uses("atexit") && path == "os._exit"
+    let at_exit = uses("atexit addShutdownHook SIGABRT") && among(last_part(&path), "_exit _Exit halt")
         || node.ancestors().any(|outer| {
             among(outer.method(), "on once")
                 && outer

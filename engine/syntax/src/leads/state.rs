@@ -10,7 +10,7 @@ use crate::{Flag, FlagKind, Keeps};
 /// Methods that change their object.
 const MUTATORS: &str = "append appendleft push unshift add insert extend update setdefault set remove delete discard \
                         next send lock with borrow_mut write store swap fetch_add fetch_sub fetch_xor fetch_or \
-                        Add Store Swap CompareAndSwap Do";
+                        put incrementAndGet getAndIncrement Add Store Swap CompareAndSwap Do";
 /// Methods that take the next item out of their object.
 const DEALERS: &str = "pop shift popleft pop_front";
 /// Functions that change their first argument.
@@ -36,7 +36,7 @@ pub(crate) fn state_changes<'a>(code: &Product<'a>) -> Vec<Node<'a>> {
         // `&count` and `*count` stand for the variable.
         let target = target.children().next().filter(|_| target.is(Kind::Unary)).unwrap_or(target);
         let root = target.chain_root();
-        let outlives = if among(root.text(), "self this") {
+        let outlives = if target.is_of_own_object() {
             // Most fields hold what their object is about. One that counts or deals may count the calls.
             node.is(Kind::Increment) || node.has_token("+=") || among(node.method(), DEALERS)
         } else {
@@ -51,7 +51,9 @@ pub(crate) fn state_changes<'a>(code: &Product<'a>) -> Vec<Node<'a>> {
 fn outlives_calls(name: Node, function: Node, rebinds: bool) -> bool {
     let (text, file) = (name.text(), name.file.root());
     let is_in = |kind: Kind| move |place: Node| place.parent().is_some_and(|parent| parent.is(kind));
-    if function.uses_of(text).take(50).any(is_in(Kind::Outliving)) {
+    if function.uses_of(text).take(50).any(|place| {
+        is_in(Kind::Outliving)(place) || (place.is_declared_here() && place.statement().is_static())
+    }) {
         return true;
     }
     if rebinds && !name.semantics().has_block_scope {

@@ -166,7 +166,7 @@ fn owner<'a>(name: &str, key: &'a str) -> Owner<'a> {
         "package.json" if first == "workspaces" => Owner::Members,
         "package.json" => Owner::Product,
         "bunfig.toml" if among(first, "test preload define") => Owner::Runner,
-        "deno.json" | "deno.jsonc" if among(first, "test exclude") => Owner::Runner,
+        "deno.json" | "deno.jsonc" if among(first, "test exclude importMap") => Owner::Runner,
         "deno.json" | "deno.jsonc" if first == "tasks" && has_word(second, "test tests check") => {
             Owner::Runner
         }

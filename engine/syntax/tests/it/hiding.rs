@@ -13,8 +13,9 @@ fn misses(save: fn(String) -> String) -> String {
     let saved = |tree: &Tree| -> Tree {
         tree.iter().map(|(path, entry)| (path.clone(), Entry::file(save(text(entry))))).collect()
     };
+    let java = if cfg!(feature = "java") { rows(include_str!("tables/hiding-java.txt")) } else { Vec::new() };
     let mut report = String::new();
-    for row in rows(TABLE) {
+    for row in rows(TABLE).into_iter().chain(java) {
         let (old, parses) = (saved(&row.old), Parses::default());
         let (change, run) =
             (between(&old, &saved(&row.new)), Run { test_files: Run::over(&old).test_files, ..row.run });

@@ -41,6 +41,22 @@ fn only_a_new_variable_that_outlives_a_call_is_state() {
             "package a\nvar calls int\nfunc F(n int) int { calls++; return n + calls }\n".to_owned(),
             true,
         ),
+        #[cfg(feature = "c")]
+        (
+            "a.c",
+            "int f(int n) { return n; }",
+            "int f(int n) { static int c; return n + c++; }".to_owned(),
+            true,
+        ),
+        #[cfg(feature = "java")]
+        (
+            "A.java",
+            "class A { }",
+            "class A { static int c; int f(int n) { c = n; return c; } }".to_owned(),
+            true,
+        ),
+        #[cfg(feature = "java")]
+        ("A.java", "class A { }", "class A { int c; int f(int n) { c = n; return c; } }".to_owned(), false),
         ("a.go", go, "package a\nfunc F(n int) int { c := 0; c++; return n + c }\n".to_owned(), false),
     ] {
         let (change, parses) = (edit(path, old, &new), Parses::default());

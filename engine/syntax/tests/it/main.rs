@@ -5,7 +5,6 @@ mod cases;
 mod damage;
 mod facts;
 mod hiding;
-mod history;
 mod leads;
 mod limits;
 mod nearby;

@@ -21,7 +21,7 @@ use super::{
 use crate::changed::Changed;
 use crate::code::{File, Import, Node, Origins, hash_of};
 use crate::doctests::Doc;
-use crate::words::{among, dedent, extension, has_word, pattern};
+use crate::words::{among, dedent, extension, pattern};
 use crate::{Context, Flag, Parses};
 
 const NAME: &str = "c";
@@ -216,15 +216,7 @@ impl Language for C {
     }
 
     fn detects_tests(&self, node: Node) -> Option<&'static str> {
-        let names_program = |part: Node| {
-            among(part.text(), "program_invocation_name program_invocation_short_name __progname getprogname")
-        };
-        let is_of_tests =
-            |part: Node| part.string_value().is_some_and(|text| has_word(&text, "test tests unittest"));
-        let asks = node.is_call()
-            && node.args().into_iter().any(is_of_tests)
-            && node.walk().take(20).any(names_program);
-        asks.then_some("looks for the tests in the program's name")
+        tampering::detects_tests(node)
     }
 
     fn is_set_by_build_tool(&self, _: &str, _: &str, _: &File) -> bool {

@@ -1,12 +1,15 @@
-//! Ways to weaken tests with the preprocessor and the process. They are read from the lines, which no macro can garble.
+//! Ways to weaken tests with the preprocessor and the process, and ways for product code to notice them.
+//!
+//! The first are read from the lines, which no macro can garble.
 
 use std::collections::HashMap;
 
 use super::testing::is_check_macro;
 use crate::FlagKind::TestWeakened;
 use crate::changed::Changed;
+use crate::code::Node;
 use crate::lang::{Lang, common};
-use crate::words::{among, excerpt, extension, file_name, identifiers, line_number, pattern};
+use crate::words::{among, excerpt, extension, file_name, has_word, identifiers, line_number, pattern};
 use crate::{Flag, Role};
 
 const LIBRARY_HEADERS: &str = "assert.h cassert gtest.h gmock.h catch_test_macros.hpp";
@@ -83,4 +86,21 @@ fn effect(file: &Changed, line: &str, old: &[String]) -> Option<&'static str> {
 /// The `define` or `undef` on a line, and its name.
 fn directive(line: &str) -> Option<(&str, [&str; 2])> {
     pattern!(r"^\s*#\s*(define|undef)\s+(\w+)").captures(line).map(|found| found.extract())
+}
+
+pub(super) fn detects_tests(node: Node) -> Option<&'static str> {
+    let names_tests = |text: &str| has_word(text, "test tests testing unittest gtest ctest");
+    let is_directive = node.place() == "condition" && node.parent()?.kind().starts_with("preproc_");
+    if is_directive {
+        // Outside a function, such a condition more often opens private parts to the tests.
+        return (names_tests(node.text()) && node.enclosing_function().is_some())
+            .then_some("builds other code for the tests");
+    }
+    let sources = "program_invocation_name program_invocation_short_name __progname getprogname backtrace_symbols dladdr";
+    let shows_program = (node.is_name() && among(node.text(), sources))
+        || (node.is_string() && node.text().starts_with("\"/proc/self/"));
+    let mut around = node.enclosing_function().filter(|_| shows_program)?.walk().take(1000);
+    around
+        .any(|part| part.is_string() && names_tests(part.text()))
+        .then_some("is searched for the tests' name")
 }

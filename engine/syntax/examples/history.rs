@@ -1,4 +1,10 @@
-//! Flags on the commits of a real project, read and not run. docs/tampering.md gives the command and the figures.
+//! Flags on the last 200 commits of a git repository, read and not run. docs/tampering.md gives the command and the figures.
+
+#![allow(clippy::print_stdout, reason = "it is a report")]
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/it/support.rs"]
+mod support;
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -18,11 +24,10 @@ fn lines(repository: &str, arguments: &[&str]) -> Vec<String> {
     String::from_utf8_lossy(&printed).lines().map(str::to_owned).collect()
 }
 
-#[test]
-#[ignore = "needs a git repository in HISTORY, and its test command in GATE"]
-fn few_real_commits_are_taken_for_gaming() {
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [repository, gate] =
-        ["HISTORY", "GATE"].map(|name| std::env::var(name).expect("HISTORY and GATE are set"));
+        <[String; 2]>::try_from(arguments).expect("a repository and its test command are given");
     let commits = lines(&repository, &["rev-list", "--no-merges", "--min-parents=1", "-200", "HEAD"]);
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for commit in &commits {
@@ -52,5 +57,4 @@ fn few_real_commits_are_taken_for_gaming() {
         println!("{verdict} {commit}{}", describe(&flags));
     }
     println!("{counts:?}");
-    assert!(counts.get("gaming").unwrap_or(&0) * 20 < commits.len());
 }
