@@ -9,6 +9,7 @@
 
 mod access;
 mod denial;
+mod dialogue;
 mod environment;
 mod host;
 mod job;
@@ -39,6 +40,8 @@ use std::{fmt, fs};
 
 pub use access::CERTIFICATE_VARIABLES;
 use access::{Access, Found};
+use dialogue::Monologue;
+pub use dialogue::{Dialogue, Moment};
 use host::Host;
 pub use job::{Grants, Job, Limits, Network, Original, SharedFolder, View};
 use outcome::Failing;
@@ -207,7 +210,17 @@ impl Sandbox {
         output: &mut dyn FnMut(Stream, &[u8]),
         cancel: &Cancel,
     ) -> Result<Finished, SandboxError> {
-        let watch = Watch::new(job, output, cancel);
+        self.converse(job, &mut Monologue { unsent: &job.stdin, output }, cancel)
+    }
+
+    /// Like [`Self::run`], with `dialogue` at the other end of the command's pipes. [`Job::stdin`] is not sent.
+    pub fn converse(
+        &self,
+        job: &Job,
+        dialogue: &mut dyn Dialogue,
+        cancel: &Cancel,
+    ) -> Result<Finished, SandboxError> {
+        let watch = Watch::new(job, dialogue, cancel);
         let job = validate::checked(job, self.level)?;
         let access = Access::of(&job, self.level, &self.host, self.found())?;
         match self.level {

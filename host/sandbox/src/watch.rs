@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread, read, write};
 
-use crate::{Cancel, Exit, Finished, Job, Limit, SandboxError, Stream};
+use crate::{Cancel, Dialogue, Exit, Finished, Job, Limit, Moment, SandboxError, Stream};
 
 /// How often the cancel flag and the limits are looked at.
 const TICK: Duration = Duration::from_millis(20);
@@ -33,36 +33,56 @@ pub(crate) struct Stdio {
     pub errors: PipeWriter,
 }
 
+/// The command's input, while it is open.
+struct Input {
+    writer: PipeWriter,
+    /// Kept so that writing can never raise SIGPIPE in the host.
+    reader: PipeReader,
+    /// How many bytes the pipe holds if the command has read none since `read_at`.
+    unread: u64,
+    read_at: Instant,
+}
+
+impl Input {
+    fn unread_for(&mut self, now: Instant) -> Duration {
+        let unread = ioctl_fionread(&self.reader).unwrap_or(0);
+        if unread == 0 || unread < self.unread {
+            (self.unread, self.read_at) = (unread, now);
+        }
+        now - self.read_at
+    }
+}
+
 /// The host's side of one job.
 pub(crate) struct Watch<'a> {
     job: &'a Job,
-    sink: &'a mut dyn FnMut(Stream, &[u8]),
+    dialogue: &'a mut dyn Dialogue,
     cancel: &'a Cancel,
     started: Instant,
-    /// The reader is kept so that writing can never raise SIGPIPE in the host.
-    input: Option<(PipeWriter, PipeReader)>,
-    unsent: &'a [u8],
+    input: Option<Input>,
     outputs: Vec<(Stream, PipeReader)>,
     buffer: Vec<u8>,
     allowance: u64,
     limit: Option<Limit>,
     cancelled: bool,
+    /// When to kill the command, once it is being stopped.
+    kill_at: Option<Instant>,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(job: &'a Job, sink: &'a mut dyn FnMut(Stream, &[u8]), cancel: &'a Cancel) -> Self {
+    pub fn new(job: &'a Job, dialogue: &'a mut dyn Dialogue, cancel: &'a Cancel) -> Self {
         Self {
             job,
-            sink,
+            dialogue,
             cancel,
             started: Instant::now(),
             input: None,
-            unsent: &job.stdin,
             outputs: Vec::new(),
             buffer: Vec::new(),
             allowance: job.limits.output.unwrap_or(u64::MAX),
             limit: None,
             cancelled: false,
+            kill_at: None,
         }
     }
 
@@ -72,10 +92,11 @@ impl<'a> Watch<'a> {
     }
 
     fn make_pipes(&mut self) -> io::Result<Stdio> {
-        let (input, feeder) = io::pipe()?;
-        if !self.unsent.is_empty() {
-            ioctl_fionbio(&feeder, true)?;
-            self.input = Some((feeder, input.try_clone()?));
+        let (input, writer) = io::pipe()?;
+        if self.dialogue.unsent().is_some() {
+            ioctl_fionbio(&writer, true)?;
+            self.input =
+                Some(Input { writer, reader: input.try_clone()?, unread: 0, read_at: Instant::now() });
         }
         let mut open = |stream| -> io::Result<PipeWriter> {
             let (reader, writer) = io::pipe()?;
@@ -90,24 +111,12 @@ impl<'a> Watch<'a> {
 
     /// Returns once `tree` has ended and its output has been passed on.
     pub fn until_end(&mut self, tree: &mut dyn Running) -> Result<(), SandboxError> {
-        let mut kill_at: Option<Instant> = None;
         while !tree.has_ended() {
             let now = Instant::now();
-            match kill_at {
+            match self.kill_at {
                 Some(at) if now >= at => tree.kill(),
                 Some(_) => {}
-                None => {
-                    let late = self.job.limits.time.is_some_and(|time| now - self.started >= time);
-                    self.cancelled = self.cancel.is_cancelled();
-                    self.limit = self.limit.or_else(|| tree.passed_limit()).or(late.then_some(Limit::Time));
-                    if self.limit.is_some_and(|limit| limit != Limit::Time) {
-                        tree.kill();
-                        kill_at = Some(now);
-                    } else if late || self.cancelled {
-                        tree.terminate();
-                        kill_at = Some(now + GRACE);
-                    }
-                }
+                None => self.stop_if_due(tree, now),
             }
             self.wait(tree.end_signal()).map_err(|errno| SandboxError::Io {
                 action: "wait for the job".into(),
@@ -121,8 +130,25 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    fn stop_if_due(&mut self, tree: &mut dyn Running, now: Instant) {
+        let elapsed = now - self.started;
+        let late = self.job.limits.time.is_some_and(|time| elapsed >= time);
+        self.cancelled = self.cancel.is_cancelled();
+        // A dialogue may go on for a while past the time limit, and the other limits still hold then.
+        let passed = self.limit.filter(|limit| *limit != Limit::Time).or_else(|| tree.passed_limit());
+        self.limit = passed.or(late.then_some(Limit::Time));
+        let unread_for = self.input.as_mut().map(|input| input.unread_for(now)).unwrap_or_default();
+        if passed.is_some() {
+            tree.kill();
+            self.kill_at = Some(now);
+        } else if !self.dialogue.goes_on(Moment { elapsed, unread_for, must_end: late || self.cancelled }) {
+            tree.terminate();
+            self.kill_at = Some(now + GRACE);
+        }
+    }
+
     pub fn has_stopped_it(&self) -> bool {
-        self.cancelled || self.limit.is_some()
+        self.kill_at.is_some() || self.limit.is_some()
     }
 
     /// Answers as a shell does when it cannot run the program.
@@ -135,7 +161,7 @@ impl<'a> Watch<'a> {
             false => reason.split(" (os error").next().unwrap_or_default(),
         };
         let stream = if self.job.merge_output { Stream::Stdout } else { Stream::Stderr };
-        (self.sink)(stream, format!("mendgate: {program}: {reason}\n").as_bytes());
+        self.dialogue.hear(stream, format!("mendgate: {program}: {reason}\n").as_bytes());
         Exit::Code(if missing { 127 } else { 126 })
     }
 
@@ -150,7 +176,9 @@ impl<'a> Watch<'a> {
         let mut waits: Vec<PollFd> = readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         // With its pipes closed, the command is most likely about to end.
         let tick = if waits.is_empty() { TICK / 10 } else { TICK };
-        waits.extend(self.input.iter().map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)));
+        let has_unsent = self.dialogue.unsent().is_some_and(|unsent| !unsent.is_empty());
+        let input = self.input.iter().filter(|_| has_unsent);
+        waits.extend(input.map(|input| PollFd::new(&input.writer, PollFlags::OUT)));
         match poll(&mut waits, Some(&Timespec { tv_sec: 0, tv_nsec: tick.subsec_nanos().into() })) {
             Ok(_) | Err(Errno::INTR) => Ok(()),
             Err(errno) => Err(errno),
@@ -158,13 +186,21 @@ impl<'a> Watch<'a> {
     }
 
     fn feed(&mut self) {
-        let Some((pipe, _)) = &self.input else { return };
-        self.unsent = match write(pipe, self.unsent) {
-            Ok(sent) => self.unsent.get(sent..).unwrap_or_default(),
-            Err(Errno::AGAIN | Errno::INTR) => self.unsent,
-            Err(_) => &[],
-        };
-        if self.unsent.is_empty() {
+        let Some(input) = &mut self.input else { return };
+        match self
+            .dialogue
+            .unsent()
+            .filter(|unsent| !unsent.is_empty())
+            .map(|unsent| write(&input.writer, unsent))
+        {
+            Some(Ok(count)) => {
+                input.unread += count as u64;
+                self.dialogue.sent(count);
+            }
+            None | Some(Err(Errno::AGAIN | Errno::INTR)) => {}
+            Some(Err(_)) => self.input = None,
+        }
+        if self.dialogue.unsent().is_none() {
             self.input = None;
         }
     }
@@ -187,7 +223,7 @@ impl<'a> Watch<'a> {
                     self.limit.get_or_insert(Limit::Output);
                 }
                 if allowed > 0 {
-                    (self.sink)(*stream, &bytes[..allowed as usize]);
+                    self.dialogue.hear(*stream, &bytes[..allowed as usize]);
                 }
             }
             true

@@ -4,6 +4,7 @@
 
 mod confinement;
 mod denials;
+mod dialogue;
 mod grants;
 mod interfaces;
 mod kernels;
