@@ -141,6 +141,10 @@ pub trait Listener: Send + Sync {
     /// Called before any event. Events hold commands and the names of the project's files as they are, so a listener
     /// that shows them masks them with `redactor`.
     fn mask_with(&self, _redactor: &Redactor) {}
+
+    /// What a repairer says that it is doing, such as an agent's tool call: one short line, with secrets masked. The
+    /// words are untrusted, and no part of the record.
+    fn hear_activity(&self, _activity: &str) {}
 }
 
 impl<F: Fn(&Record, &RunState) + Send + Sync> Listener for F {

@@ -6,9 +6,12 @@ use std::time::Duration;
 use super::reader::Reader;
 use super::{Flow, Run};
 use crate::proof::{Comparison, History, Ledger, Needs, Tree};
+use crate::text::clip;
 use crate::{
     Bench, Change, Entry, Fault, GateRun, Outcome, Purpose, Redactor, Status, Step, TestResult, codes,
 };
+
+const ACTIVITY_BYTES: usize = 200;
 
 pub(super) struct RunBench<'a> {
     run: &'a mut Run,
@@ -123,6 +126,13 @@ impl Bench for RunBench<'_> {
 
     fn redactor(&self) -> &Redactor {
         &self.run.world.redactor
+    }
+
+    fn show(&self, activity: &str) {
+        // Masked first: a secret that is cut or joined might no longer be recognised.
+        let masked = self.redactor().redact(activity);
+        let line = clip(&masked.split_whitespace().collect::<Vec<_>>().join(" "), ACTIVITY_BYTES);
+        self.run.world.listeners.iter().for_each(|listener| listener.hear_activity(&line));
     }
 }
 

@@ -18,6 +18,8 @@ const REDRAW: Duration = Duration::from_millis(250);
 enum Update {
     /// Lines that stay.
     Print(String),
+    /// Lines that stay, while what was under way goes on.
+    Aside(String),
     /// What is under way, shown until the next update.
     Busy(String),
 }
@@ -53,7 +55,7 @@ impl Progress {
     fn show(&self, update: Update) {
         match (&*lock(&self.live), update) {
             (Some((send, _)), update) => drop(send.send(update)),
-            (None, Update::Print(text)) => terminal::err(&text),
+            (None, Update::Print(text) | Update::Aside(text)) => terminal::err(&text),
             (None, Update::Busy(_)) => {}
         }
     }
@@ -71,6 +73,7 @@ fn draw(updates: &mpsc::Receiver<Update>) {
                 terminal::err(&text);
                 busy = None;
             }
+            Ok(Update::Aside(text)) => terminal::err(&text),
             Ok(Update::Busy(what)) => busy = Some((what, Instant::now())),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
@@ -92,6 +95,10 @@ fn draw(updates: &mpsc::Receiver<Update>) {
 impl Listener for Progress {
     fn mask_with(&self, redactor: &Redactor) {
         terminal::mask_with(redactor);
+    }
+
+    fn hear_activity(&self, activity: &str) {
+        self.show(Update::Aside(row(DIM, "agent", activity)));
     }
 
     fn hear(&self, record: &Record, state: &RunState) {
