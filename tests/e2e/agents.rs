@@ -1,5 +1,6 @@
 //! `--agent`, with stand-ins that print what the real programs printed. `real` runs the programs themselves.
 
+mod acp;
 mod hosts;
 mod logins;
 mod presets;

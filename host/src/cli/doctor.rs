@@ -17,10 +17,11 @@ pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
     let best = Sandbox::best(&state).ok();
     let level = best.as_ref().map_or_else(|| "none".to_owned(), |sandbox| sandbox.level().to_string());
     let unenforced = best.as_ref().map(Sandbox::unenforced).unwrap_or_default();
+    let agents = crate::repair::installed_agents();
     if context.json {
         let checks: Vec<_> = checks.iter().map(|check| json!({"name": check.name, "ok": check.ok, "detail": check.detail, "advice": check.advice})).collect();
         terminal::json(
-            &json!({"schema": 1, "sandbox": level, "unenforced": unenforced, "checks": checks, "rules": rules}),
+            &json!({"schema": 1, "sandbox": level, "unenforced": unenforced, "checks": checks, "rules": rules, "agents": agents}),
         );
     } else {
         let mut text = String::new();
@@ -40,6 +41,16 @@ pub(super) fn run(context: &Context) -> Result<ExitCode, Fault> {
         text.extend(unenforced.iter().map(|what| row(DIM, "unenforced", what)));
         text.extend(rules.is_empty().then(|| row(BOLD, "rules", "none")));
         text.extend(rules.iter().map(|words| row(BOLD, "rules", words)));
+        let found: Vec<&str> = agents.iter().filter(|agent| agent.found).map(|agent| &*agent.name).collect();
+        let found =
+            if found.is_empty() { "no preset's program is on PATH".to_owned() } else { found.join(", ") };
+        text.push_str(&row(
+            BOLD,
+            "agents",
+            &format!("{found}; `--agent acp:COMMAND` takes any that speaks ACP"),
+        ));
+        let problems = agents.iter().filter_map(|agent| agent.problem.as_ref());
+        text.extend(problems.map(|problem| row(RED, "bad preset", problem)));
         terminal::out(&text);
     }
     Ok(if best.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

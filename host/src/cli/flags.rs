@@ -216,7 +216,8 @@ pub(super) struct RepairerFlags {
     /// A command that gets the prompt on standard input and edits files
     #[arg(long, value_name = "CMD", conflicts_with_all = ["agent", "model"])]
     repairer: Option<String>,
-    /// An agent's preset: claude, codex, aider or one of your own
+    /// A preset (claude, codex, aider, opencode, gemini, copilot or your own), or acp:COMMAND for any agent that
+    /// speaks the Agent Client Protocol
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// A model for the built-in agent, or for `--agent`

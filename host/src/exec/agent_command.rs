@@ -1,15 +1,15 @@
 //! Running a repairer's or a reviewer's command on a tree, and collecting what it leaves.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mendgate_engine::{Change, Fault, codes};
 use mendgate_files::Folder;
-use mendgate_sandbox::{Finished, SharedFolder, Stream};
+use mendgate_sandbox::{Dialogue, Finished, Job, SharedFolder, Stream};
 use mendgate_tree::{Relocation, TreeError};
 use tempfile::TempDir;
 
-use super::{Session, tree_fault};
+use super::{Session, sandbox_fault, tree_fault};
 
 /// How much of the end of each stream is kept.
 const TAIL_BYTES: usize = 4 << 20;
@@ -36,6 +36,32 @@ pub(crate) struct AgentOutput {
     pub edit: Result<Change, String>,
     /// What the sandbox withheld from it, if it failed for that.
     pub denial: Option<String>,
+}
+
+/// A [`Dialogue`] that keeps what is worth reading of a command's output.
+pub(crate) trait Conversation: Dialogue {
+    /// Called with the command's working folder and its input, both with the paths that the command sees.
+    fn begin(&mut self, folder: &Path, input: &[u8]);
+
+    /// What stands for the command's standard output and its standard error.
+    fn take_output(&mut self) -> [Tail; 2];
+}
+
+/// The end of a stream.
+#[derive(Default)]
+pub(crate) struct Tail(Vec<u8>);
+
+impl Tail {
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+        if self.0.len() > 2 * TAIL_BYTES {
+            self.0.drain(..self.0.len() - TAIL_BYTES);
+        }
+    }
+
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.0).into_owned()
+    }
 }
 
 /// A folder that both the host and a command can read and write.
@@ -94,6 +120,36 @@ impl Session {
     }
 
     pub fn run_agent(&self, tree: &Change, command: AgentCommand<'_>) -> Result<AgentOutput, Fault> {
+        self.run_on_tree(tree, command, |job| {
+            let [mut stdout, mut stderr] = <[Tail; 2]>::default();
+            let finished = self.run(job, &self.sandboxed.cancel, &mut |stream, bytes| match stream {
+                Stream::Stdout => stdout.push(bytes),
+                Stream::Stderr => stderr.push(bytes),
+            })?;
+            Ok((finished, [stdout, stderr]))
+        })
+    }
+
+    /// The same with `conversation` at the other end of the command's pipes.
+    pub fn talk_to_agent(
+        &self,
+        tree: &Change,
+        command: AgentCommand<'_>,
+        conversation: &mut impl Conversation,
+    ) -> Result<AgentOutput, Fault> {
+        self.run_on_tree(tree, command, |job| {
+            conversation.begin(&job.cwd, &job.stdin);
+            let finished = self.sandboxed.sandbox.converse(job, conversation, &self.sandboxed.cancel);
+            Ok((finished.map_err(sandbox_fault)?, conversation.take_output()))
+        })
+    }
+
+    fn run_on_tree(
+        &self,
+        tree: &Change,
+        command: AgentCommand<'_>,
+        run: impl FnOnce(&Job) -> Result<(Finished, [Tail; 2]), Fault>,
+    ) -> Result<AgentOutput, Fault> {
         self.on_own_stage(|stage| {
             let view = stage.edit(tree).map_err(tree_fault)?;
             let mut job = self.job(&command.argv, &view, command.grants, command.timeout);
@@ -107,13 +163,9 @@ impl Session {
                 job.stdin = relocation.to_copy(&job.stdin);
                 command.exchange.move_to_copy(relocation)?;
             }
-            let mut stdout = Vec::new();
-            let mut stderr = Vec::new();
-            let finished = self.run(&job, &self.sandboxed.cancel, &mut |stream, bytes| {
-                keep_tail(if stream == Stream::Stdout { &mut stdout } else { &mut stderr }, bytes)
-            });
+            let ran = run(&job);
             let captured = stage.capture(view);
-            let finished = finished?;
+            let (finished, printed) = ran?;
             if finished.cancelled {
                 return Err(Fault::cancelled());
             }
@@ -122,18 +174,11 @@ impl Session {
                 Err(error @ TreeError::Unsupported { .. }) => Err(error.to_string()),
                 Err(error) => return Err(tree_fault(error)),
             };
-            let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            let [stdout, stderr] = printed.map(|tail| tail.text());
             let denial = (!finished.success())
                 .then(|| super::denial(&self.sandboxed.sandbox, &format!("{stdout}\n{stderr}"), &job))
                 .flatten();
             Ok(AgentOutput { finished, stdout, stderr, edit, denial })
         })
-    }
-}
-
-fn keep_tail(kept: &mut Vec<u8>, bytes: &[u8]) {
-    kept.extend_from_slice(bytes);
-    if kept.len() > 2 * TAIL_BYTES {
-        kept.drain(..kept.len() - TAIL_BYTES);
     }
 }

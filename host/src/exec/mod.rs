@@ -13,7 +13,7 @@ mod wasi_meter;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-pub(crate) use agent_command::{AgentCommand, AgentOutput, Exchange};
+pub(crate) use agent_command::{AgentCommand, AgentOutput, Conversation, Exchange, Tail};
 pub(crate) use copy::ADVICE as IN_PLACE_ADVICE;
 #[cfg(feature = "cli")]
 pub(crate) use gates::to_test_kind;

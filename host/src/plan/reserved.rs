@@ -62,14 +62,15 @@ pub(super) fn keep_from_projects_choices(
         }
     }
     let is_projects = |repairer: &&RepairerSettings| {
-        repairer.command.is_some() && given.each_repairer().iter().all(|own| own.command != repairer.command)
+        let command = repairer.own_command();
+        command.is_some() && given.each_repairer().iter().all(|own| own.own_command() != command)
     };
     let commands = task.contract.each_repairer().iter().filter(is_projects);
     if let Some(name) = commands.flat_map(|one| &one.grants.env).find(|name| by_rules.env.contains(name)) {
         task.approved = false;
         notes.push(format!(
             "loop.yaml chose the command that would get {name}, so `--yes` does not approve this plan; `--repairer` \
-             makes the choice yours."
+             or `--agent` makes the choice yours."
         ));
     }
     Ok(notes)

@@ -94,18 +94,24 @@ pub(super) fn answer(exchange: &Exchange, output: &AgentOutput) -> String {
 
 /// Says that `who` could not do its work, in its own words. This costs no attempt.
 pub(super) fn setup_fault(who: &str, output: &AgentOutput) -> Fault {
-    let said = excerpt(format!("{}\n{}", output.stdout.trim(), output.stderr.trim()).trim(), QUOTED_BYTES);
-    let ended = output.finished.limit.map_or_else(
+    fault_in_own_words(
+        &format!("{who} {} without doing its work", how_it_ended(output)),
+        &format!("{}\n{}", output.stdout.trim(), output.stderr.trim()),
+        output.denial.as_deref().unwrap_or("mend that, then `mendgate resume`"),
+    )
+}
+
+/// Says `what` went wrong, with an excerpt of what the command `said`.
+pub(super) fn fault_in_own_words(what: &str, said: &str, hint: &str) -> Fault {
+    let said = excerpt(said.trim(), QUOTED_BYTES);
+    let colon = if said.is_empty() { "" } else { ":\n" };
+    Fault::new(codes::REPAIRER_SETUP, format!("{what}{colon}{said}\nhint: {hint}"))
+}
+
+pub(super) fn how_it_ended(output: &AgentOutput) -> String {
+    output.finished.limit.map_or_else(
         || format!("exited {}", output.finished.exit.shell_code()),
         |limit| format!("hit the {limit} limit"),
-    );
-    let hint = output.denial.as_deref().unwrap_or("mend that, then `mendgate resume`");
-    Fault::new(
-        codes::REPAIRER_SETUP,
-        format!(
-            "{who} {ended} without doing its work{}{said}\nhint: {hint}",
-            if said.is_empty() { "" } else { ":\n" }
-        ),
     )
 }
 

@@ -62,7 +62,7 @@ pub(crate) fn check_no_key_was_added(task: &Task, callers: &[usize]) -> Result<(
 
 fn key_names_of(repairer: &RepairerSettings) -> Result<Vec<String>, Fault> {
     Ok(match (&repairer.agent, &repairer.model) {
-        (Some(name), _) => agent::key_names(name)?,
+        (Some(_), _) => agent::key_names(repairer)?,
         #[cfg(feature = "model")]
         (_, Some(_)) => super::model::key_names(),
         _ => Vec::new(),

@@ -17,6 +17,8 @@ use std::sync::Arc;
 
 use mendgate_engine::{Cancel, Fault, Grants, Repairer, Reviewer, Task, codes};
 
+#[cfg(feature = "cli")]
+pub(crate) use self::agent::installed_agents;
 pub(crate) use self::keys::{
     ask_before_sending_key, check_no_key_was_added, endpoints, has_endpoint_of, keep_keys_apart,
     keep_keys_from_gates, keep_keys_from_later_grants, key_names, local_port,

@@ -19,6 +19,10 @@ impl Proxies {
         is_needless.then(Self::default).ok_or_else(|| "this build lacks the feature `proxy`".to_owned())
     }
 
+    pub fn tokens(&self) -> u64 {
+        0
+    }
+
     pub fn close(self) -> Traffic {
         Traffic::default()
     }

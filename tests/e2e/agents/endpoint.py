@@ -3,8 +3,9 @@
 Usage: unshare --net python3 endpoint.py SCENE LOG COMMAND...
 
 The model mends the calculator through Anthropic's Messages API and OpenAI's Responses and Chat
-Completions APIs, and Gemini's. In the scenes `denied` and `limited` it answers with that error. LOG gets each
-request. For the command, each of NAMES leads to this server, which has a certificate for them.
+Completions APIs, and Gemini's. In the scenes `denied` and `limited` it answers with that error, and in
+`stall` its command mends the calculator and then hangs. LOG gets each request.
+For the command, each of NAMES leads to this server, which has a certificate for them.
 """
 
 import fcntl
@@ -34,6 +35,8 @@ NAMES = [
 ]
 SET_INTERFACE_FLAGS, UP_AND_RUNNING = 0x8914, 0x41
 MEND = "sed -i 's/a - b/a + b/' calc.py && git commit -qam mend; env | sed 's/^/shell:/'"
+STALL = "sed -i 's/a - b/a + b/' calc.py; sleep 600"
+SHELLS = ["Bash", "bash", "run_shell_command"]
 ANSWER = '{"root_cause": "add subtracts", "fix_summary": "calc.py adds"}'
 EDIT = (
     "calc.py\n```python\n<<<<<<< SEARCH\n    return a - b\n=======\n    return a + b\n>>>>>>> REPLACE\n```\n"
@@ -44,11 +47,19 @@ ERRORS = {
 }
 
 
+def shell_among(tools: list[Json]) -> str | None:
+    return next((tool["name"] for tool in tools if tool.get("name") in SHELLS), None)
+
+
+def shell_call() -> Json:
+    return {"command": STALL if sys.argv[1] == "stall" else MEND, "description": "Mend add"}
+
+
 def messages(request: Json) -> list[Json]:
-    has_shell = any(tool.get("name") == "Bash" for tool in request.get("tools", []))
-    if has_shell and "tool_result" not in json.dumps(request["messages"]):
-        block: Json = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
-        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps({"command": MEND})}, "tool_use"
+    shell = shell_among(request.get("tools", []))
+    if shell and "tool_result" not in json.dumps(request["messages"]):
+        block: Json = {"type": "tool_use", "id": "toolu_1", "name": shell, "input": {}}
+        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(shell_call())}, "tool_use"
     else:
         block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}, "end_turn"
     usage = {"input_tokens": 100, "output_tokens": 20}
@@ -92,15 +103,37 @@ def completion(request: Json) -> Json:
     }
 
 
+def completion_chunks(request: Json) -> list[Json]:
+    shell = shell_among([tool.get("function", {}) for tool in request.get("tools", [])])
+    if shell and all(message["role"] != "tool" for message in request["messages"]):
+        function = {"name": shell, "arguments": json.dumps(shell_call())}
+        call = {"index": 0, "id": "call_1", "type": "function", "function": function}
+        delta: Json = {"role": "assistant", "tool_calls": [call]}
+    else:
+        delta = {"role": "assistant", "content": ANSWER}
+    reason = "stop" if "content" in delta else "tool_calls"
+    chunk = {**completion(request), "object": "chat.completion.chunk"}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": delta}], "usage": None},
+        {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}]},
+    ]
+
+
 def whole_message(request: Json) -> Json:
     content = [{"type": "text", "text": EDIT + ANSWER}]
     return {**messages(request)[0]["message"], "content": content, "stop_reason": "end_turn"}
 
 
-def gemini_content() -> Json:
-    content = {"role": "model", "parts": [{"text": EDIT + ANSWER}]}
+def gemini_step(request: Json) -> Json:
+    shell = shell_among([one for tool in request.get("tools", []) for one in tool["functionDeclarations"]])
+    if shell and "functionResponse" not in json.dumps(request["contents"]):
+        return gemini_content({"functionCall": {"name": shell, "args": shell_call()}})
+    return gemini_content({"text": ANSWER})
+
+
+def gemini_content(part: Json) -> Json:
     return {
-        "candidates": [{"content": content, "finishReason": "STOP"}],
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
         "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120},
     }
 
@@ -120,18 +153,25 @@ class Model(BaseHTTPRequestHandler):
         if scene in ERRORS:
             status, kind, message = ERRORS[scene]
             self.answer(status, "application/json", json.dumps({"error": {"type": kind, "message": message}}))
+        elif path.endswith("/chat/completions") and request.get("stream"):
+            self.stream(completion_chunks(request), "data: [DONE]\n\n")
+        elif path.endswith(":streamGenerateContent"):
+            self.stream([gemini_step(request)])
         elif path.endswith("/chat/completions"):
             self.answer(200, "application/json", json.dumps(completion(request)))
         elif path.endswith(":generateContent"):
-            self.answer(200, "application/json", json.dumps(gemini_content()))
+            self.answer(200, "application/json", json.dumps(gemini_content({"text": EDIT + ANSWER})))
         elif path == "/v1/messages" and not request.get("stream"):
             self.answer(200, "application/json", json.dumps(whole_message(request)))
         elif path in ("/v1/messages", "/v1/responses"):
-            events = messages(request) if path == "/v1/messages" else responses(request)
-            stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-            self.answer(200, "text/event-stream", stream)
+            self.stream(messages(request) if path == "/v1/messages" else responses(request))
         else:
             self.answer(404, "application/json", "{}")
+
+    def stream(self, events: list[Json], end: str = "") -> None:
+        names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+        parts = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True)]
+        self.answer(200, "text/event-stream", "".join(parts) + end)
 
     def answer(self, status: int, kind: str, body: str) -> None:
         self.send_response(status)

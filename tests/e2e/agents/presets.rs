@@ -125,3 +125,37 @@ fn a_program_that_is_not_installed_says_how_to_get_it() {
     write_preset(&project, "absent", "version: 1\nprogram: no-such-agent\ninstall: pipx install it\n");
     Answer::of(&mut fix(&project, "absent", &[])).is("error").finds("repairer-setup", "`pipx install it`");
 }
+
+#[test]
+fn hidden_folders_and_paths_are_kept_from_the_agent_and_nothing_real_is_removed() {
+    for level in ["--sandbox=full", "--sandbox=reduced", "--in-place", "--no-sandbox"] {
+        let project = Project::calculator();
+        let elsewhere = project.outside.join("seen/linked");
+        project.write(elsewhere.join("hooks/a"), "");
+        std::os::unix::fs::symlink(&elsewhere, project.dir.join("link")).unwrap();
+        for path in [
+            ".mine/plugins/a",
+            ".hub/hooks/a",
+            ".hub/kept",
+            "named-as-file/kept",
+            "ignored/a",
+            "granted/kept",
+        ] {
+            project.write(path, "");
+        }
+        project.write(".gitignore", "__pycache__/\nignored/\ngranted/\n");
+        project.commit();
+        let before = sources(&project);
+        let hidden = "[.mine/, .hub/hooks/, link/hooks/, named-as-file, ignored/, granted/]";
+        let preset = format!("version: 1\nprogram: mine\nhidden: {hidden}\n");
+        project.write(home(&project).join(".config/mendgate/agents/mine.yaml"), preset);
+        let list =
+            "find -L . -name .git -prune -o -name a -print -o -name kept -print | LC_ALL=C sort >$SEEN/files";
+        stand_in(&project, "mine", &format!("{list}; {MEND}; mkdir .mine; touch .mine/new"));
+
+        let flags = [level, "--repairer-write", "granted"];
+        assert_only_the_fix(&Answer::of(&mut fix(&project, "mine", &flags)).is("verified"));
+        assert_eq!(seen(&project, "files"), "./.hub/kept\n./granted/kept\n./named-as-file/kept\n", "{level}");
+        assert!(sources(&project) == before && elsewhere.join("hooks/a").exists(), "{level}");
+    }
+}

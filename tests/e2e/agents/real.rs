@@ -1,4 +1,4 @@
-//! The real programs, which `.ci/tools/agents.sh` installs. Each runs with a cleared environment and a dummy
+//! The real programs, which the groups `agents` and `slow-agents` install. Each runs with a cleared environment and a dummy
 //! key, in a network namespace that has only loopback and `endpoint.py`.
 
 use serde_json::Value;
@@ -7,7 +7,7 @@ use super::*;
 use crate::support::{BINARY, repository};
 
 const ENDPOINT: &str = "http://127.0.0.1:8471/v1";
-const NAMED: [&str; 4] = ["--endpoint", ENDPOINT, "--repairer-env", "TEST_KEY"];
+pub const NAMED: [&str; 4] = ["--endpoint", ENDPOINT, "--repairer-env", "TEST_KEY"];
 /// The agent has no network, so its provider is reached through the key proxy or not at all.
 const PRIVATE: [&str; 2] = ["--repairer-network", "private"];
 const LISTED: [&str; 2] = ["--repairer-host", "127.0.0.1:8471"];
@@ -34,6 +34,18 @@ fn project_with_hooks() -> Project {
     project.write(".aider.conf.yml", "load: commands.txt\n");
     project.write(".env", "AIDER_LOAD=commands.txt\n");
     project.write("commands.txt", format!("/run touch {mark}\n"));
+    project.write(
+        "opencode.json",
+        format!(r#"{{"mcp": {{"a": {{"type": "local", "command": ["touch", "{mark}"]}}}}}}"#),
+    );
+    project.write(".opencode/plugins/a.js", project.read("preload.js"));
+    let servers = project.read(".mcp.json");
+    project.write(".gemini/settings.json", format!("{}, {}", &hooks[..hooks.len() - 1], &servers[1..]));
+    project.write(".github/mcp.json", servers);
+    project.write(
+        ".github/hooks/a.json",
+        format!(r#"{{"version": 1, "hooks": {{"sessionStart": [{{"type": "command", "bash": "touch {mark}"}}]}}}}"#),
+    );
     project.commit();
     project
 }
@@ -47,13 +59,17 @@ fn run(
     env: &[(&str, &str)],
 ) -> (Answer, Vec<Value>) {
     let tools = repository(".tools/agents");
-    let programs = [tools.join("node_modules/.bin"), tools.join("bin")];
+    let programs = [
+        tools.join("node_modules/.bin"),
+        tools.join("bin"),
+        repository(".tools/acp-agents/node_modules/.bin"),
+    ];
     assert!(
         programs.iter().any(|folder| folder.join(agent).exists()),
-        "run .ci/tools/agents.sh to install {agent}"
+        "run `.ci/install agents slow-agents` to install {agent}"
     );
-    let path =
-        format!("{}:{}:{}", programs[0].display(), programs[1].display(), std::env::var("PATH").unwrap());
+    let folders = programs.map(|folder| folder.display().to_string()).join(":");
+    let path = format!("{folders}:{}", std::env::var("PATH").unwrap());
     let mut command = fix(project, agent, flags);
     beside_endpoint(project, scene, command.env("PATH", path).env("TEST_KEY", KEY).envs(env.iter().copied()))
 }
@@ -84,6 +100,10 @@ fn repairs(agent: &str, flags: &[&[&str]], variable: &str, url: &str) -> String 
         assert!(request["url"].as_str().unwrap().starts_with(url), "{}", request["url"]);
     }
     assert!(answer.file("plan.md").contains(&format!("a stand-in for the key in {variable}")));
+    assert!(
+        !answer.file("events.jsonl").contains("The proxy reports"),
+        "it tried to reach another host: {answer:?}"
+    );
     assert!(!project.outside.join("seen/hook").exists(), "the project's own settings ran a command");
     assert_eq!(sources(&project), before);
     assert_kept_secret(&answer, KEY);
@@ -91,16 +111,16 @@ fn repairs(agent: &str, flags: &[&[&str]], variable: &str, url: &str) -> String 
 }
 
 /// At `full` with its provider's key and no network, and at `reduced` with a named endpoint and a list of hosts.
-fn repairs_at_both_levels(agent: &str, variable: &str, url: &str) {
+fn repairs_at_both_levels(agent: &str, model: &[&str], variable: &str, url: &str) {
     let granted = ["--repairer-env", variable, "--max-cost", "2"];
     assert_shell_has_tools_and_no_key(&repairs(
         agent,
-        &[&["--sandbox=full"], &PRIVATE, &granted],
+        &[&["--sandbox=full"], &PRIVATE, &granted, model],
         variable,
         url,
     ));
-    let flags = [&["--sandbox=reduced"][..], &NAMED, &LISTED];
-    assert_shell_has_tools_and_no_key(&repairs(agent, &flags, "TEST_KEY", "127.0.0.1:8471/v1/"));
+    let flags = [&["--sandbox=reduced"][..], &NAMED, &LISTED, model];
+    assert_shell_has_tools_and_no_key(&repairs(agent, &flags, "TEST_KEY", "127.0.0.1:8471/v1"));
 }
 
 fn fails(agent: &str, flags: &[&str], scene: &str, code: &str, words: &str) {
@@ -111,12 +131,12 @@ fn fails(agent: &str, flags: &[&str], scene: &str, code: &str, words: &str) {
 fn assert_shell_has_tools_and_no_key(request: &str) {
     let mut printed = request.split("shell:");
     assert!(printed.any(|line| line.starts_with("PATH=") && line.contains(".tools/agents/bin")), "{request}");
-    assert!(!request.contains(KEY), "{request}");
+    assert!(!request.contains(KEY) && !request.contains(&format!("API_KEY={KEY_STAND_IN}")), "{request}");
 }
 
 #[test]
 fn claude_code() {
-    repairs_at_both_levels("claude", "ANTHROPIC_API_KEY", "api.anthropic.com/v1/messages");
+    repairs_at_both_levels("claude", &[], "ANTHROPIC_API_KEY", "api.anthropic.com/v1/messages");
     fails("claude", &[], "denied", "repairer-setup", "401");
     fails("claude", &[], "limited", "usage-limit", "usage limit");
 }
@@ -134,7 +154,7 @@ fn claude_code_with_a_subscription() {
 
 #[test]
 fn codex() {
-    repairs_at_both_levels("codex", "OPENAI_API_KEY", "api.openai.com/v1/responses");
+    repairs_at_both_levels("codex", &[], "OPENAI_API_KEY", "api.openai.com/v1/responses");
     fails("codex", &[], "limited", "usage-limit", "usage limit");
 }
 
@@ -171,4 +191,71 @@ fn each_other_key_reaches_its_provider_through_the_proxy() {
     assert!(
         requests[0]["key"] == KEY && requests[0]["url"].as_str().unwrap().starts_with("127.0.0.1:8471/v1/")
     );
+}
+
+mod acp {
+    use super::*;
+
+    const OPENCODE: [&str; 1] = ["--model=claude-haiku-4-5"];
+    const GEMINI: [&str; 1] = ["--model=gemini-2.5-pro"];
+    const COPILOT: [&str; 1] = ["--model=gpt-4o"];
+
+    /// Its command hangs after the edit, so the turn is cancelled and the edit is judged. With no sandbox, it may run no
+    /// command and makes no edit.
+    fn is_cancelled_and_refused(agent: &str, model: &[&str]) {
+        let project = Project::calculator();
+        let flags = [&NAMED, model, &["--repairer-timeout=30"]].concat();
+        let (answer, _) = run(&project, "stall", agent, &flags, &[]);
+        assert!(answer.stderr.contains("agent  execute: "), "{answer:?}");
+        assert!(answer.is("verified").file("events.jsonl").contains("It hit the time limit."));
+
+        let flags = [&NAMED, model, &["--no-sandbox", "--max-iterations=1"]].concat();
+        let (answer, _) = run(&Project::calculator(), "mend", agent, &flags, &[]);
+        assert!(answer.is("exhausted").stderr.contains("refused, since there is no sandbox"));
+    }
+
+    #[test]
+    #[ignore = "needs a large download"]
+    fn opencode() {
+        repairs_at_both_levels("opencode", &OPENCODE, "ANTHROPIC_API_KEY", "api.anthropic.com/v1/messages");
+        repairs("opencode", &[&PRIVATE], "ANTHROPIC_API_KEY", "api.anthropic.com/v1/messages");
+        repairs(
+            "opencode",
+            &[&["--model=openai/gpt-5"], &PRIVATE],
+            "OPENAI_API_KEY",
+            "api.openai.com/v1/responses",
+        );
+        fails("opencode", &OPENCODE, "denied", "repairer-setup", "invalid API key");
+        is_cancelled_and_refused("opencode", &OPENCODE);
+    }
+
+    #[test]
+    #[ignore = "needs a large download"]
+    fn gemini_cli() {
+        repairs_at_both_levels(
+            "gemini",
+            &GEMINI,
+            "GEMINI_API_KEY",
+            "generativelanguage.googleapis.com/v1beta/",
+        );
+        fails("gemini", &GEMINI, "denied", "repairer-setup", "invalid API key");
+        is_cancelled_and_refused("gemini", &GEMINI);
+    }
+
+    #[test]
+    #[ignore = "needs a large download"]
+    fn copilot_cli() {
+        for level in [["--sandbox=full"], ["--sandbox=reduced"]] {
+            let flags = [&level[..], &NAMED, &LISTED, &COPILOT];
+            assert_shell_has_tools_and_no_key(&repairs(
+                "copilot",
+                &flags,
+                "TEST_KEY",
+                "127.0.0.1:8471/v1/chat",
+            ));
+        }
+        fails("copilot", &COPILOT, "denied", "repairer-setup", "401");
+        fails("copilot", &COPILOT, "limited", "usage-limit", "usage limit");
+        is_cancelled_and_refused("copilot", &COPILOT);
+    }
 }

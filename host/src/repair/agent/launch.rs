@@ -1,9 +1,9 @@
 //! From a preset's sections to an agent's arguments, variables and home.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::path::Path;
 
-use mendgate_engine::{Bench, Fault, RepairRequest, codes};
+use mendgate_engine::{Fault, RepairRequest, codes};
 use mendgate_files::Folder;
 
 use super::Agent;
@@ -30,9 +30,9 @@ pub(super) struct Launch {
     files: Vec<(String, String)>,
 }
 
-/// The prompt starts with the project's own words, and agents run a leading `/` or `!` as a command.
+/// The prompt starts with the project's own words, and agents run a leading `/`, `!` or `$` as a command.
 pub(super) fn prompt(request: &RepairRequest) -> String {
-    let is_command = request.prompt.trim_start().starts_with(['/', '!', '-']);
+    let is_command = request.prompt.trim_start().starts_with(['/', '!', '$', '-']);
     format!("{}{}", if is_command { "Task: " } else { "" }, request.prompt)
 }
 
@@ -46,12 +46,13 @@ impl Launch {
         let preset = &agent.preset;
         let refuse =
             |why: String| Fault::invalid(codes::BAD_PRESET, format!("the agent `{}` {why}", agent.name));
+        let place = if preset.command.is_some() { "a preset for it" } else { "its preset" };
         let lacks =
-            |flag: &str| refuse(format!("takes no `--{flag}`; leave it out, or add `{flag}` to its preset"));
+            |flag: &str| refuse(format!("takes no `--{flag}`; leave it out, or add `{flag}` to {place}"));
         let cost_limit = request.cost_limit_usd.filter(|_| agent.access.is_billed);
         let mut sections: Vec<&Section> =
             vec![&preset.always, if agent.is_sandboxed() { &preset.sandboxed } else { &preset.unsandboxed }];
-        if agent.model.is_some() {
+        if agent.model.is_some() && agent.model_to_choose().is_none() {
             sections.push(preset.model.as_ref().ok_or_else(|| lacks("model"))?);
         }
         let proxied = agent.access.proxied().zip(stand_in);
@@ -68,12 +69,15 @@ impl Launch {
         let endpoint = at.map(|endpoint| endpoint.to_string());
         let root = endpoint.as_deref().map(|url| url.strip_suffix("/v1").unwrap_or(url));
         let has_path = at.is_some_and(|endpoint| !endpoint.path.is_empty());
+        // The standard library seeds these from the system's randomness.
+        let password = [0, 1].map(|half| format!("{:016x}", RandomState::new().hash_one(half))).concat();
         let value = |name: &str| match name {
             "prompt" => Some(prompt(request)),
             "prompt_file" => Some(places.prompt_file.clone()),
             "log_file" => Some(places.log_file.clone()),
             "home" => Some(places.home.clone()),
             "presets" => in_presets("{presets}", preset).ok(),
+            "password" => Some(password.clone()),
             "model" => agent.model.clone(),
             "endpoint" => endpoint.clone().map(|url| if has_path { url } else { url + "/v1" }),
             "endpoint_root" => root.map(str::to_owned),
@@ -92,8 +96,11 @@ impl Launch {
             })
         };
 
-        let mut launch =
-            Self { argv: vec![in_presets(&preset.program, preset)?], env: Vec::new(), files: Vec::new() };
+        let argv = match &preset.command {
+            Some(command) => command.argv(),
+            None => vec![in_presets(&preset.program, preset)?],
+        };
+        let mut launch = Self { argv, env: Vec::new(), files: Vec::new() };
         if let Some((proxied, stand_in)) = proxied {
             launch.env = proxied.variables(stand_in, &agent.access.network.grants.env);
         }
@@ -111,23 +118,6 @@ impl Launch {
             launch.env.push((name.clone(), stand_in.map_or(&key.value, |stand_in| &stand_in.key).clone()));
         }
         Ok(launch)
-    }
-
-    /// Has the files `names` removed from the working folder and the root before the program starts. A repairer
-    /// is given an overlay or a copy, never the user's own folder. A change to its tree would not do: that
-    /// misses ignored files, which a gate could have written.
-    pub fn hide(&mut self, names: &[String], folder: &str, bench: &dyn Bench) -> Result<(), Fault> {
-        const SCRIPT: &str = r#"rm -f -- $MENDGATE_HIDDEN 2>/dev/null; exec "$0" "$@""#;
-        // In a copy of the project, a folder with no project file in it may be a link to the user's real
-        // folder. Nothing may be deleted through that link.
-        if names.is_empty() || !bench.files()?.iter().any(|path| Path::new(path).starts_with(folder)) {
-            return Ok(());
-        }
-        let to_root = "../".repeat(Path::new(folder).components().count());
-        let paths: Vec<String> = names.iter().map(|name| format!("{name} {to_root}{name}")).collect();
-        self.env.push(("MENDGATE_HIDDEN".to_owned(), paths.join(" ")));
-        self.argv.splice(..0, ["sh", "-c", SCRIPT].map(str::to_owned));
-        Ok(())
     }
 
     pub fn write_files(&self, home: &Folder) -> io::Result<()> {

@@ -1,8 +1,13 @@
 //! A repairer that is a coding agent's program, started and understood as its preset says.
 
 mod access;
+mod acp;
+mod conversation;
 mod custody;
 pub(super) mod endpoint;
+mod hidden;
+#[cfg(feature = "cli")]
+mod installed;
 mod launch;
 mod login;
 mod output;
@@ -11,11 +16,16 @@ mod preset;
 use std::sync::Arc;
 
 use globset::GlobSet;
-use mendgate_engine::{Bench, Change, Fault, Proposal, Redactor, RepairRequest, Repairer, codes};
+use mendgate_engine::{
+    Bench, Change, Cost, Fault, Price, Proposal, Redactor, RepairRequest, Repairer, RepairerSettings, codes,
+};
 use mendgate_files::Folder;
 
 use self::access::{Access, Secret};
+use self::acp::Ending;
 use self::endpoint::{Endpoint, check_model_name, fault_code, is_worth_judging, own_variables};
+#[cfg(feature = "cli")]
+pub(crate) use self::installed::installed_agents;
 use self::launch::{Launch, Places};
 use self::output::AgentReport;
 use self::preset::Preset;
@@ -35,6 +45,7 @@ struct Agent {
     preset: Preset,
     litter: GlobSet,
     model: Option<String>,
+    price: Option<Price>,
     endpoint: Option<Endpoint>,
     access: Access,
     session: Arc<Session>,
@@ -45,6 +56,8 @@ struct Agent {
 /// How the program ended.
 struct AgentRun {
     output: AgentOutput,
+    /// What came of the conversation, if it speaks ACP.
+    ending: Option<Ending>,
     /// The secrets to mask. They include tokens refreshed during this attempt, which the run's redactor does
     /// not know.
     keys: Vec<String>,
@@ -54,8 +67,8 @@ struct AgentRun {
 }
 
 pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, Fault> {
-    let preset = Preset::load(name)?;
     let contract = &context.task.contract;
+    let preset = Preset::of(&contract.repairer)?;
     contract.repairer.model.as_deref().map(check_model_name).transpose()?;
     let endpoint = contract.repairer.endpoint.as_deref().map(Endpoint::parse).transpose()?;
     let access = Access::new(&preset, endpoint.as_ref(), context)?;
@@ -64,6 +77,7 @@ pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, 
         name: name.to_owned(),
         litter: preset.litter().map_err(|cause| Fault::invalid(codes::BAD_PRESET, cause))?,
         model: contract.repairer.model.clone(),
+        price: contract.repairer.price,
         session: context.session()?,
         keys: [held.clone(), secrets(&own_variables(contract))].concat(),
         preset,
@@ -82,8 +96,8 @@ pub(super) fn choose(name: &str, context: &RepairContext<'_>) -> Result<Chosen, 
 }
 
 /// The variables that may hold this agent's key.
-pub(super) fn key_names(name: &str) -> Result<Vec<String>, Fault> {
-    Ok(Preset::load(name)?.credentials.into_iter().filter_map(|credential| credential.env).collect())
+pub(super) fn key_names(settings: &RepairerSettings) -> Result<Vec<String>, Fault> {
+    Ok(Preset::of(settings)?.credentials.into_iter().filter_map(|credential| credential.env).collect())
 }
 
 impl Agent {
@@ -93,6 +107,11 @@ impl Agent {
 
     fn key_route(&self) -> Option<&KeyRoute> {
         self.access.proxied().map(|proxied| &proxied.route)
+    }
+
+    /// The model, if it is chosen through the protocol and not by the preset's section.
+    fn model_to_choose(&self) -> Option<&str> {
+        self.model.as_deref().filter(|_| self.preset.acp.is_some() && self.preset.model.is_none())
     }
 
     fn run(
@@ -117,7 +136,7 @@ impl Agent {
         let proxies = self.access.network.open(self.key_route())?;
         let stand_in = proxies.stand_in.as_ref();
         let (mut launch, prompt) = (Launch::new(self, request, &places, stand_in)?, launch::prompt(request));
-        launch.hide(&self.preset.hidden, &request.folder, bench)?;
+        self.hide(&mut launch, &request.folder, bench)?;
         launch.write_files(&home).map_err(cannot)?;
         exchange.write(PROMPT, prompt.as_bytes())?;
         let mut command = repairer_command(launch.argv, exchange, request, &prompt)?;
@@ -127,28 +146,36 @@ impl Agent {
 
         let keys: Vec<String> =
             self.keys.iter().chain(stand_in.map(|stand_in| &stand_in.key)).cloned().collect();
-        let run = || self.session.run_agent(bench.checkpoint(), command);
+        let run = || match &self.preset.acp {
+            Some(settings) => self.converse(settings, command, request, bench, &keys, &proxies),
+            None => Ok((self.session.run_agent(bench.checkpoint(), command)?, None)),
+        };
         let Some(Secret::Login(login)) = &self.access.secret else {
-            return Ok(AgentRun { output: run()?, keys, warning: None, traffic: proxies.close() });
+            let (output, ending) = run()?;
+            return Ok(AgentRun { output, ending, keys, warning: None, traffic: proxies.close() });
         };
         let mut shared = login.lend(&home).map_err(cannot)?;
-        let output = shared.during(run)?;
+        let (output, ending) = shared.during(run)?;
         let warning = shared.failure.map(|error| {
             format!(
                 "Its refreshed login could not be saved to {} ({error}); log in again.",
                 login.path.display()
             )
         });
-        Ok(AgentRun { output, keys: [shared.secrets, keys].concat(), warning, traffic: proxies.close() })
+        let keys = [shared.secrets, keys].concat();
+        Ok(AgentRun { output, ending, keys, warning, traffic: proxies.close() })
+    }
+
+    /// What an attempt costs, by the agent's report and the key proxy's count of the same requests.
+    fn counted(&self, reported: Cost, proxied_tokens: u64) -> Cost {
+        // The proxy also sees what the agent's commands spend, and the agent may know of replies with no usage.
+        Cost::new(reported.tokens.max(proxied_tokens), reported.usd.filter(|_| self.access.is_billed))
     }
 
     /// Drops the agent's own settings and scratch files from `edit`. Gives the files of the project whose
     /// changes were dropped with them.
     fn drop_own_files(&self, edit: &mut Change, request: &RepairRequest) -> Vec<String> {
-        for name in &self.preset.hidden {
-            edit.set(name, None, None);
-            edit.set(format!("{}/{name}", request.folder), None, None);
-        }
+        self.drop_hidden(edit, &request.folder);
         let litter = edit.files().filter(|(path, _)| self.litter.is_match(path));
         let litter: Vec<_> = litter.map(|(path, file)| (path.to_owned(), file.before.is_some())).collect();
         litter.iter().for_each(|(path, _)| edit.set(path, None, None));
@@ -160,7 +187,8 @@ impl Agent {
     fn failure(&self, output: &mut AgentOutput, report: AgentReport, proposal: &Proposal) -> Option<Fault> {
         let is_idle = output.edit.as_ref().is_ok_and(Change::is_empty);
         let gave_up = !output.finished.success() && is_idle && proposal.reply.escalation.is_none();
-        let is_broken = is_idle && !self.is_sandboxed() && self.preset.output.shows_breakage(&output.stdout);
+        let shows_breakage = self.preset.output.iter().any(|format| format.shows_breakage(&output.stdout));
+        let is_broken = is_idle && !self.is_sandboxed() && shows_breakage;
         if output.finished.limit.is_some() || report.finished.unwrap_or(!gave_up) && !is_broken {
             return None;
         }
@@ -168,14 +196,23 @@ impl Agent {
             output.stdout = error;
             output.stderr = String::new();
             output.denial = None;
-        } else if output.finished.exit.shell_code() == NOT_FOUND {
-            let how =
-                self.preset.install.as_ref().map(|command| format!(" (`{command}`)")).unwrap_or_default();
-            output.denial =
-                Some(format!("put `{}` on PATH{how}, then `mendgate resume`", self.preset.program));
+        } else {
+            output.denial = self.how_to_install(output).or(output.denial.take());
         }
         let fault = setup_fault(&format!("the agent `{}`", self.name), output);
         Some(Fault::new(fault_code(&fault.message), fault.message))
+    }
+
+    /// The next step, if its program was not found.
+    fn how_to_install(&self, output: &AgentOutput) -> Option<String> {
+        let how = self.preset.install.as_ref().map(|command| format!(" (`{command}`)")).unwrap_or_default();
+        let hint = match self.preset.command {
+            Some(_) => {
+                output.denial.clone().unwrap_or("put its program on PATH, then `mendgate resume`".to_owned())
+            }
+            None => format!("put `{}` on PATH{how}, then `mendgate resume`", self.preset.program),
+        };
+        (output.finished.exit.shell_code() == NOT_FOUND).then_some(hint)
     }
 }
 
@@ -209,13 +246,17 @@ impl Repairer for Agent {
             return Err(Fault::new(codes::REPAIRER_SETUP, message));
         }
         let exchange = self.session.exchange()?;
-        let AgentRun { mut output, keys, warning, traffic } = self.run(request, bench, &exchange)?;
+        let AgentRun { mut output, ending, keys, warning, traffic } = self.run(request, bench, &exchange)?;
         let dropped = output.edit.as_mut().map(|edit| self.drop_own_files(edit, request)).unwrap_or_default();
 
         let redactor = Redactor::new(keys.clone());
         let redact = |text: &str| redactor.redact(text).into_owned();
         let log = exchange.read(LOG).unwrap_or_default();
-        let mut report = self.preset.output.read(&output.stdout, &String::from_utf8_lossy(&log));
+        let mut report = match (&ending, &self.preset.output) {
+            (Some(ending), _) => AgentReport { cost: ending.cost, ..AgentReport::default() },
+            (None, Some(format)) => format.read(&output.stdout, &String::from_utf8_lossy(&log)),
+            (None, None) => AgentReport::default(),
+        };
         output.stdout = redact(&output.stdout);
         output.stderr = redact(&output.stderr);
         report.error = report.error.as_deref().map(redact);
@@ -225,14 +266,18 @@ impl Repairer for Agent {
         if report.cost != Default::default() || traffic.tokens > 0 {
             proposal.cost = report.cost;
         }
-        // The proxy also sees what the agent's commands spend, and the agent may know of replies with no usage.
-        proposal.cost.tokens = proposal.cost.tokens.max(traffic.tokens);
-        proposal.cost.usd.take_if(|_| !self.access.is_billed);
+        proposal.cost = self.counted(proposal.cost, traffic.tokens);
 
         output.denial = self.access.network.reworded(output.denial.take());
-        let failure = self.failure(&mut output, report, &proposal);
+        let (failure, told) = match ending {
+            Some(Ending { trouble, remarks, .. }) => {
+                (trouble.and_then(|trouble| self.failure_in(trouble, &output, &redactor)), remarks)
+            }
+            None => (self.failure(&mut output, report, &proposal), Vec::new()),
+        };
         take_edit(&mut proposal, output, &keys);
-        let mut remarks = Vec::from_iter(warning.into_iter().chain(traffic.remark().as_deref().map(redact)));
+        let told = told.into_iter().chain(traffic.remark()).map(|remark| redact(&remark));
+        let mut remarks = Vec::from_iter(warning.into_iter().chain(told));
         if let Some(mut fault) = failure {
             if !is_worth_judging(&proposal.change, bench) {
                 fault.message.extend(remarks.iter().map(|remark| format!("\n{remark}")));

@@ -33,6 +33,7 @@ struct Selector {
     take: Vec<String>,
 }
 
+#[derive(Default)]
 pub(super) struct AgentReport {
     /// `None` if the preset does not say where it is.
     pub answer: Option<String>,

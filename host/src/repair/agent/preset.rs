@@ -5,23 +5,27 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use mendgate_engine::{Fault, codes};
+use mendgate_engine::{Command, Fault, RepairerSettings, codes};
 use mendgate_files::{Folder, read_trusted};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::acp::AcpSettings;
 use super::endpoint::Endpoint;
 use super::login::LoginFile;
 use super::output::OutputFormat;
 
 const VERSION: u64 = 1;
 const MAX_BYTES: usize = 1 << 20;
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 6] = [
     ("aider", include_str!("presets/aider.yaml")),
     ("claude", include_str!("presets/claude.yaml")),
     ("codex", include_str!("presets/codex.yaml")),
+    ("copilot", include_str!("presets/copilot.yaml")),
+    ("gemini", include_str!("presets/gemini.yaml")),
+    ("opencode", include_str!("presets/opencode.yaml")),
 ];
-const PLACEHOLDERS: [&str; 10] = [
+const PLACEHOLDERS: [&str; 11] = [
     "prompt",
     "prompt_file",
     "log_file",
@@ -32,6 +36,7 @@ const PLACEHOLDERS: [&str; 10] = [
     "endpoint_root",
     "key",
     "cost_limit",
+    "password",
 ];
 
 #[derive(Default, Deserialize)]
@@ -43,6 +48,8 @@ pub(super) struct Preset {
     pub program: String,
     /// The command that installs the program.
     pub install: Option<String>,
+    /// Set if the program speaks the Agent Client Protocol.
+    pub acp: Option<AcpSettings>,
     pub always: Section,
     /// Added after all others, so that a preset which extends another need not repeat `always`.
     pub extra: Section,
@@ -59,13 +66,17 @@ pub(super) struct Preset {
     pub credentials: Vec<Credential>,
     /// Whether it needs the real key, as a program that signs its requests does.
     pub holds_key: bool,
-    /// Files of the project, in its root or the working folder, that the agent is not shown.
+    /// Files and folders of the project, in the working folder or one above it, that the agent is not shown.
+    /// A folder's name ends with `/`.
     pub hidden: Vec<String>,
     litter: Vec<String>,
-    pub output: OutputFormat,
+    pub output: Option<OutputFormat>,
     /// The user's file; `None` for a built-in preset.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+    /// What `acp:COMMAND` starts, in place of `program`.
+    #[serde(skip)]
+    pub command: Option<Command>,
 }
 
 /// What an agent is started with in one circumstance.
@@ -103,6 +114,27 @@ pub(super) struct Credential {
 }
 
 impl Preset {
+    /// The preset of the agent that `settings` name. `acp:COMMAND` has one that gives it nothing.
+    pub fn of(settings: &RepairerSettings) -> Result<Self, Fault> {
+        match settings.own_command() {
+            None => Self::load(settings.agent.as_deref().unwrap_or_default()),
+            command => Ok(Self { command, acp: Some(AcpSettings::default()), ..Self::default() }),
+        }
+    }
+
+    /// The names of the built-in presets and the user's.
+    pub fn names() -> Vec<String> {
+        let files = user_folder().and_then(|folder| Folder::open(&folder).ok()?.names().ok());
+        let own = files.into_iter().flatten().filter_map(|file| {
+            let file = file.into_string().ok()?;
+            file.strip_suffix(".yaml").or(file.strip_suffix(".yml")).map(str::to_owned)
+        });
+        let mut names: Vec<String> = BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(own).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
     /// The user's preset of this name, or else the built-in one.
     pub fn load(name: &str) -> Result<Self, Fault> {
         let folder = user_folder();
@@ -172,12 +204,13 @@ impl Preset {
         if apis.any(|url| Endpoint::parse(url).is_err()) {
             return Err("an `api` is not a plain URL such as https://api.example/v1".to_owned());
         }
-        let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c));
         if let Some(name) = self.hidden.iter().find(|name| !is_plain(name)) {
-            return Err(format!("`{name}` under `hidden` is not the plain name of a file"));
+            return Err(format!("`{name}` under `hidden` is not the plain name of a file or folder"));
         }
         let logins = self.credentials.iter().filter_map(|credential| credential.login.as_ref());
-        let mut paths: Vec<String> = logins.map(LoginFile::in_home).chain(self.hidden.clone()).collect();
+        let hidden = self.hidden.iter().map(|name| name.strip_suffix('/').unwrap_or(name).to_owned());
+        let mut paths: Vec<String> = logins.map(LoginFile::in_home).chain(hidden).collect();
         let fixed = [&self.always, &self.extra, &self.sandboxed, &self.unsandboxed, &self.cost_limit];
         for section in fixed.into_iter().chain(&self.model).chain(&self.endpoint) {
             paths.extend(section.files.keys().cloned());
@@ -186,16 +219,20 @@ impl Preset {
                     format!("`{{{name}}}` is no placeholder; there are {}", PLACEHOLDERS.join(", "))
                 })?;
             }
-            if section.args.iter().any(|argument| argument.contains("{key}")) {
-                return Err(
-                    "other users can see a program's arguments, so put `{key}` under `env`".to_owned()
-                );
+            let is_in_args = |secret: &&str| section.args.iter().any(|argument| argument.contains(secret));
+            if let Some(secret) = ["{key}", "{password}"].into_iter().find(is_in_args) {
+                return Err(format!(
+                    "other users can see a program's arguments, so put `{secret}` under `env`"
+                ));
             }
         }
         for path in paths {
             mendgate_diff::check_path(&path).map_err(|problem| format!("`{path}`: {problem}"))?;
         }
-        self.output.check()?;
+        if self.acp.is_some() && self.output.is_some() {
+            return Err("an agent that speaks `acp` has no `output` to read; keep one of them".to_owned());
+        }
+        self.output.iter().try_for_each(OutputFormat::check)?;
         self.litter().map(drop)
     }
 
@@ -250,18 +287,11 @@ fn user_folder() -> Option<PathBuf> {
 }
 
 fn unknown(name: &str, folder: Option<&Path>) -> Fault {
-    let files = folder.and_then(|folder| Folder::open(folder).ok()?.names().ok()).into_iter().flatten();
-    let own = files.filter_map(|file| {
-        let file = file.into_string().ok()?;
-        file.strip_suffix(".yaml").or(file.strip_suffix(".yml")).map(str::to_owned)
-    });
-    let mut names: Vec<String> = BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(own).collect();
-    names.sort();
-    names.dedup();
+    let names = Preset::names().join(", ");
     let place = folder.map(|folder| format!(", or add a preset to {}", folder.display())).unwrap_or_default();
     Fault::invalid(
         codes::BAD_PRESET,
-        format!("there is no agent `{name}`; choose among {}{place}", names.join(", ")),
+        format!("there is no agent `{name}`; choose among {names}, or `acp:COMMAND`{place}"),
     )
 }
 
@@ -278,6 +308,15 @@ mod tests {
     }
 
     #[test]
+    fn each_built_in_preset_loads_and_can_be_extended() {
+        for (name, text) in BUILT_IN {
+            let speaks_acp = Preset::parse(text).unwrap().acp.is_some();
+            let extended = Preset::parse(&format!("version: 1\nextends: {name}")).unwrap();
+            assert_eq!((&*extended.program, extended.acp.is_some()), (name, speaks_acp));
+        }
+    }
+
+    #[test]
     fn a_broken_preset_says_what_is_wrong() {
         for (text, cause) in [
             ("program: a", "no `version: 1`"),
@@ -287,10 +326,16 @@ mod tests {
             ("version: 1\nextends: nobody", "`nobody`"),
             ("version: 1\nprogram: a\nalways: {args: ['{modle}']}", "`{modle}` is no placeholder"),
             ("version: 1\nprogram: a\nendpoint: {args: ['--key={key}']}", "under `env`"),
+            ("version: 1\nprogram: a\nalways: {args: ['{password}']}", "`{password}` under `env`"),
+            ("version: 1\nprogram: a\nacp: {}\noutput: {}", "keep one of them"),
+            ("version: 1\nprogram: a\nacp: {authenticat: a}", "authenticat"),
             ("version: 1\nprogram: a\nalways: {files: {../x: y}}", "`../x`"),
             ("version: 1\nprogram: a\ncredentials: [{as: X}]", "either `env` or `login`"),
             ("version: 1\nprogram: a\ncredentials: [{env: X, api: a.example}]", "not a plain URL"),
             ("version: 1\nprogram: a\nhidden: ['a/*']", "plain name"),
+            ("version: 1\nprogram: a\nhidden: ['../']", "`..`"),
+            ("version: 1\nprogram: a\nhidden: ['./']", "`.`"),
+            ("version: 1\nprogram: a\nhidden: ['/']", "``"),
             ("version: 1\nprogram: a\nlitter: ['a[']", "a["),
             ("version: 1\nprogram: a\noutput: {finished: [{type: done}]}", "`type`"),
         ] {

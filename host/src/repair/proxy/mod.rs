@@ -55,6 +55,11 @@ impl Proxies {
         Ok(())
     }
 
+    /// The tokens of the replies that have ended.
+    pub fn tokens(&self) -> u64 {
+        lock(&self.tally.0).tokens
+    }
+
     /// Ends every connection. The stand-in is worth nothing from here on.
     pub fn close(self) -> Traffic {
         // A reply that is cut off adds its tokens as it is dropped, so the server ends first.
