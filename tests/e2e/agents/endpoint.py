@@ -75,19 +75,25 @@ def messages(request: Json) -> list[Json]:
 
 
 def responses(request: Json) -> list[Json]:
+    deltas = []
     if any(item.get("type") == "function_call_output" for item in request["input"]):
-        item: Json = {
-            "type": "message",
-            "role": "assistant",
-            "content": [{"type": "output_text", "text": ANSWER}],
-        }
+        content = [{"type": "output_text", "text": ANSWER}]
+        item: Json = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+        deltas = [{"type": "response.output_text.delta", "item_id": "msg_1", "delta": ANSWER}]
     else:
-        arguments = json.dumps({"cmd": MEND})
-        item = {"type": "function_call", "call_id": "call_1", "name": "exec_command", "arguments": arguments}
+        shell = shell_among(request.get("tools", []))
+        name, arguments = (shell, shell_call()) if shell else ("exec_command", {"cmd": MEND})
+        call = {"call_id": "call_1", "name": name, "arguments": json.dumps(arguments)}
+        item = {"type": "function_call", "id": "fc_1", "status": "completed", **call}
     usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
     return [
-        {"type": "response.created", "response": {"id": "resp_1"}},
-        {"type": "response.output_item.done", "item": item},
+        {
+            "type": "response.created",
+            "response": {"id": "resp_1", "created_at": 0, "model": request["model"]},
+        },
+        {"type": "response.output_item.added", "output_index": 0, "item": item},
+        *deltas,
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
         {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}},
     ]
 

@@ -109,7 +109,7 @@ fn what_cannot_work_is_refused_before_anything_runs() {
     write_preset(&project, "plain", "version: 1\nprogram: a\n");
     for (agent, flags, code, words) in [
         ("typo", &[][..], "bad-preset", "typo.yaml: unknown field `credential`"),
-        ("cluade", &[], "bad-preset", "aider, claude, codex, plain, typo"),
+        ("cluade", &[], "bad-preset", "aider, claude, codex, copilot, gemini, opencode, plain, typo"),
         ("plain", &["--model", "m"], "bad-preset", "takes no `--model`"),
         ("aider", &["--endpoint", "http://127.0.0.1:1"], "bad-preset", "needs `--model`"),
         ("codex", &["--model=--oss"], "bad-model", "--oss"),
