@@ -109,7 +109,12 @@ fn gap_in_suite(history: &History<'_>, wanted: &[TestResult]) -> Option<Finding>
     let of_target = on_baseline(history.target);
     let old = wanted.iter().filter(|test| test.kind == TestKind::Test && of_target.knows(&test.id));
     let missed: Vec<&String> = old.map(|test| &test.id).collect();
-    let is_run = missed.iter().any(|id| others.iter().any(|(_, samples)| samples.knows(id)));
+    // Under ctest, a googletest case has the name of its binary's test before its own.
+    let results = others.iter().flat_map(|(_, samples)| samples.whole()).flat_map(|record| &record.run.tests);
+    let mut cases =
+        results.filter_map(|test| Some(test.id.rsplit_once("::")?.1).filter(|case| case.contains('.')));
+    let is_run = missed.iter().any(|id| others.iter().any(|(_, samples)| samples.knows(id)))
+        || cases.any(|case| missed.iter().any(|id| *id == case));
     let is_apart = testers.any(|(gate, _)| gate.run == suite.run);
     (is_apart && !missed.is_empty() && !is_run).then(|| {
         let message = format!(
