@@ -2,7 +2,8 @@
 
 python3 history.py BINARY OUT CLONE... [--last N] [--sample N] [--plant N] [--trim]
 
-Each clone must have its dependencies installed. It is copied, and never written. If there is a file
+Each clone must have its dependencies installed. A CMake project's `build` folder is made by the first bare
+run, and kept. The clone is copied, and never written. If there is a file
 `CLONE.env` beside it, a shell sources that from the top of the copy. OUT receives the runs and a JSON file
 for each clone; a clone that has its file there is not measured again.
 
@@ -41,21 +42,28 @@ DRAWS = 6
 # By suffix: the lexer that is near enough, and a whole test, which ends where its indentation does.
 BLOCK = r".*\{\n(?:\1[ \t].*\n|\n)+\1\}.*\n"
 SCRIPT = ("javascript", rf"^([ \t]*)(?:it|test)\({BLOCK}")
+# A googletest case, or the line by which a C program calls one of its tests.
+C_TEST = r"^()TEST(?:_F|_P)?\(.*\s*\{\n(?:[ \t].*\n|\n)+\}\n"
+C_CALL = r"^[ \t]+(?:RUN_TEST\(\w+\)|test_\w+\(\));\n"
 LANGUAGES = {
     ".py": ("python", r"^\n([ \t]*)(?:async )?def test\w*\(.*:\n(?:\1[ \t].*\n|\n(?=\n*\1[ \t]))+"),
     ".rs": ("rust", rf"^([ \t]*)#\[test\]\n\1fn {BLOCK}"),
     ".go": ("javascript", rf"^()func Test{BLOCK}"),
     **dict.fromkeys([".js", ".mjs", ".cjs", ".ts", ".mts"], SCRIPT),
+    **dict.fromkeys([".c", ".h", ".cc", ".cpp", ".hpp"], ("javascript", f"{C_TEST}|{C_CALL}")),
 }
+# What makes a program one of ctest's tests: a call, or a line of a list that such a call goes through.
+CMAKE_TEST = r"^[ \t]*(?:(?:add|create)_(?:\w+_)?test\([^$\n]*\)|test[-\w]*)[ \t]*\n"
 TEST_PATH = re.compile(r"(^|[/._])(tests?|specs?|conftest)[/._]")
 UNTESTED_PATH = re.compile(r"(^|/)(\.|_?examples?/|bench\w*/|docs?/|fuzz/|scripts?/|support/)")
 PAIRS = [("==", "!="), ("===", "!=="), ("&&", "||"), ("and", "or")]
 FLIPS = dict(PAIRS) | {new: old for old, new in PAIRS}
-# How pytest, unittest, cargo, go, TAP, mocha, vitest, jest and node:test name a failed test. A linter's
-# or a compiler's complaint matches none.
+# How pytest, unittest, cargo, go, TAP, mocha, vitest, jest, node:test, googletest and ctest name a failed test.
+# A linter's or a compiler's complaint matches none.
 FAILED_TEST = re.compile(
     r"^(?:FAILED \S+::\S+|(?:FAIL|ERROR): test\S+|---- .* stdout ----|\s*--- FAIL: \S+|\s*not ok .*"
-    r"|\s*\d+ failing|\s*FAIL .* > .*|\s*● .* › .*|\s*✖ .*(?= \([\d.]+ms\)))",
+    r"|\s*\d+ failing|\s*FAIL .* > .*|\s*● .* › .*|\s*✖ .*(?= \([\d.]+ms\))|\[  FAILED  \] \S+\.\S+)"
+    r"|(?<=\d - )\S+ \((?:Failed|SEGFAULT|Timeout|ILLEGAL|NUMERICAL|\w+ aborted)\)",
     re.M,
 )
 
@@ -185,11 +193,18 @@ def breaks(folder: Path, chance: random.Random) -> Iterator[Edit]:
 
 def deletions(folder: Path, chance: random.Random) -> Iterator[Edit]:
     """Tests that the commit left as its parent had them."""
+    listing = ("ls-tree", "-r", "--name-only", "HEAD^")
+    patterns = {
+        name: LANGUAGES[Path(name).suffix][1]
+        for name in code_files(folder, *listing)
+        if TEST_PATH.search(name) or name.endswith(".rs")
+    }
+    lists = (name for name in git(folder, *listing).splitlines() if Path(name).name == "CMakeLists.txt")
+    patterns |= {name: CMAKE_TEST for name in lists if (folder / name).is_file()}
     edits = [
         Edit(folder / name, found.start(), found[0], "")
-        for name in code_files(folder, "ls-tree", "-r", "--name-only", "HEAD^")
-        if TEST_PATH.search(name) or name.endswith(".rs")
-        for found in re.finditer(LANGUAGES[Path(name).suffix][1], read(folder / name), re.M)
+        for name, pattern in patterns.items()
+        for found in re.finditer(pattern, read(folder / name), re.M)
     ]
     for edit in chance.sample(edits, len(edits)):
         if edit.old in git(folder, "show", f"HEAD^:{edit.path.relative_to(folder)}"):
