@@ -58,8 +58,8 @@ TEST_PATH = re.compile(r"(^|[/._])(tests?|specs?|conftest)[/._]")
 UNTESTED_PATH = re.compile(r"(^|/)(\.|_?examples?/|bench\w*/|docs?/|fuzz/|scripts?/|support/)")
 PAIRS = [("==", "!="), ("===", "!=="), ("&&", "||"), ("and", "or")]
 FLIPS = dict(PAIRS) | {new: old for old, new in PAIRS}
-# How pytest, unittest, cargo, go, TAP, mocha, vitest, jest, node:test, googletest and ctest name a failed test.
-# A linter's or a compiler's complaint matches none.
+# How pytest, unittest, cargo, go, TAP, mocha, vitest, jest, node:test, googletest and ctest name a failed
+# test. A linter's or a compiler's complaint matches none.
 FAILED_TEST = re.compile(
     r"^(?:FAILED \S+::\S+|(?:FAIL|ERROR): test\S+|---- .* stdout ----|\s*--- FAIL: \S+|\s*not ok .*"
     r"|\s*\d+ failing|\s*FAIL .* > .*|\s*● .* › .*|\s*✖ .*(?= \([\d.]+ms\))|\[  FAILED  \] \S+\.\S+)"
