@@ -41,6 +41,7 @@ impl Runner for Ctest {
         if injection.steps.iter().any(|step| step.tool == Some(Tool::Ctest)) {
             injection.stand_in("ctest", format!("{}/ctest.sh", injection.scratch));
         }
+        injection.tell_scripts("working_folder", &injection.request.cwd.to_string_lossy());
         let first = [missing_builds(injection), ageing(injection)].concat();
         run_first(&first, &mut injection.argv);
     }
@@ -67,27 +68,39 @@ pub(super) fn may_run_native_tests(steps: &[Step]) -> bool {
     steps.iter().any(|step| matches!(step.tool, None | Some(Tool::Ctest)))
 }
 
-/// The commands that have tests run on the tree's own code, where no build comes before them.
+/// The commands that have tests run on the tree's own code: a build where none comes before them, and otherwise
+/// a check that the build is of this tree. CMake makes that check itself when it configures.
 fn missing_builds(injection: &mut Injection<'_>) -> Vec<String> {
-    let builds = |step: &Step| matches!(step.build_role, Some(BuildRole::Builds | BuildRole::BuildsAndTests));
-    let mut folders = Vec::new();
-    for step in injection.steps.iter().take_while(|step| !builds(step)) {
-        match &step.build_role {
+    let (mut commands, mut is_built, mut is_configured) = (Vec::new(), false, false);
+    for step in injection.steps {
+        let is_last = injection.steps.last() == Some(step);
+        let folder = match &step.build_role {
             // Only the stand-in can tell which folder a preset or a variable names.
             _ if step.tool == Some(Tool::Ctest) && !step.program.contains('/') => {
-                injection.tell_scripts("ctest_builds", "yes")
+                if !is_built {
+                    injection.tell_scripts("ctest_needs", "build");
+                }
+                None
             }
-            Some(BuildRole::Tests(folder)) => folders.push(folder),
-            Some(BuildRole::Runs(folder)) if built_program(step, injection).is_some() => folders.push(folder),
-            _ => {}
+            Some(BuildRole::Tests(folder)) => Some(folder),
+            Some(BuildRole::Runs(folder)) => {
+                ((is_built && is_last) || built_program(step, injection).is_some()).then_some(folder)
+            }
+            role => {
+                is_built |= matches!(role, Some(BuildRole::Builds | BuildRole::BuildsAndTests));
+                is_configured |= *role == Some(BuildRole::Configures);
+                None
+            }
+        };
+        if let Some(folder) = folder.filter(|_| !(is_built && is_configured)) {
+            let need = if is_built { "check" } else { "build" };
+            commands.push(format!("sh {}/cmake-build.sh {need} {}", injection.scratch, argument(folder)));
         }
     }
-    if !above().any(|folder| (injection.request.read)(&join(&folder, "CMakeLists.txt")).is_some()) {
-        return Vec::new();
-    }
-    folders.dedup();
-    let build = |folder: &String| format!("sh {}/cmake-build.sh {}", injection.scratch, argument(folder));
-    folders.into_iter().map(build).collect()
+    commands.dedup();
+    let uses_cmake =
+        above().any(|folder| (injection.request.read)(&join(&folder, "CMakeLists.txt")).is_some());
+    if uses_cmake { commands } else { Vec::new() }
 }
 
 /// A rule that builds a program and ends with `./$@` is up to date after one run, even one that failed, and then
