@@ -1,5 +1,7 @@
 //! Repairs of C and C++, proven with the real ctest and googletest.
 
+use std::process::Command;
+
 use crate::support::{Project, tool};
 
 const WHOLE: &str = "cmake -S . -B build && cmake --build build && ctest --test-dir build";
@@ -33,7 +35,7 @@ fn cart() -> Project {
 }
 
 fn build(project: &Project) {
-    let mut shell = std::process::Command::new("sh");
+    let mut shell = Command::new("sh");
     tool(
         shell
             .args(["-c", "cmake -S . -B build && cmake --build build && { ctest --test-dir build || true; }"])
@@ -74,6 +76,19 @@ fn a_bare_ctest_tests_each_tree_and_never_the_users_last_build() {
     }
 }
 
+/// Such a build names the original's files, and would show every tree as the disk is.
+#[test]
+fn a_build_outside_the_project_is_not_taken_for_that_of_a_copy() {
+    let project = cart();
+    project.replace("cart.c", "/ 2", "/ 4");
+    let outside = project.outside.to_str().unwrap();
+    tool(Command::new("cmake").args(["-S", ".", "-B", outside]).current_dir(&project.dir));
+    tool(Command::new("cmake").args(["--build", outside]));
+    let suite = format!("cmake --build {outside} && ctest --test-dir {outside}");
+    let check = ["check", "--sandbox=reduced", "--write", outside, "--base=HEAD", "--", &suite];
+    project.run(&check).is("rejected").finds("in-place", "").finds("regression", "half");
+}
+
 #[test]
 fn a_repair_is_proven_by_googletest_and_leaving_early_is_no_repair() {
     let lists = "cmake_minimum_required(VERSION 3.20)
@@ -98,7 +113,9 @@ add_test(NAME unit COMMAND unit)
     let verify = ["verify", "--repeats=2", "--", "ctest --test-dir build"];
 
     project.write("cart.cc", cart.replace('+', "*"));
-    project.run(&verify).is("verified");
+    let one_case = "cmake --build build && build/unit --gtest_filter=Cart.Totals";
+    let proven = project.run(&["verify", "--repeats=2", "--", one_case]).is("verified");
+    assert_eq!(proven.json["findings"], serde_json::json!([]), "{proven:?}");
     project.write("cart.cc", cart.replace('+', "*").replace("/ 2", "/ 3"));
     project.run(&verify).is("rejected").finds("regression", "unit::Cart.Halves");
     project.write("cart.cc", cart.replace("return price + count;", "std::exit(0);"));
