@@ -174,7 +174,7 @@ fn excuses(word: &str) -> bool {
         | CMAKE_CTEST_ARGUMENTS | (?:DOCTEST|CATCH)_CONFIG_DISABLE$ | ^(?:function|macro)\((?:add_test|gtest_\w+)\)"
     );
     let is_off = word.rsplit(' ').next().is_some_and(|value| among(&value.to_uppercase(), "OFF FALSE NO 0"));
-    (property.is_match(word) && !(is_off && !word.starts_with("SKIP_"))) || other.is_match(word)
+    (property.is_match(word) && (!is_off || word.starts_with("SKIP_"))) || other.is_match(word)
 }
 
 /// Tests that are no longer registered, built or run as they were.

@@ -91,7 +91,7 @@ pub(crate) fn only_builds_more(old: &str, new: &str, all: &[Changed]) -> bool {
         let mut previous = "";
         // A word after `-o` or `-include`, or before the program, would change what an old command means.
         let mut fits = |word| {
-            let is_operand = !(is_command && previous.is_empty()) && !among(previous, "-o -include && ; ||");
+            let is_operand = !(among(previous, "-o -include && ; ||") || is_command && previous.is_empty());
             previous = word;
             kept.next_if_eq(&word).is_some() || (is_operand && is_harmless(word))
         };
