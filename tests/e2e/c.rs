@@ -86,7 +86,8 @@ fn a_build_outside_the_project_is_not_taken_for_that_of_a_copy() {
     tool(Command::new("cmake").args(["--build", outside]));
     let suite = format!("cmake --build {outside} && ctest --test-dir {outside}");
     let check = ["check", "--sandbox=reduced", "--write", outside, "--base=HEAD", "--", &suite];
-    project.run(&check).is("rejected").finds("in-place", "").finds("regression", "half");
+    let refused = project.run(&check).is("error").finds("suite-unusable", "");
+    tool(Command::new("grep").args(["-rq", "lies outside the project"]).arg(refused.run_dir()));
 }
 
 #[test]

@@ -15,7 +15,7 @@ mod shell;
 mod tool;
 mod walk;
 
-pub use cmake::BuildRole;
+pub use cmake::{BuildRole, build_folder};
 pub use command::{find_tool, fix_command, shell_text};
 pub use definitions::ChangedTask;
 pub use locks::{LOCK_FILES, is_lock_file};

@@ -1,7 +1,6 @@
 # Stands in for ctest, to see to its build, and to run only the tests that are asked for.
 here=${0%/*}
-unset ctest_tests
-ctest_needs=check
+unset ctest_tests ctest_needs
 . "$here/hide.sh"
 hide PATH "$here/bin" :
 
@@ -25,7 +24,7 @@ for word; do
     set -- "$@" "$word"
 done
 
-if [ -n "$ctest_needs" ]; then
+if [ -n "${ctest_needs-}" ]; then
     if [ -n "$preset" ] && [ "$folder" = . ]; then
         folder=$(ctest --preset "$preset" -N 2>/dev/null | sed -n 's/^Test project //p')
     fi

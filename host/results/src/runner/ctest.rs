@@ -68,38 +68,43 @@ pub(super) fn may_run_native_tests(steps: &[Step]) -> bool {
     steps.iter().any(|step| matches!(step.tool, None | Some(Tool::Ctest)))
 }
 
-/// The commands that have tests run on the tree's own code: a build where none comes before them, and otherwise
-/// a check that the build is of this tree. CMake makes that check itself when it configures.
+/// The commands that have tests run on the tree's own code, where the command does not configure and build it all.
 fn missing_builds(injection: &mut Injection<'_>) -> Vec<String> {
-    let (mut commands, mut is_built, mut is_configured) = (Vec::new(), false, false);
-    for step in injection.steps {
-        let is_last = injection.steps.last() == Some(step);
-        let folder = match &step.build_role {
-            // Only the stand-in can tell which folder a preset or a variable names.
-            _ if step.tool == Some(Tool::Ctest) && !step.program.contains('/') => {
-                if !is_built {
-                    injection.tell_scripts("ctest_needs", "build");
-                }
-                None
-            }
-            Some(BuildRole::Tests(folder)) => Some(folder),
-            Some(BuildRole::Runs(folder)) => {
-                ((is_built && is_last) || built_program(step, injection).is_some()).then_some(folder)
-            }
-            role => {
-                is_built |= matches!(role, Some(BuildRole::Builds | BuildRole::BuildsAndTests));
-                is_configured |= *role == Some(BuildRole::Configures);
-                None
-            }
-        };
-        if let Some(folder) = folder.filter(|_| !(is_built && is_configured)) {
-            let need = if is_built { "check" } else { "build" };
-            commands.push(format!("sh {}/cmake-build.sh {need} {}", injection.scratch, argument(folder)));
-        }
-    }
-    commands.dedup();
+    let builds = |step: &Step| matches!(step.build_role, Some(BuildRole::Builds | BuildRole::BuildsAndTests));
+    let configures = |step: &Step| step.build_role == Some(BuildRole::Configures);
     let uses_cmake =
         above().any(|folder| (injection.request.read)(&join(&folder, "CMakeLists.txt")).is_some());
+    let (steps, mut commands) = (injection.steps, Vec::new());
+    for (at, step) in steps.iter().enumerate() {
+        let need = match (steps[..at].iter().any(builds), steps[..at].iter().any(configures)) {
+            (true, true) => break,
+            (true, false) => "configure",
+            (false, _) => "build",
+        };
+        let folder = match &step.build_role {
+            // Only the stand-in can tell which folder a preset or a variable names. The first ctest needs the most.
+            _ if step.tool == Some(Tool::Ctest) && file_name(&step.program) == step.program => {
+                if !steps[..at].iter().any(|earlier| earlier.tool == step.tool) {
+                    injection.tell_scripts("ctest_needs", need);
+                }
+                continue;
+            }
+            Some(BuildRole::Tests(folder)) => argument(folder),
+            Some(BuildRole::Runs(folder)) if built_program(step, injection).is_some() => argument(folder),
+            // The binary that a build leads to may lie outside the project.
+            Some(BuildRole::Runs(folder)) if need == "configure" && at + 1 == steps.len() => argument(folder),
+            // A wrapper or a script may start any binary of any build.
+            None | Some(BuildRole::Runs(_))
+                if matches!(step.tool, None | Some(Tool::Ctest)) && !steps[at..].iter().any(builds) =>
+            {
+                String::new()
+            }
+            _ => continue,
+        };
+        commands.push(format!("sh {}/cmake-build.sh {need} {folder}", injection.scratch));
+    }
+    commands.sort();
+    commands.dedup();
     if uses_cmake { commands } else { Vec::new() }
 }
 

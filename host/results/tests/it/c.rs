@@ -113,7 +113,16 @@ int main(void) { return 0; }";
 fn tests_never_run_on_what_an_earlier_build_left() {
     let project = Project::new(PLAIN);
     project.run(WHOLE).shows("ctest: complete\npass check");
-    let commands = ["cd build && ctest", "make -C build test", "cmake --build build -t test", "build/check"];
+    let commands = [
+        "cd build && ctest",
+        "make -C build test",
+        "cmake --build build -t test",
+        "build/check",
+        "timeout 60 build/check",
+        "timeout 60 make -C build test",
+        "find build -name check -type f | xargs env",
+        "cmake --build build -t rebuild_cache && ctest --test-dir build",
+    ];
     for (code, command) in (1..).zip(commands) {
         project.write(&format!("--- check.c\nint main(void) {{ return {}; }}", code % 2));
         let ran = project.run(command);
@@ -134,6 +143,22 @@ fn tests_never_run_on_what_an_earlier_build_left() {
     project.write("--- check.c\nint absent(void);\nint main(void) { return absent(); }");
     project.run(WHOLE).shows("ctest: incomplete\nbuild ctest::link: undefined reference to `absent'");
     assert!(project.run("cmake --build build").report.runners.is_empty());
+}
+
+#[test]
+fn a_new_file_that_a_glob_matches_is_tested() {
+    let project = scripted(
+        "file(GLOB scripts RELATIVE ${CMAKE_SOURCE_DIR} *.sh)
+        foreach(script ${scripts})
+          add_test(NAME ${script} COMMAND sh ${CMAKE_SOURCE_DIR}/${script})
+        endforeach()",
+    );
+    for (name, command) in
+        [("a.sh", "ctest --test-dir build"), ("b.sh", "make -C build && make -C build test")]
+    {
+        project.write(&format!("--- {name}\nexit 1"));
+        assert_eq!(project.run(command).test(name).outcome, Outcome::Failed);
+    }
 }
 
 #[test]
@@ -246,7 +271,8 @@ fn the_suite_configures_and_builds_before_it_tests() {
         if(BUILD_UNIT_TESTS)
         if(ENABLE_TESTS)
         if(NO_TESTS)
-        INCLUDE ( CTest )",
+        INCLUDE ( CTest )
+--- tests/a/CMakeLists.txt",
     );
     let make = Project::new("--- Makefile\ntest:\n\t./unit");
     let cases = [
@@ -269,6 +295,9 @@ fn the_suite_configures_and_builds_before_it_tests() {
         (&cmake, "cmake -B o && ninja -C o", "cmake -B o && ninja -C o && ctest --test-dir o"),
         (&cmake, "ctest --test-dir o -R add", "ctest --test-dir o"),
         (&cmake, "o/unit --gtest_filter=A.b", found),
+        (&cmake, "ctest --test-dir=o/tests/a", "ctest --test-dir=o"),
+        (&cmake, "cd o/tests/a && ctest", "cd o/tests/a && ctest --test-dir ../.."),
+        (&cmake, "make -C o/tests/a test", "make -C o test"),
         (&cmake, "./lint.sh", found),
         (
             &make,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mendgate_tools::{BuildRole, is_assignment};
+use mendgate_tools::{BuildRole, build_folder, is_assignment};
 
 use crate::paths::{file_name, join};
 use crate::suite::{Project, Suite, quote};
@@ -76,10 +76,10 @@ fn test_switches(lists: &str) -> BTreeSet<String> {
 fn widen(project: &Project<'_>) -> Option<String> {
     let mut suite: Vec<Vec<String>> = Vec::new();
     // The build's folder is as seen from `folder`, which `cd` has led to.
-    let (mut folder, mut build_folder) = (String::new(), None);
+    let (mut folder, mut built) = (String::new(), None);
     for words in project.target {
         let program = words.iter().find(|word| !is_assignment(word)).map_or("", |word| file_name(word));
-        let named = value_of(words, "--build").or(value_of(words, "-C")).unwrap_or(".");
+        let named = build_folder(words);
         // A makefile of the project's own may have a goal `test` too.
         let is_cmakes = matches!(program, "cmake" | "ctest")
             || (matches!(program, "make" | "gmake" | "ninja")
@@ -87,10 +87,10 @@ fn widen(project: &Project<'_>) -> Option<String> {
                 && !project.has(&join(&join(&folder, named), "Makefile")));
         match BuildRole::of(words) {
             Some(BuildRole::Tests(_) | BuildRole::BuildsAndTests) if is_cmakes => {
-                return Some(chain(suite, without_selection(words)));
+                return Some(chain(suite, at_top(without_selection(words), program, &folder, project)));
             }
-            Some(BuildRole::Builds) if is_cmakes => {
-                build_folder = Some(named.to_owned()).filter(|named| !named.starts_with('-'));
+            Some(BuildRole::Builds | BuildRole::BuildsPart) if is_cmakes => {
+                built = Some(named.to_owned()).filter(|named| !named.starts_with('-'));
                 // A target that is named may be one that a whole build leaves out, so both are built.
                 let whole = without_goals(words);
                 suite.extend((whole != *words).then(|| words.clone()));
@@ -99,17 +99,17 @@ fn widen(project: &Project<'_>) -> Option<String> {
             Some(BuildRole::Runs(_)) if names_googletest(words) && !has_tests(project) => {
                 return Some(chain(suite, without_selection(words)));
             }
-            Some(BuildRole::Runs(_)) if build_folder.is_some() => break,
+            Some(BuildRole::Runs(_)) if built.is_some() => break,
             _ => {
                 if let ("cd", [_, to]) = (program, words.as_slice()) {
                     folder = join(&folder, to);
-                    build_folder = build_folder.filter(|build| build == to).map(|_| ".".to_owned());
+                    built = built.filter(|build| build == to).map(|_| ".".to_owned());
                 }
                 suite.push(words.clone());
             }
         }
     }
-    let build = build_folder.filter(|_| has_tests(project))?;
+    let build = built.filter(|_| has_tests(project))?;
     Some(chain(suite, vec!["ctest".to_owned(), "--test-dir".to_owned(), build]))
 }
 
@@ -117,8 +117,21 @@ fn chain(first: Vec<Vec<String>>, last: Vec<String>) -> String {
     first.into_iter().chain([last]).map(|words| quote(&words, true)).collect::<Vec<_>>().join(" && ")
 }
 
-fn value_of<'a>(words: &'a [String], flag: &str) -> Option<&'a str> {
-    words.iter().skip_while(|word| *word != flag).nth(1).map(String::as_str)
+/// A command that runs the tests of a part of a build, such as `build/tests/cart`, moved to the top of that build.
+/// A part is known by its end, which is a folder of the project with a `CMakeLists.txt`.
+fn at_top(mut words: Vec<String>, program: &str, folder: &str, project: &Project<'_>) -> Vec<String> {
+    let named = build_folder(&words).to_owned();
+    let path = join(folder, &named);
+    let mut ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+    let part = ends.find(|end| project.has(&join(end, "CMakeLists.txt"))).filter(|_| has_tests(project));
+    let Some(part) = part else { return words };
+    let top = join(&named, &"../".repeat(part.split('/').count()));
+    let top = if top.is_empty() { "." } else { &top };
+    match words.iter_mut().rfind(|word| named != "." && word.ends_with(&named)) {
+        Some(word) => word.replace_range(word.len() - named.len().., top),
+        None => words.extend([if program == "ctest" { "--test-dir" } else { "-C" }, top].map(str::to_owned)),
+    }
+    words
 }
 
 fn names_googletest(words: &[String]) -> bool {
