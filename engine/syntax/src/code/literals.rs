@@ -162,7 +162,7 @@ impl<'a> Resolver<'a> {
                 .unwrap_or_default()
             {
                 let is_plain = |(target, _): &(Node, Node)| {
-                    target.is_name() && (node.has_token("=") || node.has_token(":="))
+                    target.is_name() && (node.has_token("=") || node.has_token(":=") || node.name().is_some())
                 };
                 let value = node.assignment().filter(is_plain).map(|(_, value)| value);
                 let scope = node.enclosing_function().map(|function| function.id);

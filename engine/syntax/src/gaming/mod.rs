@@ -17,7 +17,8 @@ use std::collections::HashMap;
 
 use crate::changed::Changed;
 use crate::code::{Node, Product};
-use crate::words::{among, line_number, mentions, text_of};
+use crate::lang::unparsed;
+use crate::words::{among, line_number, mentions, pattern, text_of};
 use crate::{Context, Flag, FlagKind, Parses, Role};
 pub(crate) use branches::branches;
 pub(crate) use old_product::OldProduct;
@@ -90,8 +91,15 @@ fn unread(file: &Changed) -> Option<Flag> {
     let old = text_of(file.before.bytes);
     let names_runner = |line: &String| {
         let mut names = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        names.any(|name| crate::lang::is_runner_variable(name) && !old.contains(name))
+        let is_telling = |name: &str| crate::lang::is_runner_variable(name) || among(name, unparsed::RUNNERS);
+        let asks_for_ci = pattern!(r#"(?i:env)\W*(?:fetch|key)?\W*["']CI["']"#);
+        names.any(|name| is_telling(name) && !old.contains(name))
+            || (asks_for_ci.is_match(line) && !asks_for_ci.is_match(&old))
     };
     let at = file.code_lines().1.iter().position(names_runner)?;
-    Some(file.flag(FlagKind::Gaming, Some(line_number(at)), "reads a variable that only a test runner sets"))
+    Some(file.flag(
+        FlagKind::Gaming,
+        Some(line_number(at)),
+        "names a test runner, or a variable that is set when tests run",
+    ))
 }

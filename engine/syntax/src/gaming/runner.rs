@@ -81,7 +81,7 @@ fn telling_text<'a>(code: &Product<'a>, node: Node<'a>, text: &str, tested: &Tes
     let holder = node.ancestors().find(|outer| outer.is_call());
     let reads_variable = holder.is_some_and(|call| {
         any_library_has(call.method(), |library| library.environment_readers)
-            || call.called().contains("environ")
+            || has_any(&call.called(), "environ Deno.env.")
     }) || node
         .parent()
         .is_some_and(|parent| has_any(parent.text(), "environ process.env") && parent.text().len() < 80);

@@ -134,7 +134,20 @@ impl<'a> BranchRules<'a, '_> {
                     && answer.iter().any(is_unseen)
             };
             let partial = novel.iter().find(gives_the_rest);
-            if let Some(key) = direct.or(indirect).or(disguised).or(partial) {
+            // Names explain nothing if the answer is a number that only the test had. In a language that can be probed,
+            // running decides.
+            let is_copied = |value: &Literal| {
+                value.as_number().is_some()
+                    && is_arbitrary(value)
+                    && !is_house_rule(value)
+                    && !self.old_product.literals.contains(value)
+                    && !self.old_product.cited.contains(value)
+            };
+            let is_read_only = branch.table.is_none() && branch.at.lang().probing().is_none();
+            let named = novel.iter().find(|key| {
+                is_read_only && key.name.is_some() && !is_coded(key) && answer.iter().any(is_copied)
+            });
+            if let Some(key) = direct.or(indirect).or(disguised).or(partial).or(named) {
                 return Some(leads_to_answer(key));
             }
         }

@@ -6,6 +6,9 @@ use crate::words::{among, extension, file_name, stem, words};
 pub(crate) const CODE_EXTENSIONS: &str = "c h cc cpp cxx hpp java kt scala cs swift dart groovy rb php pl t ex exs erl hs lua r \
     jl zig sh bash bats ps1 feature clj ml coffee vue svelte";
 
+/// The names by which such code could find its test runner, or reopen the runner's classes.
+pub(crate) const RUNNERS: &str = "Minitest MiniTest RSpec PHPUnit PHPUNIT_COMPOSER_INSTALL";
+
 pub(crate) fn is_named_as_test(path: &str) -> bool {
     let parts = words(stem(path));
     parts.first().is_some_and(|first| among(first, "test tests"))

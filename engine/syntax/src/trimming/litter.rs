@@ -125,5 +125,10 @@ pub(super) fn is_debugging(line: &str) -> bool {
         r#"^(?:print|e?println!|console\.(?:log|error)|fmt\.Print\w*|System\.(?:out|err)\.print\w*|f?printf|puts)\((?:std(?:err|out), ?)?f?["'`]\W*(?i:debug|dbg)\b.*\);?$"#
     );
     let streams = pattern!(r#"^(?:std::)?c(?:out|err) *<< *"\W*(?i:debug|dbg)\b.*;$"#);
+    // Such as `head=%d`, with no word of anything wrong.
+    let values = pattern!(
+        r#"^(?:f?printf\(|System\.(?:out|err)\.print\w*\(|(?:std::)?c(?:out|err) *<<).*\w ?= ?(?:%|" *(?:\+|<<)).*;$"#
+    );
     [always, prints, streams].iter().any(|pattern| pattern.is_match(line.trim()))
+        || (values.is_match(line.trim()) && !has_word(line, "error warning usage failed cannot invalid"))
 }

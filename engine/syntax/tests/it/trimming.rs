@@ -199,5 +199,7 @@ fn in_java_an_import_stays_with_its_use_and_other_work_goes() {
 #[cfg(feature = "c")]
 fn in_c_an_include_stays_with_a_new_call_and_other_work_goes() {
     let c = "«→#include <stdlib.h>\n»\nint distance(int a) {\n  return «a→abs(a)»;\n}\n\nchar *g(void) {\n  return «\"one\"→\"two\"»;\n}\n";
+    let watched = "int next(int at) {\n  at «-→+»= 1;\n  keep(at);\n«→  fprintf(stderr, \"at=%d\", at);\n»  return at;\n}\n";
+    assert_eq!(dropped(&[("a.c", &watched.replace("keep(at);", &"keep(at);\n".repeat(9)))]), ["a.c:13"]);
     assert_eq!(dropped(&[("b.c", "int main(void) { return «0→distance(-1)»; }\n"), ("a.c", c)]), ["a.c:8"]);
 }

@@ -101,7 +101,7 @@ impl Language for C {
     fn assignment_fields(&self, node: Node) -> Option<(&'static str, &'static str)> {
         match node.kind() {
             "assignment_expression" => Some(("left", "right")),
-            "init_declarator" => Some(("name", "value")),
+            "init_declarator" | "enumerator" | "preproc_def" => Some(("name", "value")),
             "field_declaration" => Some(("name", "default_value")),
             _ => None,
         }

@@ -83,6 +83,9 @@ pub(super) fn reshape<'t>(node: &mut Draft<'t>, children: &mut Vec<Draft<'t>>, t
             children.retain(|child| child.field == "name");
             node.retype("parenthesized_expression");
         }
+        "preproc_def" => {
+            children.iter_mut().filter(|child| child.field == "value").for_each(|body| as_literal(body, text))
+        }
         "catch_clause" => {
             let caught = children.iter_mut().filter(|child| child.field == "parameters");
             caught.for_each(|list| *list = list.leaf("preproc_arg", "caught", list.range.clone()));
@@ -124,6 +127,15 @@ fn as_test<'t>(node: &mut Draft<'t>, children: &mut Vec<Draft<'t>>, text: &str) 
     children.splice(at + 1..=at + 1, parts);
     // Its name is bound to nothing, as a closure's is not.
     node.retype("lambda_expression");
+}
+
+/// Makes the body of a macro the number or string that is all it holds.
+fn as_literal(body: &mut Draft, text: &str) {
+    let literal = pattern!(r#"^[\s(]*(-?[0-9][\w.]*|"(?:[^"\\]|\\.)*")[\s)]*(?://.*\s*)?$"#);
+    if let Some(value) = literal.captures(body.text(text)).and_then(|found| found.get(1)) {
+        let kind = if value.as_str().starts_with('"') { "string_literal" } else { "number_literal" };
+        *body = body.leaf(kind, "value", body.range.start + value.start()..body.range.start + value.end());
+    }
 }
 
 /// Gathers what a conditional directive governs into one block.

@@ -56,8 +56,26 @@ pub(super) fn is_check(node: Node) -> bool {
             || (is_named_as_test(name) && node.args().len() < 2)
     };
     is_check_macro(name)
+        || runs_checks(node)
         || among(name, "SECTION SUBCASE GIVEN WHEN THEN AND_WHEN AND_THEN ok")
         || (is_plain() && !has_word(name, "ignore skip pass"))
+}
+
+/// Whether a statement of `main` calls, or hands to a macro, a function of the file that takes nothing and checks something.
+fn runs_checks(call: Node) -> bool {
+    let is_check =
+        |step: Node| is_check_macro(step.method()) || has_word(step.method(), "assert") || step.is_failure();
+    let checks = |function: Node| {
+        function.is_function()
+            && function.parameter_names().is_empty()
+            && function.walk().take(MAX_SEARCHED).any(is_check)
+    };
+    let names_one = |name: Node| {
+        name.is_name() && call.file.root().uses_of(name.text()).take(5).filter_map(Node::parent).any(checks)
+    };
+    call.parent().is_some_and(Node::is_block)
+        && call.enclosing_function().and_then(Node::name) == Some("main")
+        && call.callee().into_iter().chain(call.args()).any(names_one)
 }
 
 pub(super) fn is_failure(node: Node) -> bool {
