@@ -141,12 +141,16 @@ fn slow_gradle_works_at_full() {
 #[test]
 #[ignore = "needs Gradle"]
 fn slow_gradle_works_at_reduced_once_it_may_open_a_udp_socket() {
-    let project = gradle();
-    project.replace(CART, "? 0", "? 1");
+    verifies_a_fix_and_rejects_a_regression(&gradle(), "--sandbox=reduced --network=host", GRADLE_TARGET);
+}
+
+#[test]
+#[ignore = "needs Gradle"]
+fn slow_gradle_is_handed_off_at_reduced_with_the_flag_that_it_needs() {
+    let project = Project::new(&[SOURCES, &[("build.gradle", "")]].concat());
+    project.replace(CART, "total > 50", "total >= 50");
     let refused = verify(&project, "--sandbox=reduced", GRADLE_TARGET).is("handoff");
     assert!(refused.json["findings"].to_string().contains("--network host"), "{refused:?}");
-    project.replace(CART, "? 1", "? 0");
-    verifies_a_fix_and_rejects_a_regression(&project, "--sandbox=reduced --network=host", GRADLE_TARGET);
 }
 
 #[test]
