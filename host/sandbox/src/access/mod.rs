@@ -25,7 +25,10 @@ use crate::scratch::state_candidates;
 use crate::{Job, Level, Network, SandboxError};
 
 /// Variables that name folders which an interpreter or linker searches.
-const LIBRARY_VARIABLES: &[&str] = &["PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "JAVA_HOME", "GOROOT"];
+#[rustfmt::skip]
+const LIBRARY_VARIABLES: &[&str] = &[
+    "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "JAVA_HOME", "GOROOT", "GEM_HOME", "GEM_PATH", "BUNDLE_PATH", "RUBYLIB",
+];
 
 /// Variables that name the certificates to trust.
 #[rustfmt::skip]

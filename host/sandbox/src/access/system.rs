@@ -8,6 +8,9 @@ use super::secrets::{holds_credentials, is_harmless};
 #[rustfmt::skip]
 const FOLDERS: &[&str] = &[
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/gnu/store", "/sys/devices/system",
+    "/var/lib/gems",
+    // An empty file. Composer lets root run a project's scripts only where it is.
+    "/.dockerenv",
 ];
 
 /// Readable entries of `/etc`. File modes cannot decide this: to root, or to a service's own user, they

@@ -264,3 +264,19 @@ fn a_gradle_home_in_the_project_cannot_choose_what_is_shown() {
         assert!(!world.sh("cat $GRADLE_USER_HOME/jdks/id").failed().contains("canary"));
     }
 }
+
+#[test]
+fn ruby_php_and_deno_get_their_packages_without_the_credentials_beside_them() {
+    let packages =
+        ".gem/ruby/a .local/share/gem/ruby/a .config/composer/vendor/a .cache/deno/remote/a gems/gems/a";
+    let private = ".gem/credentials .config/composer/auth.json .cache/deno/location_data/a gems/credentials";
+    for mut world in [FULL, REDUCED].map(World::new) {
+        packages.split(' ').for_each(|path| write(world.home.join(path), "package "));
+        private.split(' ').for_each(|path| write(world.home.join(path), "canary"));
+        world.set("GEM_HOME", world.home.join("gems"));
+        let output = world.sh(&format!("cd; cat {packages} {private} $GEM_HOME/credentials || :")).passed();
+        assert_eq!((output.matches("package ").count(), output.contains("canary")), (5, false), "{output}");
+        let marked = world.sh("if [ -e /.dockerenv ]; then echo yes; fi").passed().contains("yes");
+        assert_eq!(marked, std::path::Path::new("/.dockerenv").exists());
+    }
+}
