@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::Access;
 use super::maven_settings::MavenSettings;
 use super::paths::{Paths, entries, within};
-use super::secrets::{has_url_credentials, names_a_secret, read_settings};
+use super::secrets::{is_harmless, read_settings};
 use super::stores::{Store, Usage};
 use super::toolchain::is_executable;
 use crate::host::Host;
@@ -90,8 +90,7 @@ impl Java {
         self.settings.push((".m2/settings.xml", folder.join(SETTINGS), cleaned));
         self.settings.push((".m2/settings-security.xml", folder.join("settings-security.xml"), None));
         let toolchains = folder.join("toolchains.xml");
-        let harmless =
-            read_settings(&toolchains).filter(|text| !names_a_secret(text) && !has_url_credentials(text));
+        let harmless = read_settings(&toolchains).filter(|_| is_harmless(&toolchains));
         self.settings.push((".m2/toolchains.xml", toolchains, harmless));
     }
 
@@ -106,12 +105,7 @@ impl Java {
             }
         }
         let properties = folder.join("gradle.properties");
-        let is_setting = |line: &&str| {
-            line.starts_with("org.gradle.")
-                && !line.starts_with("org.gradle.project.")
-                && !(names_a_secret(line) || has_url_credentials(line) || line.ends_with('\\'))
-        };
-        let kept = |text: String| text.lines().filter(is_setting).flat_map(|line| [line, "\n"]).collect();
+        let kept = |text: String| text.lines().filter_map(gradle_setting).collect();
         self.settings.push((
             ".gradle/gradle.properties",
             properties.clone(),
@@ -153,6 +147,21 @@ impl Java {
         variables.extend(self.gradle_caches.clone().map(|caches| ("GRADLE_RO_DEP_CACHE", caches.into())));
         variables
     }
+}
+
+/// A line of `gradle.properties`, or the part of it, that is known to hold no secret.
+fn gradle_setting(line: &str) -> Option<String> {
+    const KEYS: &[&str] =
+        &["java.home", "java.installations.paths", "parallel", "workers.max", "configureondemand"];
+    const JVM_OPTIONS: &[&str] =
+        &["-Xms", "-Xmx", "-Xss", "-XX:MaxMetaspaceSize=", "-Dfile.encoding=", "--add-opens="];
+    let (key, value) = line.strip_prefix("org.gradle.")?.split_once('=').filter(|_| !line.ends_with('\\'))?;
+    let is_known = |word: &&str| JVM_OPTIONS.iter().any(|start| word.starts_with(start));
+    let value = match key.trim() {
+        "jvmargs" => value.split_whitespace().filter(is_known).collect::<Vec<_>>().join(" "),
+        key => KEYS.contains(&key).then(|| value.to_owned())?,
+    };
+    Some(format!("org.gradle.{key}={value}\n"))
 }
 
 /// Shows an installation's `conf` folder. If its settings hold credentials, gives the parts of a stand-in for it.

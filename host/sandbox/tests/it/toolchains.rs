@@ -221,7 +221,9 @@ mod real {
 fn maven_and_gradle_get_their_caches_and_their_settings_without_credentials() {
     let settings = "<settings><!-- canary --><localRepository>${user.home}/moved</localRepository>\
         <servers><server><password>canary</password></server></servers>\
-        <mirrors><mirror><id>ours</id><url>https://me:canary@mirror.example/</url></mirror></mirrors>\
+        <mirrors><mirror><id>ours</id><url>https://me:canary@mirror.example/</url></mirror>\
+        <mirror><url>https://a.example/canary/m2</url><key>canary</key></mirror>\
+        <mirror><url>https://a.example?t=canary</url></mirror></mirrors>\
         <profiles><profile><properties><login>canary</login></properties></profile></profiles></settings>";
     let script = "eval $(printf '%s\\n' $MAVEN_OPTS | sed 's/^-D[a-z]*[.]//'); \
         cat $home/.m2/settings.xml $conf/settings.xml $conf/logging/level $GRADLE_USER_HOME/gradle.properties; \
@@ -235,7 +237,10 @@ fn maven_and_gradle_get_their_caches_and_their_settings_without_credentials() {
             .iter()
             .for_each(|folder| write(home.join(folder).join("settings.xml"), settings));
         write(home.join("maven/conf/logging/level"), "info");
-        write(home.join(".gradle/gradle.properties"), "org.gradle.parallel=true\nlogin=canary\n");
+        write(
+            home.join(".gradle/gradle.properties"),
+            "org.gradle.jvmargs=-Ddb.pass=canary -Xmx1g\nlogin=canary\norg.gradle.key=canary\n",
+        );
         write(home.join(".gradle/wrapper/dists/g/1/zip.lck"), "");
         for cache in ["moved", ".gradle/caches/modules-2", ".gradle/wrapper/dists/g/1/gradle"] {
             write(home.join(cache).join("jar"), "cached ");
@@ -247,7 +252,7 @@ fn maven_and_gradle_get_their_caches_and_their_settings_without_credentials() {
         let before = snapshot(&home);
         let output = world.sh(script).passed();
         assert_eq!(output.matches("<id>ours</id>").count(), 2, "{output}");
-        assert!(output.ends_with("infoorg.gradle.parallel=true\ncached cached cached "), "{output}");
+        assert!(output.ends_with("infoorg.gradle.jvmargs=-Xmx1g\ncached cached cached "), "{output}");
         assert!(!output.contains("canary"), "{output}");
         assert_eq!(snapshot(&home), before);
     }
