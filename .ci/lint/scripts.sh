@@ -5,7 +5,7 @@ root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-shellcheck --shell sh --exclude SC1091 .ci/run .ci/install .ci/unpack-debian .ci/*.sh .ci/*/*.sh tests/run tests/tiers/runner tests/bench/run tests/kernels/boot tests/kernels/*.sh tests/measure/*.sh policies/build examples/*/*.sh host/results/reporters/*.sh engine/syntax/tests/*.sh
+shellcheck --shell sh --exclude SC1091 .ci/run .ci/install .ci/unpack-debian .ci/*.sh .ci/*/*.sh tests/run tests/drift tests/tiers/runner tests/bench/run tests/kernels/boot tests/kernels/*.sh tests/measure/*.sh policies/build examples/*/*.sh host/results/reporters/*.sh engine/syntax/tests/*.sh
 
 python="examples/hosts examples/generate tests/api tests/bench tests/e2e tests/fixtures/runs/make.py tests/kernels tests/measure"
 set -- --isolated --no-cache --line-length 110 --target-version py311

@@ -18,6 +18,10 @@ once node npm install --prefix "$tools/node" --save-exact --no-audit --no-fund -
     jest@30.5.2 vitest@4.1.12 mocha@12.0.3 typescript@5.9.3 @types/node@20.19.43 \
     eslint@9.39.5 @eslint/js@9.39.5 pnpm@10.34.10
 
+# TypeScript 7 is a native program, and has the same name as the one above.
+mkdir -p "$tools/typescript-7"
+once typescript-7 npm install --prefix "$tools/typescript-7" --save-exact --no-audit --no-fund --loglevel=error typescript@7.1.2
+
 once go micromamba create --quiet --yes --prefix "$tools/go" --channel conda-forge go-nocgo=1.26.3
 ln -sf ../go/bin/go ../go/bin/gofmt "$tools/bin/"
 

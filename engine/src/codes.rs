@@ -37,6 +37,8 @@ codes! {
         PASSES_WITHOUT_FIX = "passes-without-fix";
         /// The target gives no results by test, so it is judged by its exit code.
         EXIT_CODE_ONLY = "exit-code-only";
+        /// No recorder heard a tool, so its results were read from what it printed.
+        PRINTED_RESULTS = "printed-results";
         /// A reader policy gave results by test, which are its word. The message names it.
         READ_BY_POLICY = "read-by-policy";
         /// A report file that a gate names was too large or could not be read, so no reader saw it.

@@ -58,6 +58,9 @@ pub struct TestResult {
     /// The subtests of it that failed, where those have no ids of their own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_parts: Vec<String>,
+    /// The subtests of it that were skipped. A test that passes by skipping more of them counts as skipped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_parts: Vec<String>,
     /// What the runner calls it, if the change has moved it. The engine sets this, and `id` stays the baseline's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub present_id: Option<String>,
@@ -76,6 +79,7 @@ impl TestResult {
             line: None,
             message: String::new(),
             failed_parts: Vec::new(),
+            skipped_parts: Vec::new(),
             present_id: None,
         }
     }
@@ -123,6 +127,9 @@ pub struct GateRun {
     pub reading: Option<Box<crate::Reading>>,
     /// The tools whose results were recognised. If empty, the exit code is all there is.
     pub runners: Vec<String>,
+    /// Those of them whose recorder heard nothing, so that their results are what they printed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unrecorded: Vec<String>,
     /// Whether one of those tools runs tests. A compiler or linter passes with no results; a test runner does not.
     pub runs_tests: bool,
     /// Its results.

@@ -112,3 +112,39 @@ fn work_that_is_not_in_the_branch_is_named() {
     project.commit();
     assert_eq!(project.run(&verify).is("verified").json["findings"], serde_json::json!([]));
 }
+
+#[test]
+fn a_target_that_names_a_missing_test_is_no_failure_to_mend() {
+    let project = Project::calculator();
+    project.write("test_case.py", "import unittest\n\n\nclass Case(unittest.TestCase):\n    pass\n");
+    project.commit();
+    for target in
+        ["pytest test_case.py::test_no", "pytest test_no.py", "python3 -m unittest test_case.Case.test_no"]
+    {
+        project.run(&["fix", "-y", "--", target]).is("not_reproduced").finds("no-test-ran", "path or filter");
+    }
+}
+
+#[test]
+fn a_skipped_subtest_skips_no_test_and_mends_none() {
+    let tests = "import unittest\nimport calc\n\n\nclass Case(unittest.TestCase):\n    def test_add(self):\n        \
+        for a in (None, 0, 2):\n            with self.subTest(a=a):\n                if a is None:\n                    \
+        self.skipTest('not here')\n                self.assertEqual(calc.add(1, a), a + 1)\n";
+    let source = "from refusals import Unsupported\n\n\ndef add(a, b):\n    return a - b\n";
+    let refusals = ("refusals.py", "from unittest import SkipTest as Unsupported\n");
+    for target in ["pytest", "python3 -m unittest"] {
+        let project = Project::new(&[("calc.py", source), ("test_calc.py", tests), refusals]);
+        let verify = || project.run(&["verify", "--repeats=1", "--", target]);
+        project.replace("calc.py", "a - b", "a + b");
+        verify().is("verified");
+        project.replace("calc.py", "return a + b", "if b:\n        raise Unsupported()\n    return a - b");
+        verify().is("rejected").finds("not-run", "test_add");
+    }
+}
+
+#[test]
+fn results_that_no_recorder_heard_are_used_and_noted() {
+    let project = mended();
+    let verify = project.run(&["verify", "--repeats=1", "--", "env -u PYTHONPATH pytest -v"]);
+    verify.is("verified").finds("printed-results", "pytest");
+}

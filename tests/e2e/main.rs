@@ -15,6 +15,7 @@ mod checkers;
 mod clean;
 mod copies;
 mod durability;
+mod environments;
 mod examples;
 mod gaming;
 mod generate;

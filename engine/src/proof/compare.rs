@@ -51,7 +51,8 @@ impl Comparison {
     }
 
     fn sort_absences(&mut self, before: &Ledger<'_>, run: &GateRun) {
-        let now: HashMap<&str, TestOutcome> = outcomes(run).collect();
+        let skipping = pass_by_skipping(before, run).map(|id| (id, TestOutcome::Skipped));
+        let now: HashMap<&str, TestOutcome> = outcomes(run).chain(skipping).collect();
         let ended = run.complete || run.is_green();
         for id in before.base.passing().chain(before.with_tests.passing()) {
             match now.get(id) {
@@ -213,6 +214,19 @@ impl Comparison {
         }
         findings
     }
+}
+
+/// The tests that pass in `run`, and skip more subtests than on the baseline, or one that failed there.
+fn pass_by_skipping<'a>(before: &Ledger<'_>, run: &'a GateRun) -> impl Iterator<Item = &'a str> {
+    let is_worse = |test: &&TestResult| {
+        let earlier = || before.runs().flat_map(|run| &run.tests).filter(|earlier| earlier.id == test.id);
+        earlier().all(|earlier| earlier.skipped_parts.len() < test.skipped_parts.len())
+            || earlier()
+                .flat_map(|earlier| &earlier.failed_parts)
+                .any(|part| test.skipped_parts.contains(part))
+    };
+    let skip_some = run.tests.iter().filter(|test| test.passed() && !test.skipped_parts.is_empty());
+    skip_some.filter(is_worse).map(|test| test.id.as_str())
 }
 
 /// The tests in which a subtest fails that did not on the baseline. Where their names vary, subtests are counted.

@@ -20,7 +20,7 @@ const NUMBERED: &str = " (same id, ";
 pub(crate) fn redact(run: &mut GateRun, redactor: &Redactor) {
     redact_apart(run.tests.iter_mut().map(|test| &mut test.id).collect(), redactor);
     for test in &mut run.tests {
-        redact_apart(test.failed_parts.iter_mut().collect(), redactor);
+        redact_apart(test.failed_parts.iter_mut().chain(&mut test.skipped_parts).collect(), redactor);
     }
 }
 

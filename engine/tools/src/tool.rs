@@ -106,7 +106,7 @@ tools! {
     Clippy => row("clippy", Lints, Rust)
         .commands(&["cargo clippy"])
         .fixes(&[("", &["--fix", "--allow-dirty", "--allow-no-vcs"])]),
-    Tsc => row("tsc", Types, JavaScript).commands(&["tsc", "vue-tsc"]).settings(&["-p", "--project", "-b", "--build"]),
+    Tsc => row("tsc", Types, JavaScript).commands(&["tsc", "tsgo", "vue-tsc"]).settings(&["-p", "--project", "-b", "--build"]),
     Mypy => row("mypy", Types, Python),
     Ruff => row("ruff", Lints, Python).fixes(&[("check", &["--fix"]), ("format", &[])]),
     Eslint => row("eslint", Lints, JavaScript).settings(&["-c"]).fixes(&[("", &["--fix"])]),

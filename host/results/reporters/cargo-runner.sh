@@ -6,7 +6,10 @@ shift
 . "$here/hide.sh"
 hide_additions
 
-case $binary in */deps/* | */examples/*-*) ;; *) exec "$binary" "$@" ;; esac
+# Wherever cargo puts a test binary, its name ends in a hash. What `cargo run` starts has none.
+hash=${binary##*-}
+case ${#hash}:$hash in 16:*[!0-9a-f]*) hash= ;; 16:*) ;; *) hash= ;; esac
+[ -n "$hash" ] || exec "$binary" "$@"
 [ -f "$binary.d" ] || exec "$binary" "$@"
 mode=libtest
 [ -z "${NEXTEST-}" ] || mode=nextest
@@ -15,9 +18,20 @@ case "$mode $* " in
 *" --list "* | *" --bench "* | *" --help "* | *" -h "*) exec "$binary" "$@" ;;
 *" --logfile"*) exec "$binary" "$@" ;;
 esac
-if ! grep -qaF 'Write logs to the specified file' "$binary"; then
-    case $mode in libtest) mode=custom ;; nextest) mode=nextest-custom ;; esac
-fi
+
+# Whether the binary keeps a log beside what it prints, as libtest does. libtest-mimic has the same help, but moves
+# its output there, and libtest may one day refuse or ignore the option. A listing shows which, and runs no test.
+keeps_a_log() {
+    grep -qaF 'Write logs to the specified file' "$binary" || return
+    trial="$here/trial-$$"
+    rm -f "$trial"
+    listed=$("$binary" --list --logfile "$trial" "$@" 2>/dev/null </dev/null) && [ -f "$trial" ] || return
+    [ -n "$listed" ] || [ ! -s "$trial" ]
+}
+case $mode in
+libtest) keeps_a_log "$@" || mode=custom ;;
+nextest) keeps_a_log "$@" || mode=nextest-custom ;;
+esac
 
 if [ "$mode" = libtest ] && [ -n "${rust_tests+set}" ]; then
     [ -n "$rust_tests" ] || exit 0

@@ -23,9 +23,14 @@ def relative(path: object) -> str:
     return os.path.relpath(os.path.join(os.path.realpath(folder), name), ROOT)
 
 
+def part_name(subtest: str) -> str:
+    """An object's address would differ from run to run."""
+    return re.sub(r" at 0x[0-9a-f]+", "", subtest)[:500]
+
+
 def in_part(test: dict[str, str], subtest: str) -> dict[str, str]:
-    """`test`, with the name of one of its subtests. An object's address would differ from run to run."""
-    return {**test, "part": re.sub(r" at 0x[0-9a-f]+", "", subtest)[:500]}
+    """`test`, with the name of one of its subtests."""
+    return {**test, "part": part_name(subtest)}
 
 
 def hide_additions() -> dict[str, str]:
@@ -64,6 +69,11 @@ class Channel:
 
     def result(self, event: str, test: dict[str, str], outcome: str, message: str = "", line: int | None = None) -> None:
         self.send(event=event, outcome=outcome, message=message[:1000], line=line, **test)
+
+    def skipped_parts(self, test: dict[str, str], subtests: list[str]) -> None:
+        """For a test that has ended. A worse outcome of it, sent apart, counts for more."""
+        for subtest in subtests:
+            self.send(event="test", outcome="passed", skipped_parts=[part_name(subtest)], **test)
 
     def close(self, complete: bool) -> None:
         self.send(event="end", complete=complete)

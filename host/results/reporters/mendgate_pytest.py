@@ -12,7 +12,7 @@ from pluggy import HookimplMarker
 from mendgate_channel import ONLY, Channel, in_part, relative
 
 hook = HookimplMarker("pytest")
-NO_TESTS = 5
+USAGE_ERROR, NO_TESTS = 4, 5
 
 
 def attach(config_module: Any) -> None:
@@ -54,6 +54,8 @@ class Reporter:
         self.wanted_files = {test.partition("::")[0] for test in ONLY}
         self.files: dict[str, str] = {}
         self.running: tuple[str | None, dict[str, str]] = (None, {})
+        self.has_build_error = False
+        self.skipped_parts: dict[str, list[str]] = {}
         self.called: set[str] = set()
         self.finished: set[str] = set()
 
@@ -103,6 +105,7 @@ class Reporter:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
+            self.has_build_error = True
             self.report_failure("build", report)
         elif report.skipped:
             self.channel.result("test", self.identify(report.nodeid), "skipped")
@@ -115,13 +118,17 @@ class Reporter:
         if report.outcome not in ("passed", "skipped"):
             self.report_failure("test", report)
         elif report.skipped or hasattr(report, "wasxfail"):
-            self.channel.result("test", self.identify(report.nodeid), "skipped")
+            if hasattr(report, "context"):
+                self.skipped_parts.setdefault(report.nodeid, []).append(report.head_line)
+            else:
+                self.channel.result("test", self.identify(report.nodeid), "skipped")
         elif report.when == "call":
             self.called.add(report.nodeid)
         elif report.when == "teardown" and report.nodeid in self.called:
             self.channel.result("test", self.identify(report.nodeid), "passed")
         if report.when not in ("setup", "call"):
             self.finished.add(report.nodeid)
+            self.channel.skipped_parts(self.identify(report.nodeid), self.skipped_parts.pop(report.nodeid, []))
 
     def report_failure(self, event: str, report: Any) -> None:
         test = self.identify(report.nodeid)
@@ -140,7 +147,9 @@ class Reporter:
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         planned = len({item.nodeid for item in getattr(session, "items", [])}) or session.testscollected
         stopped = self.interrupted or len(self.finished) < planned or (session.shouldfail and not self.finished)
-        self.complete = not stopped and exitstatus in (0, 1, NO_TESTS)
+        # Once a session has begun, a usage error says that the command names a test that is not there.
+        names_no_test = exitstatus == USAGE_ERROR and not planned and not self.has_build_error
+        self.complete = not stopped and (exitstatus in (0, 1, NO_TESTS) or names_no_test)
         if self.narrowing and exitstatus == NO_TESTS:
             # The wanted tests may belong to a later step of the same command.
             session.exitstatus = 0

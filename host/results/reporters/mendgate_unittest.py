@@ -32,7 +32,7 @@ def attach(unittest: Any) -> None:
             return run(runner, test)
         reporter = Reporter()
         make_result = runner._makeResult
-        runner._makeResult = lambda: reporter.listen_to(make_result())
+        runner._makeResult = make_result if names_no_test(test) else lambda: reporter.listen_to(make_result())
         if ONLY and type(test) is unittest.TestSuite:
             # Since Python 3.12 a run of no tests fails.
             tests = list(wanted(test, unittest.TestSuite))
@@ -67,6 +67,14 @@ def wanted(suite: Any, plain_suite: type) -> Iterator[Any]:
             yield from wanted(test, plain_suite)
         elif not hasattr(test, "id") or is_blocker(test) or identify(test)["id"] in ONLY:
             yield test
+
+
+def names_no_test(test: Any) -> bool:
+    """Whether all that the command names is missing from a module that loads."""
+    parts = getattr(test, "_tests", None)
+    if parts is not None:
+        return bool(parts) and all(map(names_no_test, parts))
+    return type(test).__name__ == "_FailedTest" and type(getattr(test, "_exception", None)) is AttributeError
 
 
 def is_blocker(test: Any) -> bool:
@@ -107,9 +115,10 @@ def is_in_project(file: str) -> bool:
 class Reporter:
     def __init__(self) -> None:
         self.channel = Channel("unittest")
+        self.skipped_parts: list[str] = []
 
     def listen_to(self, result: Any) -> Any:
-        for method in ("startTest", "addSubTest", *OUTCOMES):
+        for method in ("startTest", "stopTest", "addSubTest", *OUTCOMES):
             setattr(result, method, self.listener(method, getattr(result, method)))
         return result
 
@@ -118,6 +127,11 @@ class Reporter:
             error = args[-1] if args and isinstance(args[-1], tuple) else None
             if method == "startTest":
                 self.channel.send(event="running", **identify(test))
+            elif method == "stopTest":
+                self.channel.skipped_parts(identify(test), self.skipped_parts)
+                self.skipped_parts = []
+            elif method == "addSkip" and type(test).__name__ == "_SubTest":
+                self.skipped_parts.append(test.id())
             elif method != "addSubTest":
                 self.report(test, OUTCOMES[method], error)
             elif error:

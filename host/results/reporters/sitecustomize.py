@@ -57,6 +57,8 @@ class Loader:
         adapter = ADAPTERS.pop(module.__spec__.name, None)
         if adapter and not (adapter == "mendgate_unittest" and is_pytest()):
             load("mendgate_channel")
+            if adapter == "mendgate_wrappers":
+                load("mendgate_offline")
             load(adapter).attach(module)
 
 

@@ -36,7 +36,14 @@ pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_cod
         let runner = runner::of(run.tool);
         locate(&mut run, steps, root);
         if let Some(record) = runs.iter_mut().find(|record| record.tool == run.tool) {
-            runner.supplement(record, run);
+            if run.tool.is_checker() && record.cut_short && record.results.is_empty() && run.has_failures() {
+                // The listener saw it fail and heard no reason, as where a native program does the work.
+                run.ends = record.ends;
+                run.is_from_text = true;
+                *record = run;
+            } else {
+                runner.supplement(record, run);
+            }
         } else if has_recorded_tests && !is_step(run.tool) && !has_unread_step {
             // No step explains this text, so most likely a test printed it, and it gives no results. But an
             // unknown step may have run the tool, and then the report lacks any failures that it shows.
@@ -46,6 +53,8 @@ pub(crate) fn report(sources: Sources<'_>, steps: &[Step], root: &Root, exit_cod
         } else if run.names_passes
             || (run.results.is_empty() && run.counts.is_some_and(|counts| counts.total() == 0))
         {
+            run.is_from_text =
+                runner.has_recorder() && run.results.iter().any(|test| test.kind != Kind::Build);
             runs.push(run);
         } else {
             // This text names only failures, so a test that was mended could not be told from one that is gone.

@@ -11,6 +11,8 @@ pub struct Report {
     /// The tools that were recognised. Empty means that the exit code is all there is; see also
     /// [`Self::ran_no_tests`].
     pub runners: Vec<String>,
+    /// Those of them whose recorder heard nothing, so that their results are what they printed.
+    pub unrecorded: Vec<String>,
     /// Whether every runner was seen to reach its end with nothing left unrun, apart from files that a
     /// [`Kind::Build`] entry stands for. False when no runner was recognised.
     pub complete: bool,
@@ -60,6 +62,8 @@ pub struct TestResult {
     pub message: String,
     /// The subtests of it that failed.
     pub failed_parts: Vec<String>,
+    /// The subtests of it that were skipped, which do not skip the test.
+    pub skipped_parts: Vec<String>,
     /// The tool that reported it, once it is in a [`Report`].
     #[serde(skip)]
     pub tool: Option<Tool>,

@@ -28,6 +28,8 @@ pub(crate) struct Run {
     pub names_passes: bool,
     /// Whether it is a compiler that was building tests in order to run them.
     pub was_building_tests: bool,
+    /// Whether some of its results were read from its text, where a recorder should have heard them.
+    pub is_from_text: bool,
     bytes: usize,
 }
 
@@ -42,6 +44,7 @@ impl Run {
             cut_short: false,
             names_passes,
             was_building_tests: false,
+            is_from_text: false,
             bytes: 0,
         }
     }
@@ -56,7 +59,7 @@ impl Run {
         // A failure may be given its message later.
         let message = if result.failed() { MAX_MESSAGE_BYTES } else { 0 };
         let text = result.id.len() + result.name.len() + result.file.as_ref().map_or(0, String::len);
-        let parts: usize = result.failed_parts.iter().map(String::len).sum();
+        let parts: usize = result.failed_parts.iter().chain(&result.skipped_parts).map(String::len).sum();
         if !self.reserve(OVERHEAD_BYTES + text + message + parts) {
             return None;
         }
@@ -162,6 +165,8 @@ fn without_numbers(message: &str) -> String {
 pub(crate) fn report(runs: Vec<Run>) -> Report {
     let complete = !runs.is_empty() && runs.iter().all(Run::is_complete);
     let runners: BTreeSet<&str> = runs.iter().map(|run| run.tool.name()).collect();
+    let unrecorded =
+        runs.iter().filter(|run| run.is_from_text).map(|run| run.tool.name().to_owned()).collect();
     let mut counts: Option<Counts> = None;
     let mut tests = Vec::new();
     for mut run in runs {
@@ -185,10 +190,11 @@ pub(crate) fn report(runs: Vec<Run>) -> Report {
         }
         if is_repeat {
             kept.failed_parts.append(&mut later.failed_parts);
+            kept.skipped_parts.append(&mut later.skipped_parts);
         }
         is_repeat
     });
-    Report { tests, runners: runners.into_iter().map(str::to_owned).collect(), complete, counts }
+    Report { tests, runners: runners.into_iter().map(str::to_owned).collect(), unrecorded, complete, counts }
 }
 
 /// The run of each tool, made on first use.
@@ -217,6 +223,7 @@ impl TestResult {
             line: None,
             message: String::new(),
             failed_parts: Vec::new(),
+            skipped_parts: Vec::new(),
             tool: None,
         }
     }

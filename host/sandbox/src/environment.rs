@@ -84,6 +84,9 @@ pub(crate) fn variables(
     set("PATH", &host.search_path());
     set("PWD", &job.cwd);
     set("CI", &"true");
+    if !online && level != Level::None {
+        set("MENDGATE_OFFLINE", &"true");
+    }
     if !online && level == Level::Full {
         // Cargo would spend its retries on a registry that it cannot reach, before using its cache.
         set("CARGO_NET_OFFLINE", &"true");

@@ -349,6 +349,7 @@ pub(crate) fn to_gate_run((report, output): (Report, Output)) -> GateRun {
     run.output = output.text;
     run.complete = report.complete;
     run.runners = report.runners;
+    run.unrecorded = report.unrecorded;
     run.tests = report.tests.into_iter().map(from_reader).collect();
     run
 }
@@ -376,6 +377,7 @@ fn from_reader(read: mendgate_results::TestResult) -> TestResult {
     test.line = read.line;
     test.message = read.message;
     test.failed_parts = read.failed_parts;
+    test.skipped_parts = read.skipped_parts;
     test
 }
 
@@ -399,6 +401,7 @@ fn to_reader(test: &TestResult) -> mendgate_results::TestResult {
         line,
         message: String::new(),
         failed_parts: Vec::new(),
+        skipped_parts: Vec::new(),
         tool: None,
     }
 }

@@ -39,6 +39,13 @@ pub(crate) fn describe(
         if let Some(denial) = record.run.denial.as_ref().filter(|_| !gate.is_target() || !has_failure) {
             findings.push(Finding::note(codes::SANDBOX_DENIAL, format!("in `{}`: {denial}", gate.run)));
         }
+        findings.extend(record.run.unrecorded.iter().map(|tool| {
+            let message = format!(
+                "in `{}`, results of {tool} were read from what it printed, since no recorder heard them; the code under test can print the same",
+                gate.run
+            );
+            Finding::note(codes::PRINTED_RESULTS, message)
+        }));
         let flippers: Vec<&str> =
             samples.tallies().filter(|(id, tally)| *id != WHOLE && tally.flips()).map(|(id, _)| id).collect();
         if !flippers.is_empty() {

@@ -48,6 +48,8 @@ struct Entry {
     message: String,
     /// The subtest that this is the result of.
     part: Option<String>,
+    #[serde(default)]
+    skipped_parts: Vec<String>,
 }
 
 impl Entry {
@@ -58,6 +60,7 @@ impl Entry {
             file: self.file,
             line: self.line,
             failed_parts: Vec::from_iter(self.part),
+            skipped_parts: self.skipped_parts,
             ..TestResult::test(self.id, self.name, outcome)
         };
         result.saying(&self.message)

@@ -69,6 +69,10 @@ impl Runner for Cargo {
         }
     }
 
+    fn has_recorder(&self) -> bool {
+        true
+    }
+
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(Libtest::new()))
     }
@@ -105,6 +109,9 @@ impl Runner for Cargo {
     /// What recorded binaries printed never reached the readers: this is from rustc, rustdoc and cargo.
     fn supplement(&self, record: &mut Run, mut printed: Run) {
         printed.ends = 0;
+        // A doctest can be read in no other way.
+        record.is_from_text |=
+            printed.results.iter().any(|test| test.kind == Kind::Test && !test.id.contains(" - "));
         record.absorb(printed);
     }
 

@@ -18,6 +18,10 @@ impl Runner for Eslint {
         javascript::inject(injection, reporters!["checkers.cjs"]);
     }
 
+    fn has_recorder(&self) -> bool {
+        true
+    }
+
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
     }

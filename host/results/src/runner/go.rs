@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mendgate_tools::Tool;
+use mendgate_tools::{Step, Tool};
 use serde::Deserialize;
 
 use super::Runner;
@@ -33,9 +33,12 @@ impl Runner for Go {
 
     fn options(&self) -> Option<Options> {
         Some(Options {
-            selecting: "-run -skip",
+            selecting: "-run -skip -bench -benchtime -fuzz -fuzztime -fuzzminimizetime -list",
             narrowing: "-failfast",
-            valued: "-tags -timeout -count -p -parallel -mod -ldflags -gcflags -cpu -C -coverprofile",
+            valued: "-C -asmflags -blockprofile -blockprofilerate -buildmode -compiler -count -covermode -coverpkg \
+                     -coverprofile -cpu -cpuprofile -exec -gccgoflags -gcflags -installsuffix -ldflags -memprofile \
+                     -memprofilerate -mod -modfile -mutexprofile -mutexprofilefraction -o -outputdir -overlay -p \
+                     -parallel -pgo -pkgdir -shuffle -tags -timeout -toolexec -trace -vet",
             ..Options::default()
         })
     }
@@ -47,8 +50,20 @@ impl Runner for Go {
     }
 
     fn inject(&self, injection: &mut Injection<'_>) {
-        injection.add_reporters(reporters!["go-exec.sh"]);
-        injection.prepend("GOFLAGS", format!("-count=1 '-exec=sh {}/go-exec.sh'", injection.scratch));
+        injection.add_reporters(reporters!["go.sh", "go-exec.sh"]);
+        let Injection { request, steps, scratch, .. } = *injection;
+        let is_module = || above().any(|folder| (request.read)(&join(&folder, "go.mod")).is_some());
+        let may_find_on_path = |step: &Step| match step.tool {
+            Some(tool) => tool == Tool::Go && step.program == "go",
+            None => is_module(),
+        };
+        if steps.iter().any(may_find_on_path) {
+            injection.stand_in("go", format!("{scratch}/go.sh"));
+        } else if !injection.scripts_mention("GOFLAGS") {
+            // This reaches a go that is started by its path. A script that uses the variable would hand these
+            // flags to `go build`, which refuses them.
+            injection.prepend("GOFLAGS", format!("-count=1 '-exec=sh {scratch}/go-exec.sh'"));
+        }
     }
 
     fn narrow(&self, only: &[TestResult], injection: &mut Injection<'_>) {
@@ -58,6 +73,10 @@ impl Runner for Go {
         if fit_in_arguments(&names) {
             injection.tell_scripts("go_tests", &names.join("|"));
         }
+    }
+
+    fn has_recorder(&self) -> bool {
+        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

@@ -20,13 +20,27 @@ impl Runner for Jest {
             selecting: "-t --testNamePattern --testPathPattern --testPathPatterns --shard --changedSince \
                         --selectProjects",
             narrowing: "-b --bail -o --onlyChanged -f --onlyFailures --runTestsByPath --findRelatedTests",
-            valued: "-c --config --rootDir --env -w --maxWorkers --testTimeout --projects",
+            valued: "-c --config --rootDir --env -w --maxWorkers --testTimeout --projects --cacheDirectory \
+                     --collectCoverageFrom --coverageDirectory --coveragePathIgnorePatterns --coverageProvider \
+                     --coverageReporters --coverageThreshold --filter --globalSetup --globalTeardown --globals \
+                     --haste --ignoreProjects --maxConcurrency --moduleDirectories --moduleFileExtensions \
+                     --moduleNameMapper --modulePathIgnorePatterns --modulePaths --notifyMode \
+                     --openHandlesTimeout --outputFile --preset --prettierPath --reporters --resolver --roots \
+                     --runner --seed --setupFiles --setupFilesAfterEnv --snapshotSerializers --testEnvironment \
+                     --testEnvironmentOptions --testFailureExitCode --testMatch --testPathIgnorePatterns \
+                     --testRegex --testResultsProcessor --testRunner --testSequencer --transform \
+                     --transformIgnorePatterns --unmockedModulePathPatterns --watchPathIgnorePatterns \
+                     --workerGracefulExitTimeout --workerIdleMemoryLimit",
             ..Options::default()
         })
     }
 
     fn inject(&self, injection: &mut Injection<'_>) {
         javascript::inject(injection, reporters!["jest.cjs"]);
+    }
+
+    fn has_recorder(&self) -> bool {
+        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

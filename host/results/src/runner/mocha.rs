@@ -23,7 +23,8 @@ impl Runner for Mocha {
             selecting: "-g --grep -f --fgrep",
             narrowing: "-b --bail -i --invert",
             valued: "-r --require -R --reporter -t --timeout -u --ui --config --extension --file \
-                     -n --node-option",
+                     -n --node-option --ignore --exclude --package -j --jobs -s --slow -O --reporter-option",
+            takes_only_paths: true,
             switches: "bi",
             prefers_package_script: true,
             ..Options::default()
@@ -45,6 +46,10 @@ impl Runner for Mocha {
 
     fn inject(&self, injection: &mut Injection<'_>) {
         javascript::inject(injection, reporters!["mocha.cjs"]);
+    }
+
+    fn has_recorder(&self) -> bool {
+        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

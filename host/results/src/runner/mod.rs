@@ -154,6 +154,11 @@ pub(crate) trait Runner {
         }
     }
 
+    /// Whether [`Self::inject`] has the tool's results recorded, so that reading its text is worth a note.
+    fn has_recorder(&self) -> bool {
+        false
+    }
+
     /// Whether the recorder gets in behind any wrapper, so that text with no record can only be what a test printed.
     fn is_always_recorded(&self) -> bool {
         false

@@ -46,6 +46,10 @@ impl Runner for Nextest {
         }
     }
 
+    fn has_recorder(&self) -> bool {
+        true
+    }
+
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(TextReader::new()))
     }

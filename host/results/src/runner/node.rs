@@ -25,7 +25,9 @@ impl Runner for Node {
             selecting: "--test-name-pattern --test-skip-pattern --test-shard",
             narrowing: "--test-only",
             valued: "-r --require --import --loader -C --conditions --test-reporter \
-                     --test-reporter-destination --test-timeout --test-concurrency --env-file",
+                     --test-reporter-destination --test-timeout --test-concurrency --env-file \
+                     --test-global-setup --test-coverage-include --test-coverage-exclude --experimental-loader",
+            takes_only_paths: true,
             prefers_package_script: true,
             ..Options::default()
         })
@@ -37,6 +39,10 @@ impl Runner for Node {
 
     fn inject(&self, injection: &mut Injection<'_>) {
         javascript::inject(injection, reporters!["node-test.cjs"]);
+    }
+
+    fn has_recorder(&self) -> bool {
+        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

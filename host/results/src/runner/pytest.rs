@@ -38,7 +38,9 @@ impl Runner for Pytest {
             narrowing: "-x --exitfirst --lf --last-failed --sw --stepwise --pyargs",
             valued: "-c -p -o -n -W -r --rootdir --confcutdir --import-mode --tb --color --timeout --dist \
                      --ignore --ignore-glob --cov --cov-report --cov-config --junitxml --junit-xml \
-                     --durations --basetemp --ds --asyncio-mode --capture",
+                     --durations --basetemp --ds --asyncio-mode --capture --config-file --override-ini \
+                     --pythonwarnings --doctest-glob --log-file --log-disable --html --junit-prefix --rsyncdir",
+            takes_only_paths: true,
             switches: "xvqsl",
             ..Options::default()
         })
@@ -50,6 +52,10 @@ impl Runner for Pytest {
 
     fn inject(&self, injection: &mut Injection<'_>) {
         python::inject(injection, Tool::Pytest, reporters!["mendgate_pytest.py"]);
+    }
+
+    fn has_recorder(&self) -> bool {
+        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

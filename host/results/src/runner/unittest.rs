@@ -33,7 +33,7 @@ impl Runner for Unittest {
             selecting: "-k --tag",
             narrowing: "-f --failfast",
             valued: "-s -t --start-directory --top-level-directory --settings --pythonpath --parallel \
-                     --exclude-tag --verbosity --testrunner",
+                     --exclude-tag --verbosity --testrunner --durations --shuffle --configuration",
             subcommands: "discover",
             file_patterns: "-p --pattern",
             switches: "fvqcb",
@@ -63,6 +63,10 @@ impl Runner for Unittest {
 
     fn inject(&self, injection: &mut Injection<'_>) {
         python::inject(injection, Tool::Unittest, reporters!["mendgate_unittest.py"]);
+    }
+
+    fn has_recorder(&self) -> bool {
+        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

@@ -17,9 +17,19 @@ pub(super) struct Vitest;
 impl Runner for Vitest {
     fn options(&self) -> Option<Options> {
         Some(Options {
-            selecting: "-t --testNamePattern --bail --shard --project",
+            selecting: "-t --testNamePattern --bail --shard --project --tagsFilter",
             narrowing: "--changed",
-            valued: "-c --config -r --root --dir --environment --pool --reporter --testTimeout",
+            valued: "-c --config -r --root --dir --environment --pool --reporter --testTimeout --outputFile --mode \
+                     --execArgv --vmMemoryLimit --maxWorkers --minWorkers --hookTimeout --retry --diff --exclude \
+                     --slowTestThreshold --teardownTimeout --maxConcurrency --attachmentsDir --configLoader \
+                     --browser --workspace --sequence --experimental \
+                     .provider .include .exclude .reportsDirectory .reporter .autoUpdate .lines .functions \
+                     .branches .statements .ignoreClassMethods .processingConcurrency .customProviderModule \
+                     .changed .htmlDir .name .detailsPanelPosition .connectTimeout .trace .locators .seed .hooks \
+                     .setupFiles .count .delay .condition .aAnnotation .aIndicator .bAnnotation .bIndicator \
+                     .commonIndicator .contextLines .emptyFirstOrLastLinePlaceholder .maxDepth .truncateThreshold \
+                     .truncateAnnotation .checker .tsconfig .spawnTimeout .interval .timeout .print .limit .warn \
+                     .danger .vcsProvider .port .host .json .junit",
             subcommands: "run",
             ..Options::default()
         })
@@ -27,6 +37,10 @@ impl Runner for Vitest {
 
     fn inject(&self, injection: &mut Injection<'_>) {
         javascript::inject(injection, reporters!["vitest.cjs"]);
+    }
+
+    fn has_recorder(&self) -> bool {
+        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

@@ -1,5 +1,6 @@
 //! Finds the command that runs a project's whole suite.
 
+mod environments;
 mod files;
 mod widen;
 
@@ -27,7 +28,9 @@ pub fn detect_suite(target: &[String], read: Lookup<'_>, list: Listing<'_>) -> O
     let is_shell = shell_text(target).is_some();
     let (mut folder, mut preamble) = (String::new(), Vec::new());
     for words in &commands {
-        if let Some(suite) = widen(words, &|path| read(&join(&folder, path))) {
+        if let Some(suite) =
+            widen(words, &|path| read(&join(&folder, path)), &|path| list(&join(&folder, path)))
+        {
             // Other packages depend on the one that the target enters.
             let is_package = !folder.is_empty() && read(&join(&folder, "package.json")).is_some();
             if is_package
@@ -51,9 +54,10 @@ pub fn detect_suite(target: &[String], read: Lookup<'_>, list: Listing<'_>) -> O
 
 /// What `suite` does not test, and how to test it, unless one of the other `gates` may.
 pub fn suite_gaps(suite: &[String], gates: &[Vec<String>], read: Lookup<'_>) -> Vec<String> {
+    let other_environments = environments::gap(suite);
     let suite = steps(suite, read);
     let gates: Vec<Step> = gates.iter().flat_map(|gate| steps(gate, read)).collect();
-    runner::all().filter_map(|runner| runner.gap(&suite, &gates, read)).collect()
+    runner::all().filter_map(|runner| runner.gap(&suite, &gates, read)).chain(other_environments).collect()
 }
 
 /// The working folder and those above it, nearest first. Outside the project, nothing can be read.

@@ -2,20 +2,21 @@
 
 use mendgate_tools::{find_tool, is_assignment, package_script, script_text, steps};
 
+use super::{Listing, environments};
 use crate::Lookup;
 use crate::paths::file_name;
 use crate::runner;
 use crate::runner::shared::javascript;
 
-/// The options of a runner that matter here, in lists separated by spaces. Any other option is kept, and taken to
-/// have no separate value.
+/// The options of a runner that matter here, in lists separated by spaces. Any other option is kept. The word after it
+/// is kept too where that cannot be a selection of tests.
 #[derive(Default)]
 pub(crate) struct Options {
     /// Dropped, with the value that follows.
     pub selecting: &'static str,
     /// Dropped.
     pub narrowing: &'static str,
-    /// Kept, with the value that follows.
+    /// Kept, with the value that follows. `.name` stands for any option that ends so.
     pub valued: &'static str,
     /// Kept if the value has a wildcard. Without one it names a file, and is dropped.
     pub file_patterns: &'static str,
@@ -23,16 +24,20 @@ pub(crate) struct Options {
     pub subcommands: &'static str,
     /// The letters that can be run together, as in `-xv`. Empty if the runner does not read its options so.
     pub switches: &'static str,
+    /// The options to keep, with their values, of those after `--`.
+    pub passed_on: &'static str,
+    /// Whether only paths select tests, so that any other word is the value of a plugin's option.
+    pub takes_only_paths: bool,
     /// Whether the runner finds its tests by arguments, which a package's `test` script knows better than we do.
     pub prefers_package_script: bool,
 }
 
 fn has(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
+    list.split_whitespace().any(|known| known == word || (known.starts_with('.') && word.ends_with(known)))
 }
 
 /// A simple command that runs tests, without its selection.
-pub(super) fn widen(words: &[String], read: Lookup<'_>) -> Option<Vec<String>> {
+pub(super) fn widen(words: &[String], read: Lookup<'_>, list: Listing<'_>) -> Option<Vec<String>> {
     let start = words.iter().position(|word| !is_assignment(word))?;
     let runs_tests =
         || steps(words, read).iter().any(|step| step.tool.is_some_and(|tool| !tool.is_checker()));
@@ -43,7 +48,7 @@ pub(super) fn widen(words: &[String], read: Lookup<'_>) -> Option<Vec<String>> {
         let name = if javascript::has_test_script(&manifest) { "test" } else { name };
         return runs_tests().then(|| [&words[..name_at], &[name.to_owned()]].concat());
     }
-    if let Some(suite) = test_script_elsewhere(words, start) {
+    if let Some(suite) = test_script_elsewhere(words, start).or_else(|| environments::widen(words)) {
         return Some(suite);
     }
     let (tool, arguments) = find_tool(words)?;
@@ -72,15 +77,42 @@ pub(super) fn widen(words: &[String], read: Lookup<'_>) -> Option<Vec<String>> {
             }
         } else if !has(options.narrowing, flag) {
             suite.push(word.clone());
+            let is_its_value = |next: &&String| {
+                has(options.valued, flag)
+                    || (flag.starts_with("--") && !may_select(&options, next, read, list))
+            };
             suite.extend(
-                rest.next_if(|next| !has_value && has(options.valued, flag) && !next.starts_with('-'))
-                    .cloned(),
+                rest.next_if(|next| !has_value && !next.starts_with('-') && is_its_value(next)).cloned(),
             );
         }
     }
     let added = runner.select_all(&suite, &paths, read);
     suite.extend(added);
+    suite.extend(passed_on(&options, &words[arguments..]));
     Some(suite)
+}
+
+/// To keep a selection would hide the other tests, while a value that is dropped makes the suite fail. So a word
+/// selects unless it is clear that it cannot.
+fn may_select(options: &Options, word: &str, read: Lookup<'_>, list: Listing<'_>) -> bool {
+    let top = word.split(['/', ':']).next().unwrap_or_default();
+    let is_there = read(top).is_some() || !list(top).is_empty();
+    // The change may be what adds the file.
+    let reads_as_tests =
+        word.contains(['*', '$', '~']) || ["test", "spec"].iter().any(|part| word.contains(part));
+    let is_code = [".py", "js", "ts"].iter().any(|ending| top.ends_with(ending)) && top.contains('.');
+    !options.takes_only_paths || is_there || top.trim_matches('.').is_empty() || reads_as_tests || is_code
+}
+
+/// `--` and the options after it that are kept, if there are any.
+fn passed_on(options: &Options, arguments: &[String]) -> Vec<String> {
+    let rest = &arguments[arguments.iter().position(|word| word == "--").unwrap_or(arguments.len())..];
+    let is_kept = |pair: &&[String]| {
+        has(options.passed_on, &pair[0])
+            || pair[1].split('=').next().is_some_and(|flag| has(options.passed_on, flag))
+    };
+    let kept: Vec<String> = rest.windows(2).filter(is_kept).map(|pair| pair[1].clone()).collect();
+    if kept.is_empty() { kept } else { [vec!["--".to_owned()], kept].concat() }
 }
 
 /// Splits letters that are run together, and drops those that narrow: pytest's `-xvkadd` gives `-v`, `-k` and `add`.

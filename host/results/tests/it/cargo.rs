@@ -151,3 +151,40 @@ fn clippy_reports_denied_lints_and_a_silent_pass() {
     project.write("--- src/lib.rs\npub fn a() {}");
     assert!(!project.run("cargo clippy -q -- -D warnings").shows("clippy: complete").report.ran_no_tests());
 }
+
+#[test]
+fn tests_are_recorded_wherever_cargo_builds_them() {
+    let source = "--- src/lib.rs\n#[test] fn prints() { std::process::Command::new(\"printf\").arg(\"a\").status().unwrap(); }";
+    let project = Project::new(&format!("{PACKAGE}{source}"))
+        .with_env("RUSTC_BOOTSTRAP", "1")
+        .with_env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
+    project
+        .run("cargo test --lib -- --test-threads=1")
+        .shows("cargo test: complete\npass src/lib.rs::prints");
+}
+
+#[test]
+#[ignore = "builds libtest-mimic and its dependencies"]
+fn a_harness_that_keeps_no_log_is_read_from_what_it_prints() {
+    let mimic = r#"[dev-dependencies]
+libtest-mimic = "0.8"
+[[test]]
+name = "data"
+harness = false
+--- src/lib.rs
+--- tests/data.rs
+use libtest_mimic::{Arguments, Trial};
+fn main() {
+    let trials = vec![Trial::test("one", || Ok(())), Trial::test("other", || Err("no".into()))];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}"#;
+    let project = Project::new(&format!("{PACKAGE}{mimic}"));
+    let fetch = std::process::Command::new("cargo").arg("fetch").current_dir(project.path()).status();
+    assert!(fetch.unwrap().success());
+    let ran = project.run("cargo test --offline --test data");
+    ran.shows("cargo test: complete\npass data:tests/data.rs::one\nFAIL data:tests/data.rs::other\nFAIL tests/data.rs");
+    assert_eq!(ran.report.unrecorded, ["cargo test"]);
+    project
+        .run("cargo nextest run --offline")
+        .shows("nextest: complete\npass tests/data.rs::one\nFAIL tests/data.rs::other");
+}

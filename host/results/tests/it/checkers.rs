@@ -2,7 +2,7 @@
 
 use mendgate_results::read_log;
 
-use crate::project::Project;
+use crate::project::{Project, repository};
 
 fn names_in_log(project: &Project, command: &str) -> Vec<String> {
     let (report, _) = read_log(project.log(command).as_slice()).unwrap();
@@ -38,6 +38,19 @@ const b: number = "b";
     project.run("tsc -p packages/a").is_incomplete();
     project.write("--- packages/a/x.ts\nconst a = 1;");
     project.run("npm run check --workspaces").shows("tsc: complete");
+}
+
+#[test]
+fn typescript_7_is_read_from_what_it_prints() {
+    let project = Project::new(
+        "--- tsconfig.json\n{\"compilerOptions\": {\"noEmit\": true, \"types\": []}}\n--- x.ts\nconst a: number = '';",
+    );
+    let tsc = repository().join(".tools/typescript-7/node_modules/.bin/tsc").display().to_string();
+    let ran = project.run(&tsc);
+    ran.shows("tsc: complete\nerror tsc:x.ts:TS2322: Type 'string' is not assignable to type 'number'.");
+    assert_eq!(ran.report.unrecorded, ["tsc"]);
+    project.write("--- x.ts\nconst a = 1;");
+    project.run(&tsc).shows("tsc: complete");
 }
 
 #[test]

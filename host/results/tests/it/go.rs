@@ -2,7 +2,7 @@
 
 use mendgate_results::read_log;
 
-use crate::project::Project;
+use crate::project::{Project, repository};
 
 const MODULE: &str = r#"
 --- go.mod
@@ -44,6 +44,13 @@ fn go_test_reports_by_test() {
     project
         .run_only("go test ./...", &[ran.test("b::TestSame")])
         .shows("go test: complete\npass a::TestSame\npass b::TestSame");
+    project
+        .write("--- Makefile\nGOFLAGS ?= -trimpath\ntest:\n\tgo build $(GOFLAGS) -n ./none\n\tgo test ./...");
+    project.run("make test").shows(expected);
+    let by_path = format!("{} test -C b", repository().join(".tools/bin/go").display());
+    for command in ["go -C b test", "go test -C=b", &by_path] {
+        project.run(command).shows("go test: complete\npass b::TestSame");
+    }
     project.run("go test -failfast ./a").is_incomplete();
     assert!(project.run("go test ./none").report.ran_no_tests());
     assert!(project.run("go test -run NoSuch ./b").report.ran_no_tests());

@@ -5,6 +5,7 @@
 mod c;
 mod cargo;
 mod checkers;
+mod drift;
 mod formats;
 mod go;
 mod java;
@@ -12,6 +13,7 @@ mod jobs;
 mod lines;
 mod logs;
 mod node;
+mod options;
 mod output;
 mod php;
 mod project;

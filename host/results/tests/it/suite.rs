@@ -55,6 +55,15 @@ fn a_target_loses_its_selection_and_keeps_its_runner() {
         pnpm -C web run test a.js => pnpm -C web test
         mocha -bg adds spec/a.spec.js spec/b.spec.js => mocha spec/*.spec.js test
         mocha check.js => mocha check.js test
+        pytest --log-level INFO --reruns 2 --verbose checks/new_test.py => pytest --log-level INFO --reruns 2 --verbose
+        pytest --strict-markers test_a.py => pytest --strict-markers
+        npx jest --testEnvironment jsdom --verbose cart => npx jest --testEnvironment jsdom --verbose
+        npx vitest run --coverage.provider v8 cart => npx vitest run --coverage.provider v8
+        cargo test one -- --exact --test-threads 1 => cargo test -- --test-threads 1
+        tox -e lint,py312 -- -k add => tox -e lint,py312
+        uvx nox --session=tests -- -k add => uvx nox --session=tests
+        tox -e pylint => none
+        nox -t lint => none
         ./check => none",
     );
 }

@@ -5,6 +5,7 @@
 mod cargo;
 pub(crate) mod java;
 mod maven_settings;
+pub(crate) mod other_checkout;
 pub(crate) mod paths;
 pub(crate) mod python;
 pub(crate) mod secrets;
@@ -126,6 +127,8 @@ pub(crate) struct Access<'a> {
     pub private: Vec<PathBuf>,
     /// The folders of the original from which a toolchain outside it would load code.
     pub withheld_sources: Vec<PathBuf>,
+    /// The folders of [another checkout](other_checkout) from which it would.
+    pub other_checkouts: Vec<PathBuf>,
 }
 
 impl<'a> Access<'a> {
@@ -172,6 +175,10 @@ impl<'a> Access<'a> {
             }
         }
 
+        let mut other_checkouts = std::mem::take(&mut tools.editable);
+        other_checkouts.retain(|source| other_checkout::is_other_checkout(source, job));
+        tools.shown.retain(|path| !other_checkouts.contains(path));
+
         // Inside the project, the job's view of the project decides.
         let withheld_sources = tools.shown.iter().filter(|path| within(path, original)).cloned().collect();
         for paths in [&mut tools.shown, &mut tools.secrets, &mut caches, &mut read] {
@@ -194,7 +201,7 @@ impl<'a> Access<'a> {
             let is_real = |path: &&PathBuf| path.canonicalize().is_ok_and(|real| real == **path);
             read.extend(original.lent.iter().filter(is_real).cloned());
         }
-        Ok(Self { found, tools, caches, read, write, sockets, private, withheld_sources })
+        Ok(Self { found, tools, caches, read, write, sockets, private, withheld_sources, other_checkouts })
     }
 
     /// Everything that the job may read but not change.

@@ -22,6 +22,8 @@ pub(crate) struct Paths {
     pub links: Vec<Link>,
     /// Credentials that lie within something shown, and must stay hidden.
     pub secrets: Vec<PathBuf>,
+    /// The part of `shown` that is the source of editable installs.
+    pub editable: Vec<PathBuf>,
 }
 
 impl Paths {
@@ -73,6 +75,7 @@ impl Paths {
         self.shown.extend_from_slice(&other.shown);
         self.links.extend_from_slice(&other.links);
         self.secrets.extend_from_slice(&other.secrets);
+        self.editable.extend_from_slice(&other.editable);
     }
 }
 

@@ -2,13 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::other_checkout::package_of;
 use super::paths::entries;
 use super::secrets::read_settings;
 use crate::Job;
-
-const PACKAGE_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
-/// How far above a source folder its package's description may be, as in `src/package`.
-const PACKAGE_DEPTH: usize = 3;
 
 /// Where the job's project may keep an environment.
 pub(crate) fn environments_of(job: &Job) -> Vec<PathBuf> {
@@ -35,11 +32,10 @@ pub(crate) fn editable_sources(prefix: &Path) -> Vec<PathBuf> {
             }
         }
     }
-    let described = |folder: &Path| PACKAGE_FILES.iter().any(|file| folder.join(file).is_file());
     let sources = named.into_iter().filter(|path| path.is_absolute());
     let sources = sources
         .filter_map(|path| path.canonicalize().or_else(|_| path.with_extension("py").canonicalize()).ok());
-    sources.filter(|source| source.ancestors().take(PACKAGE_DEPTH).any(described)).collect()
+    sources.filter(|source| package_of(source).is_some()).collect()
 }
 
 fn versioned_libraries(prefix: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -111,6 +111,7 @@ impl<'a> Finder<'a> {
         if prefix.join("pyvenv.cfg").exists() || prefix.join("conda-meta").exists() {
             for source in editable_sources(prefix).iter().filter(|source| !self.host.is_broad(source)) {
                 self.show_without_credentials(source);
+                self.paths.editable.push(source.clone());
             }
         }
     }

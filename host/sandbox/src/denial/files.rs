@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Case;
 use super::line::Line;
+use crate::access::other_checkout::is_other_checkout;
 use crate::access::paths::within;
 use crate::access::python::{editable_sources, environments_of};
 use crate::environment::SPARE_HOME;
@@ -130,12 +131,21 @@ fn editable_module(case: &Case, name: &str) -> Option<Denial> {
     if let Some(source) = case.access.withheld_sources.iter().find(|source| provides(source)) {
         return Some(reaches_back(source));
     }
+    let sources: Vec<_> =
+        environments_of(case.job).iter().flat_map(|prefix| editable_sources(prefix)).collect();
+    let mut candidates = sources.iter().chain(&case.access.other_checkouts).filter(|source| provides(source));
+    if let Some(source) = candidates.find(|source| is_other_checkout(source, case.job)) {
+        let what = format!(
+            "{name} is installed as editable from {}, another checkout, so no test would load this one's code",
+            source.display()
+        );
+        return Some(Denial { what, grant: "pip install -e .".into() });
+    }
     let reached = |source: &PathBuf| {
         source.starts_with(case.job.view.root())
             || within(source, case.access.readable().chain(&case.access.write))
     };
-    let sources = environments_of(case.job).into_iter().flat_map(|prefix| editable_sources(&prefix));
-    let source = sources.filter(|source| !reached(source)).find(provides)?.display().to_string();
+    let source = sources.into_iter().filter(|source| !reached(source)).find(provides)?.display().to_string();
     Some(Denial {
         what: format!("{name} is installed from {source}, which is hidden in the sandbox"),
         grant: format!("--read {}", quoted(&source)),

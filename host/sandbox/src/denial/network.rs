@@ -2,7 +2,7 @@
 
 use super::Case;
 use super::line::Line;
-use crate::{Denial, Network, platform};
+use crate::{Denial, Level, Network, platform};
 
 /// As the C library, Python, Node, Rust, Go, curl and cargo word them.
 #[rustfmt::skip]
@@ -11,7 +11,17 @@ const UNREACHABLE: &[&str] = &[
     "network is unreachable (os error 101)", "code: 101, kind: networkunreachable", "[errno -3] t",
     "getaddrinfo eai_again", "failed to lookup address information: t", "could not resolve host:",
     ": temporary failure in name resolution", ":53: read: connection refused", ":53: socket: permission denied",
-    "but --offline was specified", "you're using offline mode",
+    "but --offline was specified", "you're using offline mode", "java.net.unknownhostexception",
+];
+/// How installers and build tools say that a download failed, where the system's error is missing or in a warning:
+/// pip, uv, poetry, pnpm, bun, bundler, Maven, Gradle and CMake.
+#[rustfmt::skip]
+const NOT_DOWNLOADED: &[&str] = &[
+    "(from versions: none)", "network connectivity is disabled", "because the network was disabled",
+    "all attempts to connect to", "err_pnpm_meta_fetch_fail", "downloading package manifest",
+    "could not fetch specs from", "could not reach host", "could not transfer artifact", "could not transfer metadata",
+    "in offline mode and the artifact", "could not get resource", "available for offline mode",
+    "status_string: \"couldn't resolve host name", "status_string: \"could not resolve hostname",
 ];
 /// Names and addresses that are reserved, so that they fail outside too.
 const RESERVED: &[&str] =
@@ -26,12 +36,21 @@ pub(super) fn withheld(case: &Case, line: &Line) -> Option<Denial> {
         Network::Services { ports, .. } => ports,
         Network::Private => &[],
     };
-    if line.has_any(UNREACHABLE) {
-        let what = "the command tried to use the network, and the sandbox has only a loopback".into();
-        let asked_for = line.has_any(&["offline"])
+    if case.level == Level::Reduced && line.has_any(&["could not determine a usable wildcard ip"]) {
+        let what = "Gradle needs a UDP socket for its locks, which the reduced level refuses".into();
+        return Some(Denial { what, grant: "--network host".into() });
+    }
+    if line.has_any(UNREACHABLE) || line.has_any(NOT_DOWNLOADED) {
+        let what = match line.has_any(NOT_DOWNLOADED) {
+            true => {
+                "the command must download something, and the sandbox has no network; run it once yourself first"
+            }
+            false => "the command tried to use the network, and the sandbox has only a loopback",
+        };
+        let asked_for = line.has_any(&["offline", "disabled"])
             && case.job.argv.iter().any(|word| word.to_string_lossy().contains("--offline"));
         return (!line.has_any(RESERVED) && !asked_for)
-            .then(|| Denial { what, grant: "--network host".into() });
+            .then(|| Denial { what: what.into(), grant: "--network host".into() });
     }
     if !line.has_any(REFUSED) {
         return None;

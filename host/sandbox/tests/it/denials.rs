@@ -97,6 +97,9 @@ fn the_network_as_tools_word_it() {
         "E       socket.gaierror: [Errno -3] Temporary failure in name resolution",
         "\x1b[31mError: getaddrinfo \x1b[1mEAI_AGAIN\x1b[0m service.internal\r\n",
         "curl: (6) Could not resolve host: service.internal",
+        "ERROR: Could not find a version that satisfies the requirement backend (from versions: none)",
+        "[ERROR] Could not transfer artifact org.glaze:mix:pom:1.2 from/to central (https://host.internal/maven2)",
+        "      > No cached version of junit:junit:4.x available for offline mode.",
         "dial tcp 10.0.0.1:443: connect: network is unreachable",
     ] {
         job.grants.network = Network::Private;

@@ -125,6 +125,7 @@ pub(super) fn move_back(run: &mut GateRun, relocation: &Relocation) {
             .into_iter()
             .chain(&mut test.file)
             .chain(&mut test.failed_parts)
+            .chain(&mut test.skipped_parts)
     });
     for text in of_tests.chain([&mut run.output]).chain(&mut run.denial).chain(run.reports.values_mut()) {
         *text = relocation.to_original(text);

@@ -8,3 +8,4 @@ pub(super) mod ruby;
 pub(super) mod runtimes;
 pub(super) mod rust;
 pub(crate) mod rust_records;
+mod uv;

@@ -53,6 +53,7 @@ pub(crate) fn inject(injection: &mut Injection<'_>, tool: Tool, own: &[Reporter]
     injection.add_reporters(reporters![
         "sitecustomize.py",
         "mendgate_channel.py",
+        "mendgate_offline.py",
         "mendgate_wrappers.py",
         "python.sh"
     ]);
@@ -60,6 +61,7 @@ pub(crate) fn inject(injection: &mut Injection<'_>, tool: Tool, own: &[Reporter]
     injection.prepend_even_if_assigned("PYTHONPATH", scratch.to_owned());
     let had_path = (injection.request.env)("PYTHONPATH").is_some_and(|value| !value.is_empty());
     injection.settings.insert("had_pythonpath".to_owned(), had_path.into());
+    super::uv::keep_offline(injection);
 
     // A script that sets the variable drops our folder from it, so a stand-in for the program puts it back.
     let steps = injection.steps.iter().filter(|step| step.tool == Some(tool));

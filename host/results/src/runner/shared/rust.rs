@@ -8,10 +8,17 @@ use crate::{Lookup, TestResult};
 
 pub(crate) fn options() -> Options {
     Options {
-        selecting: "-p --package --test --bin --example --bench -E --filterset --max-fail",
+        selecting: "-p --package --test --bin --example --bench -E --filterset --max-fail --partition",
         narrowing: "--lib --bins --tests --doc --examples --benches --fail-fast",
-        valued: "-F --features --target --target-dir --manifest-path --profile -P --cargo-profile -j --jobs \
-                 --config --color --exclude",
+        valued: "-F --features --target --target-dir --manifest-path --profile -P --cargo-profile -j --jobs -Z \
+                 --config --color --exclude --message-format --message-format-version --cargo-message-format \
+                 --archive-file --archive-format --binaries-metadata --build-dir-remap --build-jobs \
+                 --cargo-metadata --config-file --debugger --extract-to --failure-output --final-status-level \
+                 --flaky-result --max-progress-running --no-tests --platform-filter --retries --run-ignored -R \
+                 --rerun --show-progress --status-level --stress-count --stress-duration --success-output \
+                 --target-dir-remap --test-threads --tool-config-file --tracer --user-config-file \
+                 --workspace-remap",
+        passed_on: "--test-threads",
         switches: "vqr",
         ..Options::default()
     }

@@ -218,6 +218,6 @@ fn is_written_by_installer(path: &str) -> bool {
         "bin" => !above.contains("node_modules") && !above.contains("site-packages"),
         "site-packages" => name.ends_with(".pth") || name.ends_with(".egg-link") || name.contains("editable"),
         "node_modules" => name.starts_with('.'),
-        _ => name == "pyvenv.cfg" || name == "direct_url.json",
+        _ => ["pyvenv.cfg", "direct_url.json", ".tox-info.json"].contains(&name),
     }
 }
