@@ -129,11 +129,16 @@ impl Bench for RunBench<'_> {
     }
 
     fn show(&self, activity: &str) {
-        // Masked first: a secret that is cut or joined might no longer be recognised.
-        let masked = self.redactor().redact(activity);
-        let line = clip(&masked.split_whitespace().collect::<Vec<_>>().join(" "), ACTIVITY_BYTES);
+        let line = activity_line(self.redactor(), activity);
         self.run.world.listeners.iter().for_each(|listener| listener.hear_activity(&line));
     }
+}
+
+/// What is shown of a repairer's `activity`.
+pub(super) fn activity_line(redactor: &Redactor, activity: &str) -> String {
+    // Masked first: a secret that is cut or joined might no longer be recognised.
+    let masked = redactor.redact(activity);
+    clip(&masked.split_whitespace().collect::<Vec<_>>().join(" "), ACTIVITY_BYTES)
 }
 
 /// One run of each gate, with no allowance for flaky tests.

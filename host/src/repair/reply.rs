@@ -30,8 +30,8 @@ pub(super) fn read(answer: &str) -> Proposal {
         proposal.reply.remarks =
             Some(answer[answer.ceil_char_boundary(answer.len().saturating_sub(REMARK_BYTES))..].to_owned());
         // The word is too common to mark an answer, but a count that stands alone is still owed to the budget.
-        proposal.cost.tokens =
-            last_object(answer, &["tokens"]).and_then(|said| said["tokens"].as_u64()).unwrap_or(0);
+        let said: Value = serde_json::from_str(answer).unwrap_or_default();
+        proposal.cost.tokens = said["tokens"].as_u64().unwrap_or(0);
         return proposal;
     };
     let reply = &mut proposal.reply;

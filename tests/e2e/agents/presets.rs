@@ -153,9 +153,14 @@ fn hidden_folders_and_paths_are_kept_from_the_agent_and_nothing_real_is_removed(
             "find -L . -name .git -prune -o -name a -print -o -name kept -print | LC_ALL=C sort >$SEEN/files";
         stand_in(&project, "mine", &format!("{list}; {MEND}; mkdir .mine; touch .mine/new"));
 
-        let flags = [level, "--repairer-write", "granted"];
+        Answer::of(&mut fix(&project, "mine", &[level, "--repairer-write", "granted"]))
+            .is("error")
+            .finds("repairer-setup", "granted to write there");
+        // A grant above the project reaches none of the project's own files.
+        let flags = [level, "--repairer-write", ".."];
         assert_only_the_fix(&Answer::of(&mut fix(&project, "mine", &flags)).is("verified"));
-        assert_eq!(seen(&project, "files"), "./.hub/kept\n./granted/kept\n./named-as-file/kept\n", "{level}");
+        assert_eq!(seen(&project, "files"), "./.hub/kept\n./named-as-file/kept\n", "{level}");
         assert!(sources(&project) == before && elsewhere.join("hooks/a").exists(), "{level}");
+        assert!(project.dir.join("granted/kept").exists(), "{level}");
     }
 }

@@ -9,7 +9,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 use std::time::Duration;
 
-use crate::run::bench::RunBench;
+use crate::run::bench::{RunBench, activity_line};
 use crate::run::budget::proof_estimate_ms;
 use crate::run::{Flow, Run, repair};
 use crate::text::count;
@@ -209,7 +209,7 @@ impl Bench for FarBench<'_> {
 
     fn show(&self, activity: &str) {
         // No answer is awaited: the run's thread may be busy with another candidate's trial.
-        let activity = activity.to_owned();
+        let activity = activity_line(&self.redactor, activity);
         drop(self.run.send(Message::Look(Box::new(move |bench| bench.show(&activity)))));
     }
 }

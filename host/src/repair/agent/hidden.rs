@@ -5,14 +5,19 @@
 
 use std::path::{Path, PathBuf};
 
-use mendgate_engine::{Bench, Change, Fault};
+use mendgate_engine::{Bench, Change, Fault, codes};
 
 use super::Agent;
 use super::launch::Launch;
 
 /// A link on the way to a hidden path is removed first, so that nothing is deleted through it.
-const SCRIPT: &str = r#"for path in $MENDGATE_ON_THE_WAY; do [ ! -L "$path" ] || rm -f -- "$path" || exit; done
-rm -f -- $MENDGATE_HIDDEN 2>/dev/null; rm -rf -- $MENDGATE_HIDDEN_FOLDERS 2>/dev/null; exec "$0" "$@""#;
+const SCRIPT: &str = r#"left=
+for path in $MENDGATE_ON_THE_WAY; do [ ! -L "$path" ] || rm -f -- "$path" || exit; done
+rm -f -- $MENDGATE_HIDDEN 2>/dev/null; rm -rf -- $MENDGATE_HIDDEN_FOLDERS 2>/dev/null
+for path in $MENDGATE_HIDDEN; do [ ! -f "$path" ] || left=$path; done
+for path in $MENDGATE_HIDDEN_FOLDERS; do [ ! -e "$path" ] || left=$path; done
+[ -z "$left" ] || { echo "cannot hide $left from the agent" >&2; exit 1; }
+exec "$0" "$@""#;
 
 /// One of a preset's `hidden`, in the working folder or one above it.
 struct Hidden<'a> {
@@ -46,13 +51,17 @@ impl Agent {
         {
             return Ok(());
         }
-        // Nor where the agent is granted to write, since those files are the real ones.
-        let is_real = |hidden: &Hidden<'_>| {
-            let path = self.session.sandboxed.project().root().join(&hidden.path);
-            self.access.network.grants.write.iter().any(|granted| overlap(granted, &path))
-        };
+        // Nor where the agent is granted to write in the project, since those files are the real ones.
+        let root = self.session.sandboxed.project().root();
+        let granted = self.access.network.grants.write.iter().filter_map(|path| path.strip_prefix(root).ok());
         let [mut on_the_way, mut files, mut folders] = <[Vec<String>; 3]>::default();
-        for Hidden { name, way_up, .. } in self.hidden(folder).into_iter().filter(|hidden| !is_real(hidden)) {
+        for Hidden { name, way_up, path } in self.hidden(folder) {
+            if granted.clone().any(|granted| overlap(granted, &path)) {
+                if root.join(&path).exists() {
+                    return Err(self.cannot_hide(&path));
+                }
+                continue;
+            }
             let bare = name.trim_end_matches('/');
             on_the_way.extend(mendgate_diff::folders_of(bare).map(|above| format!("{way_up}{above}")));
             if bare == name { &mut files } else { &mut folders }.push(format!("{way_up}{bare}"));
@@ -61,6 +70,15 @@ impl Agent {
         launch.env.extend(lists.map(|(name, paths)| (format!("MENDGATE_{name}"), paths.join(" "))));
         launch.argv.splice(..0, ["sh", "-c", SCRIPT].map(str::to_owned));
         Ok(())
+    }
+
+    fn cannot_hide(&self, path: &Path) -> Fault {
+        let message = format!(
+            "{} must be kept from the agent `{}`, which is granted to write there\nhint: take that path out of the repairer's grants",
+            path.display(),
+            self.name
+        );
+        Fault::new(codes::REPAIRER_SETUP, message)
     }
 
     /// Takes the removals out of `edit`, and whatever the agent wrote in those places.
