@@ -29,10 +29,11 @@ impl Runner for Gradle {
 
     fn options(&self) -> Option<Options> {
         Some(Options {
+            respell: Some(respell),
             selecting: "--tests",
             narrowing: "--fail-fast --rerun",
-            valued: "-p --project-dir -b --build-file -c --settings-file -I --init-script -g --gradle-user-home \
-                     -x --exclude-task -P --project-prop -D --system-prop --console --warning-mode --max-workers \
+            valued: "-p -b --build-file -c --settings-file -I --init-script -g --gradle-user-home \
+                     -x --exclude-task --console --warning-mode --max-workers \
                      --include-build --project-cache-dir --priority -F --dependency-verification",
             ..Options::default()
         })
@@ -41,7 +42,7 @@ impl Runner for Gradle {
     /// `tasks` are the target's. Without its project's path, a task runs in every project below the folder.
     fn select_all(&self, suite: &[String], tasks: &[&str], read: Lookup<'_>) -> Vec<String> {
         let top = above().find(|folder| SETTINGS.iter().any(|file| read(&join(folder, file)).is_some()));
-        let top = top.filter(|folder| !folder.is_empty() && !has_word(suite, &["-p", "--project-dir"]));
+        let top = top.filter(|folder| !folder.is_empty() && !has_word(suite, &["-p"]));
         let mut tasks: Vec<&str> = tasks.iter().filter_map(|task| task.rsplit(':').next()).collect();
         if !tasks.iter().any(|task| matches!(*task, "test" | "check" | "build")) {
             tasks.push("test");
@@ -71,6 +72,19 @@ impl Runner for Gradle {
     fn supplement(&self, record: &mut Run, printed: Run) {
         java::supplement(record, printed);
     }
+}
+
+/// Drops the properties that select tests, and leads `-p` to the top of the build.
+fn respell(words: &[String], read: Lookup<'_>) -> Vec<String> {
+    let options = [("-D", "--system-prop"), ("-P", "--project-prop"), ("-p", "--project-dir")];
+    java::rewrite_options(words, &options, |option, value| {
+        if option != "-p" {
+            return java::unless_selecting(option, value);
+        }
+        let is_top = |folder: &&str| SETTINGS.iter().any(|file| read(&join(folder, file)).is_some());
+        let top = java::upwards(value).find(is_top).unwrap_or(value);
+        vec![option.to_owned(), if top.is_empty() { "." } else { top }.to_owned()]
+    })
 }
 
 /// Reads what Gradle prints: compile errors, and the totals of a task whose tests failed.

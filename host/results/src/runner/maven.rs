@@ -31,12 +31,12 @@ impl Runner for Maven {
 
     fn options(&self) -> Option<Options> {
         Some(Options {
-            selecting: "-Dtest -Dit.test -Dgroups -pl --projects -rf --resume-from -Dsurefire.includes \
-                        -Dsurefire.includesFile -Dsurefire.skipAfterFailureCount",
+            respell: Some(respell),
+            selecting: "-Dsurefire.skipAfterFailureCount",
             narrowing: "-am --also-make -amd --also-make-dependents -N --non-recursive -ff --fail-fast \
                         -DskipTests -DskipITs -Dmaven.test.skip",
-            valued: "-f --file -s --settings -gs --global-settings -t --toolchains -gt --global-toolchains \
-                     -P --activate-profiles -T --threads -D --define -b --builder -l --log-file --color",
+            valued: "-f -s --settings -gs --global-settings -t --toolchains -gt --global-toolchains \
+                     -P --activate-profiles -T --threads -b --builder -l --log-file --color",
             ..Options::default()
         })
     }
@@ -45,7 +45,7 @@ impl Runner for Maven {
     fn select_all(&self, suite: &[String], goals: &[&str], read: Lookup<'_>) -> Vec<String> {
         let poms = above().skip(1).map(|folder| join(&folder, "pom.xml"));
         let top = poms.take_while(|pom| read(pom).is_some_and(|text| text.contains("<module>"))).last();
-        let top = top.filter(|_| !has_word(suite, &["-f", "--file"]));
+        let top = top.filter(|_| !has_word(suite, &["-f"]));
         let goals = if goals.iter().any(|goal| TEST_PHASES.contains(goal)) { goals } else { &["test"] };
         let top = top.into_iter().flat_map(|pom| ["-f".to_owned(), pom]);
         top.chain(goals.iter().map(|goal| (*goal).to_owned())).collect()
@@ -85,6 +85,20 @@ impl Runner for Maven {
         record.ends = record.ends.max(printed.ends);
         java::supplement(record, printed);
     }
+}
+
+/// Drops what selects tests or modules, and leads `-f` to the POM that has the named one among its modules.
+fn respell(words: &[String], read: Lookup<'_>) -> Vec<String> {
+    let options = [("-D", "--define"), ("-pl", "--projects"), ("-rf", "--resume-from"), ("-f", "--file")];
+    java::rewrite_options(words, &options, |option, value| match option {
+        "-D" => java::unless_selecting(option, value),
+        "-f" => {
+            let poms = java::upwards(value).map(|folder| join(folder, "pom.xml"));
+            let top = poms.filter(|pom| read(pom).is_some_and(|text| text.contains("<module>"))).last();
+            vec![option.to_owned(), top.unwrap_or_else(|| value.to_owned())]
+        }
+        _ => Vec::new(),
+    })
 }
 
 /// A folder such as `core/target/surefire-reports`.

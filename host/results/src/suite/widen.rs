@@ -30,7 +30,11 @@ pub(crate) struct Options {
     pub takes_only_paths: bool,
     /// Whether the runner finds its tests by arguments, which a package's `test` script knows better than we do.
     pub prefers_package_script: bool,
+    /// Rewrites the arguments first, where lists cannot say which of them select.
+    pub respell: Option<Respell>,
 }
+
+type Respell = fn(&[String], Lookup<'_>) -> Vec<String>;
 
 fn has(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word || (known.starts_with('.') && word.ends_with(known)))
@@ -61,6 +65,7 @@ pub(super) fn widen(words: &[String], read: Lookup<'_>, list: Listing<'_>) -> Op
     let (mut suite, mut paths) = (words[..arguments].to_vec(), Vec::new());
     let own = words[arguments..].iter().take_while(|word| *word != "--");
     let own: Vec<String> = own.flat_map(|word| unbundle(&options, word)).collect();
+    let own = options.respell.map(|respell| respell(&own, read)).unwrap_or(own);
     let mut rest = own.iter().peekable();
     while let Some(word) = rest.next() {
         let (flag, has_value) = word.split_once('=').map_or((word.as_str(), false), |(flag, _)| (flag, true));

@@ -197,6 +197,9 @@ fn the_suite_is_the_whole_build() {
         &[("pom.xml", "<module>"), ("mvnw", "")],
         "mvn -o test -Dtest=CartTest#adds -pl core -am => mvn -o test
         ./mvnw -P ci -s ci.xml clean verify -Dit.test=PageIT -Dx=1 => ./mvnw -P ci -s ci.xml -Dx=1 clean verify
+        mvn test -D test=A --define it.test=B -Dcucumber.filter.tags=@a -plcore -D x=1 -fae => mvn -Dx=1 -fae test
+        mvn -f core/pom.xml test => mvn -f pom.xml test
+        mvn --file=core test => mvn -f pom.xml test
         mvn compile => mvn test
         cd core && mvn test => cd core && mvn -f ../pom.xml test
         java Main.java => ./mvnw test",
@@ -205,6 +208,7 @@ fn the_suite_is_the_whole_build() {
         &[("settings.gradle.kts", "")],
         "./gradlew :core:test --tests shop.CartTest --fail-fast -x lint => ./gradlew -x lint test
         gradle --offline :a:integrationTest :b:integrationTest => gradle --offline integrationTest test
+        gradle -p core test -PincludeTags=a -P x=1 => gradle -p . -Px=1 test
         cd core && ../gradlew check => cd core && ../gradlew -p .. check
         java Main.java => gradle test",
     );

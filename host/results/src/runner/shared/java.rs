@@ -62,6 +62,46 @@ impl BuildTool {
     }
 }
 
+/// `words`, with each of these options and its value, however they were written, replaced by what `rewrite` gives.
+/// An option is its short name and its long one, and `rewrite` gets the short one.
+pub(crate) fn rewrite_options(
+    words: &[String],
+    options: &[(&str, &str)],
+    rewrite: impl Fn(&str, &str) -> Vec<String>,
+) -> Vec<String> {
+    let (mut rewritten, mut rest) = (Vec::new(), words.iter());
+    while let Some(word) = rest.next() {
+        // These switches of Maven's start like its `-f`.
+        let is_switch = matches!(word.as_str(), "-fae" | "-ff" | "-fn");
+        let found = options.iter().filter(|_| !is_switch).find_map(|(short, long)| {
+            let after_long =
+                word.strip_prefix(long).filter(|value| value.is_empty() || value.starts_with('='));
+            Some((*short, after_long.or(word.strip_prefix(short))?.trim_start_matches('=')))
+        });
+        match found {
+            Some((name, "")) => rewritten.extend(rewrite(name, rest.next().map_or("", String::as_str))),
+            Some((name, value)) => rewritten.extend(rewrite(name, value)),
+            None => rewritten.push(word.clone()),
+        }
+    }
+    rewritten
+}
+
+/// The option that sets a property, unless the property's name suggests that it selects tests.
+pub(crate) fn unless_selecting(option: &str, property: &str) -> Vec<String> {
+    let key = property.split('=').next().unwrap_or_default().to_ascii_lowercase();
+    let last = key.rsplit('.').next().unwrap_or_default();
+    let selects = matches!(last, "test" | "tests" | "groups" | "tags" | "features" | "suitexmlfiles")
+        || last.starts_with("include")
+        || key.contains("filter");
+    Vec::from_iter((!selects).then(|| format!("{option}{property}")))
+}
+
+/// `folder` and those above it in the working folder, nearest first.
+pub(crate) fn upwards(folder: &str) -> impl Iterator<Item = &str> {
+    std::path::Path::new(folder).ancestors().filter_map(|folder| folder.to_str())
+}
+
 /// Shell text with `added` before each program that `is_wanted`.
 fn before_programs(text: &str, added: &str, is_wanted: impl Fn(&str) -> bool) -> String {
     let mut changed = String::new();
