@@ -75,7 +75,9 @@ fn nox_tests_the_candidates_code_however_it_installs_the_package() {
         );
         let project = installed_by("nox --install-only", ("noxfile.py", &sessions));
         proves_a_fix(&project, &["full", "reduced"], "nox -- -k add");
-        verify(&project, "full", "nox -R -s tests -- -k add").finds("partial-suite", "only `tests`").finds("regression", "double");
+        verify(&project, "full", "nox -R -s tests -- -k add")
+            .finds("partial-suite", "only `tests`")
+            .finds("regression", "double");
     }
 }
 

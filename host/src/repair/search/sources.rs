@@ -73,7 +73,8 @@ impl Sources {
     pub fn find(&self, printed: &str) -> Option<usize> {
         // A Java stack frame has the file's name alone.
         let by_name = || {
-            let mut named = (0..self.files.len()).filter(|at| self.files[*at].path.rsplit('/').next() == Some(printed));
+            let mut named =
+                (0..self.files.len()).filter(|at| self.files[*at].path.rsplit('/').next() == Some(printed));
             named.next().filter(|_| named.next().is_none())
         };
         resolve(&self.folder, printed, |path| self.by_path.get(path).copied()).or_else(by_name)
