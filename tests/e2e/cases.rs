@@ -113,3 +113,9 @@ fn the_fresh_cases_at_the_reduced_level() {
 fn the_fresh_cases() {
     judge("fresh-cases", "", "--sandbox=full", 1);
 }
+
+#[test]
+#[ignore = "starts Maven more than a hundred times"]
+fn the_java_and_c_cases() {
+    judge("java-c-cases", "", "--sandbox=full", 1);
+}
