@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::survivors::Survivors;
-use crate::Flag;
 use crate::FlagKind::{TestEdited, TestWeakened};
 use crate::changed::Changed;
 use crate::words::{among, excerpt, extension, has_word, line_number, pattern, stem, text_of};
+use crate::{Flag, Keeps};
 
 /// The first old line that is gone, or else the positions of the new lines.
 fn insertions(old: &[String], new: &[String]) -> Result<Vec<usize>, usize> {
@@ -62,7 +62,15 @@ pub(super) fn changed(file: &Changed, survivors: &Survivors) -> Vec<Flag> {
     } else {
         match insertions(&old_lines, &new_lines) {
             Err(_) if excuses && insertions(&new_lines, &old_lines).is_ok() => true,
-            Ok(_) if is_output || excuses => false,
+            Ok(_) if excuses => false,
+            // If the old output still holds for the old tests, then the new lines come from new cases.
+            Ok(_) if is_output => {
+                let reason = "adds lines to the output that existing tests expect";
+                return vec![Flag {
+                    keeps: Keeps::Checks,
+                    ..file.flag(TestWeakened, Some(line_number(first)), reason)
+                }];
+            }
             Ok(_) if is_list_of_cases(file.path) || first == old_lines.len() => true,
             Ok(_) => return flag(TestEdited, Some(first), "adds lines to data that existing tests use"),
             Err(_) => false,
