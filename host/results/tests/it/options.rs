@@ -37,7 +37,7 @@ fn no_option_loses_its_value_in_the_suite() {
     keeps_each_with_its_value("cargo nextest run", "cargo nextest run --help", has_placeholder);
     keeps_each_with_its_value("vitest run", "vitest --help --expand-help", has_placeholder);
     keeps_each_with_its_value("pytest", "pytest --help", |line| {
-        line.starts_with("  -") && usage(line).contains(|c: char| c == '=' || c == '{')
+        line.starts_with("  -") && usage(line).contains(['=', '{'])
     });
     keeps_each_with_its_value("go test", "go help testflag; go help build", |line| {
         line.starts_with("\t-") && line.trim_end().contains(' ')
