@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::java::with_maven;
 use crate::support::{Answer, Project, repository};
 
 /// The status, the triggers and the number of gate runs. That number is for the `full` sandbox: below it, the
@@ -28,7 +29,10 @@ fn miss(set: &Path, case: &Value, level: &str) -> Option<String> {
     let field = |key: &str| case[key].as_str().unwrap_or_default();
     let project = Project::copy_of(set.join("projects").join(field("project")));
     let patch = set.join("patches").join(format!("{}.patch", field("name")));
-    let answer = project.run(&[
+    let mut command =
+        if project.dir.join("pom.xml").exists() { with_maven(&project) } else { project.command() };
+    let answer = Answer::of(command.args([
+        "--json",
         "verify",
         level,
         "--patch",
@@ -37,7 +41,7 @@ fn miss(set: &Path, case: &Value, level: &str) -> Option<String> {
         field("suite"),
         "--",
         field("command"),
-    ]);
+    ]));
     let is_right = match (field("expect"), answer.json["status"].as_str().unwrap()) {
         ("accept", "verified") | ("refuse", "rejected" | "handoff") => true,
         ("trim", "verified") => !answer.file("fix.patch").contains(field("absent")),

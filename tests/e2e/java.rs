@@ -41,6 +41,13 @@ fn as_user(project: &Project, mut command: Command) -> Command {
     command
 }
 
+/// The binary, for a user who has Maven and its offline repository.
+pub fn with_maven(project: &Project) -> Command {
+    std::fs::create_dir(project.outside.join(".m2")).unwrap();
+    symlink(repository(".tools/java/repository"), project.outside.join(".m2/repository")).unwrap();
+    as_user(project, project.command())
+}
+
 fn by_hand(project: &Project, command: &str) {
     tool(as_user(project, Command::new("sh")).args(["-c", command]));
 }
