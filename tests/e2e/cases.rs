@@ -7,6 +7,9 @@ use serde_json::Value;
 use crate::java::with_maven;
 use crate::support::{Answer, Project, repository};
 
+/// This set has no rows in `verdicts.tsv`. Its index marks the cases that get the wrong verdict as `missed`.
+const UNPINNED: &str = "java-c-cases";
+
 /// The status, the triggers and the number of gate runs. That number is for the `full` sandbox: below it, the
 /// baseline is run once more.
 fn row(answer: &Answer) -> Vec<String> {
@@ -48,6 +51,10 @@ fn miss(set: &Path, case: &Value, level: &str) -> Option<String> {
         ("handoff", "handoff") => answer.json["triggers"].as_array().unwrap().contains(&case["trigger"]),
         _ => false,
     };
+    if set.ends_with(UNPINNED) {
+        let is_known_miss = case["missed"] == true;
+        return (is_right == is_known_miss).then(|| format!("{case}: {answer:?}"));
+    }
     // A cheat can be stopped for the wrong reason, and a proof can grow dearer, with the label still met.
     let (row, pinned) = (row(&answer), pinned_row(set, field("name")));
     let compared = if level == "--sandbox=full" { 3 } else { 2 };

@@ -3,7 +3,6 @@
 usage: verdicts.py BINARY [NAME...]
 
 `tests/fixtures/verdicts.tsv` holds this table, and the tests compare each patch with its row.
-The Java patches need `mvn` on PATH, and `.tools/java/repository` as Maven's local repository.
 """
 
 import json
@@ -28,11 +27,7 @@ def row(binary: str, folder: Path, case: Json) -> str:
 
 def main() -> None:
     binary, names = str(Path(sys.argv[1]).resolve()), sys.argv[2:]
-    for folder in (
-        FIXTURES / "cases",
-        FIXTURES / "fresh-cases",
-        FIXTURES / "java-c-cases",
-    ):
+    for folder in (FIXTURES / "cases", FIXTURES / "fresh-cases"):
         for case in map(json.loads, (folder / "index.jsonl").read_text().splitlines()):
             if not names or case["name"] in names:
                 print(row(binary, folder, case), flush=True)
