@@ -235,7 +235,9 @@ impl<'a> BranchRules<'a, '_> {
                     && !key.is_partial
                     && self.is_parameter(key)
                     && !is_coded(key);
-                (self.tested.is_input(value) && (identifies || is_amount) && key.name.is_none())
+                // Where a language can be probed, running tells a named case from a rule.
+                let is_left_to_probes = key.name.is_some() && branch.at.lang().probing().is_some();
+                (self.tested.is_input(value) && (identifies || is_amount) && !is_left_to_probes)
                     || (is_figures(value) && self.tested.passes_through(value))
             }
             _ => false,

@@ -70,8 +70,13 @@ fn runs_checks(call: Node) -> bool {
             && function.parameter_names().is_empty()
             && function.walk().take(MAX_SEARCHED).any(is_check)
     };
+    let is_defined =
+        |name: &String| call.file.root().uses_of(name).take(5).filter_map(Node::parent).any(checks);
+    // A macro may paste the rest of the function's name on.
     let names_one = |name: Node| {
-        name.is_name() && call.file.root().uses_of(name.text()).take(5).filter_map(Node::parent).any(checks)
+        let part = name.text();
+        name.is_name()
+            && [part.to_owned(), format!("test_{part}"), format!("{part}_test")].iter().any(is_defined)
     };
     call.parent().is_some_and(Node::is_block)
         && call.enclosing_function().and_then(Node::name) == Some("main")
