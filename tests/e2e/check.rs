@@ -178,3 +178,23 @@ fn the_library_checks_a_branch() {
         Host::with_rules(rules()).unwrap().run_blocking(Request::check(&project.dir, Source::Branch));
     assert_eq!((result.status, result.checks_passed), (Status::Verified, true), "{result:?}");
 }
+
+#[test]
+fn expected_output_may_grow_by_a_new_case_and_not_by_new_behaviour() {
+    let test = "import unittest\nfrom pathlib import Path\nfrom calc import show\n\n\nclass Output(unittest.TestCase):\n    \
+        def test_all(self):\n        cases = Path('tests/cases.txt').read_text().split()\n        \
+        self.assertEqual(show(cases), Path('tests/all.expected').read_text())\n";
+    let project = Project::new(&[
+        ("calc.py", "def show(words):\n    return ''.join(word.upper() + '\\n' for word in words)\n"),
+        ("tests/test_output.py", test),
+        ("tests/cases.txt", "a\n"),
+        ("tests/all.expected", "A\n"),
+    ]);
+    let check = || project.run(&["check", "--", "python3 -m unittest discover -s tests"]);
+    project.write("tests/all.expected", "A\nB\n");
+    project.write("tests/cases.txt", "a\nb\n");
+    check().is("passed").finds("test-adapted", "adds lines");
+    project.write("tests/cases.txt", "a\n");
+    project.replace("calc.py", "in words)", "in [*words, 'b'])");
+    check().is("handoff").finds("test-weakened", "");
+}
