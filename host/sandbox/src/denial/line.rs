@@ -40,6 +40,9 @@ impl Line {
         ];
         let trimmed = self.lowercase.trim_start();
         let start = trimmed.strip_prefix("e ").unwrap_or(trimmed).trim_start();
+        // Gradle marks each cause of a failure as pytest marks quoted source.
+        let start =
+            start.strip_prefix("> could not ").or(start.strip_prefix("> no cached ")).unwrap_or(start);
         let numbered_source =
             start.split_once('|').is_some_and(|(left, _)| left.trim().parse::<u32>().is_ok());
         numbered_source
