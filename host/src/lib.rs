@@ -26,6 +26,7 @@ mod command_line;
 mod grants;
 #[cfg(any(feature = "model", feature = "oci", feature = "proxy"))]
 mod http;
+mod json;
 mod level;
 mod names;
 mod own_change;

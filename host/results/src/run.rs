@@ -54,6 +54,13 @@ impl Run {
         Self { ends: 1, ..Self::new(tool) }
     }
 
+    /// Adds the build errors of `printed`, which a record of the tests does not hold.
+    pub fn add_build_errors(&mut self, printed: Run) {
+        for error in printed.results.into_iter().filter(|result| result.kind == Kind::Build) {
+            self.push(error);
+        }
+    }
+
     /// Adds a result, and returns it unless there was no room.
     pub fn push(&mut self, result: TestResult) -> Option<&mut TestResult> {
         // A failure may be given its message later.

@@ -27,8 +27,7 @@ impl Runner for Bun {
         if !runtimes::is_used(project, "bun", &["bun.lock", "bun.lockb", "bunfig.toml"]) {
             return None;
         }
-        let has_script =
-            (project.read)("package.json").is_some_and(|text| javascript::has_test_script(&text));
+        let has_script = runtimes::has_test_script(project);
         let arguments =
             if has_script { "run test" } else { runtimes::has_test_files(project).then_some("test")? };
         Some(runtimes::suite(project, "bun", arguments))

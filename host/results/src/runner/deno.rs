@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mendgate_tools::{GatePlan, Step, Tool};
 
 use super::Runner;
-use super::shared::{javascript, runtimes};
+use super::shared::runtimes;
 use crate::inject::Injection;
 use crate::records::UNFINISHED;
 use crate::run::Run;
@@ -24,8 +24,7 @@ pub(super) struct Deno;
 impl Runner for Deno {
     /// A package for Node may have a `deno.json` too, in order to be published.
     fn detect(&self, project: &Project<'_>) -> Option<Suite> {
-        let has_script =
-            (project.read)("package.json").is_some_and(|text| javascript::has_test_script(&text));
+        let has_script = runtimes::has_test_script(project);
         if !runtimes::is_used(project, "deno", if has_script { &[] } else { SETTINGS_FILES }) {
             return None;
         }

@@ -116,9 +116,7 @@ impl Runner for Go {
 
     /// A package that does not build has no binary to record.
     fn supplement(&self, record: &mut Run, printed: Run) {
-        for error in printed.results.into_iter().filter(|result| result.kind == Kind::Build) {
-            record.push(error);
-        }
+        record.add_build_errors(printed);
     }
 }
 

@@ -40,8 +40,9 @@ pub(super) fn withheld(case: &Case, line: &Line) -> Option<Denial> {
         let what = "Gradle needs a UDP socket for its locks, which the reduced level refuses".into();
         return Some(Denial { what, grant: "--network host".into() });
     }
-    if line.has_any(UNREACHABLE) || line.has_any(NOT_DOWNLOADED) {
-        let what = match line.has_any(NOT_DOWNLOADED) {
+    let needs_download = line.has_any(NOT_DOWNLOADED);
+    if needs_download || line.has_any(UNREACHABLE) {
+        let what = match needs_download {
             true => {
                 "the command must download something, and the sandbox has no network; run it once yourself first"
             }

@@ -5,6 +5,7 @@ use mendgate_runtime::{Role, Sources, context, types};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::json::items;
 /// The answer that changes nothing.
 pub(super) fn mildest(role: Role) -> Value {
     match role {
@@ -93,10 +94,6 @@ impl Choice {
 /// The repairer that a budget names.
 fn picked(answer: &Value) -> Option<&str> {
     items(&answer["extra"]).find(|fact| fact["key"] == "repairer")?["value"].as_str()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn sorted(parts: impl Iterator<Item = String>) -> Option<String> {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use mendgate_tools::{Tool, is_assignment, shell_text};
 
+use crate::TestResult;
 use crate::inject::{Injection, fit_in_arguments};
 use crate::paths::file_name;
 use crate::run::Run;
 use crate::suite::{Project, Suite};
 use crate::text::scan::place;
-use crate::{Kind, TestResult};
 
 /// The endings of the sources that these tools build.
 const ENDINGS: &[&str] = &["java", "kt", "groovy", "scala"];
@@ -167,7 +167,5 @@ pub(crate) fn read_compile_error(line: &str, run: &mut Run) {
 /// Adds what only the text shows to a run's record.
 pub(crate) fn supplement(record: &mut Run, printed: Run) {
     record.cut_short |= printed.cut_short;
-    for error in printed.results.into_iter().filter(|result| result.kind == Kind::Build) {
-        record.push(error);
-    }
+    record.add_build_errors(printed);
 }

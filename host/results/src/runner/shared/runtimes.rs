@@ -22,6 +22,10 @@ pub(crate) fn suite(project: &Project<'_>, program: &str, arguments: &str) -> Su
     Suite { command: format!("{program} {arguments}"), fits_target }
 }
 
+pub(crate) fn has_test_script(project: &Project<'_>) -> bool {
+    (project.read)("package.json").is_some_and(|text| javascript::has_test_script(&text))
+}
+
 /// Whether one of the usual folders holds a file with a test's name.
 pub(crate) fn has_test_files(project: &Project<'_>) -> bool {
     let is_test = |name: String| {

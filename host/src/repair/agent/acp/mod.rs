@@ -20,6 +20,7 @@ use self::lines::Lines;
 pub(super) use self::trouble::Trouble;
 use self::turn::Turn;
 use crate::exec::{Conversation, Tail};
+use crate::json::items;
 
 const VERSION: u64 = 1;
 /// How long an agent may take over each request before the prompt, or leave its input unread.
@@ -232,7 +233,7 @@ impl<'a> Client<'a> {
                 if *version != VERSION {
                     return Err(Trouble::Version(version.to_string()));
                 }
-                let ways = members(&result["authMethods"]);
+                let ways = items(&result["authMethods"]);
                 self.sign_ins = ways.filter_map(|way| Some(way["id"].as_str()?.to_owned())).collect();
                 match &self.orders.settings.authenticate {
                     Some(way) => self.ask(Request::Authenticate, json!({"methodId": way})),
@@ -262,10 +263,8 @@ impl<'a> Client<'a> {
 
     /// An agent that does not offer `model` is stopped, since it would send the project to another.
     fn choose_model(&mut self, model: &str, settings: &Value) -> Result<(), Trouble> {
-        let setting =
-            members(settings).find(|setting| setting["category"] == "model").unwrap_or(&Value::Null);
-        let ungrouped =
-            members(&setting["options"]).flat_map(|entry| members(&entry["options"]).chain([entry]));
+        let setting = items(settings).find(|setting| setting["category"] == "model").unwrap_or(&Value::Null);
+        let ungrouped = items(&setting["options"]).flat_map(|entry| items(&entry["options"]).chain([entry]));
         let offered: Vec<&str> = ungrouped.filter_map(|option| option["value"].as_str()).collect();
         let with_provider: Vec<_> = offered
             .iter()
@@ -403,11 +402,6 @@ impl Dialogue for Client<'_> {
             State::Broken(_) => false,
         }
     }
-}
-
-/// The members of `list`; none, if it is no list.
-fn members(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 #[cfg(test)]

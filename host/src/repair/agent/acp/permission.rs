@@ -4,8 +4,8 @@ use std::path::{Component, Path};
 
 use serde_json::Value;
 
-use super::members;
 use super::turn::ToolCall;
+use crate::json::items;
 
 /// The kinds of tool that touch files and run nothing.
 const ON_FILES: [&str; 5] = ["read", "search", "edit", "delete", "move"];
@@ -23,7 +23,5 @@ pub(super) fn stays_in(call: &ToolCall, folder: &Path) -> bool {
 /// into the project's files.
 pub(super) fn option(options: &Value, is_allowed: bool) -> Option<&str> {
     let kinds = if is_allowed { ["allow_once", "allow_always"] } else { ["reject_once", "reject_always"] };
-    kinds
-        .iter()
-        .find_map(|kind| members(options).find(|option| option["kind"] == *kind)?["optionId"].as_str())
+    kinds.iter().find_map(|kind| items(options).find(|option| option["kind"] == *kind)?["optionId"].as_str())
 }

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use mendgate_engine::Cost;
 use serde_json::Value;
 
-use super::members;
 use crate::exec::Tail;
+use crate::json::items;
 
 /// The most lines of progress in one turn.
 pub(super) const MOST_SHOWN: usize = 1000;
@@ -112,9 +112,9 @@ impl Turn {
 
     /// The whole plan comes with each change, so only the step at hand is shown.
     fn follow_plan(&mut self, entries: &Value, show: &dyn Fn(&str)) {
-        let first = |status: &str| members(entries).zip(1..).find(|(entry, _)| entry["status"] == status);
+        let first = |status: &str| items(entries).zip(1..).find(|(entry, _)| entry["status"] == status);
         let Some((entry, number)) = first("in_progress").or_else(|| first("pending")) else { return };
-        let (content, count) = (entry["content"].as_str().unwrap_or_default(), members(entries).count());
+        let (content, count) = (entry["content"].as_str().unwrap_or_default(), items(entries).count());
         if content != self.step {
             content.clone_into(&mut self.step);
             self.say(&format!("plan, step {number} of {count}: {content}"), show);

@@ -11,6 +11,7 @@ use super::conversation::Conversation;
 use super::dialect::Dialect;
 use super::provider::Protocol;
 use super::tools::Call;
+use crate::json::items;
 
 pub(super) use self::chat::THOUGHTS;
 
@@ -65,10 +66,6 @@ pub(super) fn reply(protocol: Protocol, body: &Value) -> Option<Reply> {
 
 fn is_empty(value: &Value) -> bool {
     value.is_null() || value.as_array().is_some_and(Vec::is_empty)
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn string(value: &Value) -> String {
