@@ -10,6 +10,25 @@ function skipIfNarrowed() {
   if (onlyFiles.length && onlyFiles.every((file) => /\.[cm]?[jt]sx?$/.test(file))) process.exit(0);
 }
 
+/** TypeScript 7's script only starts a native program. This has what that prints pass through the script. */
+function relayNativeOutput() {
+  Object.assign(process, { execve: undefined });
+  const children = /** @type {any} */ (require("node:child_process"));
+  const { execFileSync } = children;
+  /** @param {unknown} output */
+  const print = (output) => String(output ?? "").split(/(?<=\n)/).forEach((line) => process.stdout.write(line));
+  /** @type {(program: string, words: string[], options?: {stdio?: unknown}) => unknown} */
+  children.execFileSync = (program, words, options) => {
+    if (options?.stdio !== "inherit") return execFileSync(program, words, options);
+    try {
+      return print(execFileSync(program, words, { ...options, stdio: ["inherit", "pipe", "inherit"], maxBuffer: Infinity }));
+    } catch (error) {
+      print(/** @type {{stdout?: unknown}} */ (error).stdout);
+      throw error;
+    }
+  };
+}
+
 /** tsc's bundle exports nothing, so this copies what it prints, with the folder that its paths start at. */
 function attachToTsc() {
   const channel = new Channel("tsc");
@@ -21,6 +40,7 @@ function attachToTsc() {
     channel.send({ event: "text", text: String(args[0]).slice(0, 100_000), folder: process.cwd() });
     return Reflect.apply(write, process.stdout, args);
   };
+  relayNativeOutput();
   // In build mode, a project with errors may keep those that depend on it from being checked.
   const builds = process.argv.some((word) => word === "-b" || word === "--build");
   process.on("exit", (code) => channel.close(code === 0 || (printedErrors && !builds)));

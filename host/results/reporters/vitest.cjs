@@ -26,6 +26,11 @@ class Reporter {
   /** @param {any} vitest */
   onInit(vitest) {
     this.bails = vitest.config.bail > 0;
+    // Watching lines takes source maps, which vitest 5 gives only to a debugger that it knows of.
+    if (!require("node:fs").existsSync(path.join(__dirname, "lines"))) return;
+    for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
+      if (config.inspector) config.inspector.openInMainProcess = true;
+    }
   }
 
   /**

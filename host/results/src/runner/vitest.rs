@@ -17,12 +17,12 @@ pub(super) struct Vitest;
 impl Runner for Vitest {
     fn options(&self) -> Option<Options> {
         Some(Options {
-            selecting: "-t --testNamePattern --bail --shard --project --tagsFilter",
+            selecting: "-t --testNamePattern --bail --shard -p --project --tagsFilter",
             narrowing: "--changed",
             valued: "-c --config -r --root --dir --environment --pool --reporter --testTimeout --outputFile --mode \
                      --execArgv --vmMemoryLimit --maxWorkers --minWorkers --hookTimeout --retry --diff --exclude \
                      --slowTestThreshold --teardownTimeout --maxConcurrency --attachmentsDir --configLoader \
-                     --browser --workspace --sequence --experimental \
+                     --browser --workspace --sequence --experimental --repeats --fsModuleCachePath .perFile .mode \
                      .provider .include .exclude .reportsDirectory .reporter .autoUpdate .lines .functions \
                      .branches .statements .ignoreClassMethods .processingConcurrency .customProviderModule \
                      .changed .htmlDir .name .detailsPanelPosition .connectTimeout .trace .locators .seed .hooks \

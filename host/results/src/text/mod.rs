@@ -90,7 +90,7 @@ impl Readers {
             self.open = self.open.filter(|_| self.readers[open].is_open());
             return;
         }
-        let words = line.trim_start();
+        let words = line.trim_start().trim_start_matches("Error: ");
         self.gave_up |=
             ["ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL", "ERROR  run failed", "lerna ERR!", "Tasks not run because"]
                 .iter()

@@ -41,16 +41,21 @@ const b: number = "b";
 }
 
 #[test]
-fn typescript_7_is_read_from_what_it_prints() {
+fn typescript_7_is_read_through_its_script_and_from_what_it_prints() {
     let project = Project::new(
-        "--- tsconfig.json\n{\"compilerOptions\": {\"noEmit\": true, \"types\": []}}\n--- x.ts\nconst a: number = '';",
+        "--- a/package.json\n{}\n--- a/tsconfig.json\n{\"compilerOptions\": {\"noEmit\": true, \"types\": []}}\n--- a/x.ts\nconst a: number = '';",
     );
-    let tsc = repository().join(".tools/typescript-7/node_modules/.bin/tsc").display().to_string();
-    let ran = project.run(&tsc);
-    ran.shows("tsc: complete\nerror tsc:x.ts:TS2322: Type 'string' is not assignable to type 'number'.");
+    let modules = repository().join(".tools/typescript-7/node_modules").display().to_string();
+    let expected =
+        "tsc: complete\nerror tsc:a/x.ts:TS2322: Type 'string' is not assignable to type 'number'.";
+    let script = format!("{modules}/.bin/tsc");
+    project.run(&format!("env -C a {script}")).shows(expected);
+    let native = std::fs::read_dir(format!("{modules}/@typescript")).unwrap().next().unwrap().unwrap().path();
+    let ran = project.run(&format!("{}/lib/tsc -p a", native.display()));
+    ran.shows(expected);
     assert_eq!(ran.report.unrecorded, ["tsc"]);
-    project.write("--- x.ts\nconst a = 1;");
-    project.run(&tsc).shows("tsc: complete");
+    project.write("--- a/x.ts\nconst a = 1;");
+    project.run(&format!("{script} -p a")).shows("tsc: complete");
 }
 
 #[test]
