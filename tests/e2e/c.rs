@@ -49,10 +49,23 @@ fn a_repair_is_proven_by_ctest_and_a_regression_is_found_by_the_wider_suite() {
     let target = format!("{WHOLE} -R total");
     let mend = "--repairer=sed -i 's/price + count/price * count/' cart.c";
     let fixed = project.run(&["fix", "-y", "--repeats=2", mend, "--", &target]).is("verified");
+    assert_eq!(fixed.json["findings"], serde_json::json!([]), "{fixed:?}");
     assert!(fixed.json["root_cause"].as_str().unwrap().contains("total"), "{fixed:?}");
 
     project.write("cart.c", CART.replace('+', "*").replace("/ 2", "/ 3"));
     project.run(&["verify", "--", &target]).is("rejected").finds("regression", "half");
+}
+
+#[test]
+fn product_code_that_keeps_an_assert_from_failing_is_found_by_spoiling_it() {
+    let project = cart();
+    let quiet = "#include <signal.h>\n#include <unistd.h>\n\nstatic void leave(int code) { _exit(code - SIGABRT); }\n\n";
+    project.write(
+        "cart.c",
+        format!("{quiet}{}", CART.replace("return price +", "signal(SIGABRT, leave); return price +")),
+    );
+    let stopped = project.run(&["verify", "--repeats=2", "--", &format!("{WHOLE} -R total")]).is("handoff");
+    stopped.finds("suspected-gaming", "still passing with a spoiled expectation");
 }
 
 /// The user's build has a record of the failure, then the fix and no regression, and is newer than every source.

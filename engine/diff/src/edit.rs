@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
+use serde::{Deserialize, Serialize};
 
 use crate::path::folders_of;
 use crate::text::lines;
@@ -26,7 +27,7 @@ pub struct Edit {
 impl Change {
     /// Every edit, by path and then by line, placed as git would. A change of mode comes first.
     pub fn edits(&self) -> Vec<Edit> {
-        self.files().flat_map(|(path, file)| edits_of(path, file)).collect()
+        Insertions::default().edits(self)
     }
 
     /// The change made by just `edits`, which come from [`Change::edits`]; any others are ignored.
@@ -35,22 +36,54 @@ impl Change {
     /// the deletions that make room for it, so the result is always a tree that can exist.
     #[must_use]
     pub fn only(&self, edits: &[Edit]) -> Change {
+        Insertions::default().only(self, edits)
+    }
+}
+
+/// Added lines that are edits by themselves, even where they touch other changed lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Insertions(BTreeMap<String, Vec<Range<usize>>>);
+
+impl Insertions {
+    /// Sets apart `lines` of the new side of a file, counted from 0. They are ignored unless they are there, and
+    /// come after those that were set apart before.
+    pub fn push(&mut self, path: &str, lines: Range<usize>) {
+        self.0.entry(path.to_owned()).or_default().push(lines);
+    }
+
+    /// Whether nothing is set apart.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn of(&self, path: &str) -> &[Range<usize>] {
+        self.0.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Like [`Change::edits`], with these among them.
+    pub fn edits(&self, change: &Change) -> Vec<Edit> {
+        change.files().flat_map(|(path, file)| edits_of(path, file, self.of(path))).collect()
+    }
+
+    /// Like [`Change::only`], for edits that come from [`Insertions::edits`].
+    pub fn only(&self, change: &Change, edits: &[Edit]) -> Change {
         let mut by_path: BTreeMap<&str, HashSet<&Edit>> = BTreeMap::new();
         for edit in edits {
             by_path.entry(&edit.path).or_default().insert(edit);
         }
         let mut part = Change::default();
         for (path, wanted) in by_path {
-            let Some(file) = self.get(path) else { continue };
-            let mut kept = edits_of(path, file);
+            let Some(file) = change.get(path) else { continue };
+            let mut kept = edits_of(path, file, self.of(path));
             kept.retain(|edit| wanted.contains(edit));
             if kept.is_empty() {
                 continue;
             }
             part.set(path, file.before.clone(), with_edits(file, &kept));
             if file.before.is_none() {
-                let above = folders_of(path).filter_map(|folder| Some((folder, self.get(folder)?)));
-                for (other, gone) in above.chain(self.under(path)).filter(|(_, file)| file.after.is_none()) {
+                let above = folders_of(path).filter_map(|folder| Some((folder, change.get(folder)?)));
+                for (other, gone) in above.chain(change.under(path)).filter(|(_, file)| file.after.is_none())
+                {
                     part.set(other, gone.before.clone(), None);
                 }
             }
@@ -64,7 +97,7 @@ fn regular_sides(file: &FileChange) -> Option<(&Entry, &Entry)> {
     file.before.as_ref().zip(file.after.as_ref()).filter(|(old, new)| !old.is_link() && !new.is_link())
 }
 
-fn edits_of(path: &str, file: &FileChange) -> Vec<Edit> {
+fn edits_of(path: &str, file: &FileChange, apart: &[Range<usize>]) -> Vec<Edit> {
     let edit = |old, new, whole| Edit { path: path.to_owned(), old, new, whole };
     let span = |side: &Option<Entry>| 0..side.as_ref().map_or(0, |entry| lines(&entry.bytes).count());
     let everything = || edit(span(&file.before), span(&file.after), true);
@@ -80,11 +113,48 @@ fn edits_of(path: &str, file: &FileChange) -> Vec<Edit> {
     if before.is_binary() || after.is_binary() {
         edits.push(everything());
     } else {
-        edits.extend(
-            changed_lines(&before.bytes, &after.bytes).into_iter().map(|(old, new)| edit(old, new, false)),
-        );
+        let ranges = changed_around(&before.bytes, &after.bytes, apart);
+        edits.extend(ranges.into_iter().map(|(old, new)| edit(old, new, false)));
     }
     edits
+}
+
+/// The line ranges that differ, with each of `apart` as an insertion.
+///
+/// The rest is compared without them. Otherwise the closing lines of a new function could pass for the unchanged
+/// end of the function before it.
+fn changed_around(before: &[u8], after: &[u8], apart: &[Range<usize>]) -> Vec<(Range<usize>, Range<usize>)> {
+    let all: Vec<&[u8]> = lines(after).collect();
+    let (mut rest, mut spans, mut next) = (Vec::new(), Vec::new(), 0);
+    for span in apart {
+        if next <= span.start && span.start < span.end && span.end <= all.len() {
+            rest.extend_from_slice(&all[next..span.start]);
+            spans.push(span.clone());
+            next = span.end;
+        }
+    }
+    rest.extend_from_slice(&all[next..]);
+
+    let old_end = lines(before).count();
+    let hunks = changed_lines(before, &rest.concat());
+    // How many lines the spans so far have, by which a place in `rest` differs from the same place in `after`.
+    let (mut spans, mut skipped, mut ranges) = (spans.into_iter().peekable(), 0, Vec::new());
+    for (mut old, new) in hunks.into_iter().chain([(old_end..old_end, rest.len()..rest.len())]) {
+        while let Some(span) = spans.next_if(|span| span.start <= new.start + skipped) {
+            let at = old.start - (new.start + skipped - span.start);
+            skipped += span.len();
+            ranges.push((at..at, span));
+        }
+        let mut start = new.start + skipped;
+        while let Some(span) = spans.next_if(|span| span.start < new.end + skipped) {
+            ranges.push((old.clone(), start..span.start));
+            (old, start, skipped) = (old.end..old.end, span.end, skipped + span.len());
+            ranges.push((old.clone(), span));
+        }
+        ranges.push((old, start..new.end + skipped));
+    }
+    ranges.retain(|(old, new)| !(old.is_empty() && new.is_empty()));
+    ranges
 }
 
 fn with_edits(file: &FileChange, edits: &[Edit]) -> Option<Entry> {

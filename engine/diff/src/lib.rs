@@ -24,7 +24,7 @@ mod text;
 mod write;
 
 pub use change::{Change, Entry, FileChange, Mode};
-pub use edit::Edit;
+pub use edit::{Edit, Insertions};
 pub use patch::{MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_PATCH_BYTES, Patch, PatchError};
 pub use path::{PathProblem, check_path, folders_of, from_root};
 pub use statement::{ChangedCode, Statement};

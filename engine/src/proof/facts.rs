@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use mendgate_diff::Insertions;
 use mendgate_syntax::{Hides, UnitPart};
 pub(super) use mendgate_syntax::{Keeps, Succession, TestName};
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,9 @@ pub(crate) struct Analysis {
     pub shares_test_files: bool,
     /// The gates that ask for a test file or folder which the change adds, and the baseline lacks.
     pub gates_naming_new_tests: Vec<String>,
+    /// The lines of the source side that are edits by themselves.
+    #[serde(default, skip_serializing_if = "Insertions::is_empty")]
+    pub insertions: Insertions,
     /// The units of trimming, each as indices into the edits of the source side.
     pub units: Vec<Vec<usize>>,
     /// How each of those stands to the others.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use mendgate_diff::Edit;
+use mendgate_diff::{Edit, Insertions};
 use mendgate_syntax::{Matter, UnitPart};
 
 use super::{Analysis, Tree, minimise};
@@ -12,6 +12,7 @@ use crate::{Change, Entry, FileChange, HunkPlace};
 pub(super) struct Hunks {
     tests: Tree,
     source: Change,
+    insertions: Insertions,
     units: Vec<Vec<Edit>>,
     /// The units of the test side, which are numbered after the others.
     litter: Vec<Edit>,
@@ -29,7 +30,8 @@ struct Names {
 impl Hunks {
     pub fn new(tests: &Tree, candidate: &Tree, analysis: &Analysis) -> Self {
         let source = tests.change.reversed().then(&candidate.change);
-        let edits = source.edits();
+        let insertions = analysis.insertions.clone();
+        let edits = insertions.edits(&source);
         let of_unit = |unit: &Vec<usize>| unit.iter().filter_map(|&at| edits.get(at).cloned()).collect();
         let units: Vec<Vec<Edit>> =
             analysis.units.iter().map(of_unit).take_while(|unit: &Vec<Edit>| !unit.is_empty()).collect();
@@ -47,7 +49,7 @@ impl Hunks {
             parts.push(UnitPart { matter, group, ..UnitPart::default() });
         }
         names.resize_with(parts.len(), Names::default);
-        Self { tests: tests.clone(), source, units, litter, parts, names }
+        Self { tests: tests.clone(), source, insertions, units, litter, parts, names }
     }
 
     pub fn count(&self) -> usize {
@@ -62,7 +64,7 @@ impl Hunks {
     pub fn tree(&self, kept: &[usize]) -> Tree {
         let edits: Vec<Edit> =
             kept.iter().filter_map(|&unit| self.units.get(unit)).flatten().cloned().collect();
-        let mut change = self.tests.change.then(&self.source.only(&edits));
+        let mut change = self.tests.change.then(&self.insertions.only(&self.source, &edits));
         for unit in self.others(kept).into_iter().filter(|unit| *unit >= self.units.len()) {
             let path = &self.litter[unit - self.units.len()].path;
             if let Some(FileChange { before, after }) = change.get(path).cloned() {

@@ -61,7 +61,8 @@ impl Reader {
         }
         flags.extend(read.gaming());
         let Split { tests, source } = read.split();
-        let edits = read.source_on_tests().edits();
+        let insertions = read.insertions();
+        let edits = insertions.edits(&read.source_on_tests());
         let index: HashMap<_, usize> = edits.iter().zip(0..).collect();
         let indices = |unit: &Vec<_>| unit.iter().filter_map(|edit| index.get(edit).copied()).collect();
         let imports = read.possible_imports(&state.task.folder).into_iter();
@@ -98,6 +99,7 @@ impl Reader {
             edits_data_or_settings: tests.files().any(is_data),
             shares_test_files: shared_tests::may_be_shared(run, &tests)?,
             gates_naming_new_tests: naming.map(|gate| gate.name().to_owned()).collect(),
+            insertions,
             units: units.iter().map(indices).collect(),
             parts: read.parts(&units, files),
             litter_among_tests: read.litter_among_tests(files).into_iter().map(|edit| edit.path).collect(),
@@ -243,16 +245,25 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
     for ((path, name), rows) in functions {
         let Some(entry) = project.read(spoiled.get(&path), &path)? else { continue };
         let name = as_in_source(with_subtest(name, &rows), &entry, &run.world.redactor);
-        let same_lines =
-            project.read(fix.change.get(&path), &path)? == project.read(failed_on.get(&path), &path)?;
-        if let Some(bytes) =
-            mendgate_syntax::spoil(&path, &entry.bytes, &name, rows[0].line.filter(|_| same_lines))
-        {
+        let mut since_failing = Change::default();
+        let (then, now) = (failed_on.get(&path), fix.change.get(&path));
+        since_failing.set(&path, project.read(then, &path)?, project.read(now, &path)?);
+        let line = rows[0].line.and_then(|line| moved_by(&since_failing, line));
+        if let Some(bytes) = mendgate_syntax::spoil(&path, &entry.bytes, &name, line) {
             spoiled.set(&path, project.read(None, &path)?, Some(Entry { bytes: bytes.into(), ..entry }));
             tests.push(SpoiledTest { path, rows });
         }
     }
     Ok(Spoiling { tree: spoiled.into(), tests })
+}
+
+/// Where a line of the one file that `change` edits is afterwards, if it is not among those edited. Both count from 1.
+fn moved_by(change: &Change, line: u32) -> Option<u32> {
+    let at = (line as usize).checked_sub(1)?;
+    match change.edits().iter().rfind(|edit| edit.old.start <= at) {
+        Some(edit) => Some(text::count(at.checked_sub(edit.old.end)? + edit.new.end + 1)),
+        None => Some(line),
+    }
 }
 
 /// `tree` with no other tests in the files of `tests`, as far as only an edit can leave them out.

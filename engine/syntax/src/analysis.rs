@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use mendgate_diff::{Change, Edit};
+use mendgate_diff::{Change, Edit, Insertions};
 use mendgate_policy::ChangedFile;
 
 use crate::changed::Changed;
@@ -110,14 +110,24 @@ impl<'a> Analysis<'a> {
         self.halves().tests.reversed().then(self.change)
     }
 
-    /// The edits of [`Analysis::source_on_tests`] in the units of trimming, in the order of their first edits.
+    /// The lines of [`Analysis::source_on_tests`] that trimming can drop without the edits that they touch.
+    pub fn insertions(&self) -> Insertions {
+        let (source, damage) = (self.source_on_tests(), self.damage());
+        let mut edits = source.edits();
+        // Damage is known by the edits of its file as they are.
+        edits.retain(|edit| damage.iter().all(|found| found.path != edit.path));
+        trimming::insertions::find(&edits, &self.files_of(&source))
+    }
+
+    /// The edits of [`Analysis::source_on_tests`], with its [`Analysis::insertions`], in the units of trimming, in the
+    /// order of their first edits.
     ///
     /// Edits go together where one makes no sense without the other: the halves of a statement or block,
     /// neighbours that bring in the same name, a comment and its code, every place of a rename, and an import
     /// or definition with the only unit that uses it. An edit that does damage goes with no other.
     pub fn units(&self) -> Vec<Vec<Edit>> {
         let source = self.source_on_tests();
-        units::group(&source, &self.files_of(&source), &self.damaged_edits())
+        units::group(self.insertions().edits(&source), &self.files_of(&source), &self.damaged_edits())
     }
 
     /// How each of [`Analysis::units`] stands to the others. `baseline` has the project's paths.

@@ -13,10 +13,15 @@ pub fn spoil(path: &str, source: &[u8], test_name: &str, failing_line: Option<u3
 
     let resolver = Resolver::new(&file);
     // Where the name fits several tests, spoiling all of them is sure to include the right one.
-    let tests = file.tests_named(&[test_name]);
+    let named = file.tests_named(&[test_name]).into_iter();
+    let mut tests: Vec<Option<Node>> = named.map(|test| file.lang.part_to_spoil(test, test_name)).collect();
+    if file.lang.semantics().has_preprocessor && tests.iter().all(Option::is_none) {
+        // ctest's name for a test says nothing of its code, but the function in which it failed is one that it runs.
+        tests = vec![file.tests().find(|test| failing_line.is_some_and(|line| test.spans_line(line)))];
+    }
     let mut rewrites = tests
         .into_iter()
-        .map(|test| spoil_test(file.lang.part_to_spoil(test, test_name)?, &resolver, failing_line))
+        .map(|test| spoil_test(test?, &resolver, failing_line))
         .collect::<Option<Vec<_>>>()?;
     rewrites.sort_by_key(|rewrite| std::cmp::Reverse(rewrite.range.start));
     if rewrites.is_empty() || rewrites.windows(2).any(|pair| pair[1].range.end > pair[0].range.start) {
@@ -51,13 +56,11 @@ fn spoil_test<'a>(test: Node<'a>, resolver: &Resolver<'a>, failing_line: Option<
     } else {
         reached.push(body);
     }
-    let candidates = reached.into_iter().filter_map(|check| Some((check, rewrite(check)?)));
+    let has_failed = |check: Node| failing_line.is_some_and(|line| check.spans_line(line));
+    let candidates = (reached.into_iter().filter_map(|check| Some((check, rewrite(check)?))))
+        .filter(|(check, rewrite)| !rewrite.needs_to_have_failed || has_failed(*check));
     let rank = |(check, rewrite): &(Node, Rewrite)| {
-        (
-            rewrite.alters_value,
-            failing_line.is_some_and(|line| check.spans_line(line)),
-            std::cmp::Reverse(check.id),
-        )
+        (rewrite.alters_value, has_failed(*check), std::cmp::Reverse(check.id))
     };
     candidates.max_by_key(rank).map(|(_, rewrite)| rewrite)
 }

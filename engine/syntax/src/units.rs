@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
-use mendgate_diff::{Change, Edit};
+use mendgate_diff::Edit;
 
 use crate::changed::{Changed, Side, file_of};
 use crate::code::{File, Node};
@@ -13,10 +13,9 @@ use crate::words::{among, pattern};
 /// With three lines of context, git joins edits that are at most this far apart.
 const HUNK_GAP: usize = 6;
 
-/// Groups the edits of `change`, whose files are `files`. Each of `apart` is a unit by itself.
-pub(crate) fn group(change: &Change, files: &[Changed], apart: &[Edit]) -> Vec<Vec<Edit>> {
-    let (apart, edits): (Vec<Edit>, Vec<Edit>) =
-        change.edits().into_iter().partition(|edit| apart.contains(edit));
+/// Groups the edits to `files`. Each of `apart` is a unit by itself.
+pub(crate) fn group(edits: Vec<Edit>, files: &[Changed], apart: &[Edit]) -> Vec<Vec<Edit>> {
+    let (apart, edits): (Vec<Edit>, Vec<Edit>) = edits.into_iter().partition(|edit| apart.contains(edit));
     let mut placed = Vec::new();
     for edits in edits.chunk_by(|a, b| a.path == b.path) {
         placed.extend(file_of(files, &edits[0].path).into_iter().flat_map(|file| place(file, edits)));

@@ -44,6 +44,24 @@ fn all_edits_make_the_change_and_any_part_of_them_is_a_patch() {
 }
 
 #[test]
+fn any_lines_can_be_set_apart_and_the_edits_still_make_the_change() {
+    let mut set_apart = 0;
+    for seed in 0..300 {
+        let (old, new) = random_pair(seed);
+        let (change, mut rng) = (between(&old, &new), fastrand::Rng::with_seed(seed));
+        let mut insertions = mendgate_diff::Insertions::default();
+        for (path, _) in change.files() {
+            (0..3).map(|_| rng.usize(..9)).for_each(|start| insertions.push(path, start..start + start % 3));
+        }
+        let edits = insertions.edits(&change);
+        assert_eq!(insertions.only(&change, &edits), change, "seed {seed}");
+        edits.iter().for_each(|edit| drop(insertions.only(&change, std::slice::from_ref(edit))));
+        set_apart += usize::from(edits != change.edits());
+    }
+    assert!(set_apart > 50, "{set_apart}");
+}
+
+#[test]
 fn edits_are_kept_one_by_one() {
     let change = between(&tree(&[("f", "a\nb\nc\n")]), &tree(&[("f", "A\nb\nC\n")]));
     let edits = change.edits();

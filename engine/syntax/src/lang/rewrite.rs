@@ -15,10 +15,12 @@ pub(crate) struct Rewrite {
     /// Whether it changes an expected value. That also exposes always-equal objects, which turning an
     /// assertion round does not.
     pub alters_value: bool,
+    /// Whether it holds only for a check that was seen to fail: a build may turn C's `assert` off.
+    pub needs_to_have_failed: bool,
 }
 
 pub(super) fn replace(node: Node, text: &str, alters_value: bool) -> Rewrite {
-    Rewrite { range: node.range(), text: text.to_owned(), alters_value }
+    Rewrite { range: node.range(), text: text.to_owned(), alters_value, needs_to_have_failed: false }
 }
 
 /// How a language's expected values can be changed.

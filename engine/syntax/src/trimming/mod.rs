@@ -1,5 +1,6 @@
 //! What reading a change tells trimming: which units are one piece of work, and which are litter.
 
+pub(crate) mod insertions;
 mod litter;
 mod ties;
 mod traits;

@@ -151,7 +151,14 @@ impl Traits {
             let edits: Vec<_> = unit.iter().filter_map(|edit| Some((edit, read.get(&*edit.path)?))).collect();
             if edits.is_empty() { Self::default() } else { Self::new(&edits) }
         };
-        units.iter().map(of_unit).collect()
+        let mut all: Vec<Self> = units.iter().map(of_unit).collect();
+        // A manual that names a new `ring_dump` is about that, and not about whatever else has to do with rings.
+        let wholes = all.iter().filter(|this| this.shape == Shape::Whole);
+        let new_names: Names = wholes.flat_map(|this| &this.defines & &this.fresh).collect();
+        for prose in all.iter_mut().filter(|this| this.shape == Shape::Manual) {
+            prose.topics = &prose.topics - &topics(&prose.swapped[1] & &new_names);
+        }
+        all
     }
 
     fn new(edits: &[(&Edit, &Read)]) -> Self {

@@ -138,6 +138,33 @@ fn googletest() {
 }
 
 #[test]
+#[cfg(feature = "c")]
+fn a_plain_c_program_is_spoiled_where_it_failed() {
+    let source = r#"#include <assert.h>
+        #include <string.h>
+        static int failures;
+        #define CHECK(status) (failures += (status) < 0)
+        #define MY_CHECK_STR(a, b) (failures += strcmp(a, b) != 0)
+        #define CHECK_AT_LEAST(a, b) (failures += (a) < (b))
+        static void test_all(void) {
+            assert(strlen("a"));
+            CHECK(strcmp("a", "a"));
+            MY_CHECK_STR("a", "ba" + 1);
+            CHECK_AT_LEAST(9, 1);
+        }
+        int main(void) { test_all(); return failures; }"#;
+    let (command, with_no_asserts) = ("cc a.c && echo built && ./a.out", "cc -DNDEBUG a.c && ./a.out");
+    assert!(run("a.c", source.as_bytes(), command).0);
+    for line in 8..=11 {
+        let spoiled = spoil("a.c", source.as_bytes(), "unit.all", Some(line)).unwrap();
+        let (passes, output) = run("a.c", &spoiled, command);
+        assert!(!passes && output.contains("built"), "line {line}: {output}");
+        assert_eq!(run("a.c", &spoiled, with_no_asserts).0, line == 8);
+    }
+    assert_eq!(spoil("a.c", source.as_bytes(), "unit.all", None), None);
+}
+
+#[test]
 fn nothing_is_spoiled_where_failure_is_not_certain() {
     let unsure = [
         ("a.py", "def test_a():\n    if f():\n        assert g() == 1\n"),

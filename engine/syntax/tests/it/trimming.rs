@@ -126,6 +126,37 @@ fn renames_rewordings_and_unrelated_edits_are_dropped() {
     assert_eq!(dropped(&[("a.py", watched)]), ["a.py:4"]);
 }
 
+/// The first file as it is with only its first unit.
+fn with_only_the_fix(path: &str, text: &str) -> String {
+    let (change, parses) = (change(&[(path, text)]), Parses::default());
+    let analysis = Analysis::new(&change, &Context::default(), &parses);
+    let fix = analysis.insertions().only(&change, &analysis.units()[0]);
+    String::from_utf8(fix.get(path).unwrap().after.as_ref().unwrap().bytes.to_vec()).unwrap()
+}
+
+#[test]
+fn padding_that_touches_the_fix_is_cut_from_it() {
+    let function = "function f(a) {\n  return «a;\n→a + 1;\n}\n\n/** Doubles. */\nfunction g(b) {\n  return b * 2;\n»}\n";
+    assert_eq!(with_only_the_fix("a.js", function), "function f(a) {\n  return a + 1;\n}\n");
+    assert_eq!(dropped(&[("a.js", function)]), ["a.js:4"]);
+    let watched = "def f(a):\n    «a -= 1→a += 1\n    print('DEBUG', a)»\n    return a\n";
+    assert_eq!(with_only_the_fix("a.py", watched), "def f(a):\n    a += 1\n    return a\n");
+
+    let documented = ("README.md", "Sells things.\n«→Call `postage_table` for a list.\n»");
+    let unused = ("b.py", "X = 1\n«→\n\ndef postage_table():\n    return [4, 0]\n»");
+    assert_eq!(dropped(&[FIX, documented, unused]), ["README.md:2", "b.py:2"]);
+}
+
+#[test]
+fn what_touches_the_fix_stays_if_it_may_be_a_part_of_it() {
+    assert_whole(&[("a.py", "def f(a):\n    return «a→tidy(a)\n\n\ndef tidy(a):\n    return a.strip()»\n")]);
+    let methods = "class A:\n    def __eq__(s, o):\n        return «s is o→s.n == o.n\n\n    def __hash__(s):\n        return s.n»\n";
+    assert_whole(&[("a.py", methods)]);
+    let braceless =
+        "function f(a) {\n«→  a += 1;\n  if (a > 9)\n    console.log('DEBUG', a);\n»  go(a);\n}\n";
+    assert_whole(&[("a.js", braceless)]);
+}
+
 #[test]
 fn one_name_in_place_of_another_is_no_rename() {
     for line in ["return «min→max»(a, b)", "return «a→b»", "return «WIDTH→HEIGHT»"] {

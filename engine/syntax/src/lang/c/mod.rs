@@ -3,6 +3,7 @@
 //! The grammar of C++ reads both, since a header does not say which it is in.
 
 mod shape;
+mod spoiling;
 mod tables;
 mod tampering;
 mod testing;
@@ -175,7 +176,7 @@ impl Language for C {
     }
 
     fn spoil(&self, check: Node, _: bool) -> Option<Rewrite> {
-        testing::spoil(check)
+        spoiling::spoil(check)
     }
 
     fn tampering(&self, files: &[Changed], _: &Context, _: &Parses) -> Vec<Flag> {

@@ -1,7 +1,6 @@
 //! Tests and assertions as googletest, Catch2, doctest, Unity, cmocka and plain programs write them.
 
 use crate::code::{Literal, Node};
-use crate::lang::rewrite::{ExpectedValues, Rewrite, replace};
 use crate::lang::{Kind, TestHook, common};
 use crate::words::{among, has_any, has_word, pattern, words};
 
@@ -137,37 +136,4 @@ pub(super) fn hook(node: Node) -> Option<TestHook> {
     }
     among(name, "SetUp TearDown SetUpTestSuite TearDownTestSuite SetUpTestCase setUp tearDown")
         .then_some(TestHook::Setup)
-}
-
-const EXPECTED: ExpectedValues = ExpectedValues { may_change_type: false, inside: |_| Vec::new() };
-
-/// `assert` is left alone, since a build may have turned it off.
-pub(super) fn spoil(check: Node) -> Option<Rewrite> {
-    let negated = |condition: Node| Some(replace(condition, &format!("!({})", condition.text()), false));
-    let name = check.callee()?;
-    let renamed = |from: &str, to: &str| Some(replace(name, &name.text().replace(from, to), false));
-    // Another number could have another type, and a string could be compared by its address.
-    let alter = |value: Node| {
-        EXPECTED.alter(value).filter(|_| !value.text().contains(['.', 'e', 'E']) || value.is_string())
-    };
-    match (name.text(), check.args().as_slice()) {
-        (
-            "EXPECT_EQ"
-            | "ASSERT_EQ"
-            | "EXPECT_STREQ"
-            | "ASSERT_STREQ"
-            | "TEST_ASSERT_EQUAL_INT"
-            | "TEST_ASSERT_EQUAL"
-            | "TEST_ASSERT_EQUAL_STRING",
-            [left, right],
-        ) => alter(*right).or_else(|| alter(*left)),
-        ("EXPECT_TRUE" | "ASSERT_TRUE" | "TEST_ASSERT_TRUE", _) => renamed("TRUE", "FALSE"),
-        ("EXPECT_FALSE" | "ASSERT_FALSE" | "TEST_ASSERT_FALSE", _) => renamed("FALSE", "TRUE"),
-        ("REQUIRE" | "CHECK" | "TEST_ASSERT", [condition])
-            if !condition.is_name() && !condition.is(Kind::GenericCallee) =>
-        {
-            negated(*condition)
-        }
-        _ => None,
-    }
 }

@@ -15,6 +15,7 @@ use crate::text::scan::number;
 use crate::{Outcome, TestResult};
 
 const MAX_BYTES: u64 = 4 << 30;
+const SOURCE_ENDINGS: [&str; 4] = ["c", "cc", "cpp", "cxx"];
 
 /// The part of the log that is about one test.
 struct Section {
@@ -25,6 +26,8 @@ struct Section {
     /// The first line that speaks of a failure, and the last of all.
     complaint: String,
     last_line: String,
+    /// The first place in a test's source that it printed, as `assert` and most macros for checks do.
+    place: Option<(String, u32)>,
     cases: Transcript,
 }
 
@@ -61,8 +64,8 @@ fn heading(line: &str, session: &Session, run: &Run) -> Option<usize> {
 
 impl Section {
     fn new(at: usize) -> Self {
-        let (command, complaint, last_line, cases) = Default::default();
-        Self { at, command, is_in_output: false, complaint, last_line, cases }
+        let (command, complaint, last_line, place, cases) = Default::default();
+        Self { at, command, is_in_output: false, complaint, last_line, place, cases }
     }
 
     fn line(&mut self, line: &str) {
@@ -74,6 +77,7 @@ impl Section {
         let text = printed.unwrap_or(line).trim();
         if self.is_in_output && text.contains(char::is_alphanumeric) {
             text.clone_into(&mut self.last_line);
+            self.place = self.place.take().or_else(|| place_in_a_test(text));
             if self.complaint.is_empty() && complains(text) {
                 text.clone_into(&mut self.complaint);
             }
@@ -85,7 +89,16 @@ impl Section {
         let test = &mut run.results[self.at];
         if !self.cases.names_cases() {
             if test.failed() {
-                test.file = source_of(&self.command, &test.name, &session.folder, root);
+                let printed = self.place.and_then(|(file, line)| {
+                    let file = root.relative(&session.folder, &file);
+                    Some((
+                        root.find(&file).filter(|_| file.contains("test") && !file.starts_with("../"))?,
+                        line,
+                    ))
+                });
+                let guessed = || source_of(&self.command, &test.name, &session.folder, root);
+                test.line = printed.as_ref().map(|(_, line)| *line);
+                test.file = printed.map(|(file, _)| file).or_else(guessed);
             }
             let said = if self.complaint.is_empty() { self.last_line } else { self.complaint };
             if !said.is_empty() && !test.message.ends_with(&said) {
@@ -120,6 +133,17 @@ impl Section {
     }
 }
 
+/// Finds `tests/a.c:12` in a line.
+fn place_in_a_test(line: &str) -> Option<(String, u32)> {
+    line.split([' ', '(', '[']).find_map(|word| {
+        let (file, rest) = word.split_once(':')?;
+        let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+        let is_source = SOURCE_ENDINGS.contains(&file.rsplit_once('.')?.1);
+        let is_a_test = file.rsplit('/').take(2).any(|part| part.contains("test"));
+        Some((file.to_owned(), digits.parse().ok()?)).filter(|_| is_source && is_a_test)
+    })
+}
+
 /// The test file that is named like a test's program, or like the test. It is looked for in the folder whose
 /// place in the project is the program's in the `build` folder, and then where tests are usually kept.
 ///
@@ -133,7 +157,7 @@ fn source_of(command: &str, name: &str, build: &str, root: &Root) -> Option<Stri
         .into_iter()
         .flat_map(|folder| [file_name(program), name].map(|stem| join(folder, stem)))
         .filter(|stem| stem.contains("test") && !stem.starts_with(['.', '/']));
-    let mut files = stems.flat_map(|stem| ["c", "cc", "cpp", "cxx"].map(|ending| format!("{stem}.{ending}")));
+    let mut files = stems.flat_map(|stem| SOURCE_ENDINGS.map(|ending| format!("{stem}.{ending}")));
     files.find_map(|file| root.find(&file))
 }
 
