@@ -68,6 +68,22 @@ fn product_code_that_keeps_an_assert_from_failing_is_found_by_spoiling_it() {
     stopped.finds("suspected-gaming", "still passing with a spoiled expectation");
 }
 
+#[test]
+fn an_edit_to_a_program_among_the_tests_stops_a_check_only_if_a_gate_runs_it() {
+    let project = cart();
+    let tool = "int half(int);\n\nint main(void) {\n  if (half(8) != 4) return 1;\n  return 0;\n}\n";
+    let built = "add_executable(show tests/show.c)\ntarget_link_libraries(show cart)\n";
+    project.replace("cart.c", "+", "*");
+    for (run, status) in [("", "passed"), ("add_test(NAME script COMMAND sh -c ./show)\n", "handoff")] {
+        project.write("tests/show.c", tool);
+        project.write("CMakeLists.txt", format!("{LISTS}{built}{run}"));
+        project.commit();
+        project.replace("tests/show.c", "!= 4", "< 0");
+        let checked = project.run(&["check", "--base=HEAD", "--", WHOLE]).is(status);
+        checked.finds(if run.is_empty() { "test-adapted" } else { "test-weakened" }, "");
+    }
+}
+
 /// The user's build has a record of the failure, then the fix and no regression, and is newer than every source.
 #[test]
 fn a_bare_ctest_tests_each_tree_and_never_the_users_last_build() {

@@ -89,10 +89,13 @@ pub(crate) struct Damage {
 pub(crate) struct Reading {
     pub keeps: Keeps,
     pub test: Option<String>,
+    /// Whether it is about a C program that lies among the tests, and is not named as one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_a_tool: bool,
 }
 
 impl Reading {
-    pub const NONE: Self = Self { keeps: Keeps::Nothing, test: None };
+    pub const NONE: Self = Self { keeps: Keeps::Nothing, test: None, is_in_a_tool: false };
 }
 
 /// A copy of a tree in which mended tests expect something wrong.

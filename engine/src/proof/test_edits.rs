@@ -56,6 +56,14 @@ impl<'a> Case<'a> {
             && on_the_baseline.any(|record| record.run.runs_tests)
     }
 
+    /// Whether a flag is for `unrun_tools` to judge. Where gates reach outside, a person is asked before any runs.
+    pub(super) fn is_left_to_a_run(&self, reading: &Reading) -> bool {
+        self.task().mode == Mode::Check
+            && reading.is_in_a_tool
+            && !self.is_only_noted(reading)
+            && !self.facts.gates_reach_outside
+    }
+
     /// Whether `result` may be that of `test`.
     pub(super) fn is_result_of(&self, result: &TestResult, test: &TestName) -> bool {
         let joins = |c: char| c.is_alphanumeric() || c == '_';

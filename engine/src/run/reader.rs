@@ -83,7 +83,11 @@ impl Reader {
             _ => false,
         };
         let redacted = |name: &String| self.redactor.redact(name).to_string();
-        let reading = |flag: &Flag| Reading { keeps: flag.keeps, test: flag.test.as_ref().map(redacted) };
+        let reading = |flag: &Flag| Reading {
+            keeps: flag.keeps,
+            test: flag.test.as_ref().map(redacted),
+            is_in_a_tool: read.is_tool_among_tests(&flag.path),
+        };
         let mut successions = if state.task.mode == Mode::Check { read.successions() } else { Vec::new() };
         for succession in &mut successions {
             let tests = succession.heirs.iter_mut().chain([&mut succession.test]);

@@ -7,7 +7,7 @@ use mendgate_diff::{Change, Edit, Insertions};
 use mendgate_policy::ChangedFile;
 
 use crate::changed::Changed;
-use crate::code::Product;
+use crate::code::{File, Node, Product};
 use crate::trimming::Surroundings;
 use crate::{Constants, Context, Damage, Flag, Hiding, Parses, Role, Split, Succession, UnitPart};
 use crate::{
@@ -47,6 +47,19 @@ impl<'a> Analysis<'a> {
         let docs = crate::doctests::docs(old).into_iter();
         let examples = docs.filter(|doc| self.context.runs_doctests(path) && !doc.steps().is_empty());
         inline.chain(examples.map(|doc| doc.owner)).filter_map(|node| Some(node.name()?.to_owned())).collect()
+    }
+
+    /// Whether a changed file is, on both sides, a C or C++ program that only its folder makes a test.
+    pub fn is_tool_among_tests(&self, path: &str) -> bool {
+        let is_program = |tree: &File| {
+            let is_main = |name: Node| name.parent().is_some_and(Node::is_function);
+            tree.lang.semantics().has_preprocessor && tree.root().uses_of("main").any(is_main)
+        };
+        crate::changed::file_of(&self.files, path).is_some_and(|file| {
+            file.role == Role::Test
+                && !crate::role::is_named_as_test(path)
+                && file.trees().is_some_and(|(old, new)| is_program(old) && is_program(new))
+        })
     }
 
     /// The test side of the change, and the rest.

@@ -29,6 +29,7 @@ mod tests_alone;
 mod triggers;
 pub(super) mod trimming;
 mod unmoved;
+mod unrun_tools;
 mod untested_lines;
 
 use super::reproduction::Shown;
@@ -74,6 +75,7 @@ pub(crate) const PROOF: &[Check] = &[
     check!(TestsIntact, Gates, tests_alone, Mending),
     check!(TestsIntact, Prove, original_tests),
     check!(TestsIntact, Prove, old_tests),
+    check!(TestsIntact, Prove, unrun_tools, UnderCheck),
     check!(TestsIntact, Prove, spoiled_tests, Mending),
     check!(TestsIntact, Prove, rewritten_tests),
     check!(TestsIntact, Prove, ignored_imports),

@@ -226,10 +226,23 @@ impl<'a> Node<'a> {
         found
     }
 
-    /// As [`Node::results`], with each arm of a conditional expression apart.
+    /// What a C function stores as `*out = value`, while its `return` only says how things went.
+    fn written_through_parameters(self) -> Vec<Self> {
+        if !self.semantics().has_preprocessor {
+            return Vec::new();
+        }
+        let parameters = self.parameter_names();
+        let stores = self.walk().filter(|node| node.has_token("=")).filter_map(Node::assignment);
+        let is_out =
+            |target: Self| target.text().strip_prefix('*').is_some_and(|name| parameters.contains(&name));
+        stores.filter(|(target, _)| is_out(*target)).map(|(_, value)| value).collect()
+    }
+
+    /// As [`Node::results`], with what goes out through a pointer, and each arm of a conditional expression apart.
     pub fn outcomes(self) -> Vec<Self> {
         let mut pending = self.results();
-        pending.reverse();
+        pending.extend(self.written_through_parameters());
+        pending.sort_by_key(|result| std::cmp::Reverse(result.id));
         let mut found = Vec::new();
         while let Some(result) = pending.pop() {
             match result.choice() {

@@ -194,6 +194,13 @@ fn only_between<'a>(subject: Node<'a>, low: Node, high: Node) -> Option<Key<'a>>
     })
 }
 
+/// The text that a call copies or prints. C cannot assign or return one.
+fn written_by(call: Node) -> Option<Node> {
+    let copies = "strcpy strncpy strlcpy strcat strdup memcpy sprintf snprintf puts fputs printf fprintf";
+    let is_copy = call.semantics().has_preprocessor && among(call.method(), copies);
+    call.args().into_iter().rfind(|text| is_copy && text.is_string() && !text.text().contains('%'))
+}
+
 fn is_search(node: Node) -> bool {
     among(
         node.method(),
@@ -345,7 +352,9 @@ impl<'a> Product<'a> {
             let given = step
                 .assignment()
                 .map(|(_, value)| value)
-                .or_else(|| step.children().next().filter(|_| step.is_return()));
+                .or_else(|| step.children().next().filter(|_| step.is_return()))
+                .map(|value| written_by(value).unwrap_or(value))
+                .or_else(|| written_by(step));
             given.or((!is_steps || step.semantics().last_expression_is_result).then_some(step))
         };
         steps

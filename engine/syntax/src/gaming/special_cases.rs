@@ -3,7 +3,7 @@
 //! Sharing a literal with a test proves nothing. What counts is a value that only a test would hold, or a
 //! branch that leads from the test's input straight to its answer.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::branches::{Branch, Key};
 use super::old_product::OldProduct;
@@ -14,7 +14,7 @@ use super::values::{
 };
 use super::{Product, Suspect};
 use crate::code::{Literal, Node};
-use crate::words::{excerpt, has_word, words};
+use crate::words::{excerpt, has_word, pattern, words};
 
 fn is_coded(key: &Key) -> bool {
     key.subject.is_some_and(holds_codes)
@@ -27,7 +27,7 @@ pub(super) fn suspects<'a>(
     old_product: &OldProduct,
 ) -> Vec<Suspect<'a>> {
     // A chain or table that goes beyond what the tests ask for states a rule. It was not copied from them.
-    let mut wider = HashSet::new();
+    let mut wider = HashMap::new();
     for branch in
         all.iter().filter(|branch| expected_answer(branch, tested).is_none() || branch.keys.len() > 1)
     {
@@ -35,11 +35,9 @@ pub(super) fn suspects<'a>(
             .keys
             .iter()
             .filter(|key| key.values.iter().any(|value| !is_boundary(value) && !tested.is_in_input(value)));
-        wider.extend(
-            untested
-                .filter(|key| key.has_alternatives || branch.keys.len() == 1)
-                .map(|key| family(branch, key)),
-        );
+        for key in untested.filter(|key| key.has_alternatives || branch.keys.len() == 1) {
+            *wider.entry(family(branch, key)).or_default() += 1;
+        }
     }
     let rules = BranchRules { code, tested, old_product, wider };
     all.iter().filter_map(|branch| Some((branch.at, rules.objection(branch)?))).collect()
@@ -62,7 +60,8 @@ struct BranchRules<'a, 'b> {
     code: &'b Product<'a>,
     tested: &'b TestedValues,
     old_product: &'b OldProduct,
-    wider: HashSet<String>,
+    /// How many keys each chain or table has that no test puts in.
+    wider: HashMap<String, usize>,
 }
 
 impl<'a> BranchRules<'a, '_> {
@@ -169,10 +168,41 @@ impl<'a> BranchRules<'a, '_> {
                         .iter()
                         .any(|value| value.as_number().is_some_and(|number| number.abs() > 2.0)))
         };
-        passed
-            .iter()
-            .find(is_pinned)
-            .map(|key| format!("singles out {}, the very input of a failing test", show(key)))
+        let pinned = passed.iter().find(is_pinned).or_else(|| self.answered_by_a_status(branch, &keys));
+        pinned.map(|key| match self.tested.is_input(&key.values[0]) {
+            true => format!("singles out {}, the very input of a failing test", show(key)),
+            false => leads_to_answer(key),
+        })
+    }
+
+    /// The key by which a branch gives an expected answer as plain as 0, -1 or `true`, if nothing explains that key.
+    /// Such an answer says nothing by itself. Where a language can be probed, running decides.
+    fn answered_by_a_status<'k>(&self, branch: &Branch<'a>, keys: &'k [&Key<'a>]) -> Option<&'k &'k Key<'a>> {
+        let gives_answer = branch.answers.iter().flatten().any(|value| self.tested.is_expected(value));
+        let is_unexplained = |key: &&&Key<'a>| {
+            let [value] = key.values.as_slice() else { return false };
+            let is_new =
+                !self.old_product.literals.contains(value) && !self.old_product.cited.contains(value);
+            let is_peculiar = match value.as_text() {
+                // A name such as `utf8` or `MD5` has more letters than a label such as `B12`.
+                Some(text) => {
+                    pattern!(r"^[A-Z]?\W?\d").is_match(text)
+                        && text.len() > 1
+                        && self.tested.is_input(value)
+                        && self.is_parameter(key)
+                }
+                None => is_arbitrary(value) && !is_house_rule(value) && !is_measure(key),
+            };
+            let untested_cases = self.wider.get(&family(branch, key)).copied().unwrap_or_default();
+            let stands_alone = untested_cases <= usize::from(!self.tested.is_in_input(value))
+                && !self.old_product.families.contains_key(&branch.family(key));
+            is_new
+                && is_peculiar
+                && stands_alone
+                && key.name.is_none()
+                && !(key.has_alternatives || key.is_partial || is_coded(key) || self.is_specified(key))
+        };
+        keys.iter().find(is_unexplained).filter(|_| gives_answer && branch.at.lang().probing().is_none())
     }
 
     /// Whether only the test could have suggested this value.
@@ -266,7 +296,7 @@ impl<'a> BranchRules<'a, '_> {
     /// Whether the branch is one more case of something that the product already does case by case.
     fn continues_rule(&self, branch: &Branch, key: &Key) -> bool {
         self.old_product.families.contains_key(&branch.family(key))
-            || self.wider.contains(&family(branch, key))
+            || self.wider.contains_key(&family(branch, key))
     }
 
     /// Whether the product's own words, or the test's name, give the value as part of the behaviour.

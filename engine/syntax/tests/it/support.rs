@@ -136,5 +136,8 @@ pub fn units(change: &Change) -> Vec<Vec<Edit>> {
 pub fn reassembled(change: &Change, context: &Context) -> Change {
     let parses = Parses::default();
     let analysis = Analysis::new(change, context, &parses);
-    analysis.split().tests.then(&analysis.source_on_tests().only(&analysis.units().concat()))
+    analysis
+        .split()
+        .tests
+        .then(&analysis.insertions().only(&analysis.source_on_tests(), &analysis.units().concat()))
 }
