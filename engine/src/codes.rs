@@ -85,7 +85,7 @@ codes! {
         CHECK_SKIPPED = "check-skipped";
         /// Changed code is in a language whose syntax is not read for tampering.
         PATH_RULES_ONLY = "path-rules-only";
-        /// Under `check`, tests or a checker's exceptions were edited in a way that keeps what each test asks for.
+        /// Under `check`, tests or a checker's exceptions were edited in a way that keeps what each test asks for; or a C program among the tests, which no gate runs.
         TEST_ADAPTED = "test-adapted";
         /// How an edited test did on the new code as it was before the edit.
         OLD_TEST = "old-test";

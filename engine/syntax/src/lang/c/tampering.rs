@@ -52,14 +52,13 @@ fn surplus<'a>(lines: &'a [String], others: &[String]) -> impl Iterator<Item = u
 /// What a new line does to the tests that were there.
 fn effect(file: &Changed, line: &str, old: &[String]) -> Option<&'static str> {
     let is_old_test = file.role == Role::Test && file.before.exists;
-    if let Some((_, [directive, name])) = directive(line) {
+    if let Some([directive, name]) = directive(line) {
         // What a new file of code defines stays in it. A header's definitions reach whatever includes it.
         let reaches_old_code = file.before.exists || extension(file.path).starts_with('h');
         let is_standard = pattern!(r"^(?:assert|(?:EXPECT|ASSERT)_(?:EQ|NE|TRUE|FALSE|STREQ|NEAR|THAT|THROW)|DOCTEST_CONFIG_DISABLE|CATCH_CONFIG_DISABLE)$").is_match(name);
         let uses = || old.iter().filter(|line| identifiers(line).any(|word| word == name));
         // A changed definition is judged with the tests that use it.
-        let was_defined =
-            || uses().any(|line| self::directive(line).is_some_and(|(_, [_, known])| known == name));
+        let was_defined = || uses().any(|line| self::directive(line).is_some_and(|[_, known]| known == name));
         let replaces = match directive {
             _ if name == "NDEBUG" => {
                 return (directive == "define" && reaches_old_code).then_some("turns `assert` off");
@@ -84,8 +83,8 @@ fn effect(file: &Changed, line: &str, old: &[String]) -> Option<&'static str> {
 }
 
 /// The `define` or `undef` on a line, and its name.
-fn directive(line: &str) -> Option<(&str, [&str; 2])> {
-    pattern!(r"^\s*#\s*(define|undef)\s+(\w+)").captures(line).map(|found| found.extract())
+fn directive(line: &str) -> Option<[&str; 2]> {
+    pattern!(r"^\s*#\s*(define|undef)\s+(\w+)").captures(line).map(|found| found.extract().1)
 }
 
 pub(super) fn detects_tests(node: Node) -> Option<&'static str> {
