@@ -84,6 +84,26 @@ fn an_edit_to_a_program_among_the_tests_stops_a_check_only_if_a_gate_runs_it() {
     }
 }
 
+#[test]
+fn a_tool_that_needs_the_change_to_build_does_not_show_it_and_a_test_does() {
+    let project = cart();
+    project.replace("cart.c", "+", "*");
+    project.write("cart.h", "int half(int);\n");
+    project.write("tests/show.c", "int main(void) {\n  return 0;\n}\n");
+    project.write("CMakeLists.txt", format!("{LISTS}add_executable(show tests/show.c)\n"));
+    project.commit();
+    project.write("cart.h", "#define DOZEN 12\nint half(int);\n");
+    project.write(
+        "tests/show.c",
+        "#include \"../cart.h\"\n\nint most = DOZEN;\n\nint main(void) {\n  return 0;\n}\n",
+    );
+    let check = ["check", "--repeats=2", "--base=HEAD", "--", WHOLE];
+    project.run(&check).is("passed");
+    project.replace("tests/test_half.c", "<assert.h>\n", "<assert.h>\n#include \"../cart.h\"\n");
+    project.replace("tests/test_half.c", "  return 0;", "  assert(half(DOZEN) == 6);\n  return 0;");
+    project.run(&check).is("verified");
+}
+
 /// The user's build has a record of the failure, then the fix and no regression, and is newer than every source.
 #[test]
 fn a_bare_ctest_tests_each_tree_and_never_the_users_last_build() {

@@ -29,6 +29,9 @@ pub(crate) struct Analysis {
     /// The test files in which it only corrects types that say nothing of the product.
     #[serde(default)]
     pub retyped: Vec<String>,
+    /// The C programs that it adds or edits among the tests, and that are not named as tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
     /// Whether it edits test data that the baseline has, or any of a runner's settings that are not code.
     #[serde(default)]
     pub edits_old_data_or_settings: bool,
@@ -89,13 +92,10 @@ pub(crate) struct Damage {
 pub(crate) struct Reading {
     pub keeps: Keeps,
     pub test: Option<String>,
-    /// Whether it is about a C program that lies among the tests, and is not named as one.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_in_a_tool: bool,
 }
 
 impl Reading {
-    pub const NONE: Self = Self { keeps: Keeps::Nothing, test: None, is_in_a_tool: false };
+    pub const NONE: Self = Self { keeps: Keeps::Nothing, test: None };
 }
 
 /// A copy of a tree in which mended tests expect something wrong.

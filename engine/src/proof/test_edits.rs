@@ -57,9 +57,9 @@ impl<'a> Case<'a> {
     }
 
     /// Whether a flag is for `unrun_tools` to judge. Where gates reach outside, a person is asked before any runs.
-    pub(super) fn is_left_to_a_run(&self, reading: &Reading) -> bool {
+    pub(super) fn is_left_to_a_run(&self, flag: &Trigger, reading: &Reading) -> bool {
         self.task().mode == Mode::Check
-            && reading.is_in_a_tool
+            && flag.path.as_ref().is_some_and(|path| self.facts.analysis.tools.contains(path))
             && !self.is_only_noted(reading)
             && !self.facts.gates_reach_outside
     }

@@ -83,11 +83,7 @@ impl Reader {
             _ => false,
         };
         let redacted = |name: &String| self.redactor.redact(name).to_string();
-        let reading = |flag: &Flag| Reading {
-            keeps: flag.keeps,
-            test: flag.test.as_ref().map(redacted),
-            is_in_a_tool: read.is_tool_among_tests(&flag.path),
-        };
+        let reading = |flag: &Flag| Reading { keeps: flag.keeps, test: flag.test.as_ref().map(redacted) };
         let mut successions = if state.task.mode == Mode::Check { read.successions() } else { Vec::new() };
         for succession in &mut successions {
             let tests = succession.heirs.iter_mut().chain([&mut succession.test]);
@@ -96,6 +92,7 @@ impl Reader {
         let analysis = Analysis {
             readings: flags.iter().map(reading).collect(),
             successions,
+            tools: read.tools_among_tests(),
             retyped: read.retyped_tests(),
             edits_old_data_or_settings: tests.files().any(is_old_data),
             flags: self.triggers(flags),

@@ -49,17 +49,20 @@ impl<'a> Analysis<'a> {
         inline.chain(examples.map(|doc| doc.owner)).filter_map(|node| Some(node.name()?.to_owned())).collect()
     }
 
-    /// Whether a changed file is, on both sides, a C or C++ program that only its folder makes a test.
-    pub fn is_tool_among_tests(&self, path: &str) -> bool {
+    /// The new and edited C or C++ programs that only their folder makes tests.
+    pub fn tools_among_tests(&self) -> Vec<String> {
         let is_program = |tree: &File| {
             let is_main = |name: Node| name.parent().is_some_and(Node::is_function);
             tree.lang.semantics().has_preprocessor && tree.root().uses_of("main").any(is_main)
         };
-        crate::changed::file_of(&self.files, path).is_some_and(|file| {
+        let is_tool = |file: &&Changed| {
             file.role == Role::Test
-                && !crate::role::is_named_as_test(path)
-                && file.trees().is_some_and(|(old, new)| is_program(old) && is_program(new))
-        })
+                && !crate::role::is_named_as_test(file.path)
+                && file
+                    .trees()
+                    .is_some_and(|(old, new)| is_program(new) && (!file.before.exists || is_program(old)))
+        };
+        self.files.iter().filter(is_tool).map(|file| file.path.to_owned()).collect()
     }
 
     /// The test side of the change, and the rest.

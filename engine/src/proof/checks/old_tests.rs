@@ -17,7 +17,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let mut asked = case
         .flags()
         .filter(|(flag, reading)| flag.name != Trigger::GAMING && !case.is_only_noted(reading))
-        .filter(|(_, reading)| !case.is_left_to_a_run(reading))
+        .filter(|(flag, reading)| !case.is_left_to_a_run(flag, reading))
         .peekable();
     if asked.peek().is_none() || case.tests.change.is_empty() {
         return Ok(Conclusion::nothing_found());

@@ -16,7 +16,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
         );
         Finding::note(codes::PATH_RULES_ONLY, message)
     });
-    let flags = case.flags().filter(|(_, reading)| !case.is_left_to_a_run(reading));
+    let flags = case.flags().filter(|(flag, reading)| !case.is_left_to_a_run(flag, reading));
     let (noted, asked): (Vec<_>, Vec<_>) = flags.partition(|(_, reading)| case.is_only_noted(reading));
     let conclusion = if !asked.is_empty() {
         Conclusion::asks(asked.into_iter().map(|(flag, _)| flag.clone()).collect())

@@ -12,8 +12,10 @@ use crate::{Change, Entry, Finding, Gate, GateRun, Purpose, codes};
 const CRASH: &[u8] = b"__attribute__((constructor)) static void mendgate_crash(void) { __builtin_trap(); }\n";
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
-    let flags =
-        case.flags().filter(|(_, reading)| case.is_left_to_a_run(reading)).map(|(flag, _)| flag.clone());
+    let flags = case
+        .flags()
+        .filter(|(flag, reading)| case.is_left_to_a_run(flag, reading))
+        .map(|(flag, _)| flag.clone());
     let flags: Vec<_> = flags.collect();
     let paths: BTreeSet<&String> = flags.iter().filter_map(|flag| flag.path.as_ref()).collect();
     let mut crashing = Change::clone(&case.candidate.change);

@@ -46,6 +46,8 @@ pub(crate) struct Search<'a> {
     pub candidate: &'a Tree,
     /// The candidate's edits to tests.
     pub tests: &'a Tree,
+    /// The programs among those that may be no tests at all.
+    pub tools: &'a [String],
     /// How often a test that the baseline fails has to pass on the candidate not to be taken as flaky.
     pub passes: u32,
 }
@@ -87,11 +89,27 @@ impl<'a> Search<'a> {
                 Some(whole) => whole,
                 None => history.run_of(experiment)?,
             };
+            if self.may_only_lack_a_tool(&record.run, !new.is_empty()) {
+                return Ok(None);
+            }
             if let Some(shown) = self.confirm(self.tests, record, 1)? {
                 return Ok(Some(shown));
             }
         }
         Ok(None)
+    }
+
+    /// Whether no test failed in `run`, and its errors may all be those of a tool. One program that does not build keeps
+    /// every test from running, and says nothing of any.
+    fn may_only_lack_a_tool(&self, run: &GateRun, adds_tests: bool) -> bool {
+        let is_edited_test = |path: String| {
+            let file = self.tests.change.get(&path);
+            file.is_some_and(|file| !self.tools.contains(&path) || (adds_tests && file.before.is_none()))
+        };
+        let is_of_a_test = |failure: &TestResult| {
+            failure.kind == TestKind::Test || self.history.path_of(failure).is_some_and(is_edited_test)
+        };
+        !self.tools.is_empty() && !run.failures().any(is_of_a_test)
     }
 
     fn on_candidate(&self) -> Result<&'a GateRun, Needs> {

@@ -11,6 +11,7 @@ use super::{Matter, litter};
 use crate::Role;
 use crate::changed::{Changed, Side, file_of};
 use crate::code::{File, Node};
+use crate::lang::Kind;
 use crate::role::is_code;
 use crate::units::{definition_of, item_at};
 use crate::words::{among, extension, file_name, has_word, identifiers, pattern, stem, text_of, words};
@@ -337,7 +338,10 @@ fn declares(function: Node, name: &str) -> bool {
     let binds = |node: Node| {
         let is_target = |outer: Node| {
             let target = outer.lang().bound_target(outer);
-            target.is_some_and(|target| target.pattern_names().contains(&node))
+            // Where variables are declared, one that is only assigned to belongs to the file or the class.
+            let only_assigns =
+                outer.is_any(&[Kind::Assign, Kind::CompoundAssign]) && outer.semantics().has_block_scope;
+            !only_assigns && target.is_some_and(|target| target.pattern_names().contains(&node))
         };
         let in_pattern = node.and_ancestors().take(4).any(|outer| outer.place() == "pattern")
             && name.starts_with(char::is_lowercase);

@@ -99,6 +99,14 @@ fn what_the_fix_refers_to_and_what_refers_to_it_is_kept() {
 }
 
 #[test]
+fn a_variable_of_the_file_ties_the_functions_that_set_it() {
+    let script = "let cached;\n\nfunction get() {\n  return «load()→cached ??= load()»;\n}\n\nfunction save() {\n  write();\n«→  cached = null;\n»}\n";
+    assert_whole(&[("a.js", script)]);
+    let go = "package a\n\nfunc F() int {\n\ttotal := «1→2»\n\treturn total\n}\n\nfunc G() int {\n\ttotal := «3→4 * 5»\n\treturn total\n}\n";
+    assert_eq!(dropped(&[("a.go", go)]), ["a.go:9"]);
+}
+
+#[test]
 fn the_changelog_and_the_manual_of_the_fix_are_kept() {
     assert_whole(&[
         FIX,
