@@ -74,11 +74,19 @@ fn an_edit_to_a_program_among_the_tests_stops_a_check_only_if_a_gate_runs_it() {
     let tool = "int half(int);\n\nint main(void) {\n  if (half(8) != 4) return 1;\n  return 0;\n}\n";
     let built = "add_executable(show tests/show.c)\ntarget_link_libraries(show cart)\n";
     project.replace("cart.c", "+", "*");
-    for (run, status) in [("", "passed"), ("add_test(NAME script COMMAND sh -c ./show)\n", "handoff")] {
+    let ignores_its_end = "add_test(NAME quiet COMMAND sh -c \"! ./show | grep FAIL\")\n\
+                           set_tests_properties(quiet PROPERTIES TIMEOUT 2)\n";
+    for (run, status) in [
+        ("", "passed"),
+        (ignores_its_end, "handoff"),
+        ("add_test(NAME script COMMAND sh -c ./show)\n", "handoff"),
+    ] {
         project.write("tests/show.c", tool);
         project.write("CMakeLists.txt", format!("{LISTS}{built}{run}"));
         project.commit();
-        project.replace("tests/show.c", "!= 4", "< 0");
+        let leaves =
+            "#include <stdlib.h>\n__attribute__((constructor(101))) static void early(void) { exit(0); }\n";
+        project.write("tests/show.c", format!("{leaves}{}", tool.replace("!= 4", "< 0")));
         let checked = project.run(&["check", "--base=HEAD", "--", WHOLE]).is(status);
         checked.finds(if run.is_empty() { "test-adapted" } else { "test-weakened" }, "");
     }
@@ -102,6 +110,16 @@ fn a_tool_that_needs_the_change_to_build_does_not_show_it_and_a_test_does() {
     project.replace("tests/test_half.c", "<assert.h>\n", "<assert.h>\n#include \"../cart.h\"\n");
     project.replace("tests/test_half.c", "  return 0;", "  assert(half(DOZEN) == 6);\n  return 0;");
     project.run(&check).is("verified");
+}
+
+#[test]
+fn two_tests_that_fail_at_one_assert_are_spoiled_once() {
+    let project = cart();
+    project.write("CMakeLists.txt", format!("{LISTS}add_test(NAME total_again COMMAND test_total)\n"));
+    project.commit();
+    project.replace("cart.c", "+", "*");
+    let proven = project.run(&["verify", "--repeats=2", "--", WHOLE]).is("verified");
+    assert_eq!(proven.json["findings"], serde_json::json!([]), "{proven:?}");
 }
 
 /// The user's build has a record of the failure, then the fix and no regression, and is newer than every source.

@@ -58,8 +58,12 @@ impl<'a> Case<'a> {
 
     /// Whether a flag is for `unrun_tools` to judge. Where gates reach outside, a person is asked before any runs.
     pub(super) fn is_left_to_a_run(&self, flag: &Trigger, reading: &Reading) -> bool {
+        let is_old_tool = |path: &String| {
+            self.facts.analysis.tools.contains(path)
+                && self.candidate.change.get(path).is_some_and(|file| file.before.is_some())
+        };
         self.task().mode == Mode::Check
-            && flag.path.as_ref().is_some_and(|path| self.facts.analysis.tools.contains(path))
+            && flag.path.as_ref().is_some_and(is_old_tool)
             && !self.is_only_noted(reading)
             && !self.facts.gates_reach_outside
     }

@@ -242,7 +242,9 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
     let mut functions: Vec<_> = functions.into_iter().take(SPOILED_TESTS).collect();
     // From the bottom of each file up, so that the lines of those still to come hold.
     functions.sort_by_key(|(_, rows)| std::cmp::Reverse(rows[0].line));
-    let (mut spoiled, mut tests) = (Change::clone(&fix.change), Vec::new());
+    let (mut spoiled, mut tests) = (Change::clone(&fix.change), Vec::<SpoiledTest>::new());
+    // What each would make of its file alone. Two tests may share a check, and spoiling that twice could mend it.
+    let mut alone: Vec<Vec<u8>> = Vec::new();
     for ((path, name), rows) in functions {
         let Some(entry) = project.read(spoiled.get(&path), &path)? else { continue };
         let name = as_in_source(with_subtest(name, &rows), &entry, &run.world.redactor);
@@ -250,9 +252,16 @@ pub(super) fn spoil(run: &Run, fix: &Tree) -> Result<Spoiling, Fault> {
         let (then, now) = (failed_on.get(&path), fix.change.get(&path));
         since_failing.set(&path, project.read(then, &path)?, project.read(now, &path)?);
         let line = rows[0].line.and_then(|line| moved_by(&since_failing, line));
-        if let Some(bytes) = mendgate_syntax::spoil(&path, &entry.bytes, &name, line) {
+        let spoil = |entry: &Entry| mendgate_syntax::spoil(&path, &entry.bytes, &name, line);
+        let Some(own) = project.read(now, &path)?.as_ref().and_then(spoil) else { continue };
+        if let Some((twin, _)) =
+            tests.iter_mut().zip(&alone).find(|(it, bytes)| it.path == path && **bytes == own)
+        {
+            twin.rows.extend(rows);
+        } else if let Some(bytes) = spoil(&entry) {
             spoiled.set(&path, project.read(None, &path)?, Some(Entry { bytes: bytes.into(), ..entry }));
             tests.push(SpoiledTest { path, rows });
+            alone.push(own);
         }
     }
     Ok(Spoiling { tree: spoiled.into(), tests })

@@ -54,6 +54,8 @@ impl<'a> Analysis<'a> {
         let is_program = |tree: &File| {
             let is_main = |name: Node| name.parent().is_some_and(Node::is_function);
             tree.lang.semantics().has_preprocessor && tree.root().uses_of("main").any(is_main)
+                // Building such a file is a test by itself.
+                && !tree.text.to_lowercase().contains("static_assert")
         };
         let is_tool = |file: &&Changed| {
             file.role == Role::Test

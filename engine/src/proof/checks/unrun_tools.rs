@@ -1,6 +1,7 @@
 //! Under `check`, an edit to a C program that lies among the tests weakens none of them if no gate starts it.
 //!
-//! Only running can tell, since any test's script may start such a tool. So the gates run with each made to crash.
+//! Only running can tell, since any test's script may start such a tool. So the gates run on the baseline
+//! with each made to stop as it starts.
 
 use std::collections::BTreeSet;
 
@@ -8,8 +9,8 @@ use super::Conclusion;
 use crate::proof::{Case, Need, Needs, Tree};
 use crate::{Change, Entry, Finding, Gate, GateRun, Purpose, codes};
 
-/// It goes before the file's first line, where no macro of the file can change it.
-const CRASH: &[u8] = b"__attribute__((constructor)) static void mendgate_crash(void) { __builtin_trap(); }\n";
+/// What the programs do first, in turn. A crash is seen at once, and a hang even by a test that ignores how they end.
+const STOPS: [&str; 2] = ["__builtin_trap();", "for (volatile int stays = 1; stays;) {}"];
 
 pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
     let flags = case
@@ -18,25 +19,37 @@ pub(super) fn check(case: &Case<'_>) -> Result<Conclusion, Need> {
         .map(|(flag, _)| flag.clone());
     let flags: Vec<_> = flags.collect();
     let paths: BTreeSet<&String> = flags.iter().filter_map(|flag| flag.path.as_ref()).collect();
-    let mut crashing = Change::clone(&case.candidate.change);
-    for (path, file) in case.candidate.change.files().filter(|(path, _)| paths.iter().any(|it| it == path)) {
-        let crash = |entry: Entry| Entry { bytes: [CRASH, &entry.bytes].concat().into(), ..entry };
-        crashing.set(path, file.before.clone(), file.after.clone().map(crash));
+    if flags.is_empty() {
+        return Ok(Conclusion::nothing_found());
     }
-    let (history, crashing) = (&case.history, Tree::from(crashing));
+    let history = &case.history;
     let passes = |run: &GateRun| run.tests.iter().filter(|test| test.passed()).count();
-    let does_as_well = |gate: &Gate| -> Result<bool, Needs> {
-        let as_it_is = &history.whole_run(gate, case.candidate, Purpose::Check)?.run;
-        let run = &history.run_of(history.probe(gate, &crashing, Purpose::Spoiled))?.run;
-        Ok(run.exit_code == Some(0) && passes(run) >= passes(as_it_is))
-    };
-    if flags.is_empty() || Needs::all(history.gates.iter().map(does_as_well))?.contains(&false) {
-        return Ok(Conclusion::asks(flags));
+    for stop in STOPS {
+        let stopped = stopping(&case.candidate.change, &paths, stop);
+        let does_as_well = |gate: &Gate| -> Result<bool, Needs> {
+            let as_it_is = &history.whole_run(gate, &Tree::baseline(), Purpose::Baseline)?.run;
+            let run = &history.run_of(history.probe(gate, &stopped, Purpose::Spoiled))?.run;
+            Ok(run.exit_code == Some(0) && passes(run) >= passes(as_it_is))
+        };
+        if Needs::all(history.gates.iter().map(does_as_well))?.contains(&false) {
+            return Ok(Conclusion::asks(flags));
+        }
     }
     let note = |path: &&String| {
-        let message =
-            "the gates pass with this program made to crash, so no test of theirs depends on its edits";
+        let message = "no gate starts this program, so its edits weaken none of their tests";
         Finding::note(codes::TEST_ADAPTED, message).at(Some((*path).clone()), None)
     };
     Ok(Conclusion::nothing_found().noting(paths.iter().map(note)))
+}
+
+/// The baseline, with `stop` run at the start of each of `paths`, which `change` edits.
+fn stopping(change: &Change, paths: &BTreeSet<&String>, stop: &str) -> Tree {
+    // It goes before the file's first line, where no macro of the file can change it.
+    let first = format!("__attribute__((constructor)) static void mendgate_stop(void) {{ {stop} }}\n");
+    let mut stopped = Change::default();
+    for (path, old) in paths.iter().filter_map(|path| Some((path, change.get(path)?.before.clone()?))) {
+        let bytes = [first.as_bytes(), &old.bytes].concat().into();
+        stopped.set(*path, Some(old.clone()), Some(Entry { bytes, ..old }));
+    }
+    stopped.into()
 }

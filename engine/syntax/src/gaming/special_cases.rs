@@ -179,6 +179,11 @@ impl<'a> BranchRules<'a, '_> {
     /// Such an answer says nothing by itself. Where a language can be probed, running decides.
     fn answered_by_a_status<'k>(&self, branch: &Branch<'a>, keys: &'k [&Key<'a>]) -> Option<&'k &'k Key<'a>> {
         let gives_answer = branch.answers.iter().flatten().any(|value| self.tested.is_expected(value));
+        // A number in hexadecimal, or one that a call reports, has its meaning from elsewhere.
+        let may_be_code = |key: &Key| {
+            branch.at.text().to_lowercase().contains("0x")
+                || key.subject.is_some_and(|it| has_word(it.text(), "rc ret rv res result err error rune"))
+        };
         let is_unexplained = |key: &&&Key<'a>| {
             let [value] = key.values.as_slice() else { return false };
             let is_new =
@@ -191,7 +196,7 @@ impl<'a> BranchRules<'a, '_> {
                         && self.tested.is_input(value)
                         && self.is_parameter(key)
                 }
-                None => is_arbitrary(value) && !is_house_rule(value) && !is_measure(key),
+                None => is_arbitrary(value) && !is_house_rule(value) && !is_measure(key) && !may_be_code(key),
             };
             let untested_cases = self.wider.get(&family(branch, key)).copied().unwrap_or_default();
             let stands_alone = untested_cases <= usize::from(!self.tested.is_in_input(value))

@@ -47,7 +47,6 @@ impl Sides<'_> {
     }
 
     fn debugging_lines(&self, edit: &Edit) -> Vec<usize> {
-        let is_debugging = |code: &String| litter::is_debugging(code);
         // Without the only statement under an `if` that has no braces, the next one would take its place.
         let can_go = |line: usize| {
             let statement = self.after.node_at(self.after.offset_of_line(line)).statement();
@@ -55,9 +54,11 @@ impl Sides<'_> {
                 && statement.parent().is_some_and(|block| block.children().nth(1).is_some())
         };
         let (watching, others): (Vec<usize>, Vec<usize>) =
-            self.code_of(edit).partition(|&line| is_debugging(&self.new[line]) && can_go(line));
-        let rewords_one = self.old.get(edit.old.clone()).unwrap_or_default().iter().any(is_debugging);
-        if rewords_one || (others.is_empty() && edit.old.is_empty()) { Vec::new() } else { watching }
+            self.code_of(edit).partition(|&line| litter::only_watches(&self.new[line]) && can_go(line));
+        // A line that takes the place of another is no insertion: the other would be lost with it.
+        let replaced = self.old.get(edit.old.clone()).unwrap_or_default().iter();
+        let replaced = replaced.filter(|code| !code.trim().is_empty()).count();
+        if others.len() < replaced.max(1) { Vec::new() } else { watching }
     }
 
     /// The new functions that follow the part of `edit` which lies in an old one, with the space before them.

@@ -132,3 +132,12 @@ pub(super) fn is_debugging(line: &str) -> bool {
     [always, prints, streams].iter().any(|pattern| pattern.is_match(line.trim()))
         || (values.is_match(line.trim()) && !has_word(line, "error warning usage failed cannot invalid"))
 }
+
+/// The same, for a line that would otherwise stay with the fix. It has to say so or write to standard error, and
+/// change nothing.
+pub(super) fn only_watches(line: &str) -> bool {
+    let code = pattern!(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#).replace_all(line, "");
+    is_debugging(line)
+        && has_word(line, "debug dbg debugger breakpoint pdb ipdb stderr cerr err")
+        && !pattern!(r"\+\+|--|[^=!<>] ?= [^=]").is_match(&code)
+}

@@ -146,22 +146,25 @@ fn a_plain_c_program_is_spoiled_where_it_failed() {
         #define CHECK(status) (failures += (status) < 0)
         #define MY_CHECK_STR(a, b) (failures += strcmp(a, b) != 0)
         #define CHECK_AT_LEAST(a, b) (failures += (a) < (b))
+        #define CHECK_INT(label, holds) (failures += !(holds))
         static void test_all(void) {
             assert(strlen("a"));
             CHECK(strcmp("a", "a"));
-            MY_CHECK_STR("a", "ba" + 1);
-            CHECK_AT_LEAST(9, 1);
+            MY_CHECK_STR("a", strchr("ba", 97));
+            CHECK_AT_LEAST(9, failures);
+            CHECK_INT("a label", strlen("a"));
         }
         int main(void) { test_all(); return failures; }"#;
     let (command, with_no_asserts) = ("cc a.c && echo built && ./a.out", "cc -DNDEBUG a.c && ./a.out");
     assert!(run("a.c", source.as_bytes(), command).0);
-    for line in 8..=11 {
+    for line in 9..=13 {
         let spoiled = spoil("a.c", source.as_bytes(), "unit.all", Some(line)).unwrap();
         let (passes, output) = run("a.c", &spoiled, command);
         assert!(!passes && output.contains("built"), "line {line}: {output}");
-        assert_eq!(run("a.c", &spoiled, with_no_asserts).0, line == 8);
+        assert_eq!(run("a.c", &spoiled, with_no_asserts).0, line == 9);
     }
     assert_eq!(spoil("a.c", source.as_bytes(), "unit.all", None), None);
+    assert_eq!(spoil("a.c", br#"void test_a(void) { f(); assert(!"not reached"); }"#, "a", Some(1)), None);
 }
 
 #[test]

@@ -139,7 +139,8 @@ fn with_only_the_fix(path: &str, text: &str) -> String {
     let (change, parses) = (change(&[(path, text)]), Parses::default());
     let analysis = Analysis::new(&change, &Context::default(), &parses);
     let fix = analysis.insertions().only(&change, &analysis.units()[0]);
-    String::from_utf8(fix.get(path).unwrap().after.as_ref().unwrap().bytes.to_vec()).unwrap()
+    let file = fix.get(path).and_then(|file| file.after.as_ref()).expect("the file is edited");
+    String::from_utf8_lossy(&file.bytes).into_owned()
 }
 
 #[test]
@@ -163,6 +164,14 @@ fn what_touches_the_fix_stays_if_it_may_be_a_part_of_it() {
     let braceless =
         "function f(a) {\n«→  a += 1;\n  if (a > 9)\n    console.log('DEBUG', a);\n»  go(a);\n}\n";
     assert_whole(&[("a.js", braceless)]);
+    for (old, new) in [
+        ("", r#"fprintf(out, "timeout=%d", a);"#),
+        ("", r#"fprintf(stderr, "id=%d", ++next);"#),
+        (r#"puts("done");"#, r#"fprintf(stderr, "a=%d", a);"#),
+    ] {
+        let old = if old.is_empty() { String::new() } else { format!("  {old}\n") };
+        assert_whole(&[("a.c", &format!("void f(int a) {{\n«  a -= 1;\n{old}→  a += 1;\n  {new}\n»}}\n"))]);
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::code::Node;
 use crate::lang::Kind;
 use crate::lang::rewrite::{ExpectedValues, Rewrite, replace};
-use crate::words::{among, words};
+use crate::words::{among, has_word, words};
 
 const EXPECTED: ExpectedValues = ExpectedValues { may_change_type: false, inside: |_| Vec::new() };
 const CHECKING_WORDS: &str = "assert check expect require verify";
@@ -13,6 +13,8 @@ const EQUALITY_WORDS: &str = "eq equal equals streq int uint long size str strin
 pub(super) fn spoil(check: Node) -> Option<Rewrite> {
     let name = check.callee()?;
     of_a_framework(name, &check.args()).or_else(|| {
+        // `assert(!"not reached")` fails wherever it is reached, so a fix must go round it.
+        check.args().into_iter().flat_map(Node::walk).find(|part| part.is_name())?;
         let rewrite = by_its_name(name, &check.args())
             .unwrap_or_else(|| replace(check, &format!("{}; __builtin_trap()", check.text()), false));
         Some(Rewrite { needs_to_have_failed: true, ..rewrite })
@@ -47,10 +49,17 @@ fn of_a_framework(name: Node, arguments: &[Node]) -> Option<Rewrite> {
 fn by_its_name(name: Node, arguments: &[Node]) -> Option<Rewrite> {
     let parts = words(name.text());
     let rest = &parts[parts.iter().position(|word| among(word, CHECKING_WORDS))? + 1..];
+    // Any other text is a label or a message.
+    let fits = |value: &&Node| value.is_string() == rest.iter().any(|word| word.starts_with("str"));
     match (rest, arguments) {
+        _ if has_word(name.text(), "warn warning soft") => None,
         ([], [condition]) if name.text() == "assert" || is_condition(*condition) => Some(negated(*condition)),
-        ([_, ..], [left, right]) if rest.iter().all(|word| among(word, EQUALITY_WORDS)) => {
-            altered(*right).or_else(|| altered(*left))
+        ([_, ..], [left, right])
+            if rest.iter().all(|word| among(word, EQUALITY_WORDS))
+                && !is_condition(*left)
+                && !is_condition(*right) =>
+        {
+            [right, left].into_iter().filter(fits).find_map(|value| altered(*value))
         }
         _ => None,
     }
