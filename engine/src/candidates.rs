@@ -247,7 +247,7 @@ impl RunState {
                 self.contest.opinion = Some((**opinion).clone());
                 self.contest.tested_fixes = tested_fixes.clone();
             }
-            Event::Chosen { candidate, by_person } => self.choose(*candidate, *by_person),
+            Event::Chosen { candidate, by_person, .. } => self.choose(*candidate, *by_person),
             Event::Finished(outcome) if self.contest.choice.is_none() => {
                 let asks = outcome.triggers.iter().any(|trigger| trigger.name == Trigger::FIXES_DISAGREE);
                 self.contest.was_shown = asks && self.contest.opinion.is_some();

@@ -115,6 +115,8 @@ codes! {
         POLICY_DROPPED = "policy-dropped";
         /// The reviewer rejected a proven fix.
         REVIEWER = "reviewer";
+        /// A person rejected the diff or the plan. The message has their reason.
+        REJECTED_BY_PERSON = "rejected-by-person";
         /// A file was judged as it is on disk, which is not as the branch has it.
         UNCOMMITTED = "uncommitted";
     }
@@ -151,6 +153,8 @@ codes! {
         PROJECT_MOVED = "project-moved";
         /// The fix was applied to a tree that differs from the one on which it was proven.
         TREE_MOVED = "tree-moved";
+        /// The project moved while the run waited, so the fix was proven again on the new base.
+        NEW_BASE = "new-base";
         /// The chosen rival cannot cleanly take the place of the caller's fix, so `apply` wrote nothing.
         NOT_REPLACED = "not-replaced";
         /// A file that someone edited during the run was kept aside. The message says where.
@@ -185,12 +189,34 @@ codes! {
         RUN_OPEN = "run-open";
         /// The run waits for nothing that a person can approve.
         NOTHING_TO_APPROVE = "nothing-to-approve";
+        /// A decision lacks its reason, or names a trigger that does not wait.
+        BAD_DECISION = "bad-decision";
+        /// A decision names the digest of another diff than the one that waits.
+        OTHER_DIFF = "other-diff";
         /// The run has no proven fix to apply.
         NOT_VERIFIED = "not-verified";
         /// The run has no attempt to go back from, and no partial progress.
         NO_WAY_BACK = "no-way-back";
         /// The run takes no change from its caller.
         WRONG_MODE = "wrong-mode";
+    }
+    "Signed verdicts" {
+        /// A key cannot be read, or a command of the run could read it.
+        BAD_KEY = "bad-key";
+        /// Git has no tree that names what the run would prove, so there is nothing to sign.
+        NOT_SIGNABLE = "not-signable";
+        /// The baseline has uncommitted work, so a merge gate takes the verdict only once a commit holds that baseline.
+        UNCOMMITTED_BASE = "uncommitted-base";
+        /// An approval in the record was not given with this key, so a person is asked again.
+        UNSEALED_APPROVAL = "unsealed-approval";
+        /// The file is no attestation of mendgate's, or that key did not sign it.
+        BAD_ATTESTATION = "bad-attestation";
+        /// The commit does not have the tree that was proven.
+        OTHER_TREE = "other-tree";
+        /// The commit brings changes that came before the proof's baseline, and so were never judged.
+        OTHER_BASE = "other-base";
+        /// The signed verdict rests on less than the operator's rules require.
+        LESS_THAN_REQUIRED = "less-than-required";
     }
     "Bad input" {
         /// The command line cannot be understood.
@@ -233,6 +259,8 @@ codes! {
         NO_PROJECT = "no-project";
         /// The mode needs a repairer, and there is none.
         NO_REPAIRER = "no-repairer";
+        /// The run began with an embedder's repairer or reviewer, which the request that goes on with it lacks.
+        MISSING_PART = "missing-part";
         /// This build has no model client.
         NO_MODEL_CLIENT = "no-model-client";
     }

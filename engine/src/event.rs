@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::redact::SecretPlace;
+use crate::yaml::is_default;
 use crate::{
-    Baseline, Budget, Cost, Diagnosis, Fact, Finding, GateRun, Grants, Judgement, Outcome, PolicyInfo, Reply,
-    SecondOpinion, Stage, StoredChange, Task, TestedFix, Trigger,
+    Baseline, Budget, Cost, Decision, Diagnosis, Fact, Finding, GateRun, Grants, Judgement, Outcome,
+    PolicyInfo, Reply, SecondOpinion, Stage, StoredChange, Task, TestedFix, Trigger,
 };
 
 /// An event with its place in the run.
@@ -24,6 +25,9 @@ pub struct Record {
     /// What happened.
     #[serde(flatten)]
     pub event: Event,
+    /// When it happened, in RFC 3339, by the clock of the machine that drove the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
     /// Where a granted secret stands in what the record has to hold exactly, so that later steps can mask it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) secret_places: Vec<SecretPlace>,
@@ -60,6 +64,9 @@ pub enum Event {
         policies: Vec<PolicyInfo>,
         /// Who proposes diffs.
         repairer: Option<String>,
+        /// What the run is known by, on any machine.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        run_id: Option<String>,
     },
     /// A run that had ended or been killed goes on.
     #[non_exhaustive]
@@ -85,6 +92,28 @@ pub enum Event {
         /// The policies that were not fetched until this approval of the plan.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         policies: Vec<PolicyInfo>,
+        /// Who approved, and why.
+        #[serde(default, skip_serializing_if = "is_default")]
+        decision: Decision,
+    },
+    /// A person turned down what the run was waiting for.
+    #[non_exhaustive]
+    Rejected {
+        /// Who, and why.
+        decision: Decision,
+    },
+    /// All results of gates so far are set aside, and the ids of those that follow start at 0 again. The last attempt
+    /// is proven from the start: the project has moved, or a signer did not see the earlier results itself.
+    #[non_exhaustive]
+    Renewed {
+        /// Replaces the task.
+        task: Box<Task>,
+        /// The last attempt, against the baseline as it is now.
+        change: Option<StoredChange>,
+        /// The same for the tests that were written first.
+        tests: Option<StoredChange>,
+        /// The `seq` of each decision that no longer counts.
+        void: Vec<u64>,
     },
     /// A step began.
     #[non_exhaustive]
@@ -205,6 +234,9 @@ pub enum Event {
         candidate: u32,
         /// Whether a person chose it, which settles the disagreement that they were shown.
         by_person: bool,
+        /// Who chose, and why.
+        #[serde(default, skip_serializing_if = "is_default")]
+        decision: Decision,
     },
     /// The run ended, or waits. Apart from `noted`, more events follow only if it is resumed.
     Finished(Outcome),

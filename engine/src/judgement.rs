@@ -71,6 +71,18 @@ pub struct HunkPlace {
     pub lines: u32,
 }
 
+/// One check that a proven attempt went through.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CheckMade {
+    /// Its name.
+    pub name: String,
+    /// The point that it bears on, from 1.
+    pub point: u8,
+    /// `held`; `allowed` if it asked a person; or `skipped`, for a reason among the findings.
+    pub answer: String,
+}
+
 /// What a proven attempt comes to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -89,6 +101,9 @@ pub struct Proof {
     pub allowed: Vec<Trigger>,
     /// How many passes in a row the failing tests needed.
     pub passes: u32,
+    /// The checks that were made, in their order. Empty in proofs of release 0.1.0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckMade>,
     /// The [`GateRecord::id`](crate::GateRecord::id) of the first run of a candidate that counts as evidence.
     pub runs_from: usize,
     /// The blob that holds what the checks knew apart from gate runs, with which the audit makes them again.

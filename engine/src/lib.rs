@@ -8,12 +8,16 @@
 //! Start with [`Run`]. It blocks, so give each run a thread; the `mendgate` crate does that behind a
 //! future, and supplies a sandbox, a workspace and a store.
 
+mod async_bench;
 pub mod audit;
+mod cancel;
 mod candidates;
 pub mod codes;
 mod contract;
+mod decision;
 mod event;
 mod extra;
+mod gate_order;
 mod issue;
 mod judgement;
 mod nearby;
@@ -25,6 +29,7 @@ mod prompt;
 mod proof;
 mod reading;
 mod redact;
+mod renewal;
 mod repairer;
 mod results;
 mod run;
@@ -37,6 +42,8 @@ mod task;
 mod text;
 mod world;
 
+pub use async_bench::{AsyncBench, BenchCall};
+pub use cancel::Cancel;
 pub use candidates::Candidate;
 #[doc(hidden)]
 pub use contract::yaml;
@@ -44,9 +51,11 @@ pub use contract::{
     Budget, Command, Contract, ContractError, Gate, Grants, HostGrant, Limits, PolicyChoices, PolicySpec,
     Price, ProofSettings, RepairerSettings, Tier,
 };
+pub use decision::{Decided, Decision, Ruled};
 pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
 pub use extra::Fact;
-pub use judgement::{Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};
+pub use gate_order::{GateOrder, GateReply};
+pub use judgement::{CheckMade, Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};
 pub use mendgate_diff::{Change, ChangedCode, Entry, FileChange, Mode as FileMode, Statement};
 pub use mendgate_runtime::Runtime;
 pub use opinion::{Disagreement, SecondOpinion, SharedAnswer, TestedFix};
@@ -58,6 +67,7 @@ pub use policies::{Policies, PolicyInfo};
 pub use prompt::fenced;
 pub use reading::{Readers, Reading};
 pub use redact::Redactor;
+pub use renewal::Renewal;
 pub use repairer::{
     Bench, Cost, Coverage, DesignPlan, EarlierAttempt, Escalation, Proposal, RepairRequest, Repairer, Reply,
     Review, ReviewRequest, Reviewer, Stage,
@@ -71,5 +81,5 @@ pub use stored::StoredChange;
 pub use task::{Ceiling, Mode, Task};
 pub use text::{digest, excerpt};
 pub use world::{
-    Cancel, Clock, Fault, GateRequest, GateRunner, Listener, MemoryStore, Overlap, Store, Workspace, World,
+    Clock, Fault, GateRequest, GateRunner, Listener, MemoryStore, Overlap, Store, Workspace, World,
 };

@@ -5,7 +5,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Diagnosis, Entry, Fact, Fault, GateRun, Redactor, TestResult, Tier, Verdict, text};
+use crate::{
+    Cancel, Change, Diagnosis, Entry, Fact, Fault, GateRun, Redactor, TestResult, Tier, Verdict, text,
+};
 
 /// Proposes diffs. Nothing that it says about tests counts.
 pub trait Repairer: Send + Sync {
@@ -53,6 +55,11 @@ pub trait Bench {
 
     /// Masks secrets in text that is about to leave the machine.
     fn redactor(&self) -> &Redactor;
+
+    /// Set once the attempt's answer is no longer wanted, because the run is cancelled or the attempt's time is spent.
+    fn cancel(&self) -> Cancel {
+        Cancel::default()
+    }
 
     /// Tells the run's [listeners](crate::Listener::hear_activity) what the repairer is doing. It is not recorded.
     fn show(&self, _activity: &str) {}

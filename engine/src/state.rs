@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::candidates::Contest;
 use crate::redact::SecretPlace;
 use crate::{
-    Change, Cost, DesignPlan, Diagnosis, Event, Fact, Fault, Finding, GateRecord, Judgement, Outcome,
-    PolicyInfo, Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult, Trigger,
-    Verdict, codes,
+    Change, Cost, Decided, DesignPlan, Diagnosis, Event, Fact, Fault, Finding, GateRecord, Judgement,
+    Outcome, PolicyInfo, Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult,
+    Trigger, Verdict, codes,
 };
 
 /// The failure that the run set out to mend.
@@ -89,12 +89,16 @@ pub(crate) struct Approval {
     pub diff: String,
     /// The fingerprint of the failure that had last been diagnosed.
     pub failure: Option<String>,
+    /// The [`Decided::seq`] of the decision that it is part of.
+    pub decision: u64,
 }
 
 /// All that is known of a run.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RunState {
+    /// What the run is known by, if its host named it.
+    pub run_id: Option<String>,
     /// What the run was asked to do, with the budget as last raised.
     pub task: Task,
     /// The policies that it loaded.
@@ -125,7 +129,12 @@ pub struct RunState {
     pub step_ms: BTreeMap<Step, u64>,
     /// How it ended, unless it is at work or was killed.
     pub outcome: Option<Outcome>,
+    /// What people have decided, oldest first.
+    pub decisions: Vec<Decided>,
 
+    /// Why a person ended the run for good.
+    pub(crate) ended_by: Option<Finding>,
+    pub(crate) attempts_set_aside: u32,
     pub(crate) records: u64,
     pub(crate) contest: Contest,
     pub(crate) secret_places: Vec<SecretPlace>,
@@ -190,9 +199,11 @@ impl RunState {
         self.records = record.seq + 1;
         self.secret_places.extend_from_slice(&record.secret_places);
         self.elapsed_ms = record.elapsed_ms;
+        self.apply_to_decisions(record);
         self.apply_to_candidates(&record.event);
         match &record.event {
-            Event::Planned { task, policies, repairer } => {
+            Event::Planned { task, policies, repairer, run_id } => {
+                self.run_id = run_id.clone();
                 self.task = (**task).clone();
                 self.policies = policies.clone();
                 self.repairer = repairer.clone();
@@ -208,15 +219,8 @@ impl RunState {
                 self.design_approved |= self.plan_approved;
                 self.plan_approved = true;
             }
-            Event::Approved { triggers: names, diff, .. } => {
-                let shown = self.outcome.iter().flat_map(|outcome| &outcome.triggers);
-                self.approvals.extend(shown.filter(|trigger| names.contains(&trigger.name)).map(|trigger| {
-                    Approval {
-                        trigger: trigger.clone(),
-                        diff: diff.clone(),
-                        failure: self.last_failure.clone(),
-                    }
-                }));
+            Event::Renewed { task, change, tests, void } => {
+                self.renew(task, change.as_ref(), tests.as_ref(), void);
             }
             Event::Allowed { triggers } => {
                 self.allowed.extend_from_slice(triggers);
@@ -298,6 +302,7 @@ impl RunState {
             | Event::LeftOut { .. }
             | Event::Compared { .. }
             | Event::Chosen { .. } => {}
+            Event::Approved { .. } | Event::Rejected { .. } => {}
             Event::GateStarted { .. } | Event::PolicyAsked(_) | Event::Unknown => {}
         }
     }
@@ -396,8 +401,13 @@ impl RunState {
 
     /// The digest of the diff that a trigger firing now is about: the latest one proposed.
     pub(crate) fn diff_in_question(&self) -> String {
-        let latest = self.attempts.last().or(self.tests.as_ref());
-        latest.map_or_else(|| Change::default().digest(), |attempt| attempt.change.digest().to_owned())
+        self.change_in_question()
+            .map_or_else(|| Change::default().digest(), |change| change.digest().to_owned())
+    }
+
+    /// The diff that a person's decision is about, if the run has one: the latest that was proposed.
+    pub fn change_in_question(&self) -> Option<&StoredChange> {
+        self.attempts.last().or(self.tests.as_ref()).map(|attempt| &attempt.change)
     }
 
     /// What a person has approved for the diff in question.

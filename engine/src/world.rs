@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::{
-    Change, Entry, Gate, GateRun, Policies, Record, Redactor, Repairer, Reviewer, RunState, TestResult, codes,
+    Cancel, Change, Entry, Gate, GateRun, Policies, Record, Redactor, Repairer, Reviewer, RunState,
+    TestResult, codes,
 };
 
 /// The host could not do what the engine asked. The run ends with status `error`, and can be resumed.
@@ -157,38 +157,16 @@ impl<F: Fn(&Record, &RunState) + Send + Sync> Listener for F {
 pub trait Clock: Send + Sync {
     /// The time since any fixed moment.
     fn now(&self) -> Duration;
+
+    /// The date and time in RFC 3339, for [`Record::time`]. Nothing is decided by it.
+    fn timestamp(&self) -> Option<String> {
+        None
+    }
 }
 
 impl<F: Fn() -> Duration + Send + Sync> Clock for F {
     fn now(&self) -> Duration {
         self()
-    }
-}
-
-/// Asks a run to stop before its next step. Clones share one flag.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
-
-impl Cancel {
-    /// Sets the flag.
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::SeqCst);
-    }
-
-    /// Whether the flag is set.
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
-    }
-
-    pub(crate) fn check(&self) -> Result<(), Fault> {
-        if self.is_cancelled() { Err(Fault::cancelled()) } else { Ok(()) }
-    }
-}
-
-/// The flag itself, for a signal handler or a sandbox.
-impl From<Cancel> for Arc<AtomicBool> {
-    fn from(cancel: Cancel) -> Self {
-        cancel.0
     }
 }
 
@@ -220,6 +198,8 @@ pub struct World {
     pub cancel: Cancel,
     /// The most gates to run at once, where the runner [allows](GateRunner::overlap); 1 unless replaced.
     pub jobs: NonZeroUsize,
+    /// What a new run is known by; none unless replaced.
+    pub run_id: Option<String>,
 }
 
 impl World {
@@ -243,6 +223,7 @@ impl World {
             redactor: Redactor::default(),
             cancel: Cancel::default(),
             jobs: NonZeroUsize::MIN,
+            run_id: None,
         }
     }
 }

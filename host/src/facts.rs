@@ -2,7 +2,7 @@
 
 use mendgate_engine::{
     Attempt, Baseline, Change, Evidence, Fault, Finding, GateRecord, Mode, Outcome, Reply, RunState, Status,
-    Store, Trigger, Verdict, codes,
+    Store, StoredChange, Trigger, Verdict, codes,
 };
 
 use crate::origin::Origin;
@@ -29,12 +29,13 @@ pub(crate) fn shown_attempt(state: &RunState) -> Option<&Attempt> {
 }
 
 /// Its change. Only a repairer's is trimmed, since the caller merges all of its own.
-pub(crate) fn shown_change(state: &RunState, store: &dyn Store) -> Result<Option<Change>, Fault> {
+pub(crate) fn shown_diff(state: &RunState) -> Option<&StoredChange> {
     let trimmed = state.proof().filter(|_| !state.task.mode.caller_holds_change()).map(|proof| &proof.fix);
-    trimmed
-        .or(shown_attempt(state).map(|attempt| &attempt.change))
-        .map(|change| change.load(store))
-        .transpose()
+    trimmed.or(shown_attempt(state).map(|attempt| &attempt.change))
+}
+
+pub(crate) fn shown_change(state: &RunState, store: &dyn Store) -> Result<Option<Change>, Fault> {
+    shown_diff(state).map(|change| change.load(store)).transpose()
 }
 
 /// What the checks that held saw of the last attempt.
@@ -285,6 +286,9 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         }
         Status::Verified => "`mendgate apply` writes the fix to your tree, uncommitted.",
         Status::Passed => "Nothing stands in the way. pr-summary.md in the run's folder is ready to paste.",
+        Status::Rejected if state.is_ended_by_a_person() => {
+            "A person ended this run. Start a new one once their reason is met."
+        }
         Status::Rejected if mode == Mode::Check => "Mend what stands in the way, and check again.",
         Status::Started => "Edit the project, then run `mendgate attempt`.",
         Status::Rejected if mode == Mode::Verify => "Mend what stands in the way, and verify again.",
@@ -311,7 +315,7 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
             "Mend what fails, and judge the change again. `mendgate approve` allows the reasons in handoff.md, and no failure."
         }
         Status::Handoff => {
-            "A person reads handoff.md in the run's folder, and runs `mendgate approve` to allow these reasons for this exact diff."
+            "A person reads handoff.md in the run's folder, and runs `mendgate approve` to allow these reasons for this exact diff, or `mendgate reject --reason TEXT`."
         }
         Status::AwaitingApproval if has(codes::IMPLEMENTATION_PLAN) => {
             "A person reads implementation_plan.md in the run's folder, and runs `mendgate approve`."

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use mendgate_engine::{Contract, Fault, Grants, HostGrant, Mode, Redactor, RunState, Store, codes};
 use mendgate_sandbox::Network;
 
+use crate::variables::Variables;
+
 /// Endings of the names of variables that hold settings. Masking those would only garble the output.
 const SETTING_NAMES: [&str; 12] = [
     "PATH",
@@ -135,23 +137,23 @@ fn check_under(asked: &Grants, ceiling: &Grants, dir: &Path) -> Result<(), Fault
 }
 
 /// The values of these variables, except those that are plainly settings.
-pub(crate) fn secrets(names: &[String]) -> Vec<String> {
+pub(crate) fn secrets(variables: &Variables, names: &[String]) -> Vec<String> {
     let may_be_secret = |name: &&String| {
         let says_so =
             ["PASS", "TOKEN", "SECRET", "KEY"].iter().any(|word| name.to_uppercase().contains(word));
         says_so || !SETTING_NAMES.iter().any(|ending| name.ends_with(ending))
     };
-    names.iter().filter(may_be_secret).filter_map(|name| std::env::var(name).ok()).collect()
+    names.iter().filter(may_be_secret).filter_map(|name| variables.get(name)).collect()
 }
 
 /// Masks the secrets that a contract's grants name.
-pub(crate) fn redactor(contract: &Contract) -> Redactor {
-    Redactor::new(secrets(&contract.all_grants().env))
+pub(crate) fn redactor(variables: &Variables, contract: &Contract) -> Redactor {
+    Redactor::new(secrets(variables, &contract.all_grants().env))
 }
 
 /// Masks a stored run's secrets, whether or not this process has its variables.
-pub(crate) fn run_redactor(state: &RunState, store: &dyn Store) -> Redactor {
-    let mut redactor = redactor(&state.task.contract);
+pub(crate) fn run_redactor(variables: &Variables, state: &RunState, store: &dyn Store) -> Redactor {
+    let mut redactor = redactor(variables, &state.task.contract);
     redactor.recall(state, store);
     redactor
 }

@@ -1,17 +1,21 @@
 //! The library's entry point.
 
+use std::future::poll_fn;
+use std::pin::Pin;
 use std::sync::Arc;
 
-use mendgate_engine::{Cancel, Fault, Runtime, codes};
+use mendgate_engine::{Fault, Runtime, codes};
 
+use crate::async_repairer::Tasks;
+#[cfg(feature = "sign")]
+use crate::attestation::{Attestation, MergeGate};
 use crate::drive;
 use crate::request::Request;
 use crate::resources::Resources;
 use crate::result::RunResult;
 use crate::rules::Rules;
-
-/// A policy call needs 1 MiB, and the rest is for parsing deeply nested source.
-const STACK_BYTES: usize = 8 << 20;
+use crate::sandbox_runner::SandboxRunner;
+use crate::sync::{CancelOnDrop, spawn};
 
 /// Runs repairs. Clones are cheap, and share one policy runtime and one limit on gates.
 #[derive(Clone, Debug)]
@@ -35,47 +39,51 @@ impl Host {
     }
 
     /// Does what `request` asks on a thread of its own, so any executor can await it. Dropping the future
-    /// cancels the run, which can then be resumed.
-    pub fn run(&self, request: Request) -> impl Future<Output = RunResult> + Send + 'static + use<> {
+    /// cancels this run, which can then be resumed, and no other that was made from a clone of the request.
+    pub fn run(&self, mut request: Request) -> impl Future<Output = RunResult> + Send + 'static + use<> {
         let host = self.clone();
         async move {
-            let guard = CancelOnDrop(Some(request.parts.cancel.clone()));
-            let (send, receive) = tokio::sync::oneshot::channel();
-            let thread = std::thread::Builder::new().name("mendgate-run".to_owned()).stack_size(STACK_BYTES);
-            let result = match thread.spawn(move || send.send(host.run_blocking(request)).is_ok()) {
-                Ok(_) => receive.await.map_err(|_| {
-                    Fault::new(codes::PANIC, "the run's thread panicked; the run can be resumed")
-                }),
-                Err(error) => {
-                    Err(Fault::new(codes::THREAD, format!("cannot start a thread for the run: {error}")))
-                }
-            };
-            guard.defuse();
-            result.unwrap_or_else(RunResult::from)
+            request.parts.cancel = request.parts.cancel.child();
+            let _if_dropped = CancelOnDrop::new(request.parts.cancel.clone());
+            let (executor, mut tasks) = Tasks::new();
+            request.parts.executor = Some(executor);
+            let (send, mut receive) = tokio::sync::oneshot::channel();
+            if let Err(fault) = spawn("run", move || drop(send.send(drive::drive(&host.0, request)))) {
+                return fault.into();
+            }
+            let ended = poll_fn(|context| {
+                tasks.poll(context);
+                Pin::new(&mut receive).poll(context)
+            });
+            let panicked = |_| Fault::new(codes::PANIC, "the run's thread panicked").into();
+            ended.await.unwrap_or_else(panicked)
         }
     }
 
-    /// Does what `request` asks on this thread.
+    /// Does what `request` asks on this thread. An [`AsyncRepairer`](crate::AsyncRepairer) is polled on this thread,
+    /// and the run then has another.
     pub fn run_blocking(&self, request: Request) -> RunResult {
-        drive::drive(&self.0, request).unwrap_or_else(RunResult::from)
+        match request.parts.async_repairer {
+            Some(_) => pollster::block_on(self.run(request)),
+            None => drive::drive(&self.0, request),
+        }
+    }
+
+    /// Opens the project of `request` for running gates that are asked for elsewhere, under this host's limit on gates.
+    /// Its rules, variables, sandbox level and `settings.limits` count, and no gate gets more than `settings` grant.
+    pub fn open_sandbox(&self, request: &Request) -> Result<SandboxRunner, Fault> {
+        SandboxRunner::open(&self.0.for_request(request)?, request)
+    }
+
+    /// Whether the signed verdict in `envelope` admits the commit that `gate` names, under this host's rules. A `Fault`
+    /// means that the repository could not answer.
+    #[cfg(feature = "sign")]
+    pub fn audit_attestation(&self, gate: &MergeGate, envelope: &[u8]) -> Result<Attestation, Fault> {
+        gate.check(&self.0.rules, envelope)
     }
 
     /// The runtime that compiles and runs this host's policies.
     pub fn runtime(&self) -> &Runtime {
         &self.0.runtime
-    }
-}
-
-struct CancelOnDrop(Option<Cancel>);
-
-impl CancelOnDrop {
-    fn defuse(mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.iter().for_each(Cancel::cancel);
     }
 }

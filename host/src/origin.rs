@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use mendgate_engine::yaml::is_default;
 use mendgate_engine::{Change, Contract, Event, Fault, Grants, Record, RunState, Task, codes};
 use mendgate_files::Folder;
 use mendgate_tree::BaselineSource;
 use serde::{Deserialize, Serialize};
 
+use crate::base::Base;
+use crate::brought::Brought;
 use crate::exec::{SandboxedProject, tree_fault};
 use crate::from_log::FromLog;
 use crate::level::SandboxLevel;
@@ -32,6 +35,17 @@ pub(crate) struct Origin {
     pub identity: Option<String>,
     /// The commit that is the baseline, unless that is the files on disk.
     pub commit: Option<String>,
+    /// What git calls the baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Base>,
+    /// Whether the project moved while the run waited, so that this is not the baseline which it began with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_moved: bool,
+    /// A digest of what the project said of how the run is to go.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steering: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub brought: Brought,
     /// For a branch: the first few files that were judged with it, and are not in its commits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
@@ -120,6 +134,7 @@ impl Origin {
                 .and_then(|sandboxed| sandboxed.project().commit())
                 .filter(|_| *baseline != BaselineSource::Disk)
                 .map(str::to_owned),
+            base: sandboxed.map(Base::of).transpose()?.flatten(),
             rules: rules.to_keep(),
             ..Self::default()
         };
@@ -138,6 +153,19 @@ impl Origin {
         }
         self.in_place = self.in_place.or(in_place.map(str::to_owned));
         self
+    }
+
+    /// The origin of a run whose evidence is set aside, so that all of it will come from `sandboxed` as it is now.
+    pub fn renewed(&self, sandboxed: &SandboxedProject) -> Result<Self, Fault> {
+        let origin = Self {
+            identity: Some(sandboxed.project().identity().map_err(tree_fault)?),
+            base: Base::of(sandboxed)?,
+            sandbox: None,
+            unenforced: Vec::new(),
+            in_place: None,
+            ..self.clone()
+        };
+        Ok(origin.moved_to(Some(sandboxed)))
     }
 
     /// The origin stored in `task`, or an empty one if none was stored. One that cannot be read is an error:
@@ -222,7 +250,12 @@ fn shortened(subject: &str) -> String {
 /// The folder in which a stored run's commands ran, in the project that holds `dir`.
 pub(crate) fn working_folder(dir: &Path, task: &Task) -> Result<PathBuf, Fault> {
     let stored_here = dir.ancestors().find(|above| above.join(HOME).is_dir()).unwrap_or(dir);
-    let root = mendgate_tree::Project::find_root(stored_here).map_err(tree_fault)?;
+    working_folder_in(stored_here, task)
+}
+
+/// The same for a run that is stored in no folder, so that the runs of a project further up say nothing of it.
+pub(crate) fn working_folder_in(dir: &Path, task: &Task) -> Result<PathBuf, Fault> {
+    let root = mendgate_tree::Project::find_root(dir).map_err(tree_fault)?;
     if !task.folder.is_empty() && mendgate_diff::check_path(&task.folder).is_err() {
         return Err(Fault::new(codes::DAMAGED_RUN, "the run's folder is not inside a project"));
     }

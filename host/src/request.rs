@@ -6,12 +6,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mendgate_engine::{
-    Cancel, Change, Contract, Gate, GateRunner, Listener, Mode, Record, Repairer, Reply, Reviewer, Store,
-    Workspace,
+    Cancel, Change, Contract, Decision, Gate, GateRunner, Listener, Mode, Record, Repairer, Reply, Reviewer,
+    Store, Workspace,
 };
+use tokio::sync::mpsc::UnboundedSender;
 
+use crate::async_repairer::{AsyncRepairer, BoxedRepairer, Task};
 use crate::from_log::FromLog;
+use crate::keys::SigningKey;
 use crate::level::SandboxLevel;
+use crate::rules::Rules;
+use crate::variables::Variables;
 
 /// Where the change that `check`, `verify` or `attempt` judges comes from.
 #[derive(Clone, Debug, Default)]
@@ -68,8 +73,23 @@ pub struct Parts {
     pub records: Vec<Record>,
     /// Hear each event once it is stored, on the run's thread.
     pub listeners: Vec<Arc<dyn Listener>>,
-    /// Stops the run and its commands.
+    /// Stops the run and its commands. A clone of the request is stopped by it too; [`Cancel::child`] gives one that is not.
     pub cancel: Cancel,
+
+    pub(crate) async_repairer: Option<Arc<dyn BoxedRepairer>>,
+    /// Leads to the future that awaits the run.
+    pub(crate) executor: Option<UnboundedSender<Task>>,
+    pub(crate) wrap_repairer: Option<Wrapper<dyn Repairer>>,
+    pub(crate) wrap_gates: Option<Wrapper<dyn GateRunner>>,
+    pub(crate) key: Option<SigningKey>,
+}
+
+type Wrapper<Part> = Arc<dyn Fn(Arc<Part>) -> Arc<Part> + Send + Sync>;
+
+impl Parts {
+    pub(crate) fn has_repairer(&self) -> bool {
+        self.repairer.is_some() || self.async_repairer.is_some()
+    }
 }
 
 impl std::fmt::Debug for Parts {
@@ -86,6 +106,7 @@ pub(crate) enum Action {
     AttemptIfChanged,
     Resume,
     Approve,
+    Reject,
 }
 
 /// One thing to do: begin a run, or go on with a stored one.
@@ -110,6 +131,13 @@ pub struct Request {
     pub rivals: Vec<Rival>,
     /// For `approve`: the candidate that a person chose, where proven fixes disagree.
     pub choose: Option<u32>,
+    /// For `approve` and `reject`: who decides, why, and about which diff.
+    pub decision: Decision,
+    /// Rules that bind this run as well as the host's, such as a tenant's. Their `parallel_gates` and `cache_dir` are
+    /// not used.
+    pub rules: Vec<Rules>,
+    /// What a new run is known by: up to 200 letters, digits, `-`, `_` and `.`. By default a UUID.
+    pub run_id: Option<String>,
     /// What the caller says of its change, such as its root cause or an escalation.
     pub reply: Reply,
     /// The specification, for `generate`.
@@ -118,7 +146,7 @@ pub struct Request {
     pub issue: Option<String>,
     /// Where runs are stored; by default `.mendgate/runs` in `dir`.
     pub runs_dir: Option<PathBuf>,
-    /// The folder of the stored run to go on with; by default the latest.
+    /// The folder, name or id of the stored run to go on with; by default the latest.
     pub run: Option<PathBuf>,
     /// The level to use. By default the strongest that the machine gives, and never `None`.
     pub sandbox: Option<SandboxLevel>,
@@ -132,6 +160,7 @@ pub struct Request {
     pub parts: Parts,
 
     pub(crate) action: Action,
+    pub(crate) variables: Variables,
     /// Approval in advance does not reach to grants that the project asks for.
     pub(crate) distrusts_grants: bool,
     /// Why a copy of the project has been shown not to work.
@@ -168,6 +197,10 @@ impl Request {
             source: Source::default(),
             rivals: Vec::new(),
             choose: None,
+            decision: Decision::default(),
+            rules: Vec::new(),
+            run_id: None,
+            variables: Variables::default(),
             reply: Reply::default(),
             spec: None,
             issue: None,
@@ -238,6 +271,11 @@ impl Request {
         Self::new(Action::Approve, dir)
     }
 
+    /// Turns down what a run waits for, and tells the next attempt the `decision`'s reason.
+    pub fn reject(dir: impl Into<PathBuf>, decision: Decision) -> Self {
+        Self { decision, ..Self::new(Action::Reject, dir) }
+    }
+
     /// The same request, with its plan approved in advance.
     #[must_use]
     pub fn approved(self) -> Self {
@@ -248,6 +286,51 @@ impl Request {
     #[must_use]
     pub fn with_repairer(mut self, repairer: impl Repairer + 'static) -> Self {
         self.parts.repairer = Some(Arc::new(repairer));
+        self
+    }
+
+    /// The same request, with a repairer that is awaited.
+    #[must_use]
+    pub fn with_async_repairer(mut self, repairer: impl AsyncRepairer) -> Self {
+        self.parts.repairer = None;
+        self.parts.async_repairer = Some(Arc::new(repairer));
+        self
+    }
+
+    /// The same request, with the repairer that `wrap` makes of the contract's: its agent, model, command or search.
+    /// The wrapper should pass on `follows_the_contract`, or only the first of several repairers is asked.
+    #[must_use]
+    pub fn wrapping_repairer<R: Repairer + 'static>(
+        mut self,
+        wrap: impl Fn(Arc<dyn Repairer>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.parts.wrap_repairer = Some(Arc::new(move |built_in| Arc::new(wrap(built_in))));
+        self
+    }
+
+    /// The same request, with the gate runner that `wrap` makes of the sandbox's. The wrapper should pass on `overlap`
+    /// and `why_no_probes`, or gates run one at a time and get no probes.
+    #[must_use]
+    pub fn wrapping_gates<G: GateRunner + 'static>(
+        mut self,
+        wrap: impl Fn(Arc<dyn GateRunner>) -> G + Send + Sync + 'static,
+    ) -> Self {
+        self.parts.wrap_gates = Some(Arc::new(move |built_in| Arc::new(wrap(built_in))));
+        self
+    }
+
+    /// The same request, in which granted variables and models' keys have these values. None is then taken from this
+    /// process's environment.
+    #[must_use]
+    pub fn with_variables(self, values: BTreeMap<String, String>) -> Self {
+        Self { variables: Variables::new(Some(values)), ..self }
+    }
+
+    /// The same request, whose verdict is signed if it is `verified` or `passed`.
+    #[cfg(feature = "sign")]
+    #[must_use]
+    pub fn signed_with(mut self, key: SigningKey) -> Self {
+        self.parts.key = Some(key);
         self
     }
 

@@ -8,14 +8,17 @@ use mendgate_runtime::DiskCache;
 
 use crate::limiter::Limiter;
 use crate::registry::Registries;
+use crate::request::Request;
 use crate::rules::{InForce, Kept, Rules};
+use crate::variables::Variables;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Resources {
     pub rules: InForce,
     pub runtime: Runtime,
     pub registries: Arc<Registries>,
     pub limiter: Arc<Limiter>,
+    pub variables: Variables,
 }
 
 impl Resources {
@@ -25,18 +28,24 @@ impl Resources {
         let gates = fewest.or_else(|| std::thread::available_parallelism().ok().map(usize::from));
         let limiter = Arc::new(Limiter::new(gates.unwrap_or(1)));
         let registries = Arc::new(Registries::new(cache_dir(&all)));
-        Ok(Self { rules: InForce::new(&runtime, &registries, all)?, runtime, registries, limiter })
+        Ok(Self {
+            rules: InForce::new(&runtime, &registries, all)?,
+            runtime,
+            registries,
+            limiter,
+            variables: Variables::default(),
+        })
     }
 
     /// The same resources for one stored run, which is bound by its own rules as well as this host's.
     pub fn for_stored_run(&self, stored: Vec<Kept>, store: &dyn Store) -> Result<Self, Fault> {
-        let rules = self.rules.after(&self.runtime, stored, store)?;
-        Ok(Self {
-            rules,
-            runtime: self.runtime.clone(),
-            registries: self.registries.clone(),
-            limiter: self.limiter.clone(),
-        })
+        Ok(Self { rules: self.rules.after(&self.runtime, stored, store)?, ..self.clone() })
+    }
+
+    /// The same resources with the rules and the variables that `request` brings.
+    pub fn for_request(&self, request: &Request) -> Result<Self, Fault> {
+        let rules = self.rules.and(&self.runtime, &self.registries, request.rules.clone())?;
+        Ok(Self { rules, variables: request.variables.clone(), ..self.clone() })
     }
 }
 

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{
-    Change, Cost, Fact, Fault, Finding, Outcome, Record, Redactor, RunState, Status, Store, codes, excerpt,
+    Change, Cost, Decided, Fact, Fault, Finding, Outcome, Record, Redactor, Ruled, RunState, Status, Store,
+    Trigger, codes, excerpt,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::Base;
 use crate::comparison::Comparison;
 use crate::facts;
 use crate::level::SandboxLevel;
@@ -16,6 +18,7 @@ use crate::store::FIX_PATCH;
 use crate::swap::AppliedFiles;
 
 const OUTPUT_BYTES: usize = 6000;
+const DIFF_BYTES: usize = 256 << 10;
 
 /// How a run ended, or why it waits. Later releases may add fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +26,9 @@ const OUTPUT_BYTES: usize = 6000;
 pub struct RunResult {
     /// This format's version.
     pub schema: u32,
+    /// What the run is known by, on any machine; null if none began.
+    #[serde(default)]
+    pub run_id: Option<String>,
     /// The verdict.
     pub status: Status,
     /// True only with `verified` and `passed`.
@@ -54,6 +60,22 @@ pub struct RunResult {
     pub comparison: Option<Comparison>,
     /// The proven diff, relative to the project's root.
     pub patch: Option<PathBuf>,
+    /// The baseline that the verdict is about; null outside git.
+    #[serde(default)]
+    pub base: Option<Base>,
+    /// The digest of the diff that waits for a person, or that is proven. `approve --digest` takes it.
+    #[serde(default)]
+    pub diff_digest: Option<String>,
+    /// With `handoff`: the diff that waits, as a patch with secrets masked. It is not proven. One of over 256 KiB is
+    /// cut short, and ends in a line that says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// What people have decided, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<DecisionMade>,
+    /// The signed verdict, if this command signed one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attestation: Option<PathBuf>,
     /// The run's folder; null if nothing was stored.
     pub run_dir: Option<PathBuf>,
     /// How commands were confined; null if mendgate ran none.
@@ -76,6 +98,69 @@ pub struct RunResult {
     /// The proven change itself.
     #[serde(skip)]
     pub fix: Option<Change>,
+    /// The signed verdict itself: a DSSE envelope, as JSON.
+    #[serde(skip)]
+    pub envelope: Option<String>,
+    /// Becomes `diff` when the result is masked, since a secret of several lines is no longer found in a patch.
+    #[serde(skip)]
+    waiting: Option<Change>,
+}
+
+/// A person's decision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DecisionMade {
+    /// `approved-plan`, `approved`, `chose` or `rejected`.
+    pub verdict: String,
+    /// The name that was given for the person.
+    pub by: Option<String>,
+    /// Their reason.
+    pub reason: Option<String>,
+    /// When, in RFC 3339.
+    pub time: Option<String>,
+    /// The digest of the diff that they were shown.
+    pub diff_digest: String,
+    /// The triggers that they allowed, each with the reason that they were shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub triggers: Vec<Trigger>,
+    /// The candidate that they chose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<u32>,
+}
+
+impl From<&Decided> for DecisionMade {
+    fn from(decided: &Decided) -> Self {
+        let (verdict, triggers, candidate) = match &decided.ruled {
+            Ruled::Plan => ("approved-plan", Vec::new(), None),
+            Ruled::Allowed(triggers) => ("approved", triggers.clone(), None),
+            Ruled::Chose(candidate) => ("chose", Vec::new(), Some(*candidate)),
+            _ => ("rejected", Vec::new(), None),
+        };
+        Self {
+            verdict: verdict.to_owned(),
+            by: decided.decision.by.clone(),
+            reason: decided.decision.reason.clone(),
+            time: decided.time.clone(),
+            diff_digest: decided.diff.clone(),
+            triggers,
+            candidate,
+        }
+    }
+}
+
+/// The sentence that reports give it.
+impl std::fmt::Display for DecisionMade {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ", self.by.as_deref().unwrap_or("A person"))?;
+        let names = facts::each_once(self.triggers.iter().map(|trigger| trigger.name.as_str()));
+        match (self.verdict.as_str(), self.candidate) {
+            ("approved-plan", _) => f.write_str("approved the plan")?,
+            ("approved", _) => write!(f, "allowed {}", names.join(", "))?,
+            (_, Some(candidate)) => write!(f, "chose candidate {candidate}")?,
+            _ => f.write_str("rejected what waited")?,
+        }
+        self.reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
+    }
 }
 
 impl RunResult {
@@ -107,13 +192,26 @@ impl RunResult {
         });
         let from_log = origin.from_log.as_ref();
         let unseen = from_log.and_then(|log| log.unseen_failures(state));
+        let moved = origin.has_moved.then(|| {
+            Finding::note(
+                codes::NEW_BASE,
+                "the project moved while the run waited, so all was run again on its new files",
+            )
+        });
+        let waiting = state.change_in_question().filter(|_| outcome.status == Status::Handoff);
+        let proven = proof.and_then(|_| facts::shown_diff(state));
         Self {
+            run_id: state.run_id.clone(),
+            base: origin.base,
+            diff_digest: waiting.or(proven).map(|diff| diff.digest().to_owned()),
+            waiting: waiting.and_then(|change| change.load(store).ok()),
+            decisions: state.decisions.iter().map(DecisionMade::from).collect(),
             root_cause,
             fix_summary: facts::fix_summary(state, &replies, store),
             class: state.diagnosis().and_then(|diagnosis| diagnosis.class.clone()),
             diagnosis_extra: state.diagnosis().map(|diagnosis| diagnosis.extra.clone()).unwrap_or_default(),
             budget_extra: state.budget_extra.clone(),
-            iterations: state.all_attempts().len().try_into().unwrap_or(u32::MAX),
+            iterations: state.attempts_made(),
             comparison: Comparison::of(state, store),
             triggers: outcome.trigger_names(),
             allowed_triggers: outcome.allowed.clone(),
@@ -134,7 +232,15 @@ impl RunResult {
             fix,
             ..Self::bare(
                 outcome.status,
-                outcome.findings.iter().cloned().chain(uncommitted).chain(in_place).chain(unseen).collect(),
+                outcome
+                    .findings
+                    .iter()
+                    .cloned()
+                    .chain(uncommitted)
+                    .chain(in_place)
+                    .chain(moved)
+                    .chain(unseen)
+                    .collect(),
             )
         }
     }
@@ -142,6 +248,14 @@ impl RunResult {
     fn bare(status: Status, findings: Vec<Finding>) -> Self {
         Self {
             schema: Record::SCHEMA,
+            run_id: None,
+            base: None,
+            diff_digest: None,
+            diff: None,
+            decisions: Vec::new(),
+            attestation: None,
+            envelope: None,
+            waiting: None,
             status,
             checks_passed: status.checks_passed(),
             escalate: status.escalates(),
@@ -191,8 +305,17 @@ impl RunResult {
     pub(crate) fn masked(mut self, redactor: &Redactor) -> Self {
         // JSON holds neither the fix nor a path that is not UTF-8.
         let (fix, patch, run_dir) = (self.fix.take(), self.patch.take(), self.run_dir.take());
+        let (attestation, envelope) = (self.attestation.take(), self.envelope.take());
+        if let Some(waiting) = self.waiting.take() {
+            let mut diff = String::from_utf8_lossy(&redactor.redact_change(&waiting).to_patch()).into_owned();
+            if diff.len() > DIFF_BYTES {
+                diff.truncate(diff[..diff.floor_char_boundary(DIFF_BYTES)].rfind('\n').unwrap_or(0));
+                diff.push_str("\n[cut short; the run's folder has the whole diff]\n");
+            }
+            self.diff = Some(diff);
+        }
         match redactor.redact_fields(&mut self) {
-            Ok(()) => Self { fix, patch, run_dir, ..self },
+            Ok(()) => Self { fix, patch, run_dir, attestation, envelope, ..self },
             Err(fault) => Self { run_dir, ..fault.into() },
         }
     }

@@ -1,6 +1,6 @@
 //! A stored run, for reading, auditing and applying.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mendgate_engine::{
     Change, Fault, Finding, Mode, Outcome, Record, Redactor, RunState, Status, Store, audit, codes,
@@ -11,8 +11,9 @@ use crate::exec::{state_dir, tree_fault};
 use crate::names::name_up_to;
 use crate::origin::{Origin, working_folder};
 use crate::result::RunResult;
-use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder};
+use crate::store::{BASELINE_FILES, FIX_PATCH, RunFolder, Runs};
 use crate::swap::{AppliedFiles, Swap};
+use crate::variables::Variables;
 use crate::{facts, own_change, restore};
 
 /// The most files that a `tree-moved` finding names.
@@ -36,6 +37,12 @@ impl StoredRun {
             )
         })?;
         Ok(Self { folder, state })
+    }
+
+    /// The folders of the runs of the project that holds `dir`, the one with the oldest last event first. `runs_dir`
+    /// is as in a [`Request`](crate::Request::runs_dir).
+    pub fn list(dir: impl AsRef<Path>, runs_dir: Option<&Path>) -> Result<Vec<PathBuf>, Fault> {
+        Ok(Runs::find(&crate::paths::existing_folder(dir.as_ref())?, runs_dir).list())
     }
 
     /// All that is known of the run.
@@ -71,7 +78,7 @@ impl StoredRun {
     /// Masks the run's secrets. [`Self::state`] and [`Self::records`] hold commands and the names of the project's
     /// files as they are, so pass those through this before you show them.
     pub fn redactor(&self) -> Redactor {
-        crate::grants::run_redactor(&self.state, &self.folder)
+        crate::grants::run_redactor(&Variables::default(), &self.state, &self.folder)
     }
 
     /// Checks the verdict against the evidence again, and lists what is wrong. Empty means verified and sound.
@@ -306,7 +313,7 @@ impl StoredRun {
     }
 }
 
-fn root_of(dir: &Path, state: &RunState) -> Result<std::path::PathBuf, Fault> {
+fn root_of(dir: &Path, state: &RunState) -> Result<PathBuf, Fault> {
     Project::find_root(&working_folder(&crate::paths::existing_folder(dir)?, &state.task)?)
         .map_err(tree_fault)
 }

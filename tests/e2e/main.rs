@@ -3,6 +3,7 @@
 
 mod agents;
 mod approvals;
+mod attestations;
 mod bad_input;
 mod blind_spots;
 mod bug_reports;
@@ -14,7 +15,9 @@ mod check;
 mod checkers;
 mod clean;
 mod copies;
+mod decisions;
 mod durability;
+mod embedding;
 mod environments;
 mod examples;
 mod gaming;

@@ -1,7 +1,9 @@
 //! The changed code of a file, in the form in which a run can watch it.
 
+use serde::{Deserialize, Serialize};
+
 /// A file's statements that have a changed line.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ChangedCode {
     /// The file, from the project's root.
@@ -18,7 +20,7 @@ impl ChangedCode {
 }
 
 /// One statement. A place is a line from 1 and a column from 0, in UTF-16 units.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Statement {
     /// Where it starts.

@@ -7,7 +7,9 @@ use super::reproduction::Shown;
 use super::{Case, Facts, History, Need, Tree};
 use crate::scope::Scope;
 use crate::text::{digest_of_lines, name_some};
-use crate::{Baseline, Evidence, Finding, HunkPlace, Judgement, Mode, Outcome, RunState, Trigger, Verdict};
+use crate::{
+    Baseline, CheckMade, Evidence, Finding, HunkPlace, Judgement, Mode, Outcome, RunState, Trigger, Verdict,
+};
 
 /// How the proof of one candidate ended.
 pub(crate) enum Ruling {
@@ -29,6 +31,7 @@ pub(crate) struct Proven {
     pub vacuous_tests: Vec<String>,
     pub allowed: Vec<Trigger>,
     pub passes: u32,
+    pub checks: Vec<CheckMade>,
 }
 
 /// The proof of one candidate, as far as it has come.
@@ -100,6 +103,12 @@ impl Prover {
     pub fn unchanged(state: &RunState, baseline: &Baseline, finding: Finding) -> Judgement {
         judgement(Verdict::Unchanged, Standing::at_checkpoint(state, baseline), vec![finding], Vec::new())
     }
+
+    /// The judgement of a candidate that a person rejected. Only the reason tells it from another such.
+    pub fn turned_down(state: &RunState, baseline: &Baseline, finding: Finding) -> Judgement {
+        let fingerprint = digest_of_lines([&finding.message]);
+        Judgement { verdict: Verdict::Refused, fingerprint, ..Self::unchanged(state, baseline, finding) }
+    }
 }
 
 type Concluded = [(&'static Check, Conclusion)];
@@ -148,7 +157,17 @@ fn rule(case: &Case<'_>, concluded: &Concluded) -> Result<Ruling, Need> {
         vacuous_tests: inversion::ids(&inverted.vacuous),
         allowed,
         passes: if mends { repeats::required_passes(case) } else { 0 },
+        checks: concluded.iter().map(|(check, conclusion)| made(check, &conclusion.answer)).collect(),
     })))
+}
+
+fn made(check: &Check, answer: &Answer) -> CheckMade {
+    let answer = match answer {
+        Answer::Asks(_) => "allowed",
+        Answer::Skipped(_) => "skipped",
+        _ => "held",
+    };
+    CheckMade { name: check.name.to_owned(), point: check.point as u8, answer: answer.to_owned() }
 }
 
 fn judgement(

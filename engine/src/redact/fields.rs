@@ -33,6 +33,9 @@ const OWN_WORDS: &[(&str, &str)] = &[
     ("", "next"),
     ("", "run_dir"),
     ("", "patch"),
+    ("", "attestation"),
+    ("base", "commit"),
+    ("base", "tree"),
     ("lines", "sight"),
     ("tests", "kind"),
     ("failing", "kind"),
@@ -41,7 +44,8 @@ const OWN_WORDS: &[(&str, &str)] = &[
 ];
 
 /// Fields that may hold a digest, in which a secret of a few digits can stand by chance.
-const DIGESTS: [&str; 8] = ["blob", "digest", "tree", "output", "facts", "diff", "fingerprint", "sources"];
+const DIGESTS: [&str; 10] =
+    ["blob", "digest", "diff_digest", "tree", "output", "facts", "diff", "fingerprint", "sources", "seal"];
 
 /// Objects whose keys are file names or commands, and not the names of fields.
 const KEYED_BY_TEXT: [&str; 3] = ["files", "sources", "overwritten"];

@@ -45,6 +45,9 @@ impl Redactor {
             Event::Proposed { change, .. } | Event::RivalBrought { change, .. } => {
                 (serde_json::to_value(event), vec![change])
             }
+            Event::Renewed { change, tests, .. } => {
+                (serde_json::to_value(event), change.iter().chain(tests).collect())
+            }
             // A variable that is granted only now may be in what was recorded before.
             Event::Resumed { .. } => {
                 let attempts = state.all_attempts().into_iter().chain(&state.tests);

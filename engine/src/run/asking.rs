@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use mendgate_policy as wit;
 use mendgate_runtime::{Asker, Fault as PolicyFault, Sources, context};
+use tracing::Span;
+use tracing::field::Empty;
 
 use super::{Flow, Run, policy_input};
 use crate::policies::{Loaded, Question};
@@ -126,7 +128,12 @@ impl<'run, 'a> Asking<'run, 'a> {
 
     fn ask<Q: Question>(&mut self, step: Step, question: &Q) -> Flow<Q::Answer> {
         let policy = self.policy;
-        let mut said = question.put_to(&*policy.decider, self);
+        let parent = self.run.as_ref().map_or_else(Span::current, |run| run.parent_span());
+        let (role, name) = (&policy.info.role, &policy.info.name);
+        let span = tracing::info_span!(parent: parent, "policy", role, policy = name, fuel = Empty);
+        let mut said = span.in_scope(|| question.put_to(&*policy.decider, self));
+        span.record("fuel", said.fuel);
+        drop(span);
         if let Some(run) = &mut self.run {
             // A policy can decode a secret that no mask would know in the form that it read.
             let redactor = &run.world.redactor;

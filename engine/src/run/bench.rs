@@ -8,7 +8,7 @@ use super::{Flow, Run};
 use crate::proof::{Comparison, History, Ledger, Needs, Tree};
 use crate::text::clip;
 use crate::{
-    Bench, Change, Entry, Fault, GateRun, Outcome, Purpose, Redactor, Status, Step, TestResult, codes,
+    Bench, Cancel, Change, Entry, Fault, GateRun, Outcome, Purpose, Redactor, Status, Step, TestResult, codes,
 };
 
 const ACTIVITY_BYTES: usize = 200;
@@ -128,6 +128,10 @@ impl Bench for RunBench<'_> {
         &self.run.world.redactor
     }
 
+    fn cancel(&self) -> Cancel {
+        self.run.world.cancel.clone()
+    }
+
     fn show(&self, activity: &str) {
         let line = activity_line(self.redactor(), activity);
         self.run.world.listeners.iter().for_each(|listener| listener.hear_activity(&line));
@@ -135,7 +139,7 @@ impl Bench for RunBench<'_> {
 }
 
 /// What is shown of a repairer's `activity`.
-pub(super) fn activity_line(redactor: &Redactor, activity: &str) -> String {
+pub(crate) fn activity_line(redactor: &Redactor, activity: &str) -> String {
     // Masked first: a secret that is cut or joined might no longer be recognised.
     let masked = redactor.redact(activity);
     clip(&masked.split_whitespace().collect::<Vec<_>>().join(" "), ACTIVITY_BYTES)

@@ -112,7 +112,7 @@ fn time_under_ceiling(state: &RunState, elapsed_ms: u64, step: Step) -> Flow<u64
             format!("the hard ceiling of {what} is reached"),
         ))
     };
-    if matches!(step, Step::Repair | Step::Draft) && count(state.all_attempts().len()) >= ceiling.iterations {
+    if matches!(step, Step::Repair | Step::Draft) && state.attempts_made() >= ceiling.iterations {
         return reached(format!("{} iterations", ceiling.iterations));
     }
     if let (Some(spent), Some(most)) = (state.cost.usd, ceiling.cost_usd)

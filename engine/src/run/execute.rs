@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use mendgate_diff::from_root;
+use tracing::Span;
+use tracing::field::Empty;
 
 use super::watching::Watching;
 use super::{Flow, Run};
@@ -27,6 +29,7 @@ pub(super) struct Call<'a> {
     timeout: Duration,
     /// Whether the run's budget ends before the gate's own time.
     is_short_of_time: bool,
+    parent_span: Span,
 }
 
 impl Call<'_> {
@@ -46,7 +49,11 @@ impl Call<'_> {
             lane: self.lane,
             cancel,
         };
-        self.watching.run(gates, &request)
+        let (gate, purpose) = (self.experiment.gate.name(), self.experiment.purpose.as_str());
+        let span = tracing::info_span!(parent: &self.parent_span, "gate", gate, purpose, green = Empty);
+        let run = span.in_scope(|| self.watching.run(gates, &request))?;
+        span.record("green", run.is_green());
+        Ok(run)
     }
 }
 
@@ -117,6 +124,7 @@ impl Run {
             has_probes: false,
             timeout: due.min(left),
             is_short_of_time: left < due,
+            parent_span: self.parent_span(),
         }
     }
 

@@ -5,6 +5,7 @@ mod asking;
 mod bench;
 mod budget;
 mod candidates;
+mod deciding;
 mod diagnose;
 mod execute;
 mod generate;
@@ -31,18 +32,20 @@ mod watching;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use bench::activity_line;
 use budget::Allowance;
 pub use candidates::Replacement;
 pub use diagnose::{classifier_input, classify};
 use mendgate_syntax::Parses;
 use project::Project;
 use stopwatch::Stopwatch;
+use tracing::Span;
 
 use crate::proof::History;
 use crate::scope::Scope;
 use crate::{
-    Attempt, Contract, Event, Fault, Finding, Gate, Mode, Outcome, Policies, PolicyInfo, Proposal, Record,
-    RunState, Stage, Status, Step, StoredChange, Task, World, audit, codes,
+    Attempt, Change, Contract, Decision, Event, Fault, Finding, Gate, Mode, Outcome, PolicyInfo, Proposal,
+    Record, Renewal, RunState, Stage, Status, Step, StoredChange, Task, World, audit, codes,
 };
 
 /// A step's value, or the outcome that ends the run there.
@@ -71,6 +74,12 @@ pub struct Run {
     new_host: Option<serde_json::Value>,
     /// Whether the events came from a store, and nothing has been added to them yet.
     reopened: bool,
+    /// Who makes the next decision.
+    decision: Decision,
+    renewal: Option<Renewal>,
+    was_renewed: bool,
+    /// The span of the current step, which is the parent of its gates' and policies'.
+    step_span: Span,
 }
 
 impl Run {
@@ -88,9 +97,9 @@ impl Run {
                 "this mode needs a repairer; set `World::repairer`",
             ));
         }
-        let policies = world.policies.info();
+        let (policies, run_id) = (world.policies.info(), world.run_id.clone());
         let mut run = Self::open(RunState { task: task.clone(), ..RunState::default() }, world)?;
-        run.emit(Event::Planned { task: Box::new(task), policies, repairer })?;
+        run.emit(Event::Planned { task: Box::new(task), policies, repairer, run_id })?;
         Ok(run)
     }
 
@@ -123,6 +132,10 @@ impl Run {
             allowance: Allowance::default(),
             new_host: None,
             reopened: false,
+            decision: Decision::default(),
+            renewal: None,
+            was_renewed: false,
+            step_span: Span::none(),
             world,
             state,
             gates,
@@ -155,33 +168,23 @@ impl Run {
 
     /// Goes on with the budget, grants and repairer's grants of `more`. A finished attempt is not paid for again, and a handoff stays one.
     pub fn resume(&mut self, more: &Contract) -> Outcome {
-        if let Some(outcome) = self.state.outcome.as_ref().filter(|outcome| outcome.status.checks_passed()) {
+        let stands = |outcome: &&Outcome| outcome.status.checks_passed() && self.renewal.is_none();
+        if let Some(outcome) = self.state.outcome.as_ref().filter(stands) {
             return outcome.clone();
         }
         self.drive(|run| run.wake(more, false))
     }
 
-    /// Approves the plan, or the reasons that were shown for this exact diff, and goes on.
-    pub fn approve(&mut self) -> Outcome {
-        let triggers = match self.state.check_decision(None).and_then(|()| self.state.to_approve()) {
-            Ok(triggers) => triggers,
-            Err(fault) => return fault.into(),
-        };
-        self.drive(|run| {
-            let mut policies = run.world.policies.info();
-            policies.retain(|new| run.state.policies.iter().any(|old| old.awaits(new)));
-            run.emit(Event::Approved { triggers, diff: run.state.diff_in_question(), policies })?;
-            run.wake(&Contract::default(), false)
-        })
+    /// Has the run's evidence set aside when it next goes on, even if it is verified.
+    #[doc(hidden)]
+    pub fn renew(&mut self, renewal: Renewal) {
+        self.renewal = Some(renewal);
     }
 
-    /// Approves a plan for which some policies were [pending](PolicyInfo::is_pending). `policies` are all of the run's.
-    pub fn approve_with(&mut self, policies: Policies) -> Outcome {
-        if let Err(fault) = policies.check_hold(&self.state.policies) {
-            return fault.into();
-        }
-        self.world.policies = policies;
-        self.approve()
+    /// Whether that has happened, so that no evidence is left of what was stored.
+    #[doc(hidden)]
+    pub fn was_renewed(&self) -> bool {
+        self.was_renewed
     }
 
     /// Judges the caller's change, which is against the baseline, once.
@@ -233,6 +236,7 @@ impl Run {
 
     /// The loop, top to bottom.
     fn advance(&mut self) -> Flow<Outcome> {
+        self.heed_rejection()?;
         let mode = self.state.task.mode;
         if mode.has_one_attempt() && self.state.all_attempts().is_empty() {
             let message =
@@ -319,6 +323,7 @@ impl Run {
         self.stopwatch.restart(self.state.elapsed_ms);
         let (Ok(outcome) | Err(outcome)) = first(self).and_then(|()| self.advance());
         let mut outcome = self.with_partial_progress(outcome);
+        self.step_span = Span::none();
         outcome.findings.extend(standing_findings(&self.state));
         let proof = self.state.attempts.last().and_then(|attempt| attempt.judgement.as_ref()?.proof.as_ref());
         outcome.allowed = self.state.allowed_names(proof.map_or(&[], |proof| &proof.allowed));
@@ -346,9 +351,25 @@ impl Run {
                 host,
                 by_attempt,
             })?;
-            self.gates = self.state.gates();
-            self.target = self.gates.iter().find(|gate| gate.is_target()).unwrap_or(&self.target).clone();
         }
+        if let Some(Renewal { mut task, change, tests, void }) = self.renewal.take() {
+            // The contract may have gained a budget and grants a moment ago. Only one candidate is left to prove.
+            task.contract = self.state.task.contract.clone();
+            task.contract.candidates = None;
+            task.gates_share_state |= self.state.task.gates_share_state;
+            let save = |change: Option<Change>| {
+                change.map(|change| StoredChange::save(&change, &*self.world.store)).transpose()
+            };
+            self.emit(Event::Renewed {
+                task: Box::new(task),
+                change: save(change)?,
+                tests: save(tests)?,
+                void,
+            })?;
+            self.was_renewed = true;
+        }
+        self.gates = self.state.gates();
+        self.target = self.gates.iter().find(|gate| gate.is_target()).unwrap_or(&self.target).clone();
         Ok(())
     }
 
@@ -368,6 +389,7 @@ impl Run {
 
     fn step(&mut self, step: Step, iteration: u32) -> Flow {
         self.world.cancel.check()?;
+        self.step_span = tracing::info_span!("step", step = step.as_str(), iteration);
         Ok(self.emit(Event::StepStarted { step, iteration })?)
     }
 
@@ -377,12 +399,18 @@ impl Run {
             seq: self.state.records,
             elapsed_ms: self.stopwatch.elapsed_ms(),
             secret_places: self.world.redactor.new_places(&event, &self.state, &*self.world.store)?,
+            time: self.world.clock.timestamp(),
             event,
         };
         self.world.store.append(&record)?;
         self.state.apply(&record);
         self.world.listeners.iter().for_each(|listener| listener.hear(&record, &self.state));
         Ok(())
+    }
+
+    /// The span that a gate's or a policy's belongs under.
+    fn parent_span(&self) -> Span {
+        self.step_span.clone().or_current()
     }
 
     fn history(&self) -> History<'_> {

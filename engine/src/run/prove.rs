@@ -13,17 +13,27 @@ impl Run {
     pub(super) fn judge_open_attempt(&mut self) -> Flow {
         let Some(attempt) = self.state.open_attempt().cloned() else { return Ok(()) };
         self.step(Step::Check, attempt.iteration)?;
-        self.hand_off_reply(&attempt)?;
-        let mut judgement = self.prove(&attempt)?;
-        while self.measure_again(&judgement)? {
-            judgement = self.prove(&attempt)?;
-        }
+        let mut judgement = match self.state.rejection_of_open_attempt() {
+            Some(rejection) => {
+                Prover::turned_down(&self.state, self.state.reproduced()?, rejection.finding())
+            }
+            None => self.judge_by_the_proof(&attempt)?,
+        };
         self.parses = Default::default();
         // The proof stays exact, since the audit makes it again and compares.
         let proof = judgement.proof.take();
         self.world.redactor.redact_fields(&mut judgement)?;
         judgement.proof = proof;
         Ok(self.emit(Event::Judged { iteration: attempt.iteration, judgement: Box::new(judgement) })?)
+    }
+
+    fn judge_by_the_proof(&mut self, attempt: &Attempt) -> Flow<Judgement> {
+        self.hand_off_reply(attempt)?;
+        let mut judgement = self.prove(attempt)?;
+        while self.measure_again(&judgement)? {
+            judgement = self.prove(attempt)?;
+        }
+        Ok(judgement)
     }
 
     fn prove(&mut self, attempt: &Attempt) -> Flow<Judgement> {
@@ -150,6 +160,7 @@ impl Run {
             vacuous_tests: proven.vacuous_tests,
             allowed: proven.allowed,
             passes: proven.passes,
+            checks: proven.checks,
             runs_from: self.state.fresh_from,
             facts: Some(prover.facts.save(&prover.tests, store)?),
         };

@@ -6,8 +6,8 @@ use super::bench::RunBench;
 use super::{Flow, Run};
 use crate::text::{clip, count, excerpt_around};
 use crate::{
-    Attempt, Change, EarlierAttempt, Fact, Fault, Proposal, Reading, Record, RepairRequest, Repairer, Stage,
-    codes, prompt,
+    Attempt, Change, EarlierAttempt, Fact, Fault, Finding, Proposal, Reading, Record, RepairRequest,
+    Repairer, Stage, codes, prompt,
 };
 
 const OUTPUT_BYTES: usize = 12_000;
@@ -148,6 +148,15 @@ pub(super) fn request(
     Ok(request)
 }
 
+/// A person's reason is told whole.
+fn in_short(finding: &Finding) -> String {
+    if finding.code == codes::REJECTED_BY_PERSON {
+        finding.to_string()
+    } else {
+        clip(&finding.to_string(), 600)
+    }
+}
+
 fn recall(run: &Run, attempt: &Attempt) -> Result<EarlierAttempt, Fault> {
     const REASONS: usize = 5;
     const ON_HUNKS: [&str; 2] = [codes::UNNEEDED_HUNK, codes::UNTESTED_HUNK];
@@ -157,7 +166,7 @@ fn recall(run: &Run, attempt: &Attempt) -> Result<EarlierAttempt, Fault> {
     let reasons = findings
         .filter(|finding| finding.blocking || ON_HUNKS.contains(&finding.code.as_str()))
         .take(REASONS);
-    let mut reasons: Vec<String> = reasons.map(|finding| clip(&finding.to_string(), 600)).collect();
+    let mut reasons: Vec<String> = reasons.map(in_short).collect();
     let diagnosis = judgement.and_then(|judgement| run.state.diagnoses.get(&judgement.failing_run?));
     reasons.extend(
         diagnosis

@@ -110,7 +110,7 @@ pub(crate) fn variables(
         }
     }
     for name in &job.grants.env {
-        if let Some(value) = host.variables.get(OsStr::new(name)) {
+        if let Some(value) = host.grantable.as_ref().unwrap_or(&host.variables).get(OsStr::new(name)) {
             set(name, value);
         }
     }

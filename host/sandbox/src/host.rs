@@ -17,8 +17,11 @@ const BROAD: &[&str] = &[
 ];
 const BROAD_IN_HOME: &[&str] = &[".cache", ".config", ".local", ".local/share", ".local/state"];
 
+#[derive(Clone)]
 pub(crate) struct Host {
     pub variables: Variables,
+    /// The values of granted variables, if they are not among those.
+    pub grantable: Option<Variables>,
     /// The canonical home folder.
     pub home: Option<PathBuf>,
 }
@@ -27,7 +30,7 @@ impl Host {
     pub fn new(variables: Variables) -> Self {
         let home = variables.get(OsStr::new("HOME")).map(Path::new).filter(|home| home.is_absolute());
         let home = home.and_then(|home| home.canonicalize().ok()).filter(|home| home.is_dir());
-        Self { variables, home }
+        Self { variables, grantable: None, home }
     }
 
     /// A variable that is set and not empty.

@@ -42,7 +42,7 @@ pub use access::CERTIFICATE_VARIABLES;
 use access::{Access, Found};
 use dialogue::Monologue;
 pub use dialogue::{Dialogue, Moment};
-use host::Host;
+use host::{Host, Variables};
 pub use job::{Grants, Job, Limits, Network, Original, SharedFolder, View};
 use outcome::Failing;
 pub use outcome::{Cancel, Exit, Finished, Limit, SandboxError, Stream};
@@ -103,6 +103,7 @@ pub struct Sandbox {
     level: Level,
     host: Arc<Host>,
     found: Arc<OnceLock<Found>>,
+    never_shown: Vec<PathBuf>,
 }
 
 impl Sandbox {
@@ -114,7 +115,35 @@ impl Sandbox {
     /// Like [`Self::new`], with `variables` in place of this process's own as the source of `PATH`, `HOME` and
     /// granted variables.
     pub fn with_environment(level: Level, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        Self { level, host: Arc::new(Host::new(variables.into_iter().collect())), found: Arc::default() }
+        let host = Arc::new(Host::new(variables.into_iter().collect()));
+        Self { level, host, found: Arc::default(), never_shown: Vec::new() }
+    }
+
+    /// The same sandbox, in which granted variables have these values and no others.
+    #[must_use]
+    pub fn granting_from(self, values: Variables) -> Self {
+        let host = Host { grantable: Some(values), ..Host::clone(&self.host) };
+        Self { host: Arc::new(host), ..self }
+    }
+
+    /// The same sandbox, which refuses each job that could read one of these canonical paths.
+    #[must_use]
+    pub fn never_showing(self, paths: Vec<PathBuf>) -> Self {
+        Self { never_shown: paths, ..self }
+    }
+
+    /// Fails if `job` would be refused for that.
+    pub fn check_hidden(&self, job: &Job) -> Result<(), SandboxError> {
+        let job = validate::checked(job, self.level)?;
+        self.check_hidden_from(&job, &Access::of(&job, self.level, &self.host, self.found())?)
+    }
+
+    fn check_hidden_from(&self, job: &Job, access: &Access<'_>) -> Result<(), SandboxError> {
+        let is_shown = |path: &&PathBuf| self.level == Level::None || access.may_show(job, path);
+        self.never_shown
+            .iter()
+            .find(is_shown)
+            .map_or(Ok(()), |path| Err(SandboxError::WouldShow(path.clone())))
     }
 
     /// The same host and toolchains at another level.
@@ -223,6 +252,7 @@ impl Sandbox {
         let watch = Watch::new(job, dialogue, cancel);
         let job = validate::checked(job, self.level)?;
         let access = Access::of(&job, self.level, &self.host, self.found())?;
+        self.check_hidden_from(&job, &access)?;
         match self.level {
             Level::None => unconfined::run(&job, &self.host, &access, watch),
             level => platform::run(&job, level, &self.host, &access, watch),

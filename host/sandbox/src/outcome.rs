@@ -84,8 +84,11 @@ impl fmt::Display for Limit {
 }
 
 /// A flag that stops every job that was given it or a clone of it.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+#[derive(Clone, Default)]
+pub struct Cancel {
+    flag: Arc<AtomicBool>,
+    elsewhere: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+}
 
 impl Cancel {
     /// A flag that is not set.
@@ -93,20 +96,32 @@ impl Cancel {
         Self::default()
     }
 
+    /// A flag that also counts as set whenever `is_cancelled` says so.
+    pub fn following(is_cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { flag: Arc::default(), elsewhere: Some(Arc::new(is_cancelled)) }
+    }
+
     /// Sets the flag. Safe to call from a signal handler.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
     }
 
     /// Whether the flag is set.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.flag.load(Ordering::Relaxed)
+            || self.elsewhere.as_ref().is_some_and(|is_cancelled| is_cancelled())
     }
 }
 
 impl From<Arc<AtomicBool>> for Cancel {
     fn from(flag: Arc<AtomicBool>) -> Self {
-        Self(flag)
+        Self { flag, elsewhere: None }
+    }
+}
+
+impl fmt::Debug for Cancel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Cancel").field(&self.is_cancelled()).finish()
     }
 }
 
@@ -114,6 +129,9 @@ impl From<Arc<AtomicBool>> for Cancel {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SandboxError {
+    /// The job could have read a file that [no job may](crate::Sandbox::never_showing). Nothing ran.
+    #[error("a command could read {}", .0.display())]
+    WouldShow(std::path::PathBuf),
     /// This machine does not give the level. Nothing ran and nothing was printed, so a lower level can be tried.
     #[error("the {level} sandbox level is not available here: {reason}")]
     Unavailable {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::flags::{
-    BudgetFlags, ContractFlags, GrantFlags, JobsFlag, LimitFlags, RepairerFlags, ReportFlags, SandboxFlags,
+    BudgetFlags, CeilingFlags, ContractFlags, GrantFlags, JobsFlag, LimitFlags, RepairerFlags, ReportFlags,
+    SandboxFlags,
 };
 use super::policy::PolicyCommand;
 
@@ -98,7 +99,16 @@ Examples:
     /// Judge your edits since `start`, once
     Attempt(Box<Attempt>),
     /// Approve a run's plan, or the triggers that its diff fired, and go on
+    #[command(
+        after_help = "Example:\n  mendgate approve --by ada --reason 'the column is unused' --trigger migration"
+    )]
     Approve(Box<Approve>),
+    /// Turn down the diff that waits, and tell the next attempt why
+    #[command(
+        mut_arg("reason", |reason| reason.required(true)),
+        after_help = "Example:\n  mendgate reject --reason 'keep the old column; other services read it'"
+    )]
+    Reject(Box<Reject>),
     /// Go on with a run that was interrupted or ran out of budget
     #[command(after_help = "Example:\n  mendgate resume --max-iterations 6")]
     Resume(Box<Resume>),
@@ -117,13 +127,9 @@ Examples:
         #[command(flatten)]
         reports: ReportFlags,
     },
-    /// Check a stored run's evidence again
-    Audit {
-        /// What to check; `result` includes the others
-        part: AuditPart,
-        #[command(flatten)]
-        run: Which,
-    },
+    /// Check a stored run's evidence again, or a signed verdict
+    #[command(subcommand)]
+    Audit(Audit),
     /// List the stored runs
     Runs,
     /// Delete old runs
@@ -173,6 +179,7 @@ impl Command {
             Self::Start(start) => &start.driving,
             Self::Attempt(attempt) => &attempt.driving,
             Self::Approve(approve) => &approve.driving,
+            Self::Reject(reject) => &reject.driving,
             Self::Resume(resume) => &resume.driving,
             _ => return None,
         };
@@ -189,6 +196,9 @@ pub(super) struct Driving {
     /// Write the fix to your tree once it is proven
     #[arg(long)]
     pub apply: bool,
+    /// Sign the verdict with this private key, and write attestation.json in the run's folder
+    #[arg(long, value_name = "FILE")]
+    pub sign_key: Option<PathBuf>,
     #[command(flatten)]
     pub reports: ReportFlags,
     #[command(flatten)]
@@ -298,7 +308,7 @@ pub(super) struct Replay {
 
 #[derive(Debug, Args)]
 pub(super) struct Which {
-    /// A run's name or folder [default: the latest]
+    /// A run's name, id or folder [default: the latest]
     #[arg(value_name = "RUN")]
     pub run: Option<PathBuf>,
 }
@@ -329,10 +339,40 @@ pub(super) struct Approve {
     /// Where proven fixes disagree: go on with candidate N
     #[arg(long, value_name = "N")]
     pub choose: Option<u32>,
+    /// Approve only this trigger, and leave the others waiting; repeat for several
+    #[arg(long, value_name = "TRIGGER", value_delimiter = ',', conflicts_with = "choose")]
+    pub trigger: Vec<String>,
+    #[command(flatten)]
+    pub decision: DecisionFlags,
     #[command(flatten)]
     pub run: Which,
     #[command(flatten)]
     pub driving: Driving,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Reject {
+    #[command(flatten)]
+    pub decision: DecisionFlags,
+    #[command(flatten)]
+    pub run: Which,
+    #[command(flatten)]
+    pub driving: Driving,
+    #[command(flatten)]
+    pub budget: BudgetFlags,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct DecisionFlags {
+    /// Who decides, for the record [default: your login name]
+    #[arg(long, value_name = "NAME")]
+    pub by: Option<String>,
+    /// Why
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+    /// Decide nothing unless the diff that waits has this digest, the result's `diff_digest`
+    #[arg(long, value_name = "DIGEST")]
+    pub digest: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -353,11 +393,40 @@ pub(super) struct Resume {
     pub repairer_host: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub(super) enum AuditPart {
-    Plan,
-    Check,
-    Result,
+#[derive(Debug, Subcommand)]
+pub(super) enum Audit {
+    /// A run's contract and its approval
+    Plan(Which),
+    /// A run's blobs, its reproduction and its scope
+    Check(Which),
+    /// A run's verdict, with both of the above
+    Result(Which),
+    /// Whether a signed verdict admits a commit, under the operator's rules: the merge gate
+    #[command(
+        after_help = "Example:\n  mendgate audit attestation attestation.json --key key.pub --commit HEAD"
+    )]
+    Attestation(AuditAttestation),
+}
+
+#[derive(Debug, Args)]
+pub(super) struct AuditAttestation {
+    /// The attestation.json that `--sign-key` wrote (`-` is standard input)
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// A public key that may have signed it; repeat for several
+    #[arg(long, value_name = "FILE", required = true)]
+    pub key: Vec<PathBuf>,
+    /// The commit to merge
+    #[arg(long, value_name = "REV", default_value = "HEAD")]
+    pub commit: String,
+    /// The branch that it is merged into [default: the pull request's base, or the default branch]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// Refuse `passed`, where no test shows the change
+    #[arg(long)]
+    pub only_verified: bool,
+    #[command(flatten)]
+    pub ceilings: CeilingFlags,
 }
 
 #[derive(Debug, Args)]

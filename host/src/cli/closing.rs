@@ -87,6 +87,10 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     if !result.fix_summary.is_empty() {
         text.push_str(&row(DIM, "change", &result.fix_summary));
     }
+    if let Some(digest) = result.diff_digest.as_ref().filter(|_| result.status == Status::Handoff) {
+        text.push_str(&row(DIM, "digest", digest));
+    }
+    text.extend(result.decisions.iter().map(|made| row(DIM, "decided", &made.to_string())));
     text.extend(result.extra().map(|(role, fact)| row(DIM, role, &fact.to_string())));
     if let Some(state) = state.filter(|_| result.status.checks_passed()) {
         let is_proof = result.status == Status::Verified;
@@ -145,6 +149,12 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     text.extend(result.run_dir.iter().map(|dir| {
         row(DIM, "report", &dir.strip_prefix(&here).unwrap_or(dir).join("report.html").display().to_string())
     }));
+    text.extend(
+        result
+            .attestation
+            .iter()
+            .map(|file| row(DIM, "signed", &file.strip_prefix(&here).unwrap_or(file).display().to_string())),
+    );
     text + &row(BOLD, "next", &as_typed_here(&result.next))
 }
 

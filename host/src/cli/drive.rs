@@ -4,9 +4,12 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use mendgate_engine::{Command, Escalation, Fault, Mode, Record, RunState, Status, codes};
+use mendgate_engine::{Command, Decision, Escalation, Fault, Mode, Record, RunState, Status, codes};
 
-use super::args::{Approve, Attempt, Check, Driving, Fix, Resume, Start, Verify, Which};
+use super::args::{
+    Approve, Attempt, Check, DecisionFlags, Driving, Fix, Reject, Resume, Start, Verify, Which,
+};
+use super::attestation::signing_key;
 use super::progress::Progress;
 use super::{Context, cancel_on_signal, closing, log_target, terminal};
 use crate::request::Action;
@@ -63,10 +66,13 @@ pub(super) fn verify(verify: Verify, context: &Context) -> Result<ExitCode, Faul
 pub(super) fn check(check: Check, context: &Context) -> Result<ExitCode, Fault> {
     let mut request = beginning(Mode::Check, &check.start, context);
     request.source = check.base.map_or(Source::Branch, Source::Since);
-    request.merges_into =
-        BASE_VARIABLES.iter().find_map(|name| std::env::var(name).ok().filter(|branch| !branch.is_empty()));
+    request.merges_into = pull_requests_base();
     take_patch(&mut request, check.patch.as_deref(), context)?;
     drive(request, &check.start.driving, context)
+}
+
+pub(super) fn pull_requests_base() -> Option<String> {
+    BASE_VARIABLES.iter().find_map(|name| std::env::var(name).ok().filter(|branch| !branch.is_empty()))
 }
 
 fn take_patch(request: &mut Request, patch: Option<&Path>, context: &Context) -> Result<(), Fault> {
@@ -109,8 +115,25 @@ pub(super) fn approve(approve: Approve, context: &Context) -> Result<ExitCode, F
     if let Ok(run) = context.runs().choose(approve.run.run.as_deref(), false).and_then(StoredRun::open) {
         log_target::confirm_stored(&run)?;
     }
-    let request = Request { choose: approve.choose, ..going_on(Action::Approve, approve.run, context) };
+    let mut request = Request { choose: approve.choose, ..going_on(Action::Approve, approve.run, context) };
+    request.decision = decision(approve.decision);
+    request.decision.triggers = approve.trigger;
     drive(request, &approve.driving, context)
+}
+
+pub(super) fn reject(reject: Reject, context: &Context) -> Result<ExitCode, Fault> {
+    let mut request = going_on(Action::Reject, reject.run, context);
+    request.decision = decision(reject.decision);
+    request.settings.budget = reject.budget.budget();
+    request.settings.validate()?;
+    drive(request, &reject.driving, context)
+}
+
+fn decision(DecisionFlags { by, reason, digest }: DecisionFlags) -> Decision {
+    let mut decision = Decision::default();
+    (decision.by, decision.reason, decision.digest) =
+        (by.or_else(|| whoami::username().ok()), reason, digest);
+    decision
 }
 
 pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Fault> {
@@ -132,6 +155,7 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
     request.in_place = flags.sandbox.in_place;
     request.jobs = flags.parallel.jobs;
     request.runs_dir = context.runs_dir.clone();
+    request.parts.key = flags.sign_key.as_deref().map(|path| signing_key(path, context)).transpose()?;
     let mut has_shown_plan = false;
     let (mut result, stored) = loop {
         let approval = Request { action: Action::Approve, ..request.clone() };
@@ -145,7 +169,8 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
         {
             break (result, stored);
         }
-        request = Request { run: result.run_dir, ..approval };
+        let at_the_prompt = DecisionFlags { by: approval.decision.by.clone(), reason: None, digest: None };
+        request = Request { run: result.run_dir, decision: decision(at_the_prompt), ..approval };
     };
     if let Some(run) = stored.as_ref().filter(|_| flags.apply && result.checks_passed) {
         if let Err(fault) = super::stored::apply_fix(run, &mut result, &context.dir) {

@@ -307,7 +307,14 @@ pub(super) struct SandboxFlags {
     /// Run gates in the project itself, if it works at no other path [level: reduced]
     #[arg(long)]
     pub in_place: bool,
-    /// Refuse to run at a weaker level than this
+    #[command(flatten)]
+    pub ceilings: CeilingFlags,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Sandbox")]
+pub(super) struct CeilingFlags {
+    /// Refuse a weaker level than this
     #[arg(long, value_name = "LEVEL", env = "MENDGATE_REQUIRE_SANDBOX")]
     require_sandbox: Option<Confinement>,
     /// The most that any command may be granted: `none`, or grants as in loop.yaml, like '{ports: [5432]}'
@@ -319,7 +326,9 @@ impl SandboxFlags {
     pub fn level(&self) -> Option<SandboxLevel> {
         if self.no_sandbox { Some(SandboxLevel::None) } else { self.sandbox.map(Into::into) }
     }
+}
 
+impl CeilingFlags {
     pub fn rules(&self) -> Result<Option<Rules>, Fault> {
         let read = |text: &String| match text.trim() {
             "none" => Ok(Grants::default()),

@@ -49,7 +49,7 @@ impl Relay {
 pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
     let rules = InForce::without_policies(context.all_rules(Some(&flags.sandbox))?);
     let grants = flags.grants.grants();
-    terminal::mask_with(&Redactor::new(crate::grants::secrets(&grants.env)));
+    terminal::mask_with(&Redactor::new(crate::grants::secrets(&Default::default(), &grants.env)));
     let command = Command::from_words(flags.command);
     rules.check_grants(Role::Gate, &grants, &context.dir)?;
     let root = Project::find_root(&context.dir).map_err(tree_fault)?;
@@ -74,12 +74,15 @@ pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
             mendgate_runtime::Folder { host: context.dir.clone(), guest: ".".to_owned(), writable: false };
         let output = |stream, bytes: &[u8]| relay.pass(stream == mendgate_runtime::Stream::Stderr, bytes);
         (
-            WasiGate { words: &words, folder, grants: &grants, limits: &asked, timeout }.run(
-                &context.runtime()?,
-                &module,
-                &cancel,
-                output,
-            )?,
+            WasiGate {
+                words: &words,
+                folder,
+                grants: &grants,
+                variables: &Default::default(),
+                limits: &asked,
+                timeout,
+            }
+            .run(&context.runtime()?, &module, &cancel, output)?,
             None,
         )
     } else {

@@ -12,11 +12,13 @@ use super::args::Init;
 use super::{Context, terminal};
 
 /// What only a person should do, and the files that steer a run, as Claude Code's permission rules.
-const DENIED: [&str; 10] = [
+const DENIED: [&str; 12] = [
     "Bash(mendgate approve:*)",
+    "Bash(mendgate reject:*)",
     "Bash(mendgate resume:*)",
     "Bash(mendgate clean:*)",
     "Bash(*mendgate* approve*)",
+    "Bash(*mendgate* reject*)",
     "Bash(*mendgate* resume*)",
     "Bash(*mendgate* --allow*)",
     "Bash(*mendgate* --no-sandbox*)",

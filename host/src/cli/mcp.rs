@@ -253,7 +253,7 @@ impl Server {
         let (send, mut steps) = tokio::sync::mpsc::unbounded_channel();
         let request = request.with_listener(move |record: &Record, state: &RunState| {
             if let Event::GateStarted { gate, purpose, .. } = &record.event {
-                let gate = crate::grants::redactor(&state.task.contract).redact(gate);
+                let gate = crate::grants::redactor(&Default::default(), &state.task.contract).redact(gate);
                 drop(send.send(format!("{}: {gate}", purpose.as_str())));
             }
         });

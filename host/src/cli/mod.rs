@@ -1,6 +1,7 @@
 //! The `mendgate` program: the only code that touches the terminal. It is no part of the library's interface.
 
 mod args;
+mod attestation;
 mod ci_commands;
 mod classified;
 mod classify;
@@ -28,7 +29,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use args::{Cli, Command, Format};
+use args::{Audit, Cli, Command, Format};
 use clap::{CommandFactory, FromArgMatches};
 use flags::SandboxFlags;
 use mendgate_engine::{Cancel, Fault, Runtime, codes};
@@ -70,7 +71,7 @@ impl Context {
 
     /// The rules of the files, and then the ceilings in `flags`.
     fn all_rules(&self, flags: Option<&SandboxFlags>) -> Result<Vec<Rules>, Fault> {
-        let of_flags = flags.map(SandboxFlags::rules).transpose()?.flatten();
+        let of_flags = flags.map(|flags| flags.ceilings.rules()).transpose()?.flatten();
         Ok(self.rules.clone()?.into_iter().chain(of_flags).collect())
     }
 
@@ -164,10 +165,14 @@ fn run(Cli { dir, json, runs_dir, command }: Cli, rules_files: &[PathBuf]) -> Re
         Command::Start(start) => drive::start(&start, context),
         Command::Attempt(attempt) => drive::attempt(*attempt, context),
         Command::Approve(approve) => drive::approve(*approve, context),
+        Command::Reject(reject) => drive::reject(*reject, context),
         Command::Resume(resume) => drive::resume(*resume, context),
         Command::Apply { checkpoint, run } => stored::apply(&run, checkpoint, context),
         Command::Show { run, reports } => stored::show(&run, &reports, context),
-        Command::Audit { part, run } => stored::audit(part, &run, context),
+        Command::Audit(Audit::Plan(run)) => stored::audit(&run, stored::audit_plan, context),
+        Command::Audit(Audit::Check(run)) => stored::audit(&run, stored::audit_checks, context),
+        Command::Audit(Audit::Result(run)) => stored::audit(&run, crate::StoredRun::audit, context),
+        Command::Audit(Audit::Attestation(asked)) => attestation::audit(asked, context),
         Command::Runs => Ok(stored::list(context)),
         Command::Clean(clean) => clean::run(&clean, context),
         Command::Gate(gate) => gate::run(*gate, context),

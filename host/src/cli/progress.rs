@@ -177,6 +177,9 @@ impl Listener for Progress {
                     }
                 }
             }
+            Event::Renewed { .. } => {
+                row(CYAN, "again", "the earlier results are set aside, and every gate runs again")
+            }
             Event::Declined { reason, .. } => row(YELLOW, "declined", reason),
             // A rival's verdict has its line already.
             Event::LeftOut { candidate, why, .. } if why.status != Status::Rejected => {

@@ -7,7 +7,7 @@ use mendgate_engine::{Fault, Finding, Mode, audit, codes};
 use mendgate_files::Folder;
 use serde_json::json;
 
-use super::args::{AuditPart, Which};
+use super::args::Which;
 use super::flags::ReportFlags;
 use super::terminal::{self, GREEN, RED, YELLOW, row};
 use super::{Context, closing};
@@ -144,13 +144,23 @@ pub(super) fn show(which: &Which, reports: &ReportFlags, context: &Context) -> R
     Ok(ExitCode::SUCCESS)
 }
 
-pub(super) fn audit(part: AuditPart, which: &Which, context: &Context) -> Result<ExitCode, Fault> {
-    let problems = match (open(which, false, context), part) {
-        (Err(fault), _) if fault.bad_input => return Err(fault),
-        (Err(fault), _) => RunResult::from(fault).findings,
-        (Ok(run), AuditPart::Plan) => [run.damage(), audit::plan(run.state())].concat(),
-        (Ok(run), AuditPart::Check) => [run.damage(), audit::check(run.state(), run.store())].concat(),
-        (Ok(run), AuditPart::Result) => run.audit(),
+pub(super) fn audit_plan(run: &StoredRun) -> Vec<Finding> {
+    [run.damage(), audit::plan(run.state())].concat()
+}
+
+pub(super) fn audit_checks(run: &StoredRun) -> Vec<Finding> {
+    [run.damage(), audit::check(run.state(), run.store())].concat()
+}
+
+pub(super) fn audit(
+    which: &Which,
+    part: fn(&StoredRun) -> Vec<Finding>,
+    context: &Context,
+) -> Result<ExitCode, Fault> {
+    let problems = match open(which, false, context) {
+        Err(fault) if fault.bad_input => return Err(fault),
+        Err(fault) => RunResult::from(fault).findings,
+        Ok(run) => part(&run),
     };
     let warnings = restore::warnings(&context.runs());
     if context.json {
@@ -194,7 +204,7 @@ pub(super) fn list(context: &Context) -> ExitCode {
     };
     let warnings = restore::warnings(&context.runs());
     if context.json {
-        let entry = |(path, result): &(PathBuf, RunResult)| json!({"name": name(path), "run_dir": path, "status": result.status, "root_cause": result.root_cause});
+        let entry = |(path, result): &(PathBuf, RunResult)| json!({"name": name(path), "run_id": result.run_id, "run_dir": path, "status": result.status, "root_cause": result.root_cause});
         terminal::json(
             &json!({"schema": 1, "runs": runs.iter().map(entry).collect::<Vec<_>>(), "findings": warnings}),
         );

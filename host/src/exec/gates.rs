@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -22,7 +21,7 @@ use super::stale_output::{StaleOutput, maven_classes};
 use super::{Session, tree_fault, wasi};
 use crate::command_line::wasi_command;
 use crate::level::SandboxLevel;
-use crate::sync::lock;
+use crate::sync::{for_the_sandbox, lock};
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -301,7 +300,7 @@ impl GateRunner for SandboxGates {
             timeout: request.timeout,
             is_setup: false,
             lane: request.lane,
-            cancel: &Arc::<AtomicBool>::from(request.cancel.clone()).into(),
+            cancel: &for_the_sandbox(request.cancel),
         };
         if !call.change.is_empty() {
             self.release_build()?;

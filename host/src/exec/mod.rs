@@ -28,7 +28,8 @@ pub(crate) use {copy::Mover, copy::stage_options, session::limits, wasi::WasiGat
 use crate::level::{SandboxLevel, check_level, wanted_level};
 use crate::request::Request;
 use crate::resources::Resources;
-use crate::sync::{POLL, lock};
+use crate::sync::{POLL, for_the_sandbox, lock};
+use crate::variables::Variables;
 
 pub(crate) fn tree_fault(error: TreeError) -> Fault {
     match &error {
@@ -52,6 +53,8 @@ pub(crate) struct SandboxedProject {
     stage: Mutex<Option<TreeStage>>,
     project: Project,
     sandbox: Sandbox,
+    variables: Variables,
+    has_key_to_hide: bool,
     state: PathBuf,
     hidden: Vec<PathBuf>,
     cancel: mendgate_sandbox::Cancel,
@@ -76,16 +79,25 @@ impl SandboxedProject {
         baseline: &BaselineSource,
         runs: Option<&Path>,
     ) -> Result<Option<Arc<Self>>, Fault> {
-        if request.parts.workspace.is_some() && request.parts.gates.is_some() {
-            return Ok(None);
-        }
+        let is_needed = request.parts.workspace.is_none() || request.parts.gates.is_none();
+        is_needed.then(|| Self::open_always(host, request, dir, baseline, runs)).transpose()
+    }
+
+    pub fn open_always(
+        host: &Resources,
+        request: &Request,
+        dir: &Path,
+        baseline: &BaselineSource,
+        runs: Option<&Path>,
+    ) -> Result<Arc<Self>, Fault> {
         let state = state_dir(dir)?;
         let sandbox =
             match wanted_level(request.sandbox, request.in_place)?.map(|level| Sandbox::new(level.into())) {
                 Some(sandbox) => sandbox.probe(&state).map(|()| sandbox),
                 None => Sandbox::best(&state),
             };
-        let sandbox = sandbox.map_err(sandbox_fault)?;
+        let sandbox = host.variables.given_to(sandbox.map_err(sandbox_fault)?);
+        let sandbox = sandbox.never_showing(request.parts.key.iter().filter_map(|key| key.file()).collect());
         check_level(level_of(&sandbox), host.rules.least_sandbox)?;
         let mut options = Options::new(&state);
         let asked = request.in_place.then(|| "that was asked for".to_owned());
@@ -122,8 +134,10 @@ impl SandboxedProject {
             .chain(runs.map(Path::to_owned))
             .filter(|path| path.starts_with(project.root()) && path != project.root())
             .collect();
-        let cancel = Arc::<std::sync::atomic::AtomicBool>::from(request.parts.cancel.clone()).into();
-        Ok(Some(Arc::new(Self {
+        let cancel = for_the_sandbox(&request.parts.cancel);
+        Ok(Arc::new(Self {
+            variables: host.variables.clone(),
+            has_key_to_hide: request.parts.key.is_some(),
             stage: Mutex::default(),
             project,
             sandbox,
@@ -135,7 +149,7 @@ impl SandboxedProject {
             linked: Mutex::default(),
             jobs: host.limiter.jobs(request.jobs).get(),
             shared_by_gates: OnceLock::new(),
-        })))
+        }))
     }
 
     /// Prepares the grants, limits and scratch folder for the commands of `task`.

@@ -26,6 +26,13 @@ pub(crate) fn sandbox_fault(error: SandboxError) -> Fault {
             codes::SANDBOX,
             format!("{error}; `mendgate doctor` says how to get more, and `--no-sandbox` does without"),
         ),
+        SandboxError::WouldShow(_) => Fault::invalid(
+            codes::BAD_KEY,
+            format!(
+                "{error}, the signing key\nhint: keep it outside the project, the toolchains and all that is granted, \
+                 and sign only with a sandbox"
+            ),
+        ),
         _ => Fault::new(codes::SANDBOX, error),
     }
 }
@@ -66,6 +73,17 @@ impl Session {
         let granted_paths = GrantedPaths::new(&grants, &root.join(sandboxed.project.prefix()), root)?;
         let options =
             stage_options(&sandboxed.project, &sandboxed.sandbox, &granted_paths.resolve(&grants, false))?;
+        if sandboxed.has_key_to_hide {
+            // Each command is checked as it starts. This tells before anything is stored, and covers WASI gates too.
+            let view = View::InPlace { root: root.to_owned(), hidden: Vec::new() };
+            let mut widest = Job::new(["true"], view, &sandboxed.state);
+            widest.git_dirs = sandboxed.project.git_dirs().to_vec();
+            widest.grants = mendgate_sandbox::Grants {
+                network: Default::default(),
+                ..granted_paths.resolve(&grants, false)
+            };
+            sandboxed.sandbox.check_hidden(&widest).map_err(sandbox_fault)?;
+        }
         let stage = TreeStage::new(&sandboxed.project, &options).map_err(tree_fault)?;
         let shared = shared_by_gates(sandboxed.sandbox.level(), &task.contract)
             .map(|shared| sandboxed.shared_by_gates.get_or_init(|| shared));

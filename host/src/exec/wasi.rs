@@ -15,6 +15,7 @@ use super::gates::Call;
 use super::wasi_meter::Meter;
 use super::{Session, to_gate_run, tree_fault};
 use crate::paths::{from_root, with_advice};
+use crate::variables::Variables;
 
 /// Enough for minutes of computing; the timeout is the usual limit.
 const DEFAULT_FUEL: u64 = 1 << 42;
@@ -28,6 +29,7 @@ pub(crate) struct WasiGate<'a> {
     /// What the command finds at `.`.
     pub folder: Folder,
     pub grants: &'a Grants,
+    pub variables: &'a Variables,
     pub limits: &'a Limits,
     pub timeout: Option<Duration>,
 }
@@ -55,7 +57,7 @@ impl WasiGate<'_> {
                 .grants
                 .env
                 .iter()
-                .filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)))
+                .filter_map(|name| Some((name.clone(), self.variables.get(name)?)))
                 .collect(),
             folders: [
                 vec![self.folder],
@@ -128,6 +130,7 @@ pub(super) fn run_on_tree(
         words,
         folder,
         grants: &session.granted_paths.resolve(&gate.grants, false),
+        variables: &session.sandboxed.variables,
         limits: &session.limits,
         timeout: Some(timeout),
     };

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use mendgate_diff::{decode_text, folders_of};
-use mendgate_engine::{Contract, Fault, FileMode, PolicyInfo, Workspace, codes};
+use mendgate_engine::{Contract, Fault, FileMode, PolicyInfo, Task, Workspace, codes, digest};
 use mendgate_files::Boundary;
 
 use crate::command_line::wasi_command;
@@ -116,6 +116,14 @@ impl<'a> Files<'a> {
             );
         }
         Ok(found)
+    }
+
+    /// A digest of all that the project says of how `task` is to run. While it stays, the task does not go stale.
+    pub fn steering_digest(&self, task: &Task) -> Option<String> {
+        let content = |path: &String| Some(digest(&self.workspace.read(path).ok()??.bytes));
+        let named: Vec<_> = task.steering_files.iter().map(content).collect();
+        let all = serde_json::to_vec(&(self.contract().ok()?, self.protections_above().ok()?, named)).ok()?;
+        Some(digest(&all))
     }
 
     fn contract_in(&self, folder: &str) -> Result<Option<(String, Contract)>, Fault> {

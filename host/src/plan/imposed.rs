@@ -64,9 +64,17 @@ pub(super) fn check_ceilings(host: &Resources, task: &Task, dir: &Path) -> Resul
     in_use.try_for_each(|repairer| host.rules.check_grants(Role::Repairer, &repairer.grants, dir))
 }
 
-/// Checks a stored task against the rules. Its gates and repeats are fixed by now, so it cannot be raised.
-pub(crate) fn check_stored(host: &Resources, task: &Task, files: &Files<'_>) -> Result<(), Fault> {
-    for kept in host.rules.newcomers() {
+/// Checks a stored task against the rules. Its gates and repeats are fixed by now, so it cannot be raised. Unless
+/// the record `is_trusted`, that includes the rules which it says that it began under.
+pub(crate) fn check_stored(
+    host: &Resources,
+    task: &Task,
+    files: &Files<'_>,
+    is_trusted: bool,
+) -> Result<(), Fault> {
+    let unchecked: Vec<_> =
+        if is_trusted { host.rules.newcomers().collect() } else { host.rules.each().collect() };
+    for kept in unchecked {
         let detect = |contract: &Contract| Vec::from_iter(detected_suite(contract, files));
         let lacked = kept.rules.proof.raise(&mut task.clone(), &detect);
         if !lacked.is_empty() {

@@ -98,7 +98,7 @@ pub(crate) fn task(
     task.ceiling = host.rules.ceiling().unwrap_or_default();
     task.context = request.context.clone().into_iter().chain(host.rules.context()).collect();
     notes.extend(imposed::raise(host, &mut task, &request.settings, files));
-    if !mode.caller_holds_change() && request.parts.repairer.is_none() {
+    if !mode.caller_holds_change() && !request.parts.has_repairer() {
         notes.extend(repair::keep_keys_from_gates(&mut task.contract)?);
         notes.extend(repair::keep_keys_apart(&mut task.contract)?);
         notes.extend(reserved::keep_from_projects_choices(host, &mut task, &request.settings)?);
@@ -117,16 +117,14 @@ pub(crate) fn task(
     task.steering_files =
         files.root().map(|root| named_files(&task.contract, &task.folder, root)).unwrap_or_default();
     task.steering_files.extend(files.root().into_iter().flat_map(|root| rules_files(host, root)));
-    let is_below_full = files.level().is_some_and(|level| level != SandboxLevel::Full);
-    task.gates_share_state = is_below_full
-        || task.contract.gates().iter().chain(&task.contract.setup).any(|gate| gate.grants.reaches_outside());
+    task.gates_share_state = gates_share_state(&task.contract, files);
     if task.contract.conditions().next().is_some() {
         notes.push(
             "No default policy enforces the stop and handoff conditions; a person should check them."
                 .to_owned(),
         );
     }
-    if request.parts.repairer.is_none() {
+    if !request.parts.has_repairer() {
         notes.extend(repair::ask_before_sending_key(&mut task, &request.settings));
     }
     let (listed, asked) = (task.contract.repairers.len(), task.contract.candidates.unwrap_or(1));
@@ -136,13 +134,18 @@ pub(crate) fn task(
         ));
     }
     notes.extend(dollars::drop_projects_prices(&mut task, &request.settings));
-    notes.extend(dollars::notes(&task, &request.settings, request.parts.repairer.is_some()));
+    notes.extend(dollars::notes(&task, &request.settings, request.parts.has_repairer()));
     task.notes = notes;
     task.suite_gaps = suite_gaps;
     task.dropped_policies = dropped_policies;
     task.validate()?;
     imposed::check_ceilings(host, &task, files.dir())?;
     Ok(task)
+}
+
+pub(crate) fn gates_share_state(contract: &Contract, files: &Files<'_>) -> bool {
+    files.level().is_some_and(|level| level != SandboxLevel::Full)
+        || contract.gates().iter().chain(&contract.setup).any(|gate| gate.grants.reaches_outside())
 }
 
 /// The project's own target stays as one more gate.
@@ -196,10 +199,10 @@ fn paths_from_root(
 }
 
 /// A few words for the run folder's name.
-pub(crate) fn topic(task: &Task) -> String {
+pub(crate) fn topic(host: &Resources, task: &Task) -> String {
     const LONGEST: usize = 40;
     let target = task.contract.target.as_ref().map(|gate| gate.run.to_string()).unwrap_or_default();
-    let target = crate::grants::redactor(&task.contract).redact(&target).into_owned();
+    let target = crate::grants::redactor(&host.variables, &task.contract).redact(&target).into_owned();
     let last_word = target
         .split_whitespace()
         .rfind(|word| !word.starts_with('-'))

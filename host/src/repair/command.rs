@@ -36,7 +36,7 @@ pub(super) fn choose(command: &Command, context: &RepairContext<'_>) -> Result<C
             command: command.clone(),
             session,
             network,
-            keys: secrets(&own),
+            keys: secrets(context.variables, &own),
         }),
         secrets: Vec::new(),
     })

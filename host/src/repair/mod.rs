@@ -15,7 +15,7 @@ mod turns;
 
 use std::sync::Arc;
 
-use mendgate_engine::{Cancel, Fault, Grants, Repairer, Reviewer, Task, codes};
+use mendgate_engine::{Cancel, Clock, Fault, Grants, Repairer, Reviewer, Task, codes};
 
 #[cfg(feature = "cli")]
 pub(crate) use self::agent::installed_agents;
@@ -28,6 +28,7 @@ use crate::exec::Session;
 use crate::grants::allows_network;
 use crate::resources::Resources;
 use crate::rules::Role;
+use crate::variables::Variables;
 
 /// A repairer, and the secrets that it holds beyond the contract's grants.
 pub(crate) struct Chosen {
@@ -36,11 +37,15 @@ pub(crate) struct Chosen {
 }
 
 /// What a repairer is made from.
+#[derive(Clone)]
 struct RepairContext<'a> {
     task: &'a Task,
     /// The operator's ceilings on grants, all of which hold.
     ceilings: Vec<Grants>,
     session: Option<&'a Arc<Session>>,
+    variables: &'a Variables,
+    /// The run's, which stands still while its gates wait their turn.
+    clock: &'a Arc<dyn Clock>,
     /// For a repairer that waits in this process.
     #[cfg_attr(not(feature = "model"), expect(dead_code, reason = "only the model's client waits"))]
     cancel: Cancel,
@@ -68,18 +73,18 @@ pub(crate) fn choose(
     host: &Resources,
     task: &Task,
     session: Option<&Arc<Session>>,
+    clock: &Arc<dyn Clock>,
     cancel: Cancel,
 ) -> Result<Chosen, Fault> {
     let ceilings = host.rules.ceilings(Role::Repairer);
-    let whole = RepairContext { task, ceilings: ceilings.clone(), session, cancel: cancel.clone() };
+    let whole = RepairContext { task, ceilings, session, variables: &host.variables, clock, cancel };
     // Entries that stand for the search share one, so that no two offer the same edit.
     let (mut search, mut repairers, mut secrets) = (None, Vec::new(), Vec::new());
     for settings in task.contract.each_repairer() {
         // Each is made from a task that knows of no other, and so can get nothing of theirs.
         let mut own = task.clone();
         own.contract = task.contract.with_only(settings.clone());
-        let context =
-            RepairContext { task: &own, ceilings: ceilings.clone(), session, cancel: cancel.clone() };
+        let context = RepairContext { task: &own, ..whole.clone() };
         match choose_named(&context)? {
             Some(chosen) => {
                 repairers.push(chosen.repairer);
@@ -115,8 +120,9 @@ pub(crate) fn reviewer(
     host: &Resources,
     task: &Task,
     session: Option<&Arc<Session>>,
+    clock: &Arc<dyn Clock>,
 ) -> Result<Option<Arc<dyn Reviewer>>, Fault> {
-    let context =
-        RepairContext { task, ceilings: host.rules.ceilings(Role::Gate), session, cancel: Cancel::default() };
+    let (ceilings, variables) = (host.rules.ceilings(Role::Gate), &host.variables);
+    let context = RepairContext { task, ceilings, session, variables, clock, cancel: Cancel::default() };
     task.contract.reviewer.as_ref().map(|gate| reviewer::choose(gate, &context)).transpose()
 }

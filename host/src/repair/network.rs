@@ -11,6 +11,7 @@ use super::agent::endpoint::{Endpoint, Key};
 use super::proxy::{self, Proxies};
 use crate::exec::AgentCommand;
 use crate::level::SandboxLevel;
+use crate::variables::Variables;
 
 const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
 const NO_PROXY_VARIABLES: [&str; 2] = ["NO_PROXY", "no_proxy"];
@@ -135,11 +136,14 @@ impl RepairerNetwork {
             Network::Services { ports, .. } => ports.extend(opened),
             network @ Network::Private => *network = Network::Services { ports: opened, sockets: Vec::new() },
             // The command inherits the user's proxy settings, and that proxy cannot reach this loopback.
-            Network::Host => match NO_PROXY_VARIABLES.into_iter().find_map(Key::from_env) {
-                Some(all) if all.value == "*" => unproxied = all.value,
-                Some(some) => unproxied = format!("{},{unproxied}", some.value),
-                None => {}
-            },
+            Network::Host => {
+                match NO_PROXY_VARIABLES.into_iter().find_map(|name| Key::among(&Variables::default(), name))
+                {
+                    Some(all) if all.value == "*" => unproxied = all.value,
+                    Some(some) => unproxied = format!("{},{unproxied}", some.value),
+                    None => {}
+                }
+            }
         }
         let mut set = |name: &str, value: &str| command.env.push((name.to_owned(), value.to_owned()));
         NO_PROXY_VARIABLES.iter().for_each(|name| set(name, &unproxied));

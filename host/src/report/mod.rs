@@ -39,7 +39,7 @@ pub(crate) use {
 pub(crate) use crate::facts::counted;
 use crate::facts::way_back;
 use crate::result::RunResult;
-use crate::store::{FIX_PATCH, RunFolder};
+use crate::store::{ATTESTATION, FIX_PATCH, RunFolder};
 
 const RESULT: &str = "result.json";
 
@@ -93,17 +93,45 @@ pub(crate) fn write_all(
     result: &RunResult,
     redactor: &Redactor,
 ) -> Result<(), Fault> {
-    let (state, records) = masked(state, folder.records(), redactor);
-    let state = &*state;
-    let context = ReportContext { state, result, records: &records, store: folder, redactor };
-    let text = |name: &str, text: &str| folder.write(name, redactor.redact(text).as_bytes());
-    let optional = |name: &str, bytes: Option<Vec<u8>>| match bytes {
-        Some(bytes) => folder.write(name, &bytes),
-        None => {
-            folder.remove(name);
-            Ok(())
+    write_pages(folder, folder.records(), folder, state, result, redactor)
+}
+
+/// Where a run's pages go.
+pub(crate) trait Pages {
+    /// The page as it was last written.
+    fn earlier(&self, name: &str) -> Option<Vec<u8>>;
+
+    /// Writes a page, or with `None` removes one that no longer applies.
+    fn set(&self, name: &str, bytes: Option<&[u8]>) -> Result<(), Fault>;
+}
+
+impl Pages for RunFolder {
+    fn earlier(&self, name: &str) -> Option<Vec<u8>> {
+        self.read(name).ok()
+    }
+
+    fn set(&self, name: &str, bytes: Option<&[u8]>) -> Result<(), Fault> {
+        match bytes {
+            Some(bytes) => self.write(name, bytes)?,
+            None => self.remove(name),
         }
-    };
+        Ok(())
+    }
+}
+
+pub(crate) fn write_pages(
+    pages: &dyn Pages,
+    records: Vec<Record>,
+    store: &dyn Store,
+    state: &RunState,
+    result: &RunResult,
+    redactor: &Redactor,
+) -> Result<(), Fault> {
+    let (state, records) = masked(state, records, redactor);
+    let state = &*state;
+    let context = ReportContext { state, result, records: &records, store, redactor };
+    let text = |name: &str, text: &str| pages.set(name, Some(redactor.redact(text).as_bytes()));
+    let optional = |name: &str, bytes: Option<Vec<u8>>| pages.set(name, bytes.as_deref());
     let page = |name: &str, page: Option<String>| {
         optional(name, page.map(|page| redactor.redact(&page).as_bytes().to_vec()))
     };
@@ -120,29 +148,36 @@ pub(crate) fn write_all(
         // them all again.
         if iteration + 1 < last
             && result.comparison.is_none()
-            && folder.read(&name("verifier.md")).is_ok_and(|page| verifier::is_final(&page))
+            && pages.earlier(&name("verifier.md")).is_some_and(|page| verifier::is_final(&page))
         {
+            continue;
+        }
+        // An attempt that a renewal set aside keeps the pages that it had.
+        if attempt.is_none() && iteration > 1 {
             continue;
         }
         if !state.runs.is_empty() {
             text(&name("gates.log"), &gates_log::log(&context, iteration)?)?;
         }
         if let Some(attempt) = attempt {
-            folder.write(&name("diff.patch"), &attempt.change.load(folder)?.to_patch())?;
+            pages.set(&name("diff.patch"), Some(&attempt.change.load(store)?.to_patch()))?;
             text(&name("verifier.md"), &verifier::page(&context, attempt))?;
         }
     }
     for candidate in state.candidates() {
-        let fix = candidate.fix.map(|fix| fix.load(folder)).transpose()?;
+        let fix = candidate.fix.map(|fix| fix.load(store)).transpose()?;
         optional(&crate::comparison::patch_name(candidate.number), fix.map(|fix| fix.to_patch()))?;
     }
     let proof = state.proof();
-    optional(FIX_PATCH, proof.map(|proof| proof.fix.load(folder)).transpose()?.map(|fix| fix.to_patch()))?;
+    optional(FIX_PATCH, proof.map(|proof| proof.fix.load(store)).transpose()?.map(|fix| fix.to_patch()))?;
     optional(
         "dropped.patch",
-        proof.map(|proof| proof.dropped.load(folder)).transpose()?.map(|dropped| dropped.to_patch()),
+        proof.map(|proof| proof.dropped.load(store)).transpose()?.map(|dropped| dropped.to_patch()),
     )?;
-    optional("revert.patch", way_back(state, folder)?.map(|way| way.to_patch()))?;
+    optional("revert.patch", way_back(state, store)?.map(|way| way.to_patch()))?;
+    if proof.is_none() {
+        optional(ATTESTATION, None)?;
+    }
     let summary = summary::page(&context)?;
     text("pr-summary.md", &summary)?;
     page("handoff.md", context.needs_person().then_some(summary))?;
@@ -150,12 +185,15 @@ pub(crate) fn write_all(
         page("implementation_plan.md", generate::plan(state))?;
         page("walkthrough.md", proof.map(|_| generate::walkthrough(&context)))?;
     }
-    folder.write("report.html", html::page(&context)?.as_bytes())?;
-    write_result(folder, result)
+    pages.set("report.html", Some(html::page(&context)?.as_bytes()))?;
+    write_result(pages, result)
 }
 
-pub(crate) fn write_result(folder: &RunFolder, result: &RunResult) -> Result<(), Fault> {
-    folder.write(RESULT, &serde_json::to_vec_pretty(result).map_err(|error| Fault::new(codes::STORE, error))?)
+pub(crate) fn write_result(pages: &dyn Pages, result: &RunResult) -> Result<(), Fault> {
+    pages.set(
+        RESULT,
+        Some(&serde_json::to_vec_pretty(result).map_err(|error| Fault::new(codes::STORE, error))?),
+    )
 }
 
 #[cfg(test)]

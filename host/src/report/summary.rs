@@ -52,6 +52,7 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     }
     super::candidates::write(&mut page, context)?;
     section(&mut page, "Worth a look", notable.into_iter().map(coded).chain(left_open(context)).collect());
+    section(&mut page, "Decisions", result.decisions.iter().map(ToString::to_string).collect());
     tests(&mut page, context);
     section(&mut page, "Root cause", facts::shown_causes(state, store));
     let said = result.extra().map(|(role, fact)| format!("{fact} (from the {role})"));

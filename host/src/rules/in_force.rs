@@ -77,7 +77,7 @@ impl std::fmt::Debug for Compiled {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct InForce {
     /// The lowest of each limit.
     pub limits: Limits,
@@ -94,7 +94,12 @@ pub(crate) struct InForce {
 impl InForce {
     /// Reads or fetches the policies that `all` name, and compiles them. The operator's own registries need no grant.
     pub fn new(runtime: &Runtime, registries: &Registries, all: Vec<Rules>) -> Result<Self, Fault> {
-        let mut compiled: Vec<Arc<Compiled>> = Vec::new();
+        Self::of(Vec::new(), 0).and(runtime, registries, all)
+    }
+
+    /// A host's rules, and then `all`.
+    pub fn and(&self, runtime: &Runtime, registries: &Registries, all: Vec<Rules>) -> Result<Self, Fault> {
+        let mut compiled = self.all.clone();
         for rules in all {
             let given = rules.given.clone();
             rules.check_proof().map_err(|why| given.refuse(why))?;

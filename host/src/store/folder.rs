@@ -143,7 +143,12 @@ impl RunFolder {
 fn is_costly(event: &Event) -> bool {
     matches!(
         event,
-        Event::Proposed { .. } | Event::Approved { .. } | Event::Finished(_) | Event::Noted { .. }
+        Event::Proposed { .. }
+            | Event::Approved { .. }
+            | Event::Rejected { .. }
+            | Event::Chosen { by_person: true, .. }
+            | Event::Finished(_)
+            | Event::Noted { .. }
     )
 }
 

@@ -1,7 +1,7 @@
 //! The lines of `events.jsonl`. Each ends in a digest of itself and of all before it, so damage shows.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 
 use mendgate_engine::{Record, digest};
 use mendgate_files::Folder;
@@ -18,6 +18,16 @@ pub(super) fn open_if_ours(run: &Folder) -> Option<File> {
         .iter()
         .all(|part| start.contains(part))
         .then_some(file)
+}
+
+/// The id in a run's first event.
+pub(super) fn run_id(run: &Folder) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct First {
+        run_id: Option<String>,
+    }
+    let events = BufReader::new(run.file(EVENTS).ok()?.take(super::MAX_FILE_BYTES as u64));
+    serde_json::Deserializer::from_reader(events).into_iter::<First>().next()?.ok()?.run_id
 }
 
 /// The sound start of a log.

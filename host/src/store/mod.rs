@@ -14,6 +14,8 @@ pub(crate) use runs::Runs;
 
 /// The proven diff's name in a run's folder.
 pub(crate) const FIX_PATCH: &str = "fix.patch";
+/// The name of the signed verdict.
+pub(crate) const ATTESTATION: &str = "attestation.json";
 /// The name of the list of the baseline's files, by which `apply` tells what has changed since.
 pub(crate) const BASELINE_FILES: &str = "baseline.json";
 

@@ -8,7 +8,7 @@ use mendgate_engine::{Fault, codes, digest};
 use mendgate_files::Folder;
 use mendgate_tree::Project;
 
-use super::log::{EVENTS, open_if_ours};
+use super::log::{EVENTS, open_if_ours, run_id};
 use super::owner::{Owner, owner};
 use super::{RunFolder, io_fault};
 use crate::paths::{HOME, bad_folder, boundary};
@@ -184,11 +184,12 @@ impl Runs {
         runs.into_iter().map(|(_, path)| path).collect()
     }
 
-    /// The run that `named` is the name or path of; by default the latest, or the latest that `start` began.
+    /// The run that `named` is the name, path or id of; by default the latest, or the latest that `start` began.
     pub fn choose(&self, named: Option<&Path>, started: bool) -> Result<PathBuf, Fault> {
         if let Some(named) = named {
             let by_name = self.path().join(named);
-            let path = if by_name.is_dir() { &by_name } else { named };
+            let by_id = (!by_name.is_dir() && !named.is_dir()).then(|| self.with_id(named)).flatten();
+            let path = by_id.as_deref().unwrap_or(if by_name.is_dir() { &by_name } else { named });
             let found = boundary(&self.dir).distrusting([&self.anchor]).resolve_to_write(path);
             return found.map_err(|error| bad_folder(path, &error));
         }
@@ -203,6 +204,11 @@ impl Runs {
                 ),
             )
         })
+    }
+
+    fn with_id(&self, id: &Path) -> Option<PathBuf> {
+        let found = self.open_folders().find(|run| run_id(run).is_some_and(|own| Path::new(&own) == id));
+        found.map(|run| run.path().to_owned())
     }
 
     /// The run that `start` began last, if it is still there.

@@ -387,7 +387,7 @@ pub(crate) fn existing(dir: &Path) -> Result<PathBuf> {
 }
 
 /// The top of the repository around `dir`; or `dir` itself, if there is none or it ignores `dir`.
-fn find(dir: &Path) -> Result<(PathBuf, Option<(Git, Location)>)> {
+pub(crate) fn find(dir: &Path) -> Result<(PathBuf, Option<(Git, Location)>)> {
     let Some((git, location)) = Git::discover(dir)? else { return Ok((dir.to_owned(), None)) };
     let ask = [OsStr::new("check-ignore"), "--quiet".as_ref(), "--".as_ref(), dir.as_os_str()];
     if dir != location.top && git.ask(&ask)?.is_some() {

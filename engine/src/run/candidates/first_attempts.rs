@@ -5,15 +5,14 @@
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, channel};
 use std::thread;
-use std::time::Duration;
 
-use crate::run::bench::{RunBench, activity_line};
+use crate::run::bench::RunBench;
 use crate::run::budget::proof_estimate_ms;
 use crate::run::{Flow, Run, repair};
 use crate::text::count;
-use crate::{Bench, Change, Entry, Fault, GateRun, Outcome, Proposal, Redactor, RepairRequest, codes};
+use crate::{AsyncBench, Bench, BenchCall, Change, Fault, Outcome, Proposal, RepairRequest, codes};
 
 /// A repairer may parse a project's files.
 const STACK_BYTES: usize = 8 << 20;
@@ -71,12 +70,15 @@ impl Run {
         thread::scope(|scope| {
             let (run, messages) = channel();
             for (at, request) in requests.iter().enumerate() {
+                let (repairer, calls, answers) = (&repairer, run.clone(), run.clone());
+                let send = move |BenchCall { is_trial, make }| {
+                    drop(calls.send(if is_trial { Message::Trial(at, make) } else { Message::Look(make) }));
+                };
                 let mut bench =
-                    FarBench { at, start, redactor: self.world.redactor.clone(), run: run.clone() };
-                let repairer = &repairer;
+                    AsyncBench::new(start, &self.world.redactor, self.world.cancel.clone(), send).blocking();
                 let work = move || {
                     let answer = catch_unwind(AssertUnwindSafe(|| repairer.repair(request, &mut bench)));
-                    drop(bench.run.send(Message::Answer(at, Box::new(answer))));
+                    drop(answers.send(Message::Answer(at, Box::new(answer))));
                 };
                 let builder =
                     thread::Builder::new().name("mendgate-repairer".to_owned()).stack_size(STACK_BYTES);
@@ -148,68 +150,5 @@ impl Run {
             Ok(proposal) => self.record(request.stage, round.iteration + count(at), proposal),
             Err(fault) => self.repairer_failed(fault),
         }
-    }
-}
-
-/// A bench on a repairer's own thread.
-struct FarBench<'a> {
-    at: usize,
-    start: &'a Change,
-    redactor: Redactor,
-    run: Sender<Message>,
-}
-
-impl FarBench<'_> {
-    /// `None` if the run does not answer, since it is ending.
-    fn ask<T: Send + 'static>(
-        &self,
-        message: impl FnOnce(Job) -> Message,
-        question: impl FnOnce(&mut dyn Bench) -> T + Send + 'static,
-    ) -> Option<T> {
-        let (reply, answer) = channel();
-        self.run.send(message(Box::new(move |bench| drop(reply.send(question(bench)))))).ok()?;
-        answer.recv().ok()
-    }
-}
-
-impl Bench for FarBench<'_> {
-    fn checkpoint(&self) -> &Change {
-        self.start
-    }
-
-    fn read(&self, path: &str) -> Result<Option<Entry>, Fault> {
-        let path = path.to_owned();
-        self.ask(Message::Look, move |bench| bench.read(&path)).ok_or_else(Fault::cancelled)?
-    }
-
-    fn files(&self) -> Result<Vec<String>, Fault> {
-        self.ask(Message::Look, |bench| bench.files()).ok_or_else(Fault::cancelled)?
-    }
-
-    fn may_change(&self, path: &str) -> bool {
-        let path = path.to_owned();
-        self.ask(Message::Look, move |bench| bench.may_change(&path)).unwrap_or(false)
-    }
-
-    fn try_target(&mut self, edit: &Change, timeout: Option<Duration>) -> Result<Option<GateRun>, Fault> {
-        let edit = edit.clone();
-        self.ask(|job| Message::Trial(self.at, job), move |bench| bench.try_target(&edit, timeout))
-            .unwrap_or(Ok(None))
-    }
-
-    fn breaks_nothing(&mut self, edit: &Change) -> Result<Option<bool>, Fault> {
-        let edit = edit.clone();
-        self.ask(|job| Message::Trial(self.at, job), move |bench| bench.breaks_nothing(&edit))
-            .unwrap_or(Ok(None))
-    }
-
-    fn redactor(&self) -> &Redactor {
-        &self.redactor
-    }
-
-    fn show(&self, activity: &str) {
-        // No answer is awaited: the run's thread may be busy with another candidate's trial.
-        let activity = activity_line(&self.redactor, activity);
-        drop(self.run.send(Message::Look(Box::new(move |bench| bench.show(&activity)))));
     }
 }

@@ -15,23 +15,11 @@ use super::{Flow, Run};
 use crate::proof::checks::Point;
 use crate::text::name_some;
 use crate::{
-    Attempt, Change, Contract, Event, Evidence, Fault, Mode, Outcome, Proposal, Reply, RunState, Stage,
+    Attempt, Change, Decision, Event, Evidence, Fault, Mode, Outcome, Proposal, Reply, RunState, Stage,
     Status, Verdict, codes,
 };
 
 impl Run {
-    /// Goes on with this one of the fixes that disagree, as a person decided. It gains a regression test where one can be
-    /// written, and is proven again. No other trigger is approved.
-    pub fn choose(&mut self, candidate: u32) -> Outcome {
-        if let Err(fault) = self.state.check_decision(Some(candidate)) {
-            return fault.into();
-        }
-        self.drive(|run| {
-            run.wake(&Contract::default(), false)?;
-            Ok(run.emit(Event::Chosen { candidate, by_person: true })?)
-        })
-    }
-
     /// What follows the diagnosis, top to bottom.
     pub(super) fn advance_candidates(&mut self) -> Flow<Outcome> {
         if self.state.second_opinion().is_none() {
@@ -123,7 +111,7 @@ impl Run {
             }
             stop
         })?;
-        Ok(self.emit(Event::Chosen { candidate, by_person: false })?)
+        Ok(self.emit(Event::Chosen { candidate, by_person: false, decision: Decision::default() })?)
     }
 
     /// Proves the fix that a person chose with its regression test, or failing that without.

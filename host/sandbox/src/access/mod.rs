@@ -209,6 +209,13 @@ impl<'a> Access<'a> {
         self.tools.shown.iter().chain(&self.found.settings).chain(&self.caches).chain(&self.read)
     }
 
+    /// Whether `path` lies in anything that `job` is shown. One that a level happens to mask there counts too.
+    pub fn may_show(&self, job: &Job, path: &Path) -> bool {
+        let projects = job.original.iter().map(|original| original.root.as_path()).chain([job.view.root()]);
+        let own = job.shared.iter().map(|shared| &shared.host).chain(&job.home).chain(&job.cache);
+        within(path, projects) || within(path, self.readable().chain(&self.write).chain(own))
+    }
+
     /// The links that make what the job may reach in the user's home appear in a private one,
     /// as pairs of a relative name and its target. None lies within another.
     pub fn home_links(&self, host: &Host) -> Vec<(PathBuf, PathBuf)> {

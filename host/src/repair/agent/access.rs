@@ -51,13 +51,18 @@ impl Access {
         let (secret, custody, is_billed, asked) = match endpoint {
             // The provider's key, and the user's login, are for the provider alone.
             Some(endpoint) => {
-                let (key, asked) = (named_key(contract)?, endpoint.grants(context)?);
-                let custody = key.as_ref().map(|key| Proxied::for_endpoint(preset, key, endpoint, &asked));
+                let (key, asked) = (named_key(context)?, endpoint.grants(context)?);
+                let custody =
+                    key.as_ref().map(|key| Proxied::for_endpoint(preset, key, endpoint, &asked, context));
                 (key.clone().map(Secret::Named), custody, key.is_some(), asked)
             }
             None => {
-                added.env =
-                    preset.pass.iter().filter(|name| Key::from_env(name).is_some()).cloned().collect();
+                added.env = preset
+                    .pass
+                    .iter()
+                    .filter(|name| Key::among(context.variables, name).is_some())
+                    .cloned()
+                    .collect();
                 let found = credential(preset, context, &dir)?;
                 let is_billed = found.as_ref().is_none_or(|(credential, _)| !credential.subscription);
                 let custody = match &found {
@@ -162,7 +167,9 @@ fn credential<'a>(
     let mut refusal = None;
     for credential in suitable(preset, context) {
         let mut asked = Grants::default();
-        let secret = if let Some(key) = credential.env.as_deref().and_then(Key::from_env) {
+        let secret = if let Some(key) =
+            credential.env.as_deref().and_then(|name| Key::among(context.variables, name))
+        {
             asked.env.push(key.name.clone());
             let name = credential.renamed.as_ref().unwrap_or(&key.name).clone();
             Secret::Variable(key, name)

@@ -6,6 +6,7 @@ use super::endpoint::{Endpoint, Key};
 use super::preset::{Credential, Preset};
 use crate::repair::network::{KeyRoute, StandIn, Way};
 use crate::repair::{RepairContext, proxy};
+use crate::variables::Variables;
 
 /// A key that is shorter may be part of another value by chance.
 const SHORTEST_EMBEDDED_KEY: usize = 8;
@@ -13,6 +14,7 @@ const SHORTEST_EMBEDDED_KEY: usize = 8;
 /// A key that the agent does not get.
 pub(super) struct Proxied {
     pub route: KeyRoute,
+    values: Variables,
     /// The variables that give the agent the proxy's URL. With none, the preset's `endpoint` section does.
     pub url_variables: Vec<String>,
 }
@@ -27,9 +29,10 @@ impl Proxied {
         key: &Key,
         endpoint: &Endpoint,
         grants: &Grants,
+        context: &RepairContext<'_>,
     ) -> Result<Self, Reason> {
         let way = if grants.hosts.is_empty() || endpoint.is_loopback() { Way::Direct } else { Way::ByHosts };
-        Self::new(preset, KeyRoute { key: key.clone(), endpoint: endpoint.clone(), way }, &[])
+        Self::new(preset, KeyRoute { key: key.clone(), endpoint: endpoint.clone(), way }, &[], context)
     }
 
     /// For a provider's key. It goes to the API that the preset names, or to the one that the user's own
@@ -44,16 +47,21 @@ impl Proxied {
         let granted = &context.task.contract.repairer.grants.env;
         let mut passed =
             credential.api_env.iter().filter(|name| preset.pass.contains(name) || granted.contains(name));
-        let (source, url) = match passed.find_map(|name| Key::from_env(name)) {
+        let (source, url) = match passed.find_map(|name| Key::among(context.variables, name)) {
             Some(variable) => (variable.name, variable.value),
             None => ("its `api`".to_owned(), api.clone()),
         };
         let endpoint = Endpoint::parse(&url).map_err(|_| format!("{source} is not a plain URL"))?;
         let way = if endpoint.is_under(&context.ceilings) { Way::Direct } else { Way::Barred };
-        Self::new(preset, KeyRoute { key: key.clone(), endpoint, way }, &credential.api_env)
+        Self::new(preset, KeyRoute { key: key.clone(), endpoint, way }, &credential.api_env, context)
     }
 
-    fn new(preset: &Preset, route: KeyRoute, url_variables: &[String]) -> Result<Self, Reason> {
+    fn new(
+        preset: &Preset,
+        route: KeyRoute,
+        url_variables: &[String],
+        context: &RepairContext<'_>,
+    ) -> Result<Self, Reason> {
         if !proxy::IS_BUILT {
             return Err("this build lacks the feature `proxy`".to_owned());
         }
@@ -63,13 +71,13 @@ impl Proxied {
         if url_variables.is_empty() && !preset.takes_base_url() {
             return Err("its preset has no place for a base URL".to_owned());
         }
-        Ok(Self { route, url_variables: url_variables.to_vec() })
+        Ok(Self { route, url_variables: url_variables.to_vec(), values: context.variables.clone() })
     }
 
     /// Whether the variable `name` has the key in it, and would hand it over if it were passed on as it is.
     pub fn is_key_in(&self, name: &str) -> bool {
         let key = &self.route.key.value;
-        Key::from_env(name).is_some_and(|variable| {
+        Key::among(&self.values, name).is_some_and(|variable| {
             variable.value == *key || key.len() >= SHORTEST_EMBEDDED_KEY && variable.value.contains(key)
         })
     }
@@ -77,8 +85,10 @@ impl Proxied {
     /// The variables that lead to the proxy, and each of `granted` that has the key, with the stand-in there.
     pub fn variables(&self, stand_in: &StandIn, granted: &[String]) -> Vec<(String, String)> {
         let urls = self.url_variables.iter().map(|name| (name.clone(), stand_in.endpoint.to_string()));
-        let copies =
-            granted.iter().filter(|name| self.is_key_in(name)).filter_map(|name| Key::from_env(name));
+        let copies = granted
+            .iter()
+            .filter(|name| self.is_key_in(name))
+            .filter_map(|name| Key::among(&self.values, name));
         let copies = copies.map(|copy| (copy.name, copy.value.replace(&self.route.key.value, &stand_in.key)));
         copies.chain(urls).collect()
     }

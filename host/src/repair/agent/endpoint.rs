@@ -7,6 +7,7 @@ use mendgate_engine::{Bench, Change, Contract, Fault, Grants, HostGrant, codes};
 
 use crate::grants::{allows_network, secrets};
 use crate::repair::RepairContext;
+use crate::variables::Variables;
 
 /// The URL of a model's API. Its alphabet is so small that every parser finds the same host in it, and
 /// that it needs no quoting in an agent's flags.
@@ -146,8 +147,8 @@ pub(in crate::repair) struct Key {
 
 impl Key {
     /// `None` if the variable is unset or blank, as CI leaves a secret that it withholds.
-    pub fn from_env(name: &str) -> Option<Self> {
-        let value = std::env::var(name).ok()?.trim().to_owned();
+    pub fn among(variables: &Variables, name: &str) -> Option<Self> {
+        let value = variables.get(name)?.trim().to_owned();
         (!value.is_empty()).then(|| Self { name: name.to_owned(), value })
     }
 }
@@ -158,10 +159,10 @@ pub(in crate::repair) fn own_variables(contract: &Contract) -> Vec<String> {
 }
 
 /// The key that was named for the repairer alone. No other goes to an endpoint that is not the provider's.
-pub(in crate::repair) fn named_key(contract: &Contract) -> Result<Option<Key>, Fault> {
-    let names = own_variables(contract);
-    let secret = names.iter().filter(|name| !secrets(std::slice::from_ref(name)).is_empty());
-    let mut keys: Vec<Key> = secret.filter_map(|name| Key::from_env(name)).collect();
+pub(in crate::repair) fn named_key(context: &RepairContext<'_>) -> Result<Option<Key>, Fault> {
+    let (names, variables) = (own_variables(&context.task.contract), context.variables);
+    let secret = names.iter().filter(|name| !secrets(variables, std::slice::from_ref(name)).is_empty());
+    let mut keys: Vec<Key> = secret.filter_map(|name| Key::among(variables, name)).collect();
     let is_named_so = |key: &Key| key.name.ends_with("KEY") || key.name.ends_with("TOKEN");
     if keys.iter().any(is_named_so) {
         keys.retain(is_named_so);

@@ -115,11 +115,12 @@ pub(super) fn resolve(name: &str, context: &RepairContext<'_>) -> Result<(Addres
     let contract = &context.task.contract;
     let address = Address::new(name, contract.repairer.endpoint.as_deref())?;
     address.endpoint(address.protocol).grants(context)?;
-    let usual = Key::from_env(address.provider().key_name).filter(|_| address.is_providers_own());
+    let usual =
+        Key::among(context.variables, address.provider().key_name).filter(|_| address.is_providers_own());
     let key = match usual {
         Some(key) => Some(key),
         // A key that was granted for one provider must not be sent to the other.
-        None => named_key(contract)?.filter(|key| {
+        None => named_key(context)?.filter(|key| {
             !(address.is_providers_own() && PROVIDERS.iter().any(|one| one.key_name == key.name))
         }),
     };

@@ -12,10 +12,10 @@ mod trials;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mendgate_engine::{
-    Bench, Change, Contract, Fault, Mode, Proposal, RepairRequest, Repairer, RepairerSettings, codes,
+    Bench, Change, Clock, Contract, Fault, Mode, Proposal, RepairRequest, Repairer, RepairerSettings, codes,
 };
 
 use self::clues::Clues;
@@ -35,6 +35,7 @@ struct Search {
     contract: Contract,
     /// Whether the budget can pick another repairer in its place.
     has_company: bool,
+    clock: Arc<dyn Clock>,
     memory: Mutex<Memory>,
 }
 
@@ -76,7 +77,13 @@ pub(super) fn choose(context: &RepairContext<'_>) -> Result<Arc<dyn Repairer>, F
         );
         return Err(Fault::invalid(codes::NO_REPAIRER, message));
     }
-    Ok(Arc::new(Search { fix_mode: FixMode::new(context), contract, has_company, memory: Mutex::default() }))
+    Ok(Arc::new(Search {
+        fix_mode: FixMode::new(context),
+        contract,
+        has_company,
+        clock: context.clock.clone(),
+        memory: Mutex::default(),
+    }))
 }
 
 impl Repairer for Search {
@@ -91,9 +98,9 @@ impl Repairer for Search {
         let is_ours = |earlier: &u32| self.settings_for(*earlier).is_search();
         for earlier in (1..request.candidate).filter(is_ours) {
             if request.iteration == 1 && memory.served.insert(earlier) {
-                let began = Instant::now();
+                let began = self.clock.now();
                 self.next_edit(earlier, request, bench, memory, time_left)?;
-                time_left = time_left.saturating_sub(began.elapsed());
+                time_left = time_left.saturating_sub(self.clock.now() - began);
             }
         }
         memory.served.insert(request.candidate);
@@ -159,7 +166,8 @@ impl Search {
         }
         // Where one edit mends it all, a chain of edits that each mend a part is no second opinion worth having.
         let takes_partial = memory.solved_for_others(&checkpoint, candidate) == 0;
-        let mut trials = Trials::new(request, bench, &mut memory.trials, time_limit, takes_partial);
+        let mut trials =
+            Trials::new(request, bench, &mut memory.trials, &*self.clock, time_limit, takes_partial);
         self.search(request, &mut trials)?;
         let (effort, is_solved) = (trials.effort(), trials.is_solved());
         let best = trials.into_best();

@@ -1,10 +1,10 @@
 //! Trying candidates within the limits, and keeping the best.
 
 use std::collections::{HashMap, HashSet};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mendgate_diff::decode_text;
-use mendgate_engine::{Bench, Change, Command, Fault, GateRun, RepairRequest, TestKind, TestResult};
+use mendgate_engine::{Bench, Change, Clock, Command, Fault, GateRun, RepairRequest, TestKind, TestResult};
 use mendgate_syntax::{Analysis, Context, Parses};
 use mendgate_tools::GatePlan;
 
@@ -40,7 +40,8 @@ pub(super) struct Trials<'a> {
     known: &'a mut Remembered,
     /// Whether an edit that mends only some failures will do.
     takes_partial: bool,
-    started: Instant,
+    clock: &'a dyn Clock,
+    started: Duration,
     time_limit: Duration,
     made: usize,
     most: usize,
@@ -64,6 +65,7 @@ impl<'a> Trials<'a> {
         request: &'a RepairRequest,
         bench: &'a mut dyn Bench,
         known: &'a mut Remembered,
+        clock: &'a dyn Clock,
         time_limit: Duration,
         takes_partial: bool,
     ) -> Self {
@@ -72,7 +74,8 @@ impl<'a> Trials<'a> {
             bench,
             known,
             takes_partial,
-            started: Instant::now(),
+            clock,
+            started: clock.now(),
             time_limit,
             made: 0,
             most: MAX_TRIALS,
@@ -89,7 +92,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn time_left(&self) -> Duration {
-        self.time_limit.saturating_sub(self.started.elapsed())
+        self.time_limit.saturating_sub(self.clock.now() - self.started)
     }
 
     pub fn is_solved(&self) -> bool {

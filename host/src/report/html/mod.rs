@@ -52,6 +52,11 @@ pub(super) fn page(context: &ReportContext<'_>) -> Result<String, Fault> {
     let heading = if points.len() == POINTS.len() { "The seven points" } else { "Checks" };
     html.section("proof", heading, |html| points::write(html, &points));
     other_findings(&mut html, context, &points);
+    if !result.decisions.is_empty() {
+        let said =
+            result.decisions.iter().map(|made| (made.time.as_deref().unwrap_or_default(), made.to_string()));
+        html.section("people", "What people decided", |html| html.facts(said));
+    }
     if let Some(baseline) = &state.baseline {
         html.section("tests", "Tests by attempt", |html| chart::write(html, state, baseline));
     }

@@ -202,8 +202,14 @@ fn milestone(state: &RunState, event: &Event) -> Option<String> {
         Event::Reproduced(baseline) if baseline.has_failure() => {
             format!("failed {} of {} runs", baseline.failed_runs, baseline.runs)
         }
-        Event::Approved { triggers, .. } if triggers.is_empty() => "a person approved".to_owned(),
-        Event::Approved { triggers, .. } => format!("a person allowed {}", triggers.join(", ")),
+        Event::Approved { triggers, decision, .. } if triggers.is_empty() => {
+            format!("{} approved", decision.person())
+        }
+        Event::Approved { triggers, decision, .. } => {
+            format!("{} allowed {}", decision.person(), triggers.join(", "))
+        }
+        Event::Rejected { decision, .. } => format!("{} rejected it", decision.person()),
+        Event::Renewed { .. } => "earlier results set aside".to_owned(),
         Event::Resumed { by_attempt: false, .. } => "resumed".to_owned(),
         Event::Declined { reason, .. } => format!("declined: {reason}"),
         Event::Judged { judgement, .. } => fate(state, judgement.verdict).to_owned(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 
-use mendgate_diff::{Entry, Mode};
+use mendgate_diff::{Change, Entry, Mode};
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
@@ -32,7 +32,12 @@ pub(crate) type Original = Result<Option<Vec<u8>>>;
 
 /// The name that git gives `size` bytes of content, by the hash whose names have `digits` digits.
 pub(crate) fn blob_id(content: impl Read, size: u64, digits: usize) -> io::Result<String> {
-    let header = format!("blob {size}\0");
+    object_id("blob", content, size, digits)
+}
+
+/// The same for an object of any `kind`.
+pub(crate) fn object_id(kind: &str, content: impl Read, size: u64, digits: usize) -> io::Result<String> {
+    let header = format!("{kind} {size}\0");
     let mut object = header.as_bytes().chain(content);
     if digits == 64 {
         return sha256(object);
@@ -70,7 +75,7 @@ impl Repository {
         if differing.is_empty() {
             return Ok(Vec::new());
         }
-        let attributes = self.attributes(&differing)?;
+        let attributes = self.attributes(differing.iter().map(|(path, _)| *path))?;
         let none = Attributes::new();
         let attributes_of = |path: &str| attributes.get(self.inner_path(path)).unwrap_or(&none);
         // Settled without the blob, since in a fresh copy of a checkout with CRLF this is every file.
@@ -87,13 +92,31 @@ impl Repository {
         Ok(differing.iter().zip(contents).map(original).collect())
     }
 
+    /// The id that a commit would give each file that `change` leaves. Of git's conversions only that of line ends
+    /// is made, so a file with a filter gets an id that no commit has.
+    pub fn ids_when_committed<'a>(
+        &self,
+        change: &'a Change,
+        digits: usize,
+    ) -> Result<HashMap<&'a str, String>> {
+        let files = || change.files().filter_map(|(path, file)| Some((path, file.after.as_ref()?)));
+        let (attributes, none) = (self.attributes(files().map(|(path, _)| path))?, Attributes::new());
+        let id = |(path, entry): (&'a str, &Entry)| {
+            let own = attributes.get(self.inner_path(path)).unwrap_or(&none);
+            let is_text = entry.mode != Mode::Symlink && !entry.is_binary() && self.converts_line_ends(own);
+            let stored = if is_text { to_lf(&entry.bytes) } else { entry.bytes.to_vec() };
+            Ok((path, blob_id(&stored[..], stored.len() as u64, digits).doing("read", path)?))
+        };
+        files().map(id).collect()
+    }
+
     fn inner_path<'a>(&self, path: &'a str) -> &'a str {
         path[self.folder.len()..].trim_start_matches('/')
     }
 
-    fn attributes(&self, blobs: &[(&str, &Blob)]) -> Result<HashMap<String, Attributes>> {
+    fn attributes<'a>(&self, of: impl Iterator<Item = &'a str>) -> Result<HashMap<String, Attributes>> {
         let mut paths = Vec::new();
-        for (path, _) in blobs {
+        for path in of {
             paths.extend(decode(self.inner_path(path)).as_bytes().iter().chain(&[0]));
         }
         let output = self.git.feed(&[&["check-attr", "-z", "--stdin"], &ATTRIBUTES[..]].concat(), &paths)?;

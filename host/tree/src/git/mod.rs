@@ -12,7 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-pub(crate) use convert::blob_id;
+pub(crate) use convert::{blob_id, object_id};
 pub(crate) use index::{Blob, Indexed};
 pub(crate) use repository::Repository;
 
