@@ -73,7 +73,7 @@ mod result;
 mod report;
 mod stored_run;
 
-#[cfg_attr(not(feature = "sign"), path = "no_attestation.rs")]
+#[cfg_attr(not(feature = "sign"), path = "attestation/absent.rs")]
 mod attestation;
 mod past;
 mod reports;

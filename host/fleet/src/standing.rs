@@ -1,0 +1,116 @@
+//! Where a repair stands, in the few facts that Temporal holds. No text that a command printed is among them.
+
+use mendgate::engine::{Cost, RunState, digest};
+use mendgate::{RunResult, Status};
+use serde::{Deserialize, Serialize};
+
+use crate::job::Job;
+
+/// A search attribute has little room, and a project chooses its triggers' names.
+const TRIGGERS: usize = 20;
+const TRIGGER_BYTES: usize = 64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// In the queue, or at work.
+    #[default]
+    Running,
+    /// Not begun, since its tenant's cap for the day is reached.
+    OverCap,
+    Cancelled,
+    #[serde(untagged)]
+    Run(Status),
+}
+
+impl Stage {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::OverCap => "over_cap",
+            Self::Cancelled => "cancelled",
+            Self::Run(status) => status.as_str(),
+        }
+    }
+
+    pub fn waits(self) -> bool {
+        matches!(self, Self::Run(Status::Handoff | Status::AwaitingApproval))
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Running => 0,
+            Self::OverCap => Status::Exhausted.exit_code(),
+            Self::Cancelled => Status::Error.exit_code(),
+            Self::Run(status) => status.exit_code(),
+        }
+    }
+}
+
+/// Temporal stores this, so fields may only be added.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    pub status: Stage,
+    /// The code of the first finding that stands in the way.
+    pub code: Option<String>,
+    pub triggers: Vec<String>,
+    pub diff_digest: Option<String>,
+    /// The candidates that a person has to choose among.
+    pub choices: Vec<u32>,
+    pub cost: Cost,
+    /// The dollars that count towards a cap, with those that stand for tokens of no known price.
+    pub charged_usd: f64,
+    /// Equal for repairs that began from the same failure, in whichever repository.
+    pub failure: Option<String>,
+    /// How many events the run has.
+    pub events: u64,
+    pub reports: Option<ReportsPlace>,
+}
+
+/// Where a worker put a run's result and pages.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReportsPlace {
+    pub store: String,
+    pub folder: String,
+}
+
+impl Standing {
+    pub fn of(result: &RunResult, state: &RunState, events: usize) -> Self {
+        // As the hard ceiling reckons them.
+        const TOKENS_FOR_A_DOLLAR: f64 = 1e6;
+        let triggers = result.triggers.iter().filter(|name| name.len() <= TRIGGER_BYTES);
+        let choices = state.second_opinion().filter(|_| state.awaits_choice());
+        Self {
+            status: Stage::Run(result.status),
+            code: result.findings.iter().find(|found| found.blocking && found.code.len() <= TRIGGER_BYTES).map(|found| found.code.clone()),
+            triggers: triggers.take(TRIGGERS).cloned().collect(),
+            diff_digest: result.diff_digest.clone(),
+            choices: choices.map(|opinion| opinion.ranking.clone()).unwrap_or_default(),
+            cost: state.cost,
+            charged_usd: state.cost.usd.unwrap_or(0.0) + state.cost.unpriced_tokens() as f64 / TOKENS_FOR_A_DOLLAR,
+            failure: failure_in_words(state).map(|words| digest(words.as_bytes())[..16].to_owned()),
+            events: events as u64,
+            reports: None,
+        }
+    }
+}
+
+/// What first failed, without its place. The classifier's own fingerprint has the test's name in it, so it would tell
+/// apart the same broken dependency in two repositories.
+pub fn failure_in_words(state: &RunState) -> Option<String> {
+    let diagnosis = state.diagnosis()?;
+    let summary = diagnosis.summary.lines().next()?;
+    let place = diagnosis.location.as_ref().and_then(|place| summary.rfind(&format!(" at {place}")));
+    let message = &summary[..place.unwrap_or(summary.len())];
+    Some(diagnosis.class.as_ref().map_or_else(|| message.to_owned(), |class| format!("{class}: {message}")))
+}
+
+/// What a workflow keeps in its memo, so that a list needs no worker.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Repair {
+    #[serde(flatten)]
+    pub job: Job,
+    #[serde(flatten)]
+    pub standing: Standing,
+}
