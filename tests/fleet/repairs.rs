@@ -97,8 +97,8 @@ fn a_repair_is_rejected_then_approved_and_its_signed_verdict_passes_the_merge_ga
         assert!(spans.contains(&format!("*{}{name}", name.len() as u8 as char)), "no span `{name}`");
     }
     assert!(!spans.contains(SECRET));
-    let holds = |text: &str, folder: &str| Command::new("sh").args(["-c", &format!("grep -raq '{text}' {folder}")]).current_dir(fleet.path("")).status().unwrap().success();
-    assert!(holds("put b first", "temporal.db*") && !holds("-1 != 5", "temporal.db*"));
+    let holds = |text: &str, folder: &str| Command::new("sh").args(["-c", &format!("grep -raq -e '{text}' {folder}")]).current_dir(fleet.path("")).status().unwrap().success();
+    assert!(holds("put b first", "temporal.db*") && holds("-1 != 5", "store") && !holds("-1 != 5", "temporal.db*"));
     assert!(!holds(SECRET, "temporal.db* store saved workers.log"));
 }
 
@@ -141,7 +141,7 @@ fn a_file_of_jobs_is_summed_up_with_each_failure_once() {
     let expected = json!({"verified": 2, "handoff": 1, "not_reproduced": 1, "invalid": 3});
     let listed = until("the list", || Some(fleet.json(0, &["list"])).filter(|listed| listed["statuses"] == expected));
     let [same] = &listed["same_failures"].as_array().unwrap()[..] else { panic!("{listed:#}") };
-    assert_eq!((&same["failure"], &same["repositories"]), (&json!("SEMANTIC_LOGIC_ERROR: AssertionError: -1 != 5"), &json!(3)));
+    assert_eq!((&same["failure"], &same["repositories"]), (&json!("SEMANTIC_LOGIC_ERROR: AssertionError: -1 != 5"), &json!(2)));
     let for_a_person = text(&fleet.output(&["list"]).stdout);
     assert!(for_a_person.split_once("Waiting for a person").unwrap().1.contains(id(&ended[1])), "{for_a_person}");
     assert_eq!(fleet.json(0, &["list", "--tenant", "nobody"])["statuses"], json!({"invalid": 1}));

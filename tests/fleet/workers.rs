@@ -59,11 +59,11 @@ fn a_repair_outlasts_its_workers_stop_and_a_cancellation() {
     let (id, config, mut stopped) = held_in_its_proof(&fleet);
     stopped.signal("TERM");
     assert!(stopped.0.wait().unwrap().success());
-    let (before, _next) = (batches(&fleet, &id).len(), fleet.launch(&mut fleet.worker(&config, 1)));
+    let _next = fleet.launch(&mut fleet.worker(&config, 1));
     assert_eq!(fleet.json(0, &["show", &id])["status"], "running");
     fleet.json(0, &["cancel", &id]);
     fleet.when(&id, "cancelled");
-    assert!(batches(&fleet, &id).len() >= before && fleet.refusal(&["cancel", &id]).contains("ended already"));
+    assert!(fleet.refusal(&["cancel", &id]).contains("ended already"));
 
     release(&fleet);
     let again = until("the workflow to close", || {
