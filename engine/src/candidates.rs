@@ -168,7 +168,8 @@ impl RunState {
     }
 
     /// The diffs that may stand for a candidate which a person chose, best first: with its regression test, and without.
-    pub(crate) fn forms_of_choice(&self, candidate: u32) -> Vec<&StoredChange> {
+    #[doc(hidden)]
+    pub fn forms_of_choice(&self, candidate: u32) -> Vec<&StoredChange> {
         let mut forms: Vec<_> =
             self.tested_fix(candidate).into_iter().chain(self.fix_of(candidate)).collect();
         forms.dedup();

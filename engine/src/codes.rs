@@ -207,12 +207,16 @@ codes! {
         NOT_SIGNABLE = "not-signable";
         /// The baseline has uncommitted work, so a merge gate takes the verdict only once a commit holds that baseline.
         UNCOMMITTED_BASE = "uncommitted-base";
-        /// An approval in the record was not given with this key, so a person is asked again.
+        /// An approval or a choice in the record was not given with this key, so it does not count.
         UNSEALED_APPROVAL = "unsealed-approval";
+        /// A fix that was proven failed its proof when that was run again for a signature.
+        NOT_PROVEN_AGAIN = "not-proven-again";
         /// The file is no attestation of mendgate's, or that key did not sign it.
         BAD_ATTESTATION = "bad-attestation";
         /// The commit does not have the tree that was proven.
         OTHER_TREE = "other-tree";
+        /// The proof's gates ran in another folder of the repository than the merge gate does.
+        OTHER_FOLDER = "other-folder";
         /// The commit brings changes that came before the proof's baseline, and so were never judged.
         OTHER_BASE = "other-base";
         /// The signed verdict rests on less than the operator's rules require.

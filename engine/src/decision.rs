@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::state::Approval;
 use crate::text::name_many;
-use crate::{Event, Fault, Finding, Record, RunState, Stage, Trigger, codes};
+use crate::{
+    Event, Fault, Finding, Record, RunState, Stage, Store, StoredChange, Trigger, codes, lines_changed,
+};
 
 /// The longest name, and the longest reason.
 const NAME_BYTES: usize = 200;
@@ -92,7 +94,7 @@ pub struct Decided {
     /// The digest of the diff that waited.
     pub diff: String,
     /// The attempt that waited, if one did.
-    pub(crate) iteration: Option<u32>,
+    pub(crate) attempt: Option<(u32, StoredChange)>,
 }
 
 impl Decided {
@@ -124,6 +126,24 @@ impl RunState {
         Ok(self.outcome.iter().flat_map(|outcome| &outcome.triggers).filter(is_meant).cloned().collect())
     }
 
+    /// What approving with `decision`, or choosing, would put on record next.
+    #[doc(hidden)]
+    pub fn would_decide(&self, decision: Decision, choose: Option<u32>) -> Result<Decided, Fault> {
+        let ruled = match (choose, self.allowed_by(&decision)?) {
+            (Some(candidate), _) => Ruled::Chose(candidate),
+            (None, triggers) if triggers.is_empty() => Ruled::Plan,
+            (None, triggers) => Ruled::Allowed(triggers),
+        };
+        Ok(Decided {
+            seq: self.records,
+            time: None,
+            decision,
+            ruled,
+            diff: self.diff_in_question(),
+            attempt: None,
+        })
+    }
+
     /// An error unless `decision` can reject what the run waits for.
     pub fn check_rejection(&self, decision: &Decision) -> Result<(), Fault> {
         self.to_approve()?;
@@ -151,16 +171,16 @@ impl RunState {
     }
 
     /// The rejection of the open attempt: of that attempt itself, or of an earlier one with the same diff.
-    pub(crate) fn rejection_of_open_attempt(&self) -> Option<&Decided> {
+    pub(crate) fn rejection_of_open_attempt(&self, store: &dyn Store) -> Option<&Decided> {
         let open = self.open_attempt()?;
-        self.rejections().rfind(|rejection| {
-            rejection.iteration == Some(open.iteration)
-                || (rejection.diff == open.change.digest() && !open.change.is_empty())
+        let lines = |change: &StoredChange| change.load(store).ok().as_ref().map(lines_changed);
+        self.decisions.iter().filter(|decided| decided.ruled == Ruled::Rejected).rfind(|rejection| {
+            let Some((iteration, rejected)) = &rejection.attempt else { return false };
+            // On a base that has moved since, the same edit has another digest.
+            let is_moved = || rejection.seq < self.renewed_at && lines(rejected) == lines(&open.change);
+            *iteration == open.iteration
+                || (!open.change.is_empty() && (*rejected == open.change || is_moved()))
         })
-    }
-
-    fn rejections(&self) -> impl DoubleEndedIterator<Item = &Decided> {
-        self.decisions.iter().filter(|decided| decided.ruled == Ruled::Rejected)
     }
 
     /// The part of the fold that concerns decisions. It comes first, while the state is what the person saw.
@@ -185,7 +205,7 @@ impl RunState {
                 Event::Approved { diff, .. } => diff.clone(),
                 _ => self.diff_in_question(),
             },
-            iteration: self.open_attempt().map(|attempt| attempt.iteration),
+            attempt: self.open_attempt().map(|open| (open.iteration, open.change.clone())),
         };
         match &decided.ruled {
             Ruled::Allowed(triggers) => self.approvals.extend(triggers.iter().map(|trigger| Approval {
@@ -195,7 +215,7 @@ impl RunState {
                 decision: decided.seq,
             })),
             Ruled::Rejected if self.rejection_ends_the_run() => self.ended_by = Some(decided.finding()),
-            Ruled::Rejected if decided.iteration.is_none() => {
+            Ruled::Rejected if decided.attempt.is_none() => {
                 let stage = if self.tests.take().is_some() { Stage::Tests } else { Stage::Plan };
                 self.design.take_if(|_| stage == Stage::Plan);
                 self.declined.push((stage, decided.objection()));

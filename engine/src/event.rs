@@ -9,7 +9,7 @@ use crate::redact::SecretPlace;
 use crate::yaml::is_default;
 use crate::{
     Baseline, Budget, Cost, Decision, Diagnosis, Fact, Finding, GateRun, Grants, Judgement, Outcome,
-    PolicyInfo, Reply, SecondOpinion, Stage, StoredChange, Task, TestedFix, Trigger,
+    PolicyInfo, Reply, SecondOpinion, Stage, StoredChange, Task, Terms, TestedFix, Trigger,
 };
 
 /// An event with its place in the run.
@@ -106,14 +106,16 @@ pub enum Event {
     /// is proven from the start: the project has moved, or a signer did not see the earlier results itself.
     #[non_exhaustive]
     Renewed {
-        /// Replaces the task.
-        task: Box<Task>,
+        /// What the host adds to the task.
+        terms: Terms,
         /// The last attempt, against the baseline as it is now.
         change: Option<StoredChange>,
         /// The same for the tests that were written first.
         tests: Option<StoredChange>,
         /// The `seq` of each decision that no longer counts.
         void: Vec<u64>,
+        /// The `seq` of each decision that gets a new seal, with that seal.
+        seals: Vec<(u64, String)>,
     },
     /// A step began.
     #[non_exhaustive]

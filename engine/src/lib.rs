@@ -20,6 +20,7 @@ mod extra;
 mod gate_order;
 mod issue;
 mod judgement;
+mod lines_changed;
 mod nearby;
 mod opinion;
 mod outcome;
@@ -56,6 +57,7 @@ pub use event::{Event, GateRecord, PolicyCall, Purpose, Record, Step};
 pub use extra::Fact;
 pub use gate_order::{GateOrder, GateReply};
 pub use judgement::{CheckMade, Evidence, HunkPlace, Judgement, POINTS, Proof, Verdict};
+pub use lines_changed::lines_changed;
 pub use mendgate_diff::{Change, ChangedCode, Entry, FileChange, Mode as FileMode, Statement};
 pub use mendgate_runtime::Runtime;
 pub use opinion::{Disagreement, SecondOpinion, SharedAnswer, TestedFix};
@@ -67,7 +69,7 @@ pub use policies::{Policies, PolicyInfo};
 pub use prompt::fenced;
 pub use reading::{Readers, Reading};
 pub use redact::Redactor;
-pub use renewal::Renewal;
+pub use renewal::{Renewal, Terms};
 pub use repairer::{
     Bench, Cost, Coverage, DesignPlan, EarlierAttempt, Escalation, Proposal, RepairRequest, Repairer, Reply,
     Review, ReviewRequest, Reviewer, Stage,

@@ -9,8 +9,8 @@ use crate::candidates::Contest;
 use crate::redact::SecretPlace;
 use crate::{
     Change, Cost, Decided, DesignPlan, Diagnosis, Event, Fact, Fault, Finding, GateRecord, Judgement,
-    Outcome, PolicyInfo, Proof, Purpose, Record, Reply, Stage, Status, Step, StoredChange, Task, TestResult,
-    Trigger, Verdict, codes,
+    Outcome, PolicyInfo, Proof, Purpose, Record, Reply, Ruled, Stage, Status, Step, StoredChange, Task,
+    TestResult, Trigger, Verdict, codes,
 };
 
 /// The failure that the run set out to mend.
@@ -135,6 +135,10 @@ pub struct RunState {
     /// Why a person ended the run for good.
     pub(crate) ended_by: Option<Finding>,
     pub(crate) attempts_set_aside: u32,
+    /// How many events the run had when it was last renewed.
+    pub(crate) renewed_at: u64,
+    /// The digest of the diff that was proven before a renewal.
+    pub(crate) once_proven: Option<String>,
     pub(crate) records: u64,
     pub(crate) contest: Contest,
     pub(crate) secret_places: Vec<SecretPlace>,
@@ -219,8 +223,8 @@ impl RunState {
                 self.design_approved |= self.plan_approved;
                 self.plan_approved = true;
             }
-            Event::Renewed { task, change, tests, void } => {
-                self.renew(task, change.as_ref(), tests.as_ref(), void);
+            Event::Renewed { terms, change, tests, void, seals } => {
+                self.renew(terms, [change, tests].map(Option::as_ref), void, seals);
             }
             Event::Allowed { triggers } => {
                 self.allowed.extend_from_slice(triggers);
@@ -388,6 +392,13 @@ impl RunState {
         let Some(waiting) = waiting else {
             return refuse("the run is not waiting for a person; `show` says where it stands");
         };
+        if self
+            .decisions
+            .last()
+            .is_some_and(|last| last.ruled == Ruled::Rejected && last.seq + 1 == self.records)
+        {
+            return refuse("the run was stopped just as it was rejected; `resume` goes on with it");
+        }
         if !waiting.triggers.iter().all(|trigger| crate::Trigger::can_be_allowed(&trigger.name)) {
             return refuse("a policy that failed has judged nothing; mend it and start a new run");
         }

@@ -286,6 +286,9 @@ pub(crate) fn next_step(outcome: &Outcome, state: &RunState) -> String {
         }
         Status::Verified => "`mendgate apply` writes the fix to your tree, uncommitted.",
         Status::Passed => "Nothing stands in the way. pr-summary.md in the run's folder is ready to paste.",
+        Status::Rejected if has(codes::NOT_PROVEN_AGAIN) => {
+            "superseded/ in the run's folder has the earlier fix.patch. `mendgate resume --sign-key KEY` tries its proof again."
+        }
         Status::Rejected if state.is_ended_by_a_person() => {
             "A person ended this run. Start a new one once their reason is met."
         }

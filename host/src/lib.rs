@@ -27,7 +27,6 @@ mod command_line;
 mod http;
 mod json;
 mod level;
-mod lines_changed;
 mod names;
 mod own_change;
 mod panics;

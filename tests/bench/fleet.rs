@@ -1,7 +1,11 @@
 //! What the fleet adds to a run: the same small repairs, one at a time, made directly and then through a worker.
 //!
 //! `tests/bench/fleet` runs it. The repairs are submitted together, as a night's are.
-#![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, and fails where a helper does")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::print_stdout,
+    reason = "a benchmark prints, and fails where a helper does"
+)]
 
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../fleet/support.rs"]
@@ -21,7 +25,8 @@ fn per_run(fleet: &Fleet, is_capped: bool) -> [Duration; 2] {
     if is_capped {
         tenant["usd_per_day"] = json!(1000);
     }
-    let repositories: Vec<String> = (0..=REPAIRS).map(|number| fleet.calculator(&format!("project-{number}"), "")).collect();
+    let repositories: Vec<String> =
+        (0..=REPAIRS).map(|number| fleet.calculator(&format!("project-{number}"), "")).collect();
     let timed = |repair: &dyn Fn(&[String])| {
         repair(&repositories[..1]);
         let began = Instant::now();
@@ -32,7 +37,8 @@ fn per_run(fleet: &Fleet, is_capped: bool) -> [Duration; 2] {
     let directly = timed(&|repositories| {
         for repository in repositories {
             let mut request = Request::fix(repository, TESTS).approved();
-            request.settings = Contract::from_yaml("settings", tenant["settings"].to_string().as_bytes()).unwrap();
+            request.settings =
+                Contract::from_yaml("settings", tenant["settings"].to_string().as_bytes()).unwrap();
             request.settings.target = Some(TESTS.into());
             assert_eq!(host.run_blocking(request).status, Status::Verified);
         }

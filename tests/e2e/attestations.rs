@@ -222,6 +222,111 @@ fn a_branch_that_only_passes_is_signed_as_that() {
 }
 
 #[test]
+fn a_verdict_from_one_folder_does_not_pass_the_gate_of_another() {
+    let project = Project::calculator();
+    let key = ed25519(&project);
+    project.write(
+        "sub/test_it.py",
+        "import unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n        pass\n",
+    );
+    project.commit();
+    project.git(&["checkout", "-q", "-b", "breaks"]);
+    project.replace("calc.py", "a * 2", "a * 3");
+    project.commit();
+    let signed = project
+        .run(&["-C", "sub", "check", "--sign-key", &key.private, "--", "python3 -m unittest"])
+        .is("passed");
+    assert_eq!(codes(&audit(&project, &signed, &key.public, &[])), ["other-folder"]);
+    assert_eq!(codes(&audit(&project, &signed, &key.public, &["-C", "sub"])), [""; 0]);
+}
+
+#[test]
+fn a_second_proof_that_fails_pays_no_repairer_and_loses_nothing() {
+    let project = Project::calculator();
+    let (key, target) = (ed25519(&project), format!("{ADD_TEST} && test -n \"$TOKEN\""));
+    let run = |args: &[&str], token: &str| {
+        Answer::of(
+            project
+                .command()
+                .env("TOKEN", token)
+                .args(["--json", args[0], "--sign-key", &key.private])
+                .args(&args[1..]),
+        )
+    };
+    let signed = run(&["fix", "--yes", "--env", "TOKEN", "--repairer", MEND, "--", &target], "swordfish")
+        .is("verified");
+    let (patch, envelope) = (signed.file("fix.patch"), signed.file("attestation.json"));
+    let failed = run(&["resume"], "").is("rejected").finds("not-proven-again", "");
+    assert_eq!(
+        (failed.file("superseded/fix.patch"), failed.file("superseded/attestation.json")),
+        (patch, envelope)
+    );
+    assert_eq!(run(&["resume"], "swordfish").is("verified").json["iterations"], 1);
+}
+
+#[test]
+fn a_signer_reads_what_the_project_protects_again() {
+    let project = Project::calculator();
+    let key = ed25519(&project);
+    project.write("loop.yaml", "protected_scope: calc.py");
+    project.commit();
+    let refused = fix(&project, MEND, &["--max-iterations", "1"]).is("exhausted");
+    forge(&refused.run_dir(), |events| {
+        events[0]["task"]["contract"]["protected_scope"] = json!([]);
+        events.truncate(events.iter().position(|event| event["event"] == "proposed").unwrap() + 1);
+    });
+    project.run(&["resume", "--sign-key", &key.private]).is("rejected").finds("out-of-scope", "");
+}
+
+#[test]
+fn a_seal_follows_a_fix_to_a_new_base_and_to_no_other_place() {
+    let project = guarded_calculator();
+    let key = ed25519(&project);
+    let with_key = |args: &[&str]| project.run(&[args, &["--sign-key", &key.private]].concat());
+    let first = fix(&project, MEND, &[]).is("handoff");
+    with_key(&["approve", "--by", "ada", "--trigger", "billing"]).is("handoff");
+    project.replace("calc.py", "def add", "# Sums.\ndef add");
+    project.commit();
+    with_key(&["approve", "--by", "bo"]).is("verified").finds("new-base", "");
+    assert_eq!(with_key(&["resume"]).is("verified").json["decisions"].as_array().unwrap().len(), 2);
+
+    // The same lines in a file that is not the one which anybody saw, under the first run's id and approval.
+    project.replace("calc.py", "# Sums.", "# Other sums.");
+    project.commit();
+    let other = fix(&project, MEND, &[]).is("handoff");
+    project.run(&["approve"]).is("verified");
+    let sealed = first.events().into_iter().find(|event| event["event"] == "approved").unwrap();
+    forge(&other.run_dir(), |events| {
+        events[0]["run_id"] = first.json["run_id"].clone();
+        let approved = events.iter_mut().find(|event| event["event"] == "approved").unwrap();
+        (approved["decision"], approved["triggers"]) =
+            (sealed["decision"].clone(), sealed["triggers"].clone());
+    });
+    assert_eq!(with_key(&["resume"]).is("handoff").json["triggers"], json!(["audit", "billing"]));
+}
+
+#[test]
+fn a_choice_among_fixes_is_signed_only_if_it_was_made_with_the_key() {
+    let project = Project::calculator();
+    let key = ed25519(&project);
+    let repairer = "if [ $MENDGATE_CANDIDATE = 1 ]; then sed -i 's/a - b/a + b/' calc.py; else sed -i 's/a - b/a * b - 1/' calc.py; fi";
+    fix(&project, repairer, &["--candidates", "2"]).is("handoff");
+    project.run(&["approve", "--choose", "1", "--by", "eve"]).is("verified");
+    project
+        .run(&["resume", "--sign-key", &key.private])
+        .is("invalid")
+        .finds("unsealed-approval", "eve chose");
+
+    fix(&project, repairer, &["--candidates", "2"]).is("handoff");
+    project.run(&["approve", "--choose", "1", "--by", "ada", "--sign-key", &key.private]).is("verified");
+    let again = project.run(&["resume", "--sign-key", &key.private]).is("verified");
+    assert_eq!(
+        (&again.json["decisions"][0]["by"], again.json["attestation"].is_string()),
+        (&json!("ada"), true)
+    );
+}
+
+#[test]
 fn no_command_of_a_run_can_read_its_key() {
     let project = Project::calculator();
     let key = ed25519(&project);

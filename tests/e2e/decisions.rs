@@ -166,6 +166,16 @@ fn a_fix_that_waited_while_the_project_moved_is_proven_again_on_the_new_base() {
 }
 
 #[test]
+fn a_rejected_fix_stays_rejected_on_a_new_base() {
+    let project = guarded_calculator();
+    fix(&project, MEND, &["--max-iterations", "2"]).is("handoff");
+    project.replace("calc.py", "def add", "# Sums.\ndef add");
+    project.commit();
+    let ended = project.run(&["reject", "--reason", "never this"]).finds("rejected-by-person", "never this");
+    assert_eq!((ended.verdicts(), &ended.json["iterations"]), (vec!["refused".to_owned(); 2], &json!(2)));
+}
+
+#[test]
 fn a_new_base_on_which_the_fix_does_not_hold_is_not_verified() {
     let after = |path: &str, text: &str| {
         let project = guarded_calculator();

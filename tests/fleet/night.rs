@@ -32,10 +32,21 @@ const RUNS_EACH: usize = 2;
 fn five_hundred_repairs_each_end_once_with_the_right_verdict() {
     let mut fleet = Fleet::start().with_s3();
     let (mut jobs, mut kinds) = (Vec::new(), BTreeMap::new());
-    for (number, (at, kind)) in (0..REPOSITORIES).flat_map(|number| KINDS.iter().enumerate().map(move |one| (number, one))) {
+    for (number, (at, kind)) in
+        (0..REPOSITORIES).flat_map(|number| KINDS.iter().enumerate().map(move |one| (number, one)))
+    {
         let calc = if kind.0 == "green" { CALC.replace('-', "+") } else { CALC.to_owned() };
-        let contract = if kind.0 == "guarded" { "triggers: {paths: {billing: calc.py}}" } else { "budget: {max_iterations: 1}" };
-        let files = [("calc.py", &calc[..]), ("test_calc.py", CALC_TESTS), ("loop.yaml", contract), ("kind", &format!("{} {number} {at}", kind.0))];
+        let contract = if kind.0 == "guarded" {
+            "triggers: {paths: {billing: calc.py}}"
+        } else {
+            "budget: {max_iterations: 1}"
+        };
+        let files = [
+            ("calc.py", &calc[..]),
+            ("test_calc.py", CALC_TESTS),
+            ("loop.yaml", contract),
+            ("kind", &format!("{} {number} {at}", kind.0)),
+        ];
         let repository = fleet.commit(&format!("project-{number}"), &files);
         let commit = git(&repository, &["rev-parse", "HEAD"]);
         jobs.push(json!({"repository": repository, "commit": commit, "command": TESTS, "tenant": (["even", "odd"][number % 2])}));
@@ -46,7 +57,12 @@ fn five_hundred_repairs_each_end_once_with_the_right_verdict() {
     let config = json!({"tenants": {"even": fleet.tenant(REPAIRER), "odd": capped}});
     let mut workers = [0; 3].map(|_| fleet.launch(&mut fleet.worker(&config, RUNS_EACH)));
     let file = fleet.write("jobs.json", json!({"jobs": jobs}).to_string());
-    let submit = |fleet: &Fleet| fleet.json(0, &["submit", "--takeover-after", "20", "--file", &file])["repairs"].as_array().unwrap().clone();
+    let submit = |fleet: &Fleet| {
+        fleet.json(0, &["submit", "--takeover-after", "20", "--file", &file])["repairs"]
+            .as_array()
+            .unwrap()
+            .clone()
+    };
     assert!(submit(&fleet).iter().all(|repair| repair["duplicate"] == false));
 
     // A worker is killed after every 40 repairs, and the server in place of every fourth.
@@ -77,10 +93,18 @@ fn five_hundred_repairs_each_end_once_with_the_right_verdict() {
     assert!(submit(&fleet).iter().all(|repair| repair["duplicate"] == true));
 
     for repair in night["repairs"].as_array().unwrap() {
-        let (id, (kind, expected)) = (repair["id"].as_str().unwrap(), kinds[repair["commit"].as_str().unwrap()]);
+        let (id, (kind, expected)) =
+            (repair["id"].as_str().unwrap(), kinds[repair["commit"].as_str().unwrap()]);
         let result = &fleet.json(0, &["show", id])["result"];
-        assert_eq!((&repair["status"], &result["status"]), (&json!(expected), &json!(expected)), "{kind}: {result:#}");
-        assert_eq!((&result["base"]["commit"], &result["iterations"]), (&repair["commit"], &json!(u8::from(kind != "green"))));
+        assert_eq!(
+            (&repair["status"], &result["status"]),
+            (&json!(expected), &json!(expected)),
+            "{kind}: {result:#}"
+        );
+        assert_eq!(
+            (&result["base"]["commit"], &result["iterations"]),
+            (&repair["commit"], &json!(u8::from(kind != "green")))
+        );
         if kind == "guarded" {
             fleet.json(0, &["approve", id, "--digest", repair["diff_digest"].as_str().unwrap()]);
         } else if kind == "cheat" {
@@ -88,7 +112,9 @@ fn five_hundred_repairs_each_end_once_with_the_right_verdict() {
         }
     }
     let morning = json!({"verified": 350, "handoff": 50, "exhausted": 50, "not_reproduced": 50});
-    crate::support::until("the approvals", || (fleet.json(0, &["list"])["statuses"] == morning).then_some(()));
+    crate::support::until("the approvals", || {
+        (fleet.json(0, &["list"])["statuses"] == morning).then_some(())
+    });
 
     let query = ["workflow", "count", "-o", "json", "--query", "WorkflowType = 'mendgate-repair'"];
     assert_eq!(serde_json::from_str::<Value>(&tool(&mut fleet.temporal(&query))).unwrap()["count"], "500");

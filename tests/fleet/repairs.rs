@@ -24,11 +24,16 @@ fn collector() -> (String, Arc<Mutex<Vec<u8>>>) {
     std::thread::spawn(move || {
         for stream in listener.incoming() {
             let mut stream = BufReader::new(stream.unwrap());
-            let head: Vec<String> = stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let head: Vec<String> =
+                stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
             assert!(head[0].starts_with("POST /v1/traces "), "{head:?}");
-            let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
+            let length =
+                head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
             stream.by_ref().take(length).read_to_end(&mut keep.lock().unwrap()).unwrap();
-            stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").unwrap();
+            stream
+                .get_mut()
+                .write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\nconnection: close\r\n\r\n")
+                .unwrap();
         }
     });
     (url, posted)
@@ -48,43 +53,83 @@ fn a_repair_is_rejected_then_approved_and_its_signed_verdict_passes_the_merge_ga
     (shop["variables"], shop["usd_per_day"]) = (json!({"API_KEY": "SHOP_KEY"}), json!(10));
     let (collector, spans) = collector();
     let mut worker = fleet.worker(&json!({"sign_key": key, "tenants": {"shop": shop}}), 2);
-    let mut worker = fleet.launch(worker.env("SHOP_KEY", SECRET).env("OTEL_EXPORTER_OTLP_ENDPOINT", collector));
+    let mut worker =
+        fleet.launch(worker.env("SHOP_KEY", SECRET).env("OTEL_EXPORTER_OTLP_ENDPOINT", collector));
 
     let submit = |url: &str| fleet.json(3, &["submit", "--wait", "--tenant", "shop", url, "--", TESTS]);
     let first = submit(&repository);
     let (id, first_digest) = (id(&first), first["diff_digest"].as_str().unwrap());
-    assert_eq!((&first["triggers"], &first["commit"]), (&json!(["billing"]), &json!(git(&repository, &["rev-parse", "HEAD"]))));
+    assert_eq!(
+        (&first["triggers"], &first["commit"]),
+        (&json!(["billing"]), &json!(git(&repository, &["rev-parse", "HEAD"])))
+    );
     assert_eq!((submit(&format!("{repository}/"))["id"].as_str(), fleet.paid()), (Some(id), 1));
-    let query = format!("MendgateStatus = 'handoff' AND MendgateTriggers = 'billing' AND MendgateRepository = '{repository}'");
-    until("the search to find it", || tool(&mut fleet.temporal(&["workflow", "list", "--query", &query])).contains(id).then_some(()));
+    let query = format!(
+        "MendgateStatus = 'handoff' AND MendgateTriggers = 'billing' AND MendgateRepository = '{repository}'"
+    );
+    until("the search to find it", || {
+        tool(&mut fleet.temporal(&["workflow", "list", "--query", &query])).contains(id).then_some(())
+    });
     assert!(text(&fleet.output(&["show", id]).stdout).contains("+    return a + b"));
 
     assert!(fleet.refusal(&["approve", id]).contains("--digest"));
-    let second = fleet.json(3, &["reject", id, "--wait", "--digest", first_digest, "--by", "ada", "--reason", "put b first"]);
+    let second = fleet.json(
+        3,
+        &["reject", id, "--wait", "--digest", first_digest, "--by", "ada", "--reason", "put b first"],
+    );
     assert!(second["result"]["diff"].as_str().unwrap().contains("b + a"));
     assert!(fleet.refusal(&["approve", id, "--digest", first_digest]).contains("does not have that digest"));
     // The workflow refuses it by itself too, whoever sends it.
-    let stale = json!({"verdict": {"approve": {}}, "decision": {"digest": first_digest}, "events": second["events"]}).to_string();
-    let sent = fleet.temporal(&["workflow", "update", "execute", "-w", id, "--name", "decide", "--input", &stale]).output().unwrap();
+    let stale =
+        json!({"verdict": {"approve": {}}, "decision": {"digest": first_digest}, "events": second["events"]})
+            .to_string();
+    let sent = fleet
+        .temporal(&["workflow", "update", "execute", "-w", id, "--name", "decide", "--input", &stale])
+        .output()
+        .unwrap();
     assert!(!sent.status.success() && text(&sent.stderr).contains("does not have that digest"), "{sent:?}");
 
-    let verified = fleet.json(0, &["approve", id, "--wait", "--by", "bo", "--digest", &second["diff_digest"].as_str().unwrap()[..12]]);
-    assert_eq!((&verified["status"], &verified["cost"]["usd"], fleet.paid()), (&json!("verified"), &json!(0.5), 2));
-    assert_eq!(fleet.json(0, &["submit", "--tenant", "shop", &repository, "--", TESTS])["repairs"][0]["duplicate"], true);
+    let verified = fleet.json(
+        0,
+        &["approve", id, "--wait", "--by", "bo", "--digest", &second["diff_digest"].as_str().unwrap()[..12]],
+    );
+    assert_eq!(
+        (&verified["status"], &verified["cost"]["usd"], fleet.paid()),
+        (&json!("verified"), &json!(0.5), 2)
+    );
+    assert_eq!(
+        fleet.json(0, &["submit", "--tenant", "shop", &repository, "--", TESTS])["repairs"][0]["duplicate"],
+        true
+    );
 
     fleet.json(0, &["show", id, "--save", fleet.path("saved").to_str().unwrap()]);
     git(&repository, &["checkout", "-q", "-b", "fix"]);
     git(&repository, &["apply", fleet.path("saved/fix.patch").to_str().unwrap()]);
     git(&repository, &["commit", "-q", "-a", "-m", "fix"]);
     let gate = MergeGate::new(&repository, "fix", PublicKey::from_file(public).unwrap());
-    let audited = Host::new().unwrap().audit_attestation(&gate, fleet.read("saved/attestation.json").as_bytes()).unwrap();
+    let audited = Host::new()
+        .unwrap()
+        .audit_attestation(&gate, fleet.read("saved/attestation.json").as_bytes())
+        .unwrap();
     assert_eq!(audited.problems, []);
-    assert_eq!(Vec::from_iter(audited.decisions.iter().map(ToString::to_string)), ["ada rejected what waited: put b first", "bo allowed billing"]);
+    assert_eq!(
+        Vec::from_iter(audited.decisions.iter().map(ToString::to_string)),
+        ["ada rejected what waited: put b first", "bo allowed billing"]
+    );
 
     if let Some(folder) = std::env::var_os("KEEP_HISTORIES") {
-        let listed = tool(&mut fleet.temporal(&["workflow", "list", "-o", "json", "--query", "WorkflowType = 'mendgate-spending'"]));
+        let listed = tool(&mut fleet.temporal(&[
+            "workflow",
+            "list",
+            "-o",
+            "json",
+            "--query",
+            "WorkflowType = 'mendgate-spending'",
+        ]));
         let listed: Value = serde_json::from_str(&listed).unwrap();
-        for (name, workflow) in [("repair.json", id), ("spending.json", listed[0]["execution"]["workflowId"].as_str().unwrap())] {
+        for (name, workflow) in
+            [("repair.json", id), ("spending.json", listed[0]["execution"]["workflowId"].as_str().unwrap())]
+        {
             let history = tool(&mut fleet.temporal(&["workflow", "show", "-o", "json", "-w", workflow]));
             std::fs::write(std::path::Path::new(&folder).join(name), history).unwrap();
         }
@@ -97,8 +142,19 @@ fn a_repair_is_rejected_then_approved_and_its_signed_verdict_passes_the_merge_ga
         assert!(spans.contains(&format!("*{}{name}", name.len() as u8 as char)), "no span `{name}`");
     }
     assert!(!spans.contains(SECRET));
-    let holds = |text: &str, folder: &str| Command::new("sh").args(["-c", &format!("grep -raq -e '{text}' {folder}")]).current_dir(fleet.path("")).status().unwrap().success();
-    assert!(holds("put b first", "temporal.db*") && holds("-1 != 5", "store") && !holds("-1 != 5", "temporal.db*"));
+    let holds = |text: &str, folder: &str| {
+        Command::new("sh")
+            .args(["-c", &format!("grep -raq -e '{text}' {folder}")])
+            .current_dir(fleet.path(""))
+            .status()
+            .unwrap()
+            .success()
+    };
+    assert!(
+        holds("put b first", "temporal.db*")
+            && holds("-1 != 5", "store")
+            && !holds("-1 != 5", "temporal.db*")
+    );
     assert!(!holds(SECRET, "temporal.db* store saved workers.log"));
 }
 
@@ -106,7 +162,10 @@ fn a_repair_is_rejected_then_approved_and_its_signed_verdict_passes_the_merge_ga
 fn a_file_of_jobs_is_summed_up_with_each_failure_once() {
     let fleet = Fleet::start();
     let [one, two] = [("one", ""), ("two", GUARDED)].map(|(name, contract)| fleet.calculator(name, contract));
-    fleet.commit("two", &[("test_calc.py", &format!("\n\n{}", crate::support::CALC_TESTS.replace("test_add", "test_sum")))]);
+    fleet.commit(
+        "two",
+        &[("test_calc.py", &format!("\n\n{}", crate::support::CALC_TESTS.replace("test_add", "test_sum")))],
+    );
     fleet.calculator("fixed", "");
     let fixed = fleet.commit("fixed", &[("calc.py", &CALC.replace('-', "+"))]);
     git(&fixed, &["tag", "-a", "-m", "release", "v1"]);
@@ -133,17 +192,27 @@ fn a_file_of_jobs_is_summed_up_with_each_failure_once() {
     fleet.write("jobs.yaml", format!("\u{feff}{jobs:#}").replace('\n', "\r\n"));
     let ended = fleet.json(4, &["submit", "--wait", "--file", &file])["repairs"].as_array().unwrap().clone();
     let statuses: Vec<_> = ended.iter().map(|repair| repair["status"].as_str().unwrap()).collect();
-    assert_eq!(statuses, ["verified", "handoff", "verified", "not_reproduced", "invalid", "invalid", "invalid"]);
+    assert_eq!(
+        statuses,
+        ["verified", "handoff", "verified", "not_reproduced", "invalid", "invalid", "invalid"]
+    );
     let code = |at: usize| fleet.json(0, &["show", id(&ended[at])])["result"]["findings"][0]["code"].clone();
     assert_eq!([4, 5, 6].map(code), ["grant-ceiling", "not-allowed", "not-allowed"]);
     assert!(!fleet.read("workers.log").contains("tried again"));
 
     let expected = json!({"verified": 2, "handoff": 1, "not_reproduced": 1, "invalid": 3});
-    let listed = until("the list", || Some(fleet.json(0, &["list"])).filter(|listed| listed["statuses"] == expected));
+    let listed =
+        until("the list", || Some(fleet.json(0, &["list"])).filter(|listed| listed["statuses"] == expected));
     let [same] = &listed["same_failures"].as_array().unwrap()[..] else { panic!("{listed:#}") };
-    assert_eq!((&same["failure"], &same["repositories"]), (&json!("SEMANTIC_LOGIC_ERROR: AssertionError: -1 != 5"), &json!(2)));
+    assert_eq!(
+        (&same["failure"], &same["repositories"]),
+        (&json!("SEMANTIC_LOGIC_ERROR: AssertionError: -1 != 5"), &json!(2))
+    );
     let for_a_person = text(&fleet.output(&["list"]).stdout);
-    assert!(for_a_person.split_once("Waiting for a person").unwrap().1.contains(id(&ended[1])), "{for_a_person}");
+    assert!(
+        for_a_person.split_once("Waiting for a person").unwrap().1.contains(id(&ended[1])),
+        "{for_a_person}"
+    );
     assert_eq!(fleet.json(0, &["list", "--tenant", "nobody"])["statuses"], json!({"invalid": 1}));
     assert!(!text(&fleet.output(&["show", id(&ended[0])]).stdout).contains('\u{1b}'));
 
@@ -152,7 +221,10 @@ fn a_file_of_jobs_is_summed_up_with_each_failure_once() {
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
     for repair in &ended[..4] {
         let link = format!("reports/{}.html", id(repair));
-        assert!(page.contains(&format!("href=\"{link}\"")) && fleet.read(&format!("night/{link}")).contains("</html>"));
+        assert!(
+            page.contains(&format!("href=\"{link}\""))
+                && fleet.read(&format!("night/{link}")).contains("</html>")
+        );
     }
 }
 
@@ -160,7 +232,10 @@ fn a_file_of_jobs_is_summed_up_with_each_failure_once() {
 fn a_tenant_stops_at_its_caps_and_only_an_error_is_tried_again() {
     let fleet = Fleet::start();
     let spends = format!("{MEND}; echo '{{\"cost_usd\": 3}}'");
-    let fails_once = format!("[ $(wc -l <{}) -gt 1 ] || {{ echo 'not logged in'; exit 1; }}; {MEND}", fleet.path("paid/calls").display());
+    let fails_once = format!(
+        "[ $(wc -l <{}) -gt 1 ] || {{ echo 'not logged in'; exit 1; }}; {MEND}",
+        fleet.path("paid/calls").display()
+    );
     let [mut flaky, mut dear] = [fails_once, spends].map(|script| fleet.tenant(&script));
     (flaky["runs_per_day"], dear["usd_per_day"]) = (json!(1), json!(9));
     let _worker = fleet.launch(&mut fleet.worker(&json!({"tenants": {"flaky": flaky, "dear": dear}}), 3));
@@ -168,7 +243,9 @@ fn a_tenant_stops_at_its_caps_and_only_an_error_is_tried_again() {
     // The caps are for a day, so this test would see two if it ran past midnight.
     until("midnight to pass", || (jiff::Timestamp::now().as_second() % 86_400 < 86_400 - 200).then_some(()));
 
-    let submit = |exit_code, at: usize| fleet.json(exit_code, &["submit", "--wait", "--tenant", "flaky", &repositories[at], "--", TESTS]);
+    let submit = |exit_code, at: usize| {
+        fleet.json(exit_code, &["submit", "--wait", "--tenant", "flaky", &repositories[at], "--", TESTS])
+    };
     assert_eq!((&submit(0, 0)["status"], fleet.paid()), (&json!("verified"), 2));
     assert_eq!((&submit(1, 1)["status"], fleet.paid()), (&json!("over_cap"), 2));
 
@@ -177,7 +254,9 @@ fn a_tenant_stops_at_its_caps_and_only_an_error_is_tried_again() {
     let file = fleet.write("jobs.json", json!({"jobs": Vec::from_iter(jobs)}).to_string());
     fleet.json(1, &["submit", "--wait", "--tenant", "dear", "--file", &file]);
     let expected = json!({"verified": 2, "over_cap": 1});
-    let listed = until("the list", || Some(fleet.json(0, &["list", "--tenant", "dear"])).filter(|listed| listed["statuses"] == expected));
+    let listed = until("the list", || {
+        Some(fleet.json(0, &["list", "--tenant", "dear"])).filter(|listed| listed["statuses"] == expected)
+    });
     assert_eq!((&listed["cost"]["usd"], fleet.paid()), (&json!(6.0), 4));
 }
 
@@ -189,7 +268,8 @@ fn dev_is_a_whole_fleet_in_one_command() {
     let mut dev = Stopping(fleet.launch(dev.arg(fleet.path("data"))));
     fleet.wait_for_server();
     assert!(fleet.refusal(&["submit", "https://me:swordfish@example.com/a"]).contains("credential helper"));
-    let verified = fleet.json(0, &["submit", "--wait", &fleet.calculator("cart", "proof: {repeats: 1}"), "--", TESTS]);
+    let verified =
+        fleet.json(0, &["submit", "--wait", &fleet.calculator("cart", "proof: {repeats: 1}"), "--", TESTS]);
     assert!(verified["result"]["fix_summary"].as_str().unwrap().contains("Found by search"));
     dev.stop();
     assert!(!fleet.output(&["list"]).status.success());

@@ -27,7 +27,9 @@ impl Process {
     pub fn start(command: &mut Command, log: &Path) -> Self {
         let log = std::fs::File::options().create(true).append(true).open(log).unwrap();
         let started = command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn();
-        Self(started.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}; `tests/run` installs the tools")))
+        Self(started.unwrap_or_else(|error| {
+            panic!("cannot run {command:?}: {error}; `tests/run` installs the tools")
+        }))
     }
 
     pub fn signal(&self, name: &str) {
@@ -48,7 +50,9 @@ pub fn text(bytes: &[u8]) -> String {
 /// What a tool printed. Fails if it is missing or fails.
 #[track_caller]
 pub fn tool(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}; `tests/run` installs the tools"));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}; `tests/run` installs the tools"));
     assert!(output.status.success(), "{command:?} failed:\n{}{}", text(&output.stdout), text(&output.stderr));
     text(&output.stdout)
 }
@@ -62,7 +66,9 @@ pub fn git(dir: impl AsRef<Path>, args: &[&str]) -> String {
 pub fn free_port() -> u16 {
     static GIVEN: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
     let first = 20_000 + (std::process::id() % 100) as u16 * 100;
-    let is_free = |port: &u16| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok() && GIVEN.lock().unwrap().insert(*port);
+    let is_free = |port: &u16| {
+        TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok() && GIVEN.lock().unwrap().insert(*port)
+    };
     (first..32_000).find(is_free).unwrap()
 }
 
@@ -117,10 +123,34 @@ impl Fleet {
     pub fn with_s3(mut self) -> Self {
         let port = free_port();
         let mut weed = Command::new("weed");
-        weed.current_dir(self.scratch.path()).arg("server").arg(format!("-dir={}", self.path("store").display()));
-        weed.args(["-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none"]);
-        weed.args(["-s3.port.iceberg=0", "-volume.max=20", "-master.volumeSizeLimitMB=256", &format!("-s3.port={port}")]);
-        weed.args(["master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"].map(|flag| format!("-{flag}={}", free_port())));
+        weed.current_dir(self.scratch.path())
+            .arg("server")
+            .arg(format!("-dir={}", self.path("store").display()));
+        weed.args([
+            "-s3",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+            "-master.telemetry=false",
+            "-master.peers=none",
+        ]);
+        weed.args([
+            "-s3.port.iceberg=0",
+            "-volume.max=20",
+            "-master.volumeSizeLimitMB=256",
+            &format!("-s3.port={port}"),
+        ]);
+        weed.args(
+            [
+                "master.port",
+                "master.port.grpc",
+                "volume.port",
+                "volume.port.grpc",
+                "filer.port",
+                "filer.port.grpc",
+                "s3.port.grpc",
+            ]
+            .map(|flag| format!("-{flag}={}", free_port())),
+        );
         weed.args(["filer", "s3"].map(|part| format!("-{part}.localSocket={}", self.path(part).display())));
         self.s3 = Some((Process::start(&mut weed, &self.path("weed.log")), port));
         until("a bucket in SeaweedFS", || {
@@ -153,7 +183,9 @@ impl Fleet {
     pub fn commit(&self, name: &str, files: &[(&str, &str)]) -> String {
         files.iter().for_each(|(path, text)| drop(self.write(&format!("repositories/{name}/{path}"), text)));
         let dir = self.path(&format!("repositories/{name}"));
-        [&["init", "-q", "-b", "main"][..], &["add", "-A"], &["commit", "-q", "-m", "commit"]].iter().for_each(|args| drop(git(&dir, args)));
+        [&["init", "-q", "-b", "main"][..], &["add", "-A"], &["commit", "-q", "-m", "commit"]]
+            .iter()
+            .for_each(|args| drop(git(&dir, args)));
         dir.display().to_string()
     }
 
@@ -192,13 +224,19 @@ impl Fleet {
 
     /// No setting of the user's may lead a test to their server, bucket or collector.
     fn with_only_this_fleet(&self, mut command: Command, args: &[&str]) -> Command {
-        let is_theirs = |name: &str| ["TEMPORAL_", "AWS_", "OTEL_", "MENDGATE_FLEET_"].iter().any(|start| name.starts_with(start));
+        let is_theirs = |name: &str| {
+            ["TEMPORAL_", "AWS_", "OTEL_", "MENDGATE_FLEET_"].iter().any(|start| name.starts_with(start))
+        };
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_theirs(&name.to_string_lossy())) {
             command.env_remove(name);
         }
         command.args(args).stdin(Stdio::null()).env("TEMPORAL_ADDRESS", format!("127.0.0.1:{}", self.port));
-        command.env("TEMPORAL_CONFIG_FILE", self.path("temporal.toml")).env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
-        command.env("MENDGATE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("policies")).env("NO_PROXY", "127.0.0.1");
+        command
+            .env("TEMPORAL_CONFIG_FILE", self.path("temporal.toml"))
+            .env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
+        command
+            .env("MENDGATE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("policies"))
+            .env("NO_PROXY", "127.0.0.1");
         if let Some((_, port)) = &self.s3 {
             command.env("AWS_ENDPOINT", format!("http://127.0.0.1:{port}"));
             command.envs([("AWS_ALLOW_HTTP", "true"), ("AWS_SKIP_SIGNATURE", "true")]);
@@ -208,9 +246,14 @@ impl Fleet {
 
     /// The command of a worker whose file holds `config`.
     pub fn worker(&self, config: &Value, runs: usize) -> Command {
-        let store = if self.s3.is_some() { "s3://runs/night".to_owned() } else { self.path("store").display().to_string() };
+        let store = if self.s3.is_some() {
+            "s3://runs/night".to_owned()
+        } else {
+            self.path("store").display().to_string()
+        };
         let config = self.write("fleet.yaml", config.to_string());
-        let mut worker = self.command(&["worker", "--config", &config, "--store", &store, "--runs", &runs.to_string()]);
+        let mut worker =
+            self.command(&["worker", "--config", &config, "--store", &store, "--runs", &runs.to_string()]);
         worker.arg("--work-dir").arg(self.path("work"));
         worker
     }
@@ -227,7 +270,13 @@ impl Fleet {
     #[track_caller]
     pub fn json(&self, exit_code: i32, args: &[&str]) -> Value {
         let output = self.output(&[&["--json"], args].concat());
-        assert_eq!(output.status.code(), Some(exit_code), "{args:?}\n{}{}", text(&output.stdout), text(&output.stderr));
+        assert_eq!(
+            output.status.code(),
+            Some(exit_code),
+            "{args:?}\n{}{}",
+            text(&output.stdout),
+            text(&output.stderr)
+        );
         serde_json::from_slice(&output.stdout).unwrap()
     }
 
@@ -235,14 +284,22 @@ impl Fleet {
     #[track_caller]
     pub fn refusal(&self, args: &[&str]) -> String {
         let output = self.output(args);
-        assert_eq!(output.status.code(), Some(2), "{args:?}\n{}{}", text(&output.stdout), text(&output.stderr));
+        assert_eq!(
+            output.status.code(),
+            Some(2),
+            "{args:?}\n{}{}",
+            text(&output.stdout),
+            text(&output.stderr)
+        );
         text(&output.stderr)
     }
 
     /// The repair `id` once it has this status.
     #[track_caller]
     pub fn when(&self, id: &str, status: &str) -> Value {
-        until(&format!("{id} to be {status}"), || Some(self.json(0, &["show", id])).filter(|shown| shown["status"] == status))
+        until(&format!("{id} to be {status}"), || {
+            Some(self.json(0, &["show", id])).filter(|shown| shown["status"] == status)
+        })
     }
 }
 

@@ -7,7 +7,9 @@ use crate::support::{CALC_TESTS, Fleet, MEND, Process, TESTS, until};
 /// A repair whose attempt is paid for and stored, and whose proof waits until `flags/hold` is gone.
 fn held_in_its_proof(fleet: &Fleet) -> (String, Value, Process) {
     let hold = fleet.write("flags/hold", "");
-    let waits = format!("{CALC_TESTS}        while __import__('os').path.exists('{hold}'):\n            __import__('time').sleep(0.05)\n");
+    let waits = format!(
+        "{CALC_TESTS}        while __import__('os').path.exists('{hold}'):\n            __import__('time').sleep(0.05)\n"
+    );
     fleet.calculator("cart", &format!("grants: {{read: {}}}", fleet.path("flags").display()));
     let repository = fleet.commit("cart", &[("test_calc.py", &waits)]);
     let config = json!({"tenants": {"default": fleet.tenant(MEND)}});
@@ -19,7 +21,9 @@ fn held_in_its_proof(fleet: &Fleet) -> (String, Value, Process) {
 }
 
 fn batches(fleet: &Fleet, id: &str) -> Vec<Value> {
-    let read = |number| serde_json::from_str(&fleet.read(&format!("store/default/{id}/events/{number:06}.json"))).ok();
+    let read = |number| {
+        serde_json::from_str(&fleet.read(&format!("store/default/{id}/events/{number:06}.json"))).ok()
+    };
     (1..).map_while(read).collect()
 }
 
@@ -67,7 +71,8 @@ fn a_repair_outlasts_its_workers_stop_and_a_cancellation() {
 
     release(&fleet);
     let again = until("the workflow to close", || {
-        let submitted = fleet.json(0, &["submit", fleet.path("repositories/cart").to_str().unwrap(), "--", TESTS]);
+        let submitted =
+            fleet.json(0, &["submit", fleet.path("repositories/cart").to_str().unwrap(), "--", TESTS]);
         (submitted["repairs"][0]["duplicate"] == false).then_some(submitted)
     });
     assert_eq!(again["repairs"][0]["id"], id);

@@ -44,8 +44,19 @@ const OWN_WORDS: &[(&str, &str)] = &[
 ];
 
 /// Fields that may hold a digest, in which a secret of a few digits can stand by chance.
-const DIGESTS: [&str; 10] =
-    ["blob", "digest", "diff_digest", "tree", "output", "facts", "diff", "fingerprint", "sources", "seal"];
+const DIGESTS: [&str; 11] = [
+    "blob",
+    "digest",
+    "diff_digest",
+    "tree",
+    "output",
+    "facts",
+    "diff",
+    "fingerprint",
+    "sources",
+    "seal",
+    "seals",
+];
 
 /// Objects whose keys are file names or commands, and not the names of fields.
 const KEYED_BY_TEXT: [&str; 3] = ["files", "sources", "overwritten"];

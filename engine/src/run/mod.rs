@@ -275,6 +275,11 @@ impl Run {
 
     /// Stops the run unless the repairer may make an attempt now.
     fn allow_another_attempt(&mut self) -> Flow {
+        // Whoever asked for a second proof of a finished fix did not ask to pay for another fix.
+        if self.was_renewed && self.state.was_ever_proven() {
+            let message = "the fix was proven before, and not this time; if the environment is why, mend it and sign again";
+            return Err(Outcome::because(Status::Rejected, codes::NOT_PROVEN_AGAIN, message));
+        }
         match (self.state.attempts.is_empty(), self.state.task.mode.caller_holds_change()) {
             (true, true) => Err(Outcome::new(Status::Started, Vec::new())),
             (true, false) => self.ask_budget(self.state.attempt_step()),
@@ -352,20 +357,12 @@ impl Run {
                 by_attempt,
             })?;
         }
-        if let Some(Renewal { mut task, change, tests, void }) = self.renewal.take() {
-            // The contract may have gained a budget and grants a moment ago. Only one candidate is left to prove.
-            task.contract = self.state.task.contract.clone();
-            task.contract.candidates = None;
-            task.gates_share_state |= self.state.task.gates_share_state;
+        if let Some(Renewal { terms, change, tests, void, seals }) = self.renewal.take() {
             let save = |change: Option<Change>| {
                 change.map(|change| StoredChange::save(&change, &*self.world.store)).transpose()
             };
-            self.emit(Event::Renewed {
-                task: Box::new(task),
-                change: save(change)?,
-                tests: save(tests)?,
-                void,
-            })?;
+            self.emit(Event::Renewed { terms, change: save(change)?, tests: save(tests)?, void, seals })?;
+            self.scope = self.state.task.scope().map_err(Fault::from)?;
             self.was_renewed = true;
         }
         self.gates = self.state.gates();

@@ -13,7 +13,7 @@ impl Run {
     pub(super) fn judge_open_attempt(&mut self) -> Flow {
         let Some(attempt) = self.state.open_attempt().cloned() else { return Ok(()) };
         self.step(Step::Check, attempt.iteration)?;
-        let mut judgement = match self.state.rejection_of_open_attempt() {
+        let mut judgement = match self.state.rejection_of_open_attempt(&*self.world.store) {
             Some(rejection) => {
                 Prover::turned_down(&self.state, self.state.reproduced()?, rejection.finding())
             }

@@ -10,6 +10,7 @@ mod audits;
 mod bug_reports;
 mod candidates;
 mod cost;
+mod decisions;
 mod host;
 mod jobs;
 mod ladders;

@@ -36,7 +36,13 @@ pub struct Common {
     #[arg(long, global = true, value_name = "HOST:PORT", env = "TEMPORAL_ADDRESS")]
     pub address: Option<String>,
     /// Temporal's task queue; a job goes to the workers of its queue
-    #[arg(long, global = true, value_name = "NAME", env = "MENDGATE_FLEET_QUEUE", default_value = "mendgate")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        env = "MENDGATE_FLEET_QUEUE",
+        default_value = "mendgate"
+    )]
     pub queue: String,
     /// Where runs are kept: a folder, or s3://BUCKET/PREFIX [default for reading: the one that the worker used]
     #[arg(long, global = true, value_name = "URL", env = "MENDGATE_FLEET_STORE")]
@@ -51,7 +57,9 @@ pub enum Command {
     /// Start a local Temporal, a folder as the store, and one worker
     Dev(Dev),
     /// Take repairs from the queue until stopped
-    #[command(after_help = "Example:\n  mendgate-fleet worker --config fleet.yaml --store s3://repairs/night")]
+    #[command(
+        after_help = "Example:\n  mendgate-fleet worker --config fleet.yaml --store s3://repairs/night"
+    )]
     Worker(Worker),
     /// Queue one repair, or a file of them
     #[command(after_help = "\

@@ -93,19 +93,39 @@ fn granting_nothing() -> Rules {
 
 impl Tenant {
     fn new(entry: TenantEntry, folder: &Path) -> Result<Self> {
-        ensure!(!entry.repositories.is_empty(), "`repositories` is empty; list a URL, or one that ends in `/` for all below it");
-        let own = entry.rules.map(|path| Rules::from_file(folder.join(path))).transpose()?.unwrap_or_else(granting_nothing);
+        ensure!(
+            !entry.repositories.is_empty(),
+            "`repositories` is empty; list a URL, or one that ends in `/` for all below it"
+        );
+        let own = entry
+            .rules
+            .map(|path| Rules::from_file(folder.join(path)))
+            .transpose()?
+            .unwrap_or_else(granting_nothing);
         // Nobody reads a plan at night, so only a ceiling keeps a repository from granting itself the machine.
-        ensure!(own.grants.is_some(), "its rules have no `grants`, so a repository could ask for anything; add `grants: none`, or what gates may have");
-        ensure!(entry.usd_per_day.is_none_or(|usd| usd.is_finite() && usd > 0.0), "`usd_per_day` must be above 0");
-        let usd_for_a_run = entry.usd_per_day.map(|all| own.ceiling.cost_usd.unwrap_or(USD_FOR_A_RUN).min(all));
+        ensure!(
+            own.grants.is_some(),
+            "its rules have no `grants`, so a repository could ask for anything; add `grants: none`, or what gates may have"
+        );
+        ensure!(
+            entry.usd_per_day.is_none_or(|usd| usd.is_finite() && usd > 0.0),
+            "`usd_per_day` must be above 0"
+        );
+        let usd_for_a_run =
+            entry.usd_per_day.map(|all| own.ceiling.cost_usd.unwrap_or(USD_FOR_A_RUN).min(all));
         let mut share = Rules::default();
         (share.ceiling, share.ceiling.cost_usd) = (own.ceiling.clone(), usd_for_a_run);
-        let settings = entry.settings.map(|inline| Contract::from_yaml("`settings`", inline.to_string().as_bytes()));
+        let settings =
+            entry.settings.map(|inline| Contract::from_yaml("`settings`", inline.to_string().as_bytes()));
         let value = |(name, source): (String, String)| {
             // The name is not quoted, since a common slip is to write the secret itself in its place.
             let value = std::env::var(source).ok().filter(|value| !value.is_empty());
-            Ok((name.clone(), value.with_context(|| format!("`variables.{name}` must name a variable that is set for the worker"))?))
+            Ok((
+                name.clone(),
+                value.with_context(|| {
+                    format!("`variables.{name}` must name a variable that is set for the worker")
+                })?,
+            ))
         };
         let caps = Caps {
             runs: entry.runs_per_day,
@@ -137,13 +157,17 @@ pub fn read_yaml<T: DeserializeOwned>(path: &Path) -> Result<T> {
         version: Option<u32>,
     }
     let read = || {
-        let source: Box<dyn Read> = if path == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+        let source: Box<dyn Read> =
+            if path == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
         let mut bytes = Vec::new();
         source.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= FILE_BYTES, "it is larger than {} MiB; split it", FILE_BYTES >> 20);
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let version = serde_saphyr::from_str::<Versioned>(&text).ok().and_then(|file| file.version);
-        ensure!(version.is_none_or(|version| version == VERSION), "this release reads only `version: {VERSION}`; upgrade it");
+        ensure!(
+            version.is_none_or(|version| version == VERSION),
+            "this release reads only `version: {VERSION}`; upgrade it"
+        );
         Ok(serde_saphyr::from_str(&text)?)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
@@ -156,7 +180,11 @@ mod tests {
     fn read(text: impl AsRef<[u8]>) -> Result<Config, String> {
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("open.yaml"), "ceiling: {cost_usd: 2}").unwrap();
-        std::fs::write(dir.path().join("shut.yaml"), "{grants: none, ceiling: {cost_usd: 2, iterations: 500}}").unwrap();
+        std::fs::write(
+            dir.path().join("shut.yaml"),
+            "{grants: none, ceiling: {cost_usd: 2, iterations: 500}}",
+        )
+        .unwrap();
         std::fs::write(dir.path().join("fleet.yaml"), text).unwrap();
         Config::read(&dir.path().join("fleet.yaml")).map_err(|error| format!("{error:#}"))
     }
@@ -188,7 +216,10 @@ mod tests {
             ("tenants: {a: {repositories: ['*'], variables: {KEY: swordfish}}}", "`variables.KEY` must name"),
         ] {
             let error = read(text).err().unwrap();
-            assert!(error.contains("fleet.yaml") && error.contains(said) && !error.contains("swordfish"), "{error}");
+            assert!(
+                error.contains("fleet.yaml") && error.contains(said) && !error.contains("swordfish"),
+                "{error}"
+            );
         }
     }
 }

@@ -37,7 +37,14 @@ impl Job {
     /// Names its workflow, its run and its folder in the store.
     pub fn id(&self) -> String {
         let command = self.command.as_ref().map(Command::argv);
-        let all = serde_json::json!([self.tenant, without_suffix(&self.repository), self.commit, self.mode, self.base, command]);
+        let all = serde_json::json!([
+            self.tenant,
+            without_suffix(&self.repository),
+            self.commit,
+            self.mode,
+            self.base,
+            command
+        ]);
         let digest = digest(all.to_string().as_bytes());
         let name = without_suffix(&self.repository).rsplit(['/', ':']).next().unwrap_or_default();
         let name: String = name.chars().filter(|c| is_name_char(*c)).take(NAME_CHARS).collect();
@@ -48,8 +55,14 @@ impl Job {
     pub fn validate(&self) -> Result<()> {
         check_tenant(&self.tenant)?;
         check_repository(&self.repository)?;
-        ensure!(self.base.iter().chain([&self.commit]).all(|id| is_commit_id(id)), "a commit is not a whole id");
-        ensure!(self.base.is_none() || self.mode != Mode::Fix, "`fix` takes no base; leave it out, or choose `check`");
+        ensure!(
+            self.base.iter().chain([&self.commit]).all(|id| is_commit_id(id)),
+            "a commit is not a whole id"
+        );
+        ensure!(
+            self.base.is_none() || self.mode != Mode::Fix,
+            "`fix` takes no base; leave it out, or choose `check`"
+        );
         let command = self.command.as_ref().map(ToString::to_string);
         ensure!(
             command.is_none_or(|text| !text.trim().is_empty() && text.len() <= COMMAND_BYTES),
@@ -83,16 +96,22 @@ pub fn is_commit_id(text: &str) -> bool {
 /// No message quotes the URL, which may be refused because it holds a secret.
 pub fn check_repository(url: &str) -> Result<()> {
     ensure!(
-        (1..=REPOSITORY_BYTES).contains(&url.len()) && !url.starts_with('-') && !url.contains(char::is_control),
+        (1..=REPOSITORY_BYTES).contains(&url.len())
+            && !url.starts_with('-')
+            && !url.contains(char::is_control),
         "the repository must be one line of 1 to {REPOSITORY_BYTES} bytes that does not start with `-`"
     );
-    let (scheme, rest) = url.split_once("://").unwrap_or((if url.starts_with('/') { "file" } else { "ssh" }, url));
+    let (scheme, rest) =
+        url.split_once("://").unwrap_or((if url.starts_with('/') { "file" } else { "ssh" }, url));
     ensure!(
-        ["https", "http", "ssh", "git", "file"].contains(&scheme) && (scheme != "ssh" || !rest.contains("::")),
+        ["https", "http", "ssh", "git", "file"].contains(&scheme)
+            && (scheme != "ssh" || !rest.contains("::")),
         "the repository must be a folder, or a URL for https, http, ssh or git"
     );
     let user = rest.split('/').next().and_then(|authority| Some(authority.rsplit_once('@')?.0));
-    if user.is_some_and(|user| scheme != "ssh" || user.contains(':')) || (scheme != "file" && rest.contains(['?', '#'])) {
+    if user.is_some_and(|user| scheme != "ssh" || user.contains(':'))
+        || (scheme != "file" && rest.contains(['?', '#']))
+    {
         bail!(
             "the repository's URL has a user, a password or a query, and Temporal would store that\nhint: give the \
              workers a git credential helper or an ssh key, and submit the bare URL"
@@ -112,7 +131,13 @@ mod tests {
 
     #[test]
     fn no_url_with_a_secret_or_a_way_out_is_taken() {
-        for url in ["https://host/a/b.git", "git@host:a/b", "ssh://git@host:22/a", "/srv/git/a b", "https://host/a%20b/c"] {
+        for url in [
+            "https://host/a/b.git",
+            "git@host:a/b",
+            "ssh://git@host:22/a",
+            "/srv/git/a b",
+            "https://host/a%20b/c",
+        ] {
             assert!(check_repository(url).is_ok(), "{url}");
         }
         for url in [
@@ -134,7 +159,12 @@ mod tests {
 
     #[test]
     fn a_job_is_named_by_all_that_it_asks_and_not_by_its_spelling() {
-        let job = Job { tenant: "shop".into(), repository: "https://host/cart".into(), commit: "a".repeat(40), ..Job::default() };
+        let job = Job {
+            tenant: "shop".into(),
+            repository: "https://host/cart".into(),
+            commit: "a".repeat(40),
+            ..Job::default()
+        };
         assert!(job.id().starts_with("shop.cart.aaaaaaa."));
         assert_eq!(job.id(), Job { repository: "https://host/cart.git/".into(), ..job.clone() }.id());
         for other in [

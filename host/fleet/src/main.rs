@@ -26,7 +26,10 @@ use crate::workflows::repair::Verdict;
 fn main() -> ExitCode {
     let Cli { common, command } = Cli::parse();
     // The HTTP clients are built without a provider of their own. It is an error only to choose one twice.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, and builds in a fraction of aws-lc's time")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, and builds in a fraction of aws-lc's time"
+    )]
     drop(rustls::crypto::ring::default_provider().install_default());
     let work = || {
         let _telemetry = telemetry::start()?;
@@ -42,7 +45,9 @@ fn main() -> ExitCode {
                     let verdict = Verdict::Approve { choose: approve.choose };
                     commands::decide::run(approve.decision, verdict, approve.trigger, common).await
                 }
-                Command::Reject(reject) => commands::decide::run(reject, Verdict::Reject, Vec::new(), common).await,
+                Command::Reject(reject) => {
+                    commands::decide::run(reject, Verdict::Reject, Vec::new(), common).await
+                }
                 Command::Cancel { id } => commands::decide::cancel(&id, common).await,
             }
         })

@@ -83,12 +83,17 @@ impl Standing {
         let choices = state.second_opinion().filter(|_| state.awaits_choice());
         Self {
             status: Stage::Run(result.status),
-            code: result.findings.iter().find(|found| found.blocking && found.code.len() <= TRIGGER_BYTES).map(|found| found.code.clone()),
+            code: result
+                .findings
+                .iter()
+                .find(|found| found.blocking && found.code.len() <= TRIGGER_BYTES)
+                .map(|found| found.code.clone()),
             triggers: triggers.take(TRIGGERS).cloned().collect(),
             diff_digest: result.diff_digest.clone(),
             choices: choices.map(|opinion| opinion.ranking.clone()).unwrap_or_default(),
             cost: state.cost,
-            charged_usd: state.cost.usd.unwrap_or(0.0) + state.cost.unpriced_tokens() as f64 / TOKENS_FOR_A_DOLLAR,
+            charged_usd: state.cost.usd.unwrap_or(0.0)
+                + state.cost.unpriced_tokens() as f64 / TOKENS_FOR_A_DOLLAR,
             failure: failure_in_words(state).map(|words| digest(words.as_bytes())[..16].to_owned()),
             events: events as u64,
             reports: None,

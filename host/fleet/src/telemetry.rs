@@ -8,8 +8,10 @@ pub struct Telemetry(#[cfg(feature = "otlp")] Option<opentelemetry_sdk::trace::S
 
 /// Call it before any async runtime exists, since the exporter's HTTP client starts one of its own.
 pub fn start() -> anyhow::Result<Telemetry> {
-    let wanted = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("error,mendgate_fleet=info"));
-    let logs = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).with_ansi(false);
+    let wanted =
+        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("error,mendgate_fleet=info"));
+    let logs =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).with_ansi(false);
     let subscriber = tracing_subscriber::registry().with(logs.with_filter(wanted));
     #[cfg(feature = "otlp")]
     {
@@ -17,7 +19,8 @@ pub fn start() -> anyhow::Result<Telemetry> {
 
         let provider = otlp_provider()?;
         let ours = tracing_subscriber::filter::filter_fn(|about| about.target().starts_with("mendgate"));
-        let spans = provider.as_ref().map(|all| tracing_opentelemetry::layer().with_tracer(all.tracer("mendgate")));
+        let spans =
+            provider.as_ref().map(|all| tracing_opentelemetry::layer().with_tracer(all.tracer("mendgate")));
         subscriber.with(spans.with_filter(ours)).try_init()?;
         Ok(Telemetry(provider))
     }

@@ -5,7 +5,9 @@ use temporalio_client::envconfig::LoadClientConfigProfileOptions;
 use temporalio_client::tonic::{Code, IntoRequest};
 use temporalio_client::{Client, ClientOptions, Connection};
 use temporalio_common::protos::temporal::api::enums::v1::IndexedValueType;
-use temporalio_common::protos::temporal::api::operatorservice::v1::{AddSearchAttributesRequest, ListSearchAttributesRequest};
+use temporalio_common::protos::temporal::api::operatorservice::v1::{
+    AddSearchAttributesRequest, ListSearchAttributesRequest,
+};
 use temporalio_common::search_attributes::{SearchAttributeKey, SearchAttributeUpdate};
 
 use crate::args::Common;
@@ -33,11 +35,17 @@ pub fn search_attributes(Repair { job, standing }: &Repair) -> [SearchAttributeU
 
 /// The namespace, TLS and an API key come from Temporal's own variables and its temporal.toml.
 pub async fn connect(common: &Common) -> Result<Client> {
-    let (mut connection, options) = ClientOptions::load_from_config(LoadClientConfigProfileOptions::default())
-        .map_err(|error| BadInput(format!("cannot use Temporal's settings: {error}")))?;
+    let (mut connection, options) =
+        ClientOptions::load_from_config(LoadClientConfigProfileOptions::default())
+            .map_err(|error| BadInput(format!("cannot use Temporal's settings: {error}")))?;
     if let Some(address) = &common.address {
-        let url = if address.contains("://") { address.clone() } else { format!("{}://{address}", connection.target.scheme()) };
-        connection.target = url.parse().map_err(|error| BadInput(format!("`{address}` is not HOST:PORT: {error}")))?;
+        let url = if address.contains("://") {
+            address.clone()
+        } else {
+            format!("{}://{address}", connection.target.scheme())
+        };
+        connection.target =
+            url.parse().map_err(|error| BadInput(format!("`{address}` is not HOST:PORT: {error}")))?;
     }
     let target = connection.target.authority().to_owned();
     let connection = Connection::connect(connection).await.map_err(|error| {
@@ -48,15 +56,24 @@ pub async fn connect(common: &Common) -> Result<Client> {
 
 /// Adds the search attributes that the namespace lacks. Where only an administrator may, they have to have done it.
 pub async fn register_search_attributes(client: &Client) -> Result<()> {
-    let (mut service, namespace) = (client.connection().operator_service(), client.options().namespace.clone());
-    let listed = service.list_search_attributes(ListSearchAttributesRequest { namespace: namespace.clone() }.into_request()).await;
+    let (mut service, namespace) =
+        (client.connection().operator_service(), client.options().namespace.clone());
+    let listed = service
+        .list_search_attributes(ListSearchAttributesRequest { namespace: namespace.clone() }.into_request())
+        .await;
     let known = match listed {
         Err(status) if matches!(status.code(), Code::PermissionDenied | Code::Unimplemented) => return Ok(()),
-        listed => listed.with_context(|| format!("cannot use Temporal's namespace `{namespace}`"))?.into_inner().custom_attributes,
+        listed => {
+            listed
+                .with_context(|| format!("cannot use Temporal's namespace `{namespace}`"))?
+                .into_inner()
+                .custom_attributes
+        }
     };
     let keywords = [TENANT, STATUS, REPOSITORY].map(|name| (name, IndexedValueType::Keyword));
     let all = keywords.into_iter().chain([(TRIGGERS, IndexedValueType::KeywordList)]);
-    let missing = all.filter(|(name, _)| !known.contains_key(*name)).map(|(name, kind)| (name.to_owned(), kind.into()));
+    let missing =
+        all.filter(|(name, _)| !known.contains_key(*name)).map(|(name, kind)| (name.to_owned(), kind.into()));
     let request = AddSearchAttributesRequest { search_attributes: missing.collect(), namespace };
     if request.search_attributes.is_empty() {
         return Ok(());

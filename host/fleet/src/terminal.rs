@@ -5,7 +5,8 @@ use std::io::Write;
 /// `text` with no control characters but line ends and tabs, and none that turn the direction of writing.
 pub fn plain(text: &str) -> String {
     let steers = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mendgate_engine::{Contract, Fault, Finding, Mode, PolicyChoices, Status, Task, codes};
-use mendgate_tree::{Commits, Revision, default_branch};
+use mendgate_tree::{Commits, Project, Revision, default_branch};
 
 use super::envelope;
 use super::statement::{Statement, Verdict};
@@ -18,7 +18,7 @@ use crate::rules::{InForce, Role, Rules};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MergeGate {
-    /// A folder of the repository.
+    /// The folder of the repository in which the gates must have run.
     pub dir: PathBuf,
     /// The commit to merge.
     pub commit: String,
@@ -89,6 +89,16 @@ impl MergeGate {
             Some(_) => None,
             None => self.unjudged_changes(&dir, &commits, &commit, verdict)?,
         };
+        // The same command tests other code in another folder, while the signature is of the whole tree.
+        let root = Project::find_root(&dir).map_err(tree_fault)?;
+        let other_folder = (root.join(&verdict.folder) != dir.canonicalize().unwrap_or_default()).then(|| {
+            let place = if verdict.folder.is_empty() { "the root".to_owned() } else { format!("`{}`", verdict.folder) };
+            let message = format!(
+                "the gates ran in {place}, and this check runs in another folder; if the tests there are all that the \
+                 commit needs, run the check there too"
+            );
+            Finding::blocker(codes::OTHER_FOLDER, message)
+        });
         let mut lacks: Vec<String> = rules
             .each()
             .flat_map(|kept| {
@@ -106,7 +116,7 @@ impl MergeGate {
         }
         let lacks = lacks.into_iter().map(|message| Finding::blocker(codes::LESS_THAN_REQUIRED, message));
         Ok(Attestation {
-            problems: other_tree.into_iter().chain(other_base).chain(lacks).collect(),
+            problems: other_tree.into_iter().chain(other_base).chain(other_folder).chain(lacks).collect(),
             statement: Some(json),
             decisions: statement.predicate.decisions,
         })

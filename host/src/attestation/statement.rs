@@ -58,6 +58,8 @@ pub(super) struct Verdict {
     pub gates: Vec<Gate>,
     pub setup: Vec<Gate>,
     pub proof: ProofSettings,
+    pub mutable_scope: Vec<String>,
+    pub protected_scope: Vec<String>,
     pub checks: Vec<CheckMade>,
     pub evidence: Vec<Evidence>,
     /// Residual risks, and why a check was skipped.
@@ -113,6 +115,8 @@ impl Statement {
             gates: contract.gates(),
             setup: contract.setup.clone(),
             proof: contract.proof.clone(),
+            mutable_scope: contract.mutable_scope.clone(),
+            protected_scope: contract.protected_scope.clone(),
             checks: proof.checks.clone(),
             evidence: facts::evidence(state).to_vec(),
             findings: outcome.findings.clone(),

@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use mendgate_engine::{
-    Change, Contract, Decision, Fault, Finding, Mode, Outcome, PolicyInfo, Redactor, Renewal, Ruled, Run,
-    RunState, Status, Store, Verdict, codes,
+    Change, Contract, Fault, Mode, Outcome, PolicyInfo, Redactor, Renewal, Run, RunState, Status, Store,
+    codes,
 };
 use mendgate_tree::BaselineSource;
 
 use super::change::{change_to_judge, proposal};
 use super::finish::{Ending, guarded};
 use super::renewal::Renewing;
+use super::seals::Notary;
 use super::world::world;
-use super::{keep_policies, list_baseline, seals};
+use super::{keep_policies, list_baseline};
 use crate::base::Base;
 use crate::exec::{SandboxedProject, tree_fault};
 use crate::origin::{Origin, working_folder, working_folder_in};
@@ -21,7 +22,7 @@ use crate::plan::policies::Found;
 use crate::plan::{self, Files};
 use crate::request::{Action, Request};
 use crate::resources::Resources;
-use crate::result::{DecisionMade, RunResult};
+use crate::result::RunResult;
 use crate::store::{RunFolder, Runs};
 use crate::{grants, repair, report, restore};
 
@@ -91,8 +92,13 @@ pub(super) fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor)
     task.contract.grant(&more.grants, &more.repairer.grants);
     plan::check_reserved(&task.contract, &origin.reserved, &dir)?;
     let files = Files::new(request, &dir, sandboxed.as_deref())?.recorded(&state.policies);
-    let renewing =
-        sandboxed.as_deref().map(|sandboxed| Renewing { host, store: &*store, sandboxed, files: &files });
+    let renewing = sandboxed.as_deref().map(|sandboxed| Renewing {
+        host,
+        store: &*store,
+        sandboxed,
+        files: &files,
+        has_own_contract: request.contract.is_some(),
+    });
     let mut renewal = match &renewing {
         Some(renewing) => first_renewal(renewing, request, (&state, &origin), starts_over_to_sign)?,
         None => None,
@@ -126,35 +132,23 @@ pub(super) fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor)
     if let Some(found) = &fetched {
         loaded = found.policies.info();
     }
-    let mut decision: Decision = request.decision.clone();
+    let notary = key.map(|key| Notary { key, stored: records.len() as u64 });
+    let mut decision = request.decision.clone();
     decision.seal = None;
-    if let Some(key) = key.filter(|_| request.action == Action::Approve && request.choose.is_none()) {
-        decision = seals::sealed(key, (&state, &*store), decision, &ending.redactor)?;
-    }
-    run.note_decision(decision);
+    let approving = notary.as_ref().filter(|_| request.action == Action::Approve);
+    let sealed =
+        approving.map(|notary| notary.take_down(&state, decision.clone(), request.choose, &ending.redactor));
+    let sealed = sealed.transpose()?;
+    run.note_decision(sealed.as_ref().map_or(decision, |sealed| sealed.decision.clone()));
 
-    // Of the decisions in the stored record, a signer counts only those that it can vouch for.
     let mut notes = Vec::new();
-    let mut vouch = |renewal: &mut Renewal, state: &RunState| {
-        let unsealed =
-            key.map(|key| seals::unsealed(key, (state, &*store), records.len() as u64)).transpose()?;
-        for decided in unsealed.into_iter().flatten() {
-            renewal.void.push(decided.seq);
-            if matches!(decided.ruled, Ruled::Allowed(_)) {
-                let said = DecisionMade::from(decided);
-                let message = format!(
-                    "this does not count towards a signature, as it was not given with the key: {said}"
-                );
-                notes.push(Finding::note(codes::UNSEALED_APPROVAL, message));
-            }
-        }
-        Ok::<_, Fault>(())
-    };
     let is_all_our_own = renewal.is_some();
     // A renewal brings the new origin with it. Until that is recorded, the old one must stand with the old evidence.
     match renewal.take() {
         Some(mut renewal) => {
-            vouch(&mut renewal, &state)?;
+            if let Some(notary) = &notary {
+                notes = notary.vouch(&mut renewal, &state, sealed.as_ref())?;
+            }
             sandboxed
                 .iter()
                 .zip(&folder)
@@ -165,10 +159,13 @@ pub(super) fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor)
     }
     let mut outcome = guarded(|| {
         let outcome = act(&mut run, (host, request), sandboxed.as_deref(), &more, fetched)?;
-        let must_start_over = key.is_some() && outcome.status.checks_passed() && !is_all_our_own;
-        let Some(renewing) = renewing.as_ref().filter(|_| must_start_over) else { return Ok(outcome) };
+        let must_start_over = outcome.status.checks_passed() && !is_all_our_own;
+        let Some((renewing, notary)) = renewing.as_ref().zip(notary.as_ref()).filter(|_| must_start_over)
+        else {
+            return Ok(outcome);
+        };
         let mut renewal = renewing.same_base(run.state(), &origin)?;
-        vouch(&mut renewal, run.state())?;
+        notes = notary.vouch(&mut renewal, run.state(), None)?;
         run.renew(renewal);
         Ok(run.proceed())
     })?;
@@ -185,17 +182,12 @@ pub(super) fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor)
 /// Whether the last attempt needs nothing more than to be proven, so that a signer loses nothing by starting over at
 /// once. Any other run first goes on as it would, and starts over when it is proven.
 fn has_only_its_proof_left(request: &Request, state: &RunState) -> bool {
-    let is_proven = state
-        .attempts
-        .last()
-        .and_then(|attempt| attempt.judgement.as_ref())
-        .is_some_and(|judged| judged.verdict == Verdict::Proven);
     let is_settled = state.candidates().is_empty() || state.proof().is_some();
     // The caller of a loop may have edited its tree, which has to be judged first.
     state.task.mode != Mode::Attempt
         && is_settled
         && match request.action {
-            Action::Resume => is_proven,
+            Action::Resume => state.was_ever_proven(),
             Action::Approve => state.open_attempt().is_some() && state.status() == Some(Status::Handoff),
             _ => false,
         }

@@ -1,10 +1,9 @@
 //! Having a stored run's last attempt proven again from the start: on a project that has moved, or for a signer.
 
 use mendgate_diff::Patch;
-use mendgate_engine::{Attempt, Change, Fault, Renewal, RunState, Store, Task, Workspace};
+use mendgate_engine::{Attempt, Change, Fault, Renewal, RunState, Store, Terms, Workspace, lines_changed};
 
 use crate::exec::SandboxedProject;
-use crate::lines_changed::lines_changed;
 use crate::origin::Origin;
 use crate::plan::{self, Files};
 use crate::resources::Resources;
@@ -15,6 +14,8 @@ pub(super) struct Renewing<'a> {
     pub store: &'a dyn Store,
     pub sandboxed: &'a SandboxedProject,
     pub files: &'a Files<'a>,
+    /// Whether the request has a contract in the place of the project's.
+    pub has_own_contract: bool,
 }
 
 impl Renewing<'_> {
@@ -23,10 +24,11 @@ impl Renewing<'_> {
         let load =
             |attempt: Option<&Attempt>| attempt.map(|attempt| attempt.change.load(self.store)).transpose();
         Ok(Renewal {
-            task: self.task(state, origin)?,
+            terms: self.terms(state, origin)?,
             change: load(state.attempts.last())?,
             tests: load(state.tests.as_ref())?,
             void: Vec::new(),
+            seals: Vec::new(),
         })
     }
 
@@ -71,15 +73,20 @@ impl Renewing<'_> {
         (lines_changed(&moved) == lines_changed(change)).then_some(moved)
     }
 
-    fn task(&self, state: &RunState, origin: &Origin) -> Result<Task, Fault> {
-        let mut task = state.task.clone();
-        task.host = origin.renewed(self.sandboxed)?.to_json();
-        task.gates_share_state |= plan::gates_share_state(&task.contract, self.files);
-        for path in plan::rules_files(self.host, self.sandboxed.project().root()) {
-            if !task.steering_files.contains(&path) {
-                task.steering_files.push(path);
-            }
-        }
-        Ok(task)
+    fn terms(&self, state: &RunState, origin: &Origin) -> Result<Terms, Fault> {
+        let (task, root) = (&state.task, self.sandboxed.project().root());
+        let project = if self.has_own_contract { Default::default() } else { self.files.contract()? };
+        let above = self.files.protections_above()?.into_iter().flat_map(|(_, patterns)| patterns);
+        let protected = project.protected_scope.into_iter().chain(above);
+        let named = plan::named_files(&task.contract, &task.folder, root);
+        let steering = named.into_iter().chain(plan::rules_files(self.host, root));
+        Ok(Terms {
+            host: origin.renewed(self.sandboxed)?.to_json(),
+            protected_scope: protected
+                .filter(|pattern| !task.contract.protected_scope.contains(pattern))
+                .collect(),
+            steering_files: steering.filter(|path| !task.steering_files.contains(path)).collect(),
+            gates_share_state: plan::gates_share_state(&task.contract, self.files),
+        })
     }
 }

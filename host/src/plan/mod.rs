@@ -173,7 +173,7 @@ fn detected_suite(contract: &Contract, files: &Files<'_>) -> Option<Gate> {
 }
 
 /// The files in the project that steer a run with this contract, by their paths from `root`.
-fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
+pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
     paths_from_root(
         contract.policies.clone().files_mut().map(|spec| spec.source.clone()),
         contract,

@@ -169,15 +169,19 @@ pub(crate) fn write_pages(
         optional(&crate::comparison::patch_name(candidate.number), fix.map(|fix| fix.to_patch()))?;
     }
     let proof = state.proof();
+    // A run can lose its proof, as when that is run again for a signature. What it had proven is kept aside.
+    for name in [FIX_PATCH, ATTESTATION].into_iter().filter(|_| proof.is_none()) {
+        if let Some(earlier) = pages.earlier(name) {
+            pages.set(&format!("superseded/{name}"), Some(&earlier))?;
+            pages.set(name, None)?;
+        }
+    }
     optional(FIX_PATCH, proof.map(|proof| proof.fix.load(store)).transpose()?.map(|fix| fix.to_patch()))?;
     optional(
         "dropped.patch",
         proof.map(|proof| proof.dropped.load(store)).transpose()?.map(|dropped| dropped.to_patch()),
     )?;
     optional("revert.patch", way_back(state, store)?.map(|way| way.to_patch()))?;
-    if proof.is_none() {
-        optional(ATTESTATION, None)?;
-    }
     let summary = summary::page(&context)?;
     text("pr-summary.md", &summary)?;
     page("handoff.md", context.needs_person().then_some(summary))?;

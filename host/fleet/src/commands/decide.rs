@@ -20,7 +20,8 @@ pub async fn run(flags: Decide, verdict: Verdict, triggers: Vec<String>, common:
     let repairs = Repairs::connect(&common).await?;
     let standing = repairs.one(&flags.id).await?.repair.standing;
     let in_full = |typed: String| {
-        let is_its_start = |whole: &String| typed.len() >= SHORTEST_DIGEST && whole.starts_with(&typed.to_lowercase());
+        let is_its_start =
+            |whole: &String| typed.len() >= SHORTEST_DIGEST && whole.starts_with(&typed.to_lowercase());
         standing.diff_digest.clone().filter(is_its_start).unwrap_or(typed)
     };
     let mut decision = Decision::default();

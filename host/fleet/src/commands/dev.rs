@@ -18,12 +18,19 @@ const STARTS_WITHIN: Duration = Duration::from_secs(120);
 
 pub async fn run(flags: Dev, mut common: Common) -> Result<ExitCode> {
     let config = flags.worker.config.as_deref().map(Config::read).transpose().map_err(bad_input)?;
-    let data = flags.data.clone().or_else(default_data).context("there is no home folder; name one with `--data`")?;
+    let data = flags
+        .data
+        .clone()
+        .or_else(default_data)
+        .context("there is no home folder; name one with `--data`")?;
     let mut private = std::fs::DirBuilder::new();
-    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700).recursive(true).create(data.join("store"))
+    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700)
+        .recursive(true)
+        .create(data.join("store"))
         .with_context(|| format!("cannot make {}; `--data` names another folder", data.display()))?;
     let store = common.store.clone().unwrap_or_else(|| data.join("store").display().to_string());
-    let activities = Activities::new(&flags.worker, config.unwrap_or_else(Config::for_trying), &store).await?;
+    let activities =
+        Activities::new(&flags.worker, config.unwrap_or_else(Config::for_trying), &store).await?;
 
     let port = flags.port;
     // Otherwise the worker would join whichever server is there.
@@ -33,7 +40,9 @@ pub async fn run(flags: Dev, mut common: Common) -> Result<ExitCode> {
     let mut server = tokio::process::Command::new("temporal");
     server.args(["server", "start-dev", "--ip", "127.0.0.1", "--port", &port.to_string(), "--db-filename"]);
     server.arg(data.join("temporal.db")).args(flags.headless.then_some("--headless"));
-    server.args(["--dynamic-config-value", "frontend.enableServerVersionCheck=false"]).env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
+    server
+        .args(["--dynamic-config-value", "frontend.enableServerVersionCheck=false"])
+        .env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
     server.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).kill_on_drop(true);
     // In a group of its own, it outlives a Ctrl-C for as long as the worker needs to hand its runs back.
     let mut server = server.process_group(0).spawn().context(
@@ -42,12 +51,22 @@ pub async fn run(flags: Dev, mut common: Common) -> Result<ExitCode> {
     common.address = Some(format!("127.0.0.1:{port}"));
     let work = async {
         let client = tokio::time::timeout(STARTS_WITHIN, when_up(&common)).await;
-        let client = client.with_context(|| format!("Temporal did not start; {} may say why", log.display()))?;
-        let address = if port == DEFAULT_PORT { String::new() } else { format!(" --address 127.0.0.1:{port}") };
+        let client =
+            client.with_context(|| format!("Temporal did not start; {} may say why", log.display()))?;
+        let address =
+            if port == DEFAULT_PORT { String::new() } else { format!(" --address 127.0.0.1:{port}") };
         let mut said = row("server", &format!("127.0.0.1:{port}"));
         said.extend((!flags.headless).then(|| row("pages", &format!("http://127.0.0.1:{}", port + 1000))));
         said += &row("store", &store);
-        terminal::out(&(said + &row("next", &format!("`mendgate-fleet submit{address} --wait REPOSITORY -- COMMAND`, in another terminal"))));
+        terminal::out(
+            &(said
+                + &row(
+                    "next",
+                    &format!(
+                        "`mendgate-fleet submit{address} --wait REPOSITORY -- COMMAND`, in another terminal"
+                    ),
+                )),
+        );
         worker::serve(activities, client, &flags.worker, &common).await
     };
     let ended = tokio::select! {

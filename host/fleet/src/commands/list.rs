@@ -51,7 +51,10 @@ impl Summary {
             // A list is still of use on a machine that cannot read the store.
             let words = repairs.file(alike[0], FAILURE).await.ok().flatten();
             SameFailure {
-                failure: words.map_or_else(|| format!("failure {digest}"), |words| String::from_utf8_lossy(&words).into_owned()),
+                failure: words.map_or_else(
+                    || format!("failure {digest}"),
+                    |words| String::from_utf8_lossy(&words).into_owned(),
+                ),
                 repositories: repositories(&alike),
                 statuses: statuses(alike.iter().copied()),
                 ids: alike.iter().map(|entry| entry.id.clone()).collect(),
@@ -67,7 +70,12 @@ impl Summary {
     }
 
     pub fn headline(&self) -> String {
-        format!("{}: {}. Cost: {}.", counted(self.repairs.len(), "repair", "repairs"), in_words(&self.statuses), dollars(self.cost))
+        format!(
+            "{}: {}. Cost: {}.",
+            counted(self.repairs.len(), "repair", "repairs"),
+            in_words(&self.statuses),
+            dollars(self.cost)
+        )
     }
 }
 
@@ -77,7 +85,9 @@ fn repositories(entries: &[&Entry]) -> usize {
 
 fn statuses<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> BTreeMap<&'static str, usize> {
     let mut counts = BTreeMap::new();
-    entries.into_iter().for_each(|entry| *counts.entry(entry.repair.standing.status.as_str()).or_default() += 1);
+    entries
+        .into_iter()
+        .for_each(|entry| *counts.entry(entry.repair.standing.status.as_str()).or_default() += 1);
     counts
 }
 
@@ -113,7 +123,10 @@ pub async fn run(filter: Filter, common: Common) -> Result<ExitCode> {
         all["schema"] = json!(1);
         terminal::json(&all);
     } else if summary.repairs.is_empty() {
-        terminal::out(&format!("No repairs in the last {} hours. `mendgate-fleet submit` queues one.\n", filter.hours));
+        terminal::out(&format!(
+            "No repairs in the last {} hours. `mendgate-fleet submit` queues one.\n",
+            filter.hours
+        ));
     } else {
         terminal::out(&text(&summary));
     }
@@ -126,20 +139,40 @@ fn text(summary: &Summary) -> String {
     let line = |entry: &Entry| {
         let standing = &entry.repair.standing;
         let cost = standing.cost.usd.map(|usd| format!("${usd:.2}")).unwrap_or_default();
-        let line = format!("  {:widest$}  {:17}  {cost:>7}  {}", in_a_line(&entry.id), standing.status.as_str(), in_a_line(&reason(entry)));
+        let line = format!(
+            "  {:widest$}  {:17}  {cost:>7}  {}",
+            in_a_line(&entry.id),
+            standing.status.as_str(),
+            in_a_line(&reason(entry))
+        );
         format!("{}\n", line.trim_end())
     };
     let same = |same: &SameFailure| {
-        format!("  {}\n    in {} repositories: {}\n", in_a_line(&same.failure), same.repositories, in_words(&same.statuses))
+        format!(
+            "  {}\n    in {} repositories: {}\n",
+            in_a_line(&same.failure),
+            same.repositories,
+            in_words(&same.statuses)
+        )
     };
     let others = summary.repairs.iter().filter(|entry| !entry.repair.standing.status.waits());
     let by_tenant = summary.cost_by_tenant.iter().filter(|_| summary.cost_by_tenant.len() > 1);
     let sections: [(&str, String); 4] = [
         ("Repairs", others.map(line).collect()),
         ("The same failure", summary.same_failures.iter().map(same).collect()),
-        ("Cost by tenant", by_tenant.map(|(tenant, cost)| format!("  {}: {}\n", in_a_line(tenant), dollars(*cost))).collect()),
-        ("Waiting for a person; `mendgate-fleet show ID` has the diff", summary.waiting().map(line).collect()),
+        (
+            "Cost by tenant",
+            by_tenant
+                .map(|(tenant, cost)| format!("  {}: {}\n", in_a_line(tenant), dollars(*cost)))
+                .collect(),
+        ),
+        (
+            "Waiting for a person; `mendgate-fleet show ID` has the diff",
+            summary.waiting().map(line).collect(),
+        ),
     ];
     let filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
-    filled.map(|(heading, lines)| format!("{heading}\n{lines}\n")).collect::<String>() + &summary.headline() + "\n"
+    filled.map(|(heading, lines)| format!("{heading}\n{lines}\n")).collect::<String>()
+        + &summary.headline()
+        + "\n"
 }

@@ -42,11 +42,14 @@ pub async fn run(Night { dir, filter }: Night, common: Common) -> Result<ExitCod
         report.map(|report| write(&dir.join(link(&entry.id)), &report).map(|()| &entry.id[..])).transpose()
     });
     let copied: Vec<Option<&str>> = copies.buffer_unordered(AT_ONCE).try_collect().await?;
-    let (index, page) = (dir.join("index.html"), page(&summary, &copied.into_iter().flatten().collect(), filter.hours));
+    let (index, page) =
+        (dir.join("index.html"), page(&summary, &copied.into_iter().flatten().collect(), filter.hours));
     write(&index, page.as_bytes())?;
     match common.json {
         true => terminal::json(&json!({"schema": 1, "page": index})),
-        false => terminal::out(&format!("{}\n{}", summary.headline(), row("wrote", &index.display().to_string()))),
+        false => {
+            terminal::out(&format!("{}\n{}", summary.headline(), row("wrote", &index.display().to_string())))
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -64,7 +67,10 @@ fn table<const N: usize>(heading: &str, heads: [&str; N], rows: impl Iterator<It
     let rows: String = rows.map(|cells| format!("<tr><td>{}</td></tr>\n", cells.join("</td><td>"))).collect();
     match rows.is_empty() {
         true => rows,
-        false => format!("<h2>{heading}</h2>\n<table><tr><th>{}</th></tr>\n{rows}</table>\n", heads.join("</th><th>")),
+        false => format!(
+            "<h2>{heading}</h2>\n<table><tr><th>{}</th></tr>\n{rows}</table>\n",
+            heads.join("</th><th>")
+        ),
     }
 }
 
@@ -75,7 +81,8 @@ fn page(summary: &Summary, with_reports: &BTreeSet<&str>, hours: u32) -> String 
     };
     let repair = |entry: &Entry| {
         let (job, standing) = (&entry.repair.job, &entry.repair.standing);
-        let command = job.command.iter().map(|command| format!("<br><code>{}</code>", text(&command.to_string())));
+        let command =
+            job.command.iter().map(|command| format!("<br><code>{}</code>", text(&command.to_string())));
         let cost = standing.cost.usd.map(|usd| format!("${usd:.2}")).unwrap_or_default();
         [
             format!("<b class=\"exit-{}\">{}</b>", standing.status.exit_code(), standing.status.as_str()),
@@ -96,9 +103,16 @@ fn page(summary: &Summary, with_reports: &BTreeSet<&str>, hours: u32) -> String 
     [
         HEAD.to_owned(),
         format!("<p><b>{}</b></p>\n", text(&summary.headline())),
-        format!("<p>Those submitted in the {hours} hours before {}, and all that have not ended.</p>\n", jiff::Timestamp::now().strftime("%F %R UTC")),
+        format!(
+            "<p>Those submitted in the {hours} hours before {}, and all that have not ended.</p>\n",
+            jiff::Timestamp::now().strftime("%F %R UTC")
+        ),
         table("Waiting for a person", heads("To decide"), summary.waiting().map(repair)),
-        table("The same failure in several repositories", ["Failure", "Repairs", "Repositories"], summary.same_failures.iter().map(same)),
+        table(
+            "The same failure in several repositories",
+            ["Failure", "Repairs", "Repositories"],
+            summary.same_failures.iter().map(same),
+        ),
         table("Cost", ["Tenant", "Cost"], by_tenant),
         table("The other repairs", heads("In the way"), others.map(repair)),
         "</main></body></html>\n".to_owned(),

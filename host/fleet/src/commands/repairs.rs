@@ -30,7 +30,8 @@ impl Entry {
         let mut repair: Repair = memo.get(MEMO).ok()??;
         let status = &mut repair.standing.status;
         if execution != WorkflowExecutionStatus::Running && (status.waits() || *status == Stage::Running) {
-            let is_by_hand = matches!(execution, WorkflowExecutionStatus::Canceled | WorkflowExecutionStatus::Terminated);
+            let is_by_hand =
+                matches!(execution, WorkflowExecutionStatus::Canceled | WorkflowExecutionStatus::Terminated);
             *status = if is_by_hand { Stage::Cancelled } else { Stage::Run(Status::Error) };
         }
         Some(Self { id: id.to_owned(), repair })
@@ -45,7 +46,11 @@ pub struct Repairs {
 
 impl Repairs {
     pub async fn connect(common: &Common) -> Result<Self> {
-        Ok(Self { client: temporal::connect(common).await?, store: common.store.clone(), buckets: Mutex::default() })
+        Ok(Self {
+            client: temporal::connect(common).await?,
+            store: common.store.clone(),
+            buckets: Mutex::default(),
+        })
     }
 
     pub async fn one(&self, id: &str) -> Result<Entry> {
@@ -73,7 +78,9 @@ impl Repairs {
     /// In the order of their ids. Of one that was submitted again, only the latest.
     pub async fn all(&self, filter: &Filter) -> Result<Vec<Entry>> {
         let since = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(filter.hours.into());
-        let mut query = format!("WorkflowType = 'mendgate-repair' AND (StartTime > '{since}' OR ExecutionStatus = 'Running')");
+        let mut query = format!(
+            "WorkflowType = 'mendgate-repair' AND (StartTime > '{since}' OR ExecutionStatus = 'Running')"
+        );
         if let Some(tenant) = &filter.tenant {
             crate::job::check_tenant(tenant).map_err(bad_input)?;
             temporal::register_search_attributes(&self.client).await?;
@@ -90,7 +97,8 @@ impl Repairs {
         let url = self.store.as_ref().unwrap_or(&place.store);
         let mut buckets = self.buckets.lock().unwrap_or_else(PoisonError::into_inner);
         if !buckets.contains_key(url) {
-            let bucket = Bucket::open(url).context("`--store` says where this machine finds the workers' store")?;
+            let bucket =
+                Bucket::open(url).context("`--store` says where this machine finds the workers' store")?;
             buckets.insert(url.clone(), bucket);
         }
         Ok(buckets[url].clone())

@@ -36,7 +36,8 @@ async fn tell(repairs: &Repairs, entry: &Entry, common: &Common) -> Result<()> {
     let (job, standing) = (&entry.repair.job, &entry.repair.standing);
     // While it is at work, the stored result is that of its last stop.
     let stored = if standing.status == Stage::Running { None } else { repairs.file(entry, RESULT).await? };
-    let result: Option<RunResult> = stored.map(|json| serde_json::from_slice(&json)).transpose().context("cannot read its result")?;
+    let result: Option<RunResult> =
+        stored.map(|json| serde_json::from_slice(&json)).transpose().context("cannot read its result")?;
     if common.json {
         let mut all = json!(entry);
         (all["schema"], all["result"]) = (json!(1), json!(result));
@@ -55,7 +56,9 @@ async fn tell(repairs: &Repairs, entry: &Entry, common: &Common) -> Result<()> {
     text += &row("cost", &dollars(standing.cost));
     match &result {
         Some(result) => {
-            text.extend(Some(&result.root_cause).filter(|cause| !cause.is_empty()).map(|cause| row("cause", cause)));
+            text.extend(
+                Some(&result.root_cause).filter(|cause| !cause.is_empty()).map(|cause| row("cause", cause)),
+            );
             text.extend(result.decisions.iter().map(|made| row("decided", &made.to_string())));
             for finding in &result.findings {
                 let label = match finding.blocking {
@@ -66,7 +69,12 @@ async fn tell(repairs: &Repairs, entry: &Entry, common: &Common) -> Result<()> {
                 text += &row(label, &format!("{finding} [{}]", finding.code));
             }
         }
-        None => text.extend(standing.code.iter().map(|code| row("in the way", &format!("[{code}]; the workers' logs have the cause")))),
+        None => text.extend(
+            standing
+                .code
+                .iter()
+                .map(|code| row("in the way", &format!("[{code}]; the workers' logs have the cause"))),
+        ),
     }
     text.extend(next_step(entry).map(|next| row("next", &next)));
     terminal::out(&text);
@@ -75,19 +83,27 @@ async fn tell(repairs: &Repairs, entry: &Entry, common: &Common) -> Result<()> {
 
 pub fn next_step(Entry { id, repair }: &Entry) -> Option<String> {
     let standing = &repair.standing;
-    let digest = standing.diff_digest.as_ref().map(|digest| format!(" --digest {digest:.12}")).unwrap_or_default();
+    let digest =
+        standing.diff_digest.as_ref().map(|digest| format!(" --digest {digest:.12}")).unwrap_or_default();
     let choice = if standing.choices.is_empty() { "" } else { " --choose N" };
     match standing.status {
-        status if status.waits() => Some(format!("`mendgate-fleet approve {id}{digest}{choice}`, or `reject` with a `--reason`")),
-        Stage::Run(Status::Verified | Status::Passed) => Some(format!("`mendgate-fleet show {id} --save DIR` writes its patch and its reports")),
-        Stage::Cancelled | Stage::Run(Status::Error) => Some("submitting it again goes on from here".to_owned()),
+        status if status.waits() => {
+            Some(format!("`mendgate-fleet approve {id}{digest}{choice}`, or `reject` with a `--reason`"))
+        }
+        Stage::Run(Status::Verified | Status::Passed) => {
+            Some(format!("`mendgate-fleet show {id} --save DIR` writes its patch and its reports"))
+        }
+        Stage::Cancelled | Stage::Run(Status::Error) => {
+            Some("submitting it again goes on from here".to_owned())
+        }
         _ => None,
     }
 }
 
 async fn save(repairs: &Repairs, entry: &Entry, dir: &Path) -> Result<()> {
     let place = entry.repair.standing.reports.as_ref();
-    let place = place.ok_or_else(|| BadInput(format!("{} has no files yet; try again once it has stopped", entry.id)))?;
+    let place = place
+        .ok_or_else(|| BadInput(format!("{} has no files yet; try again once it has stopped", entry.id)))?;
     // An earlier fix.patch or attestation.json could pass for this repair's.
     if dir.read_dir().is_ok_and(|mut inside| inside.next().is_some()) {
         return Err(BadInput(format!("{} is not empty; name a new folder", dir.display())).into());
@@ -100,6 +116,7 @@ async fn save(repairs: &Repairs, entry: &Entry, dir: &Path) -> Result<()> {
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, bytes));
+    let written =
+        path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, bytes));
     written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -50,10 +50,17 @@ pub async fn run(flags: Submit, common: Common) -> Result<ExitCode> {
     let jobs = jobs(&flags).await.map_err(bad_input)?;
     let repairs = Repairs::connect(&common).await?;
     temporal::register_search_attributes(&repairs.client).await?;
-    let start = |job: &Job| start(&repairs.client, &common.queue, Submitted { job: job.clone(), takeover_after_seconds: flags.takeover_after });
+    let start = |job: &Job| {
+        start(
+            &repairs.client,
+            &common.queue,
+            Submitted { job: job.clone(), takeover_after_seconds: flags.takeover_after },
+        )
+    };
     let are_new: Vec<bool> = stream::iter(&jobs).map(start).buffered(AT_ONCE).try_collect().await?;
     let ids: Vec<String> = jobs.iter().map(Job::id).collect();
-    let said = ids.iter().zip(&are_new).map(|(id, is_new)| row(if *is_new { "submitted" } else { "duplicate" }, id));
+    let said =
+        ids.iter().zip(&are_new).map(|(id, is_new)| row(if *is_new { "submitted" } else { "duplicate" }, id));
     if !common.json {
         terminal::out(&said.collect::<String>());
     }
@@ -81,13 +88,24 @@ pub async fn run(flags: Submit, common: Common) -> Result<ExitCode> {
 /// Gives `false` for a duplicate.
 async fn start(client: &Client, queue: &str, submitted: Submitted) -> Result<bool> {
     let (id, repair) = (submitted.job.id(), Repair { job: submitted.job.clone(), ..Repair::default() });
-    let (attributes, mut memo) = (SearchAttributes::new(temporal::search_attributes(&repair)), MemoValues::new());
+    let (attributes, mut memo) =
+        (SearchAttributes::new(temporal::search_attributes(&repair)), MemoValues::new());
     memo.insert(MEMO, repair);
-    let options = WorkflowStartOptions::new(queue, &id).id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicateFailedOnly);
-    match client.start_workflow(RepairWorkflow::run, submitted, options.search_attributes(attributes).memo(memo).build()).await {
+    let options = WorkflowStartOptions::new(queue, &id)
+        .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicateFailedOnly);
+    match client
+        .start_workflow(
+            RepairWorkflow::run,
+            submitted,
+            options.search_attributes(attributes).memo(memo).build(),
+        )
+        .await
+    {
         Ok(_) => Ok(true),
         Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(false),
-        Err(error) => Err(anyhow!("cannot submit {id}: {error}\nhint: submit again; what is queued already is not queued twice")),
+        Err(error) => Err(anyhow!(
+            "cannot submit {id}: {error}\nhint: submit again; what is queued already is not queued twice"
+        )),
     }
 }
 
@@ -104,17 +122,24 @@ async fn jobs(flags: &Submit) -> Result<Vec<Job>> {
             tenant: None,
         }],
     };
-    let place = |at: usize| flags.file.as_ref().map_or("the job".to_owned(), |file| format!("{}: job {}", file.display(), at + 1));
+    let place = |at: usize| {
+        flags.file.as_ref().map_or("the job".to_owned(), |file| format!("{}: job {}", file.display(), at + 1))
+    };
     let from = flags.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
     for (at, one) in asked.iter_mut().enumerate() {
         one.repository = whole(&one.repository, from).with_context(|| place(at))?;
         one.commit.get_or_insert_with(|| "HEAD".to_owned());
     }
-    let names = asked.iter().flat_map(|one| one.commit.iter().chain(&one.base).map(|name| (&one.repository[..], &name[..])));
-    let pinned = stream::iter(names.collect::<BTreeSet<_>>()).map(|(url, name)| async move { ((url, name), pin(url, name).await) });
+    let names = asked
+        .iter()
+        .flat_map(|one| one.commit.iter().chain(&one.base).map(|name| (&one.repository[..], &name[..])));
+    let pinned = stream::iter(names.collect::<BTreeSet<_>>())
+        .map(|(url, name)| async move { ((url, name), pin(url, name).await) });
     let pinned: HashMap<_, _> = pinned.buffer_unordered(AT_ONCE).collect().await;
     let job = |one: &Asked| {
-        let id = |name: &String| pinned[&(&one.repository[..], &name[..])].as_ref().cloned().map_err(|error| anyhow!("{error:#}"));
+        let id = |name: &String| {
+            pinned[&(&one.repository[..], &name[..])].as_ref().cloned().map_err(|error| anyhow!("{error:#}"))
+        };
         let job = Job {
             tenant: one.tenant.as_ref().unwrap_or(&flags.tenant).clone(),
             repository: one.repository.clone(),
@@ -134,7 +159,12 @@ fn whole(repository: &str, from: &Path) -> Result<String> {
         true => repository.to_owned(),
         false => {
             let found = from.join(repository).canonicalize();
-            found.with_context(|| format!("there is no folder {repository}; give a git URL, or check the path"))?.display().to_string()
+            found
+                .with_context(|| {
+                    format!("there is no folder {repository}; give a git URL, or check the path")
+                })?
+                .display()
+                .to_string()
         }
     };
     check_repository(&whole).map(|()| whole)
@@ -146,9 +176,13 @@ async fn pin(repository: &str, name: &str) -> Result<String> {
         return Ok(name.to_lowercase());
     }
     let listed = git(Path::new("/"), &["ls-remote", "--", repository, name, &format!("{name}^{{}}")]).await?;
-    let refs: HashMap<&str, &str> = listed.lines().filter_map(|line| line.split_once('\t')).map(|(id, name)| (name, id)).collect();
+    let refs: HashMap<&str, &str> =
+        listed.lines().filter_map(|line| line.split_once('\t')).map(|(id, name)| (name, id)).collect();
     // In git's order. An annotated tag is listed twice, and the line with `^{}` has its commit.
-    let meanings = ["", "refs/", "refs/tags/", "refs/heads/"].map(|start| [format!("{start}{name}^{{}}"), format!("{start}{name}")]);
+    let meanings = ["", "refs/", "refs/tags/", "refs/heads/"]
+        .map(|start| [format!("{start}{name}^{{}}"), format!("{start}{name}")]);
     let id = meanings.iter().flatten().find_map(|full| refs.get(&full[..]));
-    Ok(id.with_context(|| format!("{repository} has no branch or tag `{name}`; a commit needs its whole id"))?.to_string())
+    Ok(id
+        .with_context(|| format!("{repository} has no branch or tag `{name}`; a commit needs its whole id"))?
+        .to_string())
 }

@@ -42,14 +42,19 @@ impl Bucket {
             Some(("s3", rest)) => {
                 let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
                 let s3 = AmazonS3Builder::from_env().with_bucket_name(bucket).build()?;
-                Ok(Self { objects: Arc::new(PrefixStore::new(s3, Path::parse(prefix)?)), url: url.to_owned() })
+                Ok(Self {
+                    objects: Arc::new(PrefixStore::new(s3, Path::parse(prefix)?)),
+                    url: url.to_owned(),
+                })
             }
             Some(("file", folder)) => Self::in_folder(folder),
             Some(_) => bail!("give a folder, or s3://BUCKET/PREFIX"),
             None => Self::in_folder(url),
         };
         if url.starts_with("s3://") && url.contains(['@', '?']) {
-            bail!("the store's URL has a user or a query, and Temporal would hold that; use the AWS_ variables");
+            bail!(
+                "the store's URL has a user or a query, and Temporal would hold that; use the AWS_ variables"
+            );
         }
         open().with_context(|| format!("cannot use the store {url}"))
     }
@@ -64,9 +69,14 @@ impl Bucket {
     /// think that a run is theirs.
     pub async fn check(&self) -> Result<()> {
         let probe = Path::from("create-only");
-        self.create(&probe, Vec::new()).await.with_context(|| format!("cannot write to the store {}", self.url))?;
+        self.create(&probe, Vec::new())
+            .await
+            .with_context(|| format!("cannot write to the store {}", self.url))?;
         if self.create(&probe, Vec::new()).await? {
-            bail!("the store {} ignores `If-None-Match`, which the fleet needs; use one that honours it", self.url);
+            bail!(
+                "the store {} ignores `If-None-Match`, which the fleet needs; use one that honours it",
+                self.url
+            );
         }
         Ok(())
     }
@@ -87,14 +97,24 @@ impl Bucket {
     }
 
     async fn put_all(&self, objects: Vec<(Path, Vec<u8>)>) -> Result<()> {
-        let put = |(path, bytes): (Path, Vec<u8>)| async move { self.objects.put(&path, bytes.into()).await.map(drop) };
+        let put = |(path, bytes): (Path, Vec<u8>)| async move {
+            self.objects.put(&path, bytes.into()).await.map(drop)
+        };
         Ok(stream::iter(objects).map(put).buffer_unordered(AT_ONCE).try_collect().await?)
     }
 
     /// Each claim has a folder of its own, so a worker that was thought dead cannot write over a later one's pages.
-    pub async fn put_reports(&self, job: &Job, claim: Claim, files: BTreeMap<String, Vec<u8>>) -> Result<ReportsPlace> {
+    pub async fn put_reports(
+        &self,
+        job: &Job,
+        claim: Claim,
+        files: BTreeMap<String, Vec<u8>>,
+    ) -> Result<ReportsPlace> {
         let folder = format!("{}/reports/{claim}", folder_of(job));
-        self.put_all(files.into_iter().map(|(name, bytes)| (format!("{folder}/{name}").into(), bytes)).collect()).await?;
+        self.put_all(
+            files.into_iter().map(|(name, bytes)| (format!("{folder}/{name}").into(), bytes)).collect(),
+        )
+        .await?;
         Ok(ReportsPlace { store: self.url.clone(), folder })
     }
 

@@ -91,7 +91,9 @@ impl RunLog {
     /// Whether the last that the run did was to end, or to wait.
     pub fn has_ended(&self) -> bool {
         let kept = self.kept();
-        kept.records[..kept.stored].last().is_some_and(|last| matches!(last.event, Event::Finished(_) | Event::Noted { .. }))
+        kept.records[..kept.stored]
+            .last()
+            .is_some_and(|last| matches!(last.event, Event::Finished(_) | Event::Noted { .. }))
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {
@@ -108,8 +110,13 @@ impl RunLog {
 
     async fn read_on(&self) -> Result<()> {
         while let Some(bytes) = self.bucket.get(&self.next_batch()).await? {
-            let batch: Batch = serde_json::from_slice(&bytes).with_context(|| format!("{} is damaged", self.next_batch()))?;
-            ensure!(batch.format == FORMAT, "a later release wrote {}; upgrade this worker", self.next_batch());
+            let batch: Batch = serde_json::from_slice(&bytes)
+                .with_context(|| format!("{} is damaged", self.next_batch()))?;
+            ensure!(
+                batch.format == FORMAT,
+                "a later release wrote {}; upgrade this worker",
+                self.next_batch()
+            );
             ensure!(batch.claim < self.claim, TAKEN_OVER);
             let mut kept = self.kept();
             kept.records.extend(batch.events);
@@ -123,13 +130,16 @@ impl RunLog {
     async fn write_batch(&self) -> Result<bool> {
         let (blobs, events) = {
             let kept = self.kept();
-            let blobs = kept.unstored_blobs.iter().map(|digest| (self.blob(digest), kept.blobs[digest].clone()));
+            let blobs =
+                kept.unstored_blobs.iter().map(|digest| (self.blob(digest), kept.blobs[digest].clone()));
             (blobs.collect(), kept.records[kept.stored..].to_vec())
         };
         self.bucket.put_all(blobs).await?;
-        let (path, bytes) = (self.next_batch(), serde_json::to_vec(&Batch { format: FORMAT, claim: self.claim, events })?);
+        let (path, bytes) =
+            (self.next_batch(), serde_json::to_vec(&Batch { format: FORMAT, claim: self.claim, events })?);
         // If the store's answer was lost, the client asks again and is told that our own batch is in the way.
-        let is_ours = self.bucket.create(&path, bytes.clone()).await? || self.bucket.get(&path).await? == Some(bytes);
+        let is_ours =
+            self.bucket.create(&path, bytes.clone()).await? || self.bucket.get(&path).await? == Some(bytes);
         if is_ours {
             let mut kept = self.kept();
             (kept.stored, kept.batches) = (kept.records.len(), kept.batches + 1);
@@ -142,7 +152,9 @@ impl RunLog {
         match event {
             // These stand for money or a verdict. Losing any other means running a gate again, or, for a person's
             // decision, taking it again from the workflow.
-            Event::Proposed { .. } | Event::Finished(_) | Event::Noted { .. } => ensure!(self.write_batch().await?, TAKEN_OVER),
+            Event::Proposed { .. } | Event::Finished(_) | Event::Noted { .. } => {
+                ensure!(self.write_batch().await?, TAKEN_OVER)
+            }
             // A repairer is about to be paid, which is wasted if the run is no longer ours.
             Event::StepStarted { step: Step::Repair | Step::Draft | Step::Tests | Step::Review, .. } => {
                 ensure!(self.bucket.get(&self.next_batch()).await?.is_none(), TAKEN_OVER);
@@ -161,7 +173,10 @@ fn fault(error: anyhow::Error) -> Fault {
 impl Store for RunLog {
     fn append(&self, record: &Record) -> Result<(), Fault> {
         self.kept().records.push(record.clone());
-        self.runtime.block_on(self.keep(&record.event)).map_err(fault).inspect_err(|_| drop(self.kept().records.pop()))
+        self.runtime
+            .block_on(self.keep(&record.event))
+            .map_err(fault)
+            .inspect_err(|_| drop(self.kept().records.pop()))
     }
 
     fn put(&self, digest: &str, bytes: &[u8]) -> Result<(), Fault> {
@@ -178,7 +193,9 @@ impl Store for RunLog {
             return Ok(bytes.clone());
         }
         let found = self.runtime.block_on(self.bucket.get(&self.blob(digest)));
-        let bytes = found.and_then(|found| found.with_context(|| format!("the store lacks {}", self.blob(digest)))).map_err(fault)?;
+        let bytes = found
+            .and_then(|found| found.with_context(|| format!("the store lacks {}", self.blob(digest))))
+            .map_err(fault)?;
         self.kept().blobs.insert(digest.to_owned(), bytes.clone());
         Ok(bytes)
     }
@@ -191,17 +208,26 @@ mod tests {
     use super::*;
 
     fn event(seq: u64, mut fields: serde_json::Value) -> Record {
-        fields.as_object_mut().unwrap().extend(json!({"schema": 1, "seq": seq, "elapsed_ms": 0}).as_object().unwrap().clone());
+        fields
+            .as_object_mut()
+            .unwrap()
+            .extend(json!({"schema": 1, "seq": seq, "elapsed_ms": 0}).as_object().unwrap().clone());
         serde_json::from_value(fields).unwrap()
     }
 
     #[test]
     fn a_worker_that_was_thought_dead_can_neither_write_nor_pay() {
         let (dir, runtime) = (tempfile::tempdir().unwrap(), tokio::runtime::Runtime::new().unwrap());
-        let (bucket, job) = (Bucket::open(dir.path().to_str().unwrap()).unwrap(), Job { tenant: "t".into(), ..Job::default() });
-        let claim = |attempt| runtime.block_on(RunLog::claim(&bucket, &job, Claim { submitted_ms: 1, step: 1, attempt }));
+        let (bucket, job) = (
+            Bucket::open(dir.path().to_str().unwrap()).unwrap(),
+            Job { tenant: "t".into(), ..Job::default() },
+        );
+        let claim = |attempt| {
+            runtime.block_on(RunLog::claim(&bucket, &job, Claim { submitted_ms: 1, step: 1, attempt }))
+        };
         let end = |seq| event(seq, json!({"event": "finished", "status": "error"}));
-        let step = |seq, step: &str| event(seq, json!({"event": "step_started", "step": step, "iteration": 1}));
+        let step =
+            |seq, step: &str| event(seq, json!({"event": "step_started", "step": step, "iteration": 1}));
 
         let first = claim(1).unwrap();
         first.put("kept", b"paid for").unwrap();

@@ -22,7 +22,11 @@ impl WorkFolder {
     pub fn new(holder: &Path) -> Result<Self> {
         let make = || {
             std::fs::create_dir_all(holder)?;
-            for other in holder.read_dir()?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
+            for other in holder
+                .read_dir()?
+                .flatten()
+                .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
+            {
                 let lock = other.path().join(LOCK);
                 if lock.is_file() && File::open(lock).is_ok_and(|lock| lock.try_lock().is_ok()) {
                     drop(std::fs::remove_dir_all(other.path()));
@@ -35,7 +39,9 @@ impl WorkFolder {
             lock.as_file().lock()?;
             std::io::Result::Ok(Self { _lock: lock.persist(dir.path().join(LOCK))?, dir })
         };
-        make().with_context(|| format!("cannot work in {}; `--work-dir` names another folder", holder.display()))
+        make().with_context(|| {
+            format!("cannot work in {}; `--work-dir` names another folder", holder.display())
+        })
     }
 
     pub async fn check_out(&self, job: &Job) -> Result<TempDir> {
@@ -44,7 +50,11 @@ impl WorkFolder {
         git(clone.path(), &["init", "--quiet", "--template=", format]).await?;
         let mut fetch = vec!["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
         // Only a search for where two commits parted needs their whole history.
-        fetch.extend(job.base.is_none().then_some(if job.mode == Mode::Fix { "--depth=1" } else { "--depth=2" }));
+        fetch.extend(job.base.is_none().then_some(if job.mode == Mode::Fix {
+            "--depth=1"
+        } else {
+            "--depth=2"
+        }));
         fetch.extend(["--", &job.repository, &job.commit].into_iter().chain(job.base.as_deref()));
         git(clone.path(), &fetch).await?;
         git(clone.path(), &["checkout", "--quiet", "--detach", &job.commit]).await?;

@@ -42,7 +42,11 @@ pub struct Activities {
 #[activities]
 impl Activities {
     #[activity(name = "mendgate-step")]
-    pub async fn step(self: Arc<Self>, ctx: ActivityContext, mut step: Step) -> Result<Stepped, ActivityError> {
+    pub async fn step(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        mut step: Step,
+    ) -> Result<Stepped, ActivityError> {
         step.claim.attempt = ctx.info().attempt;
         let span = tracing::info_span!("repair", id = step.job.id(), attempt = step.claim.attempt);
         let cancel = Cancel::default();
@@ -68,9 +72,12 @@ impl Activities {
 }
 
 pub async fn run(flags: args::Worker, common: Common) -> Result<ExitCode> {
-    let missing = |flag: &str| BadInput(format!("a worker needs `{flag}`; `mendgate-fleet dev` does without"));
-    let config = Config::read(flags.config.as_ref().ok_or_else(|| missing("--config FILE"))?).map_err(bad_input)?;
-    let activities = Activities::new(&flags, config, common.store.as_ref().ok_or_else(|| missing("--store URL"))?).await?;
+    let missing =
+        |flag: &str| BadInput(format!("a worker needs `{flag}`; `mendgate-fleet dev` does without"));
+    let config =
+        Config::read(flags.config.as_ref().ok_or_else(|| missing("--config FILE"))?).map_err(bad_input)?;
+    let activities =
+        Activities::new(&flags, config, common.store.as_ref().ok_or_else(|| missing("--store URL"))?).await?;
     serve(activities, temporal::connect(&common).await?, &flags, &common).await
 }
 
@@ -78,19 +85,26 @@ impl Activities {
     pub async fn new(flags: &args::Worker, config: Config, store: &str) -> Result<Self> {
         let bucket = Bucket::open(store).map_err(bad_input)?;
         bucket.check().await?;
-        let of_tenants: Vec<Vec<Rules>> = config.tenants.values().map(|tenant| tenant.rules.clone()).collect();
+        let of_tenants: Vec<Vec<Rules>> =
+            config.tenants.values().map(|tenant| tenant.rules.clone()).collect();
         let host = tokio::task::spawn_blocking(move || {
             // A tenant's policy that cannot load should stop the worker now, and not each of its repairs tonight.
             of_tenants.into_iter().try_for_each(|rules| Host::with_all_rules(rules).map(drop))?;
             Host::with_all_rules(Rules::of_this_machine()?)
         });
-        let work = WorkFolder::new(&flags.work_dir.clone().unwrap_or_else(std::env::temp_dir)).map_err(bad_input)?;
+        let work =
+            WorkFolder::new(&flags.work_dir.clone().unwrap_or_else(std::env::temp_dir)).map_err(bad_input)?;
         Ok(Self { host: host.await?.map_err(|fault| bad_input(fault.into()))?, config, bucket, work })
     }
 }
 
 /// Works until SIGINT or SIGTERM. The runs that it has then are cancelled, and go on with another worker.
-pub async fn serve(activities: Activities, client: Client, flags: &args::Worker, common: &Common) -> Result<ExitCode> {
+pub async fn serve(
+    activities: Activities,
+    client: Client,
+    flags: &args::Worker,
+    common: &Common,
+) -> Result<ExitCode> {
     temporal::register_search_attributes(&client).await?;
     let runs = flags.runs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let slots = TunerHolder::builder()

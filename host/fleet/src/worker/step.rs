@@ -38,7 +38,10 @@ impl Activities {
     pub(super) async fn take(&self, ctx: &ActivityContext, step: &Step, cancel: &Cancel) -> Result<Stepped> {
         if step.job.validate().is_err() || ctx.info().workflow_id != Some(step.job.id()) {
             let (status, code) = (Stage::Run(Status::Invalid), Some(NOT_ALLOWED.to_owned()));
-            return Ok(Stepped::Stopped { standing: Standing { status, code, ..Standing::default() }.into(), is_in_ledger: false });
+            return Ok(Stepped::Stopped {
+                standing: Standing { status, code, ..Standing::default() }.into(),
+                is_in_ledger: false,
+            });
         }
         let log = Arc::new(RunLog::claim(&self.bucket, &step.job, step.claim).await?);
         let tenant = self.tenant_of(&step.job);
@@ -53,7 +56,9 @@ impl Activities {
                 Admission::Go => Some(self.drive(&step.job, tenant, due, &log, cancel).await),
             },
         };
-        if let Some(failed) = result.as_ref().filter(|result| result.status == Status::Error && !cancel.is_cancelled()) {
+        if let Some(failed) =
+            result.as_ref().filter(|result| result.status == Status::Error && !cancel.is_cancelled())
+        {
             let cause = failed.findings.first().map(ToString::to_string).unwrap_or_default();
             ensure!(step.claim.attempt >= TRIES, cause);
         }
@@ -68,10 +73,15 @@ impl Activities {
     fn tenant_of(&self, job: &Job) -> Result<&Tenant, Fault> {
         let why = match self.config.tenants.get(&job.tenant) {
             Some(tenant) if tenant.may_use(&job.repository) => return Ok(tenant),
-            Some(_) => format!("{} is not among the `repositories` of the tenant `{}`", job.repository, job.tenant),
+            Some(_) => {
+                format!("{} is not among the `repositories` of the tenant `{}`", job.repository, job.tenant)
+            }
             None => format!("the worker has no tenant `{}`", job.tenant),
         };
-        Err(Fault::invalid(NOT_ALLOWED, format!("{why}; mend the job or the workers' file, and submit it again")))
+        Err(Fault::invalid(
+            NOT_ALLOWED,
+            format!("{why}; mend the job or the workers' file, and submit it again"),
+        ))
     }
 
     fn due<'a>(&self, log: &RunLog, step: &'a Step) -> Result<Due<'a>> {
@@ -90,14 +100,23 @@ impl Activities {
         })
     }
 
-    async fn drive(&self, job: &Job, tenant: &Tenant, due: Due<'_>, log: &Arc<RunLog>, cancel: &Cancel) -> RunResult {
+    async fn drive(
+        &self,
+        job: &Job,
+        tenant: &Tenant,
+        due: Due<'_>,
+        log: &Arc<RunLog>,
+        cancel: &Cancel,
+    ) -> RunResult {
         let clone = tokio::select! {
             clone = self.work.check_out(job) => clone,
             () = cancel.cancelled() => return Fault::cancelled().into(),
         };
         let clone = match clone {
             Ok(clone) => clone,
-            Err(error) => return Fault::new(CHECKOUT, format!("cannot check out {}: {error:#}", job.repository)).into(),
+            Err(error) => {
+                return Fault::new(CHECKOUT, format!("cannot check out {}: {error:#}", job.repository)).into();
+            }
         };
         let mut request = request(job, tenant, due, clone.path()).with_variables(tenant.variables.clone());
         (request.rules, request.run_id) = (tenant.rules.clone(), Some(job.id()));
@@ -117,16 +136,26 @@ impl Activities {
     async fn publish(&self, step: &Step, log: Arc<RunLog>, result: Option<RunResult>) -> Result<Standing> {
         let records = log.records();
         let (events, state) = (records.len(), RunState::fold(&records).unwrap_or_default());
-        let reports = tokio::task::spawn_blocking(move || (events > 0).then(|| Reports::new(&records, &*log)).transpose()).await??;
-        let (stored, mut files) = reports.map_or((None, BTreeMap::new()), |reports| (Some(reports.result), reports.files));
+        let reports = tokio::task::spawn_blocking(move || {
+            (events > 0).then(|| Reports::new(&records, &*log)).transpose()
+        })
+        .await??;
+        let (stored, mut files) =
+            reports.map_or((None, BTreeMap::new()), |reports| (Some(reports.result), reports.files));
         // A decision that the run refused changed nothing, so the run still waits.
         let is_refused = |result: &RunResult| {
-            let is_of_decision = |code: &str| [codes::BAD_DECISION, codes::BAD_CHOICE, codes::OTHER_DIFF].contains(&code);
+            let is_of_decision =
+                |code: &str| [codes::BAD_DECISION, codes::BAD_CHOICE, codes::OTHER_DIFF].contains(&code);
             result.findings.first().is_some_and(|first| is_of_decision(&first.code))
         };
-        let result = result.filter(|result| !is_refused(result)).or(stored).unwrap_or_else(|| Fault::cancelled().into());
+        let result = result
+            .filter(|result| !is_refused(result))
+            .or(stored)
+            .unwrap_or_else(|| Fault::cancelled().into());
         files.insert(RESULT.to_owned(), serde_json::to_vec_pretty(&result)?);
-        files.extend(result.envelope.clone().map(|envelope| ("attestation.json".to_owned(), envelope.into_bytes())));
+        files.extend(
+            result.envelope.clone().map(|envelope| ("attestation.json".to_owned(), envelope.into_bytes())),
+        );
         files.extend(failure_in_words(&state).map(|words| (FAILURE.to_owned(), words.into_bytes())));
         let mut standing = Standing::of(&result, &state, events);
         standing.reports = Some(self.bucket.put_reports(&step.job, step.claim, files).await?);
@@ -140,14 +169,23 @@ impl Activities {
 /// Whether the tenant's caps let the step begin. They do not hold up a person's decision.
 async fn admission(ctx: &ActivityContext, step: &Step, caps: Option<Caps>) -> Result<Admission> {
     let Some(caps) = caps.filter(|_| step.ruling.is_none()) else { return Ok(Admission::Go) };
-    let options = WorkflowUpdateWithStartOptions::new(&ctx.info().task_queue, &step.ledger, WorkflowIdConflictPolicy::UseExisting);
+    let options = WorkflowUpdateWithStartOptions::new(
+        &ctx.info().task_queue,
+        &step.ledger,
+        WorkflowIdConflictPolicy::UseExisting,
+    );
     let (client, asked) = (ctx.client(), Asked { run: step.job.id(), caps });
     let (workflow, update) = (SpendingWorkflow::run, SpendingWorkflow::admit);
-    Ok(client.execute_update_with_start_workflow(workflow, Ledger::default(), update, asked, options.build()).await?)
+    Ok(client
+        .execute_update_with_start_workflow(workflow, Ledger::default(), update, asked, options.build())
+        .await?)
 }
 
 fn over_cap(job: &Job, what: &str) -> RunResult {
-    let message = format!("the tenant `{}` has no {what} left for the day (UTC); submit it again tomorrow, or raise the cap", job.tenant);
+    let message = format!(
+        "the tenant `{}` has no {what} left for the day (UTC); submit it again tomorrow, or raise the cap",
+        job.tenant
+    );
     Fault::invalid(OVER_CAP, message).into()
 }
 
@@ -164,7 +202,9 @@ fn request(job: &Job, tenant: &Tenant, due: Due<'_>, dir: &Path) -> Request {
             request.settings.target = job.command.clone().map(Into::into).or(request.settings.target);
             request.approved()
         }
-        Due::Decide(Ruling { verdict: Verdict::Reject, decision, .. }) => Request::reject(dir, decision.clone()),
+        Due::Decide(Ruling { verdict: Verdict::Reject, decision, .. }) => {
+            Request::reject(dir, decision.clone())
+        }
         Due::Decide(Ruling { verdict: Verdict::Approve { choose }, decision, .. }) => {
             let mut request = Request::approve(dir);
             (request.choose, request.decision) = (*choose, decision.clone());

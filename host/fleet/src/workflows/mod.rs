@@ -15,8 +15,12 @@ mod tests {
     #[tokio::test]
     async fn workflows_that_an_earlier_release_began_still_replay() {
         let options = WorkflowReplayerOptions::new().register_workflow::<RepairWorkflow>().unwrap();
-        let replayer = WorkflowReplayer::new(options.register_workflow::<SpendingWorkflow>().unwrap().build()).unwrap();
-        for json in [include_str!("../../../../tests/fixtures/histories/repair.json"), include_str!("../../../../tests/fixtures/histories/spending.json")] {
+        let replayer =
+            WorkflowReplayer::new(options.register_workflow::<SpendingWorkflow>().unwrap().build()).unwrap();
+        for json in [
+            include_str!("../../../../tests/fixtures/histories/repair.json"),
+            include_str!("../../../../tests/fixtures/histories/spending.json"),
+        ] {
             replayer.replay_workflow(WorkflowHistory::from_json(json.as_bytes()).unwrap()).await.unwrap();
         }
     }

@@ -96,7 +96,8 @@ impl RepairWorkflow {
     pub async fn run(ctx: &mut WorkflowContext<Self>) -> WorkflowResult<Standing> {
         let began = ctx.workflow_time().unwrap_or(SystemTime::UNIX_EPOCH);
         let job = ctx.state(|own| own.repair.job.clone());
-        let mut step = Step { ledger: ledger_id(&job.tenant, began), job, claim: Claim::first(began), ruling: None };
+        let mut step =
+            Step { ledger: ledger_id(&job.tenant, began), job, claim: Claim::first(began), ruling: None };
         loop {
             let standing = take(ctx, &mut step).await;
             show(ctx, standing.clone())?;
@@ -104,7 +105,8 @@ impl RepairWorkflow {
                 status if status.waits() => {}
                 Stage::Cancelled => return Err(WorkflowTermination::cancelled()),
                 status @ (Stage::OverCap | Stage::Run(Status::Error | Status::Invalid)) => {
-                    let said = format!("{}; `mendgate-fleet show {}` says why", status.as_str(), ctx.workflow_id());
+                    let said =
+                        format!("{}; `mendgate-fleet show {}` says why", status.as_str(), ctx.workflow_id());
                     return Err(ApplicationFailure::non_retryable(said).into());
                 }
                 _ => return Ok(standing),
@@ -119,7 +121,11 @@ impl RepairWorkflow {
     }
 
     #[update_validator(decide)]
-    fn check(&self, _: &WorkflowContextView, ruling: &Ruling) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    fn check(
+        &self,
+        _: &WorkflowContextView,
+        ruling: &Ruling,
+    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
         match self.ruling {
             Some(_) => Err("another decision came first".into()),
             None => Ok(ruling.check(&self.repair.standing)?),
@@ -173,7 +179,10 @@ async fn take(ctx: &WorkflowContext<RepairWorkflow>, step: &mut Step) -> Standin
             Ok(Stepped::Stopped { standing, is_in_ledger: false }) => return *standing,
             Ok(Stepped::Stopped { standing, .. }) => break (*standing.clone(), Some(standing.charged_usd)),
             Ok(Stepped::Interrupted(standing)) if is_cancelled => {
-                break (Standing { status: Stage::Cancelled, ..*standing.clone() }, Some(standing.charged_usd));
+                break (
+                    Standing { status: Stage::Cancelled, ..*standing.clone() },
+                    Some(standing.charged_usd),
+                );
             }
             Ok(Stepped::Interrupted(standing)) => known = *standing,
             Ok(Stepped::NoRoom) => {
@@ -188,9 +197,14 @@ async fn take(ctx: &WorkflowContext<RepairWorkflow>, step: &mut Step) -> Standin
         }
     };
     let settlement = Settlement { run: step.job.id(), charged_usd };
-    let even_if_cancelled = SignalWorkflowOptions::builder().cancellation_token(WorkflowCancellationToken::new()).build();
+    let even_if_cancelled =
+        SignalWorkflowOptions::builder().cancellation_token(WorkflowCancellationToken::new()).build();
     // There is no ledger if the tenant has no caps, or if the day is long over.
-    drop(ctx.external_workflow(&step.ledger, None).signal(SpendingWorkflow::settle, settlement, even_if_cancelled).await);
+    drop(
+        ctx.external_workflow(&step.ledger, None)
+            .signal(SpendingWorkflow::settle, settlement, even_if_cancelled)
+            .await,
+    );
     standing
 }
 

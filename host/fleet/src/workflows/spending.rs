@@ -63,14 +63,16 @@ impl Ledger {
         }
         let of_others = || self.spent.iter().filter(|(other, _)| **other != run);
         let spent: f64 = of_others().map(|(_, usd)| usd).sum();
-        let promised: f64 = of_others().map(|(other, usd)| self.held.get(other).map_or(*usd, |held| held.max(*usd))).sum();
+        let promised: f64 =
+            of_others().map(|(other, usd)| self.held.get(other).map_or(*usd, |held| held.max(*usd))).sum();
         // Sums of cents are not exact in binary.
         let has_no_share = |taken: f64| caps.usd.is_some_and(|most| taken + caps.usd_for_a_run > most + 1e-9);
         if caps.runs.is_some_and(|most| of_others().count() >= most as usize) {
             Admission::OutOfRuns
         } else if has_no_share(spent) {
             Admission::OutOfDollars
-        } else if has_no_share(promised) || caps.at_once.is_some_and(|most| self.held.len() >= most as usize) {
+        } else if has_no_share(promised) || caps.at_once.is_some_and(|most| self.held.len() >= most as usize)
+        {
             Admission::Wait
         } else {
             self.spent.entry(run.clone()).or_default();
@@ -147,7 +149,8 @@ mod tests {
 
     #[test]
     fn runs_at_work_cannot_together_pass_the_days_dollars() {
-        let (ledger, caps) = (&mut Ledger::default(), Caps { usd: Some(5.0), usd_for_a_run: 2.0, ..Caps::default() });
+        let (ledger, caps) =
+            (&mut Ledger::default(), Caps { usd: Some(5.0), usd_for_a_run: 2.0, ..Caps::default() });
         assert_eq!(["a", "b", "a", "c"].map(|run| admit(ledger, run, caps)), [Go, Go, Go, Wait]);
         settle(ledger, "a", Some(0.5));
         settle(ledger, "a", Some(0.5));
@@ -160,7 +163,8 @@ mod tests {
 
     #[test]
     fn a_run_counts_once_however_often_it_goes_on() {
-        let (ledger, caps) = (&mut Ledger::default(), Caps { runs: Some(2), at_once: Some(1), ..Caps::default() });
+        let (ledger, caps) =
+            (&mut Ledger::default(), Caps { runs: Some(2), at_once: Some(1), ..Caps::default() });
         assert_eq!(["a", "b"].map(|run| admit(ledger, run, caps)), [Go, Wait]);
         settle(ledger, "a", Some(0.0));
         settle(ledger, "never admitted", Some(0.0));

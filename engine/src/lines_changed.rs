@@ -1,9 +1,10 @@
 //! Telling whether two diffs are the same fix, though the files around them differ.
 
-use mendgate_engine::{Change, Entry, digest};
+use crate::{Change, Entry, digest};
 
 /// A digest of the lines that `change` takes out and puts in, with their files and without their places.
-pub(crate) fn lines_changed(change: &Change) -> String {
+#[doc(hidden)]
+pub fn lines_changed(change: &Change) -> String {
     let side = |entry: Option<&Entry>, lines: std::ops::Range<usize>, is_whole: bool| {
         let bytes = entry.map_or(&[][..], |entry| &entry.bytes);
         let all = bytes.split_inclusive(|&byte| byte == b'\n');
