@@ -112,9 +112,10 @@ impl Decided {
 impl RunState {
     /// The triggers that approving with `decision` would allow; none for a plan. An error if the run waits for
     /// no approval, or for that of another diff or other triggers.
-    pub fn allowed_by(&self, decision: &Decision) -> Result<Vec<Trigger>, Fault> {
+    pub(crate) fn allowed_by(&self, decision: &Decision, choose: Option<u32>) -> Result<Vec<Trigger>, Fault> {
+        self.check_decision(choose)?;
         let waiting = self.to_approve()?;
-        self.check_subject(decision)?;
+        self.check_subject(decision, choose)?;
         if let Some(name) = decision.triggers.iter().find(|name| !waiting.contains(name)) {
             let those = if waiting.is_empty() { "its plan".to_owned() } else { name_many(&waiting) };
             let message =
@@ -126,10 +127,10 @@ impl RunState {
         Ok(self.outcome.iter().flat_map(|outcome| &outcome.triggers).filter(is_meant).cloned().collect())
     }
 
-    /// What approving with `decision`, or choosing, would put on record next.
+    /// What approving with `decision`, or choosing, would put on record next. An error if it would be refused.
     #[doc(hidden)]
     pub fn would_decide(&self, decision: Decision, choose: Option<u32>) -> Result<Decided, Fault> {
-        let ruled = match (choose, self.allowed_by(&decision)?) {
+        let ruled = match (choose, self.allowed_by(&decision, choose)?) {
             (Some(candidate), _) => Ruled::Chose(candidate),
             (None, triggers) if triggers.is_empty() => Ruled::Plan,
             (None, triggers) => Ruled::Allowed(triggers),
@@ -139,7 +140,7 @@ impl RunState {
             time: None,
             decision,
             ruled,
-            diff: self.diff_in_question(),
+            diff: self.diff_decided_on(choose),
             attempt: None,
         })
     }
@@ -147,7 +148,7 @@ impl RunState {
     /// An error unless `decision` can reject what the run waits for.
     pub fn check_rejection(&self, decision: &Decision) -> Result<(), Fault> {
         self.to_approve()?;
-        self.check_subject(decision)?;
+        self.check_subject(decision, None)?;
         let message = match &decision.reason {
             _ if !decision.triggers.is_empty() => "a diff is rejected whole; name no trigger",
             Some(reason) if !reason.trim().is_empty() => return Ok(()),
@@ -156,10 +157,16 @@ impl RunState {
         Err(Fault::invalid(codes::BAD_DECISION, message))
     }
 
+    /// The digest of the diff that waits, or of the one that is chosen.
+    fn diff_decided_on(&self, choose: Option<u32>) -> String {
+        let chosen = choose.and_then(|candidate| self.fix_of(candidate));
+        chosen.map_or_else(|| self.diff_in_question(), |fix| fix.digest().to_owned())
+    }
+
     /// An error if `decision` is malformed, or is about another diff than the one that waits.
-    pub(crate) fn check_subject(&self, decision: &Decision) -> Result<(), Fault> {
+    fn check_subject(&self, decision: &Decision, choose: Option<u32>) -> Result<(), Fault> {
         decision.validate()?;
-        let waiting = self.diff_in_question();
+        let waiting = self.diff_decided_on(choose);
         match &decision.digest {
             Some(read) if !read.trim().eq_ignore_ascii_case(&waiting) => Err(Fault::invalid(
                 codes::OTHER_DIFF,
@@ -203,6 +210,7 @@ impl RunState {
             ruled,
             diff: match &record.event {
                 Event::Approved { diff, .. } => diff.clone(),
+                Event::Chosen { candidate, .. } => self.diff_decided_on(Some(*candidate)),
                 _ => self.diff_in_question(),
             },
             attempt: self.open_attempt().map(|open| (open.iteration, open.change.clone())),

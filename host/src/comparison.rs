@@ -35,6 +35,9 @@ pub struct ComparedFix {
     pub name: Option<String>,
     /// Its diff, relative to the run's folder; null unless it is proven.
     pub patch: Option<String>,
+    /// That diff's digest, for `approve --choose N --digest`.
+    #[serde(default)]
+    pub diff_digest: Option<String>,
     /// The files that it changes; empty unless it is proven.
     pub files: String,
     /// Why it is not proven, once the run has given it up.
@@ -47,6 +50,7 @@ impl Comparison {
             candidate: it.number,
             name: it.name.map(str::to_owned),
             patch: it.fix.map(|_| patch_name(it.number)),
+            diff_digest: it.fix.map(|fix| fix.digest().to_owned()),
             files: it
                 .fix
                 .and_then(|fix| fix.load(store).ok())

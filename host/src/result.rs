@@ -63,7 +63,8 @@ pub struct RunResult {
     /// The baseline that the verdict is about; null outside git.
     #[serde(default)]
     pub base: Option<Base>,
-    /// The digest of the diff that waits for a person, or that is proven. `approve --digest` takes it.
+    /// The digest of the diff that waits for a person, or that is proven. `approve --digest` takes it. Where fixes
+    /// disagree, each has its own in `comparison`.
     #[serde(default)]
     pub diff_digest: Option<String>,
     /// With `handoff`: the diff that waits, as a patch with secrets masked. It is not proven. One of over 256 KiB is
@@ -198,7 +199,9 @@ impl RunResult {
                 "the project moved while the run waited, so all was run again on its new files",
             )
         });
-        let waiting = state.change_in_question().filter(|_| outcome.status == Status::Handoff);
+        let waiting = state
+            .change_in_question()
+            .filter(|_| outcome.status == Status::Handoff && !state.awaits_choice());
         let proven = proof.and_then(|_| facts::shown_diff(state));
         Self {
             run_id: state.run_id.clone(),

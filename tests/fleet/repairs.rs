@@ -17,6 +17,21 @@ fn id(repair: &Value) -> &str {
     repair["id"].as_str().unwrap()
 }
 
+/// A workflow's events, in the form that the SDK replays.
+#[tokio::main]
+async fn history(fleet: &Fleet, workflow: &str) -> Vec<u8> {
+    use temporalio_client::{Client, ClientOptions, ConnectionOptions, UntypedWorkflow, Url};
+    let server =
+        ConnectionOptions::new(Url::parse(&format!("http://127.0.0.1:{}", fleet.port)).unwrap()).build();
+    let client = Client::connect(server, ClientOptions::new("default").build()).await.unwrap();
+    client
+        .get_workflow_handle::<UntypedWorkflow>(workflow)
+        .fetch_history(Default::default())
+        .to_json()
+        .await
+        .unwrap()
+}
+
 /// Gives its URL, and all that is posted to it.
 fn collector() -> (String, Arc<Mutex<Vec<u8>>>) {
     let (listener, posted) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
@@ -118,20 +133,9 @@ fn a_repair_is_rejected_then_approved_and_its_signed_verdict_passes_the_merge_ga
     );
 
     if let Some(folder) = std::env::var_os("KEEP_HISTORIES") {
-        let listed = tool(&mut fleet.temporal(&[
-            "workflow",
-            "list",
-            "-o",
-            "json",
-            "--query",
-            "WorkflowType = 'mendgate-spending'",
-        ]));
-        let listed: Value = serde_json::from_str(&listed).unwrap();
-        for (name, workflow) in
-            [("repair.json", id), ("spending.json", listed[0]["execution"]["workflowId"].as_str().unwrap())]
-        {
-            let history = tool(&mut fleet.temporal(&["workflow", "show", "-o", "json", "-w", workflow]));
-            std::fs::write(std::path::Path::new(&folder).join(name), history).unwrap();
+        let ledger = format!("spending.shop.{}", jiff::Timestamp::now().strftime("%F"));
+        for (name, workflow) in [("repair.json", id), ("spending.json", &ledger)] {
+            std::fs::write(std::path::Path::new(&folder).join(name), history(&fleet, workflow)).unwrap();
         }
     }
     worker.signal("TERM");
@@ -237,7 +241,10 @@ fn a_tenant_stops_at_its_caps_and_only_an_error_is_tried_again() {
         fleet.path("paid/calls").display()
     );
     let [mut flaky, mut dear] = [fails_once, spends].map(|script| fleet.tenant(&script));
-    (flaky["runs_per_day"], dear["usd_per_day"]) = (json!(1), json!(9));
+    (flaky["runs_per_day"], flaky["usd_per_day"], dear["usd_per_day"]) = (json!(1), json!(10), json!(9));
+    let mut rules: Value = serde_json::from_str(&fleet.read("rules.yaml")).unwrap();
+    rules["ceiling"] = json!({"cost_usd": 5});
+    dear["rules"] = json!(fleet.write("dear.yaml", rules.to_string()));
     let _worker = fleet.launch(&mut fleet.worker(&json!({"tenants": {"flaky": flaky, "dear": dear}}), 3));
     let repositories = ["a", "b", "c"].map(|name| fleet.calculator(name, ""));
     // The caps are for a day, so this test would see two if it ran past midnight.
@@ -246,7 +253,12 @@ fn a_tenant_stops_at_its_caps_and_only_an_error_is_tried_again() {
     let submit = |exit_code, at: usize| {
         fleet.json(exit_code, &["submit", "--wait", "--tenant", "flaky", &repositories[at], "--", TESTS])
     };
-    assert_eq!((&submit(0, 0)["status"], fleet.paid()), (&json!("verified"), 2));
+    let retried = submit(0, 0);
+    // Nobody knows what the attempt that failed cost, so the run is charged its whole share.
+    assert_eq!(
+        (&retried["status"], &retried["charged_usd"], fleet.paid()),
+        (&json!("verified"), &json!(1.0), 2)
+    );
     assert_eq!((&submit(1, 1)["status"], fleet.paid()), (&json!("over_cap"), 2));
 
     // Each run is held to $5, so one at a time fits into $9, and after two have spent $3 each, none does.
@@ -258,6 +270,33 @@ fn a_tenant_stops_at_its_caps_and_only_an_error_is_tried_again() {
         Some(fleet.json(0, &["list", "--tenant", "dear"])).filter(|listed| listed["statuses"] == expected)
     });
     assert_eq!((&listed["cost"]["usd"], fleet.paid()), (&json!(6.0), 4));
+}
+
+#[test]
+fn a_person_chooses_among_fixes_by_the_digest_of_the_one_that_they_read() {
+    let fleet = Fleet::start();
+    let repository = fleet.calculator("cart", "candidates: 2");
+    let submit = |exit_code, flags: &[&str]| {
+        fleet.json(exit_code, &[&["submit", &repository], flags, &["--", TESTS]].concat())
+    };
+    let lost = fleet.output(&["submit", "--queue", "mendgat", &repository, "--", TESTS]);
+    assert!(text(&lost.stderr).contains("no worker takes from the queue `mendgat`"));
+    fleet.json(0, &["cancel", id(&submit(0, &[])["repairs"][0])]);
+
+    let two_ways =
+        format!("if [ $MENDGATE_CANDIDATE = 1 ]; then {MEND}; else sed -i 's/a - b/a * b - 1/' calc.py; fi");
+    let _worker =
+        fleet.launch(&mut fleet.worker(&json!({"tenants": {"default": fleet.tenant(&two_ways)}}), 1));
+    let waiting = submit(3, &["--wait"]);
+    let [first, second] = [0, 1].map(|at| waiting["choices"][at][1].as_str().unwrap());
+    let shown = text(&fleet.output(&["show", id(&waiting)]).stdout);
+    assert!(shown.split_once(&second[..12]).unwrap().1.contains("+    return a * b - 1"), "{shown}");
+    assert!(
+        fleet.refusal(&["approve", id(&waiting), "--choose", "2", "--digest", first]).contains("that digest")
+    );
+    let chosen = fleet.json(0, &["approve", id(&waiting), "--wait", "--choose", "2", "--digest", second]);
+    assert_eq!(chosen["result"]["decisions"][0]["diff_digest"], second);
+    assert_eq!(submit(0, &["--again", "mended"])["repairs"][0]["duplicate"], false);
 }
 
 #[test]

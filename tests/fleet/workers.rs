@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{CALC_TESTS, Fleet, MEND, Process, TESTS, until};
+use crate::support::{CALC_TESTS, Fleet, MEND, Process, TESTS, tool, until};
 
 /// A repair whose attempt is paid for and stored, and whose proof waits until `flags/hold` is gone.
 fn held_in_its_proof(fleet: &Fleet) -> (String, Value, Process) {
@@ -12,7 +12,8 @@ fn held_in_its_proof(fleet: &Fleet) -> (String, Value, Process) {
     );
     fleet.calculator("cart", &format!("grants: {{read: {}}}", fleet.path("flags").display()));
     let repository = fleet.commit("cart", &[("test_calc.py", &waits)]);
-    let config = json!({"tenants": {"default": fleet.tenant(MEND)}});
+    let mut config = json!({"tenants": {"default": fleet.tenant(MEND)}});
+    config["tenants"]["default"]["runs_at_once"] = json!(1);
     let worker = fleet.launch(&mut fleet.worker(&config, 1));
     let submitted = fleet.json(0, &["submit", "--takeover-after", "5", &repository, "--", TESTS]);
     let id = submitted["repairs"][0]["id"].as_str().unwrap().to_owned();
@@ -78,4 +79,14 @@ fn a_repair_outlasts_its_workers_stop_and_a_cancellation() {
     assert_eq!(again["repairs"][0]["id"], id);
     fleet.when(&id, "verified");
     assert_eq!(fleet.paid(), 1);
+}
+
+#[test]
+fn a_terminated_repair_does_not_keep_its_tenants_only_place() {
+    let fleet = Fleet::start();
+    let (id, _, _worker) = held_in_its_proof(&fleet);
+    tool(&mut fleet.temporal(&["workflow", "terminate", "-w", &id]));
+    assert_eq!(fleet.json(0, &["show", &id])["status"], "cancelled");
+    let next = fleet.json(0, &["submit", &fleet.calculator("next", ""), "--", TESTS]);
+    fleet.when(next["repairs"][0]["id"].as_str().unwrap(), "verified");
 }

@@ -12,8 +12,7 @@ impl Run {
 
     /// Approves the plan, or the reasons that were shown for this exact diff, and goes on.
     pub fn approve(&mut self) -> Outcome {
-        let allowed = self.state.check_decision(None).and_then(|()| self.state.allowed_by(&self.decision));
-        let triggers = match allowed {
+        let triggers = match self.state.allowed_by(&self.decision, None) {
             Ok(triggers) => Outcome::handoff(triggers).trigger_names(),
             Err(fault) => return fault.into(),
         };
@@ -39,8 +38,7 @@ impl Run {
     /// Goes on with this one of the fixes that disagree, as a person decided. It gains a regression test where one can be
     /// written, and is proven again. No other trigger is approved.
     pub fn choose(&mut self, candidate: u32) -> Outcome {
-        let checked = self.state.check_decision(Some(candidate));
-        if let Err(fault) = checked.and_then(|()| self.state.check_subject(&self.decision)) {
+        if let Err(fault) = self.state.allowed_by(&self.decision, Some(candidate)) {
             return fault.into();
         }
         self.drive(|run| {

@@ -133,6 +133,9 @@ pub struct Submit {
     /// Whose rules and caps hold, for each job that names none
     #[arg(long, value_name = "NAME", default_value = crate::config::DEFAULT_TENANT)]
     pub tenant: String,
+    /// Begin a new repair of a job that was submitted before; the same LABEL is a duplicate again
+    #[arg(long, value_name = "LABEL")]
+    pub again: Option<String>,
     /// How long a worker may be silent before another takes its repair over
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(5..=3600))]
     pub takeover_after: u32,

@@ -10,13 +10,13 @@ use mendgate::{Contract, Grants, Rules, SigningKey};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::job::{check_tenant, without_suffix};
+use crate::job::{check_tenant, is_url, without_suffix};
 use crate::workflows::spending::Caps;
 
 pub const DEFAULT_TENANT: &str = "default";
 const VERSION: u32 = 1;
 const FILE_BYTES: u64 = 16 << 20;
-/// What one run may spend of a tenant's dollars, unless its rules say.
+/// Unless a tenant's rules say, one run may spend a tenth of the day's dollars, up to this.
 const USD_FOR_A_RUN: f64 = 5.0;
 const ANY_REPOSITORY: &str = "*";
 
@@ -85,6 +85,16 @@ impl Config {
     }
 }
 
+/// An entry of `repositories` as a job would name it.
+fn from_folder(allowed: String, folder: &Path) -> String {
+    let is_a_path = allowed != ANY_REPOSITORY && !is_url(&allowed);
+    match folder.join(&allowed).canonicalize().ok().filter(|_| is_a_path) {
+        Some(real) if allowed.ends_with('/') => real.join("").display().to_string(),
+        Some(real) => real.display().to_string(),
+        None => allowed,
+    }
+}
+
 fn granting_nothing() -> Rules {
     let mut rules = Rules::default();
     rules.grants = Some(Grants::default());
@@ -111,8 +121,9 @@ impl Tenant {
             entry.usd_per_day.is_none_or(|usd| usd.is_finite() && usd > 0.0),
             "`usd_per_day` must be above 0"
         );
-        let usd_for_a_run =
-            entry.usd_per_day.map(|all| own.ceiling.cost_usd.unwrap_or(USD_FOR_A_RUN).min(all));
+        let usd_for_a_run = entry
+            .usd_per_day
+            .map(|all| own.ceiling.cost_usd.unwrap_or(USD_FOR_A_RUN.min(all / 10.0)).min(all));
         let mut share = Rules::default();
         (share.ceiling, share.ceiling.cost_usd) = (own.ceiling.clone(), usd_for_a_run);
         let settings =
@@ -134,7 +145,11 @@ impl Tenant {
             usd_for_a_run: usd_for_a_run.unwrap_or(0.0),
         };
         Ok(Self {
-            repositories: entry.repositories,
+            repositories: entry
+                .repositories
+                .into_iter()
+                .map(|allowed| from_folder(allowed, folder))
+                .collect(),
             rules: [own].into_iter().chain(usd_for_a_run.map(|_| share)).collect(),
             settings: settings.transpose()?.unwrap_or_default(),
             variables: entry.variables.into_iter().map(value).collect::<Result<_>>()?,

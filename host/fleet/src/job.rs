@@ -31,19 +31,22 @@ pub struct Job {
     /// The same for what `check` and `verify` hold the commit against.
     pub base: Option<String>,
     pub command: Option<Command>,
+    /// Makes it a new repair of what was asked for before.
+    pub again: Option<String>,
 }
 
 impl Job {
     /// Names its workflow, its run and its folder in the store.
     pub fn id(&self) -> String {
-        let command = self.command.as_ref().map(Command::argv);
+        let command = self.command.as_ref().map(words);
         let all = serde_json::json!([
             self.tenant,
             without_suffix(&self.repository),
             self.commit,
             self.mode,
             self.base,
-            command
+            command,
+            self.again
         ]);
         let digest = digest(all.to_string().as_bytes());
         let name = without_suffix(&self.repository).rsplit(['/', ':']).next().unwrap_or_default();
@@ -63,6 +66,10 @@ impl Job {
             self.base.is_none() || self.mode != Mode::Fix,
             "`fix` takes no base; leave it out, or choose `check`"
         );
+        ensure!(
+            self.again.as_ref().is_none_or(|label| label.len() <= NAME_CHARS),
+            "`again` is longer than {NAME_CHARS} bytes; shorten it"
+        );
         let command = self.command.as_ref().map(ToString::to_string);
         ensure!(
             command.is_none_or(|text| !text.trim().is_empty() && text.len() <= COMMAND_BYTES),
@@ -72,9 +79,25 @@ impl Job {
     }
 }
 
+/// A string with nothing in it for a shell to do is the same command as the list of its words.
+fn words(command: &Command) -> Vec<String> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || " -_./:,@+=".contains(c);
+    match command {
+        Command::Shell(text) if text.chars().all(is_plain) => {
+            text.split_whitespace().map(str::to_owned).collect()
+        }
+        _ => command.argv(),
+    }
+}
+
 /// One repository is written with and without these.
 pub fn without_suffix(repository: &str) -> &str {
     repository.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/')
+}
+
+/// As for git, a name with a colon before its first slash is a URL, and any other a folder.
+pub fn is_url(repository: &str) -> bool {
+    repository.split('/').next().is_some_and(|start| start.contains(':'))
 }
 
 fn is_name_char(c: char) -> bool {
@@ -167,7 +190,17 @@ mod tests {
         };
         assert!(job.id().starts_with("shop.cart.aaaaaaa."));
         assert_eq!(job.id(), Job { repository: "https://host/cart.git/".into(), ..job.clone() }.id());
+        let running = |words: &[&str]| {
+            Job {
+                command: Some(Command::from_words(words.iter().map(ToString::to_string).collect())),
+                ..job.clone()
+            }
+            .id()
+        };
+        assert_eq!(running(&["pytest  -q"]), running(&["pytest", "-q"]));
+        assert_ne!(running(&["pytest *"]), running(&["pytest", "*"]));
         for other in [
+            Job { again: Some("2".into()), ..job.clone() },
             Job { repository: "https://other/cart".into(), ..job.clone() },
             Job { commit: "a".repeat(39) + "b", ..job.clone() },
             Job { mode: Mode::Check, ..job.clone() },

@@ -56,8 +56,8 @@ pub struct Standing {
     pub code: Option<String>,
     pub triggers: Vec<String>,
     pub diff_digest: Option<String>,
-    /// The candidates that a person has to choose among.
-    pub choices: Vec<u32>,
+    /// The candidates that a person has to choose among, each with its diff's digest.
+    pub choices: Vec<(u32, String)>,
     pub cost: Cost,
     /// The dollars that count towards a cap, with those that stand for tokens of no known price.
     pub charged_usd: f64,
@@ -80,7 +80,7 @@ impl Standing {
         // As the hard ceiling reckons them.
         const TOKENS_FOR_A_DOLLAR: f64 = 1e6;
         let triggers = result.triggers.iter().filter(|name| name.len() <= TRIGGER_BYTES);
-        let choices = state.second_opinion().filter(|_| state.awaits_choice());
+        let candidates = state.candidates().into_iter().filter(|_| state.awaits_choice());
         Self {
             status: Stage::Run(result.status),
             code: result
@@ -90,7 +90,7 @@ impl Standing {
                 .map(|found| found.code.clone()),
             triggers: triggers.take(TRIGGERS).cloned().collect(),
             diff_digest: result.diff_digest.clone(),
-            choices: choices.map(|opinion| opinion.ranking.clone()).unwrap_or_default(),
+            choices: candidates.filter_map(|one| Some((one.number, one.fix?.digest().to_owned()))).collect(),
             cost: state.cost,
             charged_usd: state.cost.usd.unwrap_or(0.0)
                 + state.cost.unpriced_tokens() as f64 / TOKENS_FOR_A_DOLLAR,
@@ -98,6 +98,12 @@ impl Standing {
             events: events as u64,
             reports: None,
         }
+    }
+
+    /// The digest that a decision has to name: that of the diff which waits, or of the one which it chooses.
+    pub fn digest_for(&self, choose: Option<u32>) -> Option<&String> {
+        let chosen = self.choices.iter().find(|(candidate, _)| Some(*candidate) == choose);
+        chosen.map(|(_, digest)| digest).or(self.diff_digest.as_ref())
     }
 }
 

@@ -4,10 +4,12 @@ use anyhow::{Context, Result};
 use temporalio_client::envconfig::LoadClientConfigProfileOptions;
 use temporalio_client::tonic::{Code, IntoRequest};
 use temporalio_client::{Client, ClientOptions, Connection};
-use temporalio_common::protos::temporal::api::enums::v1::IndexedValueType;
+use temporalio_common::protos::temporal::api::enums::v1::{IndexedValueType, TaskQueueType};
 use temporalio_common::protos::temporal::api::operatorservice::v1::{
     AddSearchAttributesRequest, ListSearchAttributesRequest,
 };
+use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
+use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
 use temporalio_common::search_attributes::{SearchAttributeKey, SearchAttributeUpdate};
 
 use crate::args::Common;
@@ -84,4 +86,16 @@ pub async fn register_search_attributes(client: &Client) -> Result<()> {
         )),
         _ => Ok(()),
     }
+}
+
+/// Whether any has asked for work in the last few minutes. `true` if Temporal does not say.
+pub async fn has_workers(client: &Client, queue: &str) -> bool {
+    let request = DescribeTaskQueueRequest {
+        namespace: client.options().namespace.clone(),
+        task_queue: Some(TaskQueue { name: queue.to_owned(), ..TaskQueue::default() }),
+        task_queue_type: TaskQueueType::Workflow.into(),
+        ..DescribeTaskQueueRequest::default()
+    };
+    let described = client.connection().workflow_service().describe_task_queue(request.into_request()).await;
+    !described.is_ok_and(|queue| queue.into_inner().pollers.is_empty())
 }

@@ -196,9 +196,7 @@ fn has_only_its_proof_left(request: &Request, state: &RunState) -> bool {
 /// Refuses a decision that the run does not wait for, before anything is opened.
 fn check_decision(request: &Request, state: &RunState) -> Result<(), Fault> {
     match request.action {
-        Action::Approve => {
-            state.check_decision(request.choose).and(state.allowed_by(&request.decision)).map(drop)
-        }
+        Action::Approve => state.would_decide(request.decision.clone(), request.choose).map(drop),
         Action::Reject => state.check_rejection(&request.decision),
         _ => Ok(()),
     }

@@ -15,6 +15,8 @@ use crate::terminal::{self, row};
 use crate::workflows::repair::{RepairWorkflow, Ruling, Verdict};
 
 const SHORTEST_DIGEST: usize = 12;
+/// A workflow's start, and the scheduling of its first task.
+const EVENTS_BEFORE_A_WORKER: usize = 2;
 
 pub async fn run(flags: Decide, verdict: Verdict, triggers: Vec<String>, common: Common) -> Result<ExitCode> {
     let repairs = Repairs::connect(&common).await?;
@@ -22,7 +24,7 @@ pub async fn run(flags: Decide, verdict: Verdict, triggers: Vec<String>, common:
     let in_full = |typed: String| {
         let is_its_start =
             |whole: &String| typed.len() >= SHORTEST_DIGEST && whole.starts_with(&typed.to_lowercase());
-        standing.diff_digest.clone().filter(is_its_start).unwrap_or(typed)
+        standing.digest_for(verdict.choice()).cloned().filter(is_its_start).unwrap_or(typed)
     };
     let mut decision = Decision::default();
     (decision.by, decision.reason) = (flags.by.or_else(|| whoami::username().ok()), flags.reason);
@@ -48,7 +50,12 @@ pub async fn cancel(id: &str, common: Common) -> Result<ExitCode> {
     if status != Stage::Running && !status.waits() {
         return Err(BadInput(format!("the repair has ended already, as {}", status.as_str())).into());
     }
-    repairs.client.get_workflow_handle::<RepairWorkflow>(id).cancel(Default::default()).await?;
+    let workflow = repairs.client.get_workflow_handle::<RepairWorkflow>(id);
+    // Only a worker can heed a cancellation, and a queue with a mistyped name will never have one.
+    match workflow.describe(Default::default()).await?.history_length() <= EVENTS_BEFORE_A_WORKER {
+        true => workflow.terminate(Default::default()).await?,
+        false => workflow.cancel(Default::default()).await?,
+    }
     say("cancelling", id, &common)
 }
 

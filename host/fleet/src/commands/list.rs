@@ -109,10 +109,10 @@ pub fn dollars(cost: Cost) -> String {
 /// What a repair waits for, or what stood in its way.
 pub fn reason(entry: &Entry) -> String {
     let standing = &entry.repair.standing;
-    match standing.status {
-        crate::standing::Stage::Running => String::new(),
-        _ if standing.triggers.is_empty() => standing.code.clone().unwrap_or_default(),
-        _ => standing.triggers.join(", "),
+    if standing.triggers.is_empty() {
+        standing.code.clone().unwrap_or_default()
+    } else {
+        standing.triggers.join(", ")
     }
 }
 

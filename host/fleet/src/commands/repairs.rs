@@ -20,13 +20,14 @@ use crate::temporal::{self, MEMO, TENANT};
 #[derive(Clone, Debug, Serialize)]
 pub struct Entry {
     pub id: String,
+    pub queue: String,
     #[serde(flatten)]
     pub repair: Repair,
 }
 
 impl Entry {
     /// `None` for a workflow that is no repair. One that was ended from outside had no time to say so in its memo.
-    fn new(id: &str, memo: &Memo, execution: WorkflowExecutionStatus) -> Option<Self> {
+    fn new(id: &str, queue: &str, memo: &Memo, execution: WorkflowExecutionStatus) -> Option<Self> {
         let mut repair: Repair = memo.get(MEMO).ok()??;
         let status = &mut repair.standing.status;
         if execution != WorkflowExecutionStatus::Running && (status.waits() || *status == Stage::Running) {
@@ -34,7 +35,7 @@ impl Entry {
                 matches!(execution, WorkflowExecutionStatus::Canceled | WorkflowExecutionStatus::Terminated);
             *status = if is_by_hand { Stage::Cancelled } else { Stage::Run(Status::Error) };
         }
-        Some(Self { id: id.to_owned(), repair })
+        Some(Self { id: id.to_owned(), queue: queue.to_owned(), repair })
     }
 }
 
@@ -56,7 +57,9 @@ impl Repairs {
     pub async fn one(&self, id: &str) -> Result<Entry> {
         let unknown = || BadInput(format!("there is no repair `{id}`; `mendgate-fleet list` has their ids"));
         match self.client.get_workflow_handle::<UntypedWorkflow>(id).describe(Default::default()).await {
-            Ok(found) => Ok(Entry::new(id, &found.memo(), found.status()).ok_or_else(unknown)?),
+            Ok(found) => {
+                Ok(Entry::new(id, found.task_queue(), &found.memo(), found.status()).ok_or_else(unknown)?)
+            }
             Err(WorkflowInteractionError::NotFound(_)) => Err(unknown().into()),
             Err(error) => Err(error).context("Temporal did not answer"),
         }
@@ -90,7 +93,10 @@ impl Repairs {
         let mut listed = listed.context("Temporal did not answer")?;
         listed.sort_by_key(|workflow| workflow.start_time());
         let latest: BTreeMap<_, _> = listed.iter().map(|workflow| (workflow.id(), workflow)).collect();
-        Ok(latest.into_values().filter_map(|one| Entry::new(one.id(), &one.memo(), one.status())).collect())
+        Ok(latest
+            .into_values()
+            .filter_map(|one| Entry::new(one.id(), one.task_queue(), &one.memo(), one.status()))
+            .collect())
     }
 
     pub fn bucket(&self, place: &ReportsPlace) -> Result<Bucket> {

@@ -15,6 +15,9 @@ use crate::standing::Stage;
 use crate::store::RESULT;
 use crate::terminal::{self, row};
 
+const HINTS_IN_A_FLEET: &str =
+    "mendgate's flags are keys of the tenant's `settings`, and `submit --again LABEL` starts a new run";
+
 pub async fn run(flags: Show, common: Common) -> Result<ExitCode> {
     let repairs = Repairs::connect(&common).await?;
     let entry = repairs.one(&flags.id).await?;
@@ -50,9 +53,14 @@ async fn tell(repairs: &Repairs, entry: &Entry, common: &Common) -> Result<()> {
         _ => result.as_ref().and_then(|result| result.diff.clone()).map(String::into_bytes),
     };
     let mut text = page.map(|page| format!("{}\n", String::from_utf8_lossy(&page))).unwrap_or_default();
+    for (candidate, digest) in standing.choices.iter().filter(|_| standing.status.waits()) {
+        let patch = repairs.file(entry, &format!("candidates/{candidate}.patch")).await?.unwrap_or_default();
+        text += &format!("candidate {candidate}, digest {digest:.12}\n{}\n", String::from_utf8_lossy(&patch));
+    }
     text += &row(standing.status.as_str(), &entry.id);
     text += &row("repository", &format!("{} at {:.12}", job.repository, job.commit));
     text.extend(job.command.iter().map(|command| row("command", &command.to_string())));
+    text.extend((standing.status == Stage::Running).then(|| row("queue", &entry.queue)));
     text += &row("cost", &dollars(standing.cost));
     match &result {
         Some(result) => {
@@ -68,24 +76,24 @@ async fn tell(repairs: &Repairs, entry: &Entry, common: &Common) -> Result<()> {
                 };
                 text += &row(label, &format!("{finding} [{}]", finding.code));
             }
+            if result.findings.iter().any(|found| {
+                ["`--", "`mendgate ", "start a new"].iter().any(|hint| found.message.contains(hint))
+            }) {
+                text += &row("in a fleet", HINTS_IN_A_FLEET);
+            }
         }
-        None => text.extend(
-            standing
-                .code
-                .iter()
-                .map(|code| row("in the way", &format!("[{code}]; the workers' logs have the cause"))),
-        ),
+        None => text.extend(standing.code.iter().map(|code| row("in the way", code))),
     }
     text.extend(next_step(entry).map(|next| row("next", &next)));
     terminal::out(&text);
     Ok(())
 }
 
-pub fn next_step(Entry { id, repair }: &Entry) -> Option<String> {
+pub fn next_step(Entry { id, repair, .. }: &Entry) -> Option<String> {
     let standing = &repair.standing;
     let digest =
         standing.diff_digest.as_ref().map(|digest| format!(" --digest {digest:.12}")).unwrap_or_default();
-    let choice = if standing.choices.is_empty() { "" } else { " --choose N" };
+    let choice = if standing.choices.is_empty() { "" } else { " --choose N --digest DIGEST" };
     match standing.status {
         status if status.waits() => {
             Some(format!("`mendgate-fleet approve {id}{digest}{choice}`, or `reject` with a `--reason`"))
@@ -95,6 +103,9 @@ pub fn next_step(Entry { id, repair }: &Entry) -> Option<String> {
         }
         Stage::Cancelled | Stage::Run(Status::Error) => {
             Some("submitting it again goes on from here".to_owned())
+        }
+        Stage::Run(Status::Exhausted | Status::Stalled) => {
+            Some("`mendgate-fleet submit --again LABEL` begins a new repair of it".to_owned())
         }
         _ => None,
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use mendgate::engine::Command;
 use serde::Deserialize;
@@ -19,7 +19,7 @@ use super::{bad_input, show};
 use crate::args::{Common, Submit};
 use crate::config::read_yaml;
 use crate::git::git;
-use crate::job::{Job, Mode, check_repository, is_commit_id};
+use crate::job::{Job, Mode, check_repository, is_commit_id, is_url};
 use crate::standing::Repair;
 use crate::store::AT_ONCE;
 use crate::temporal::{self, MEMO};
@@ -58,6 +58,12 @@ pub async fn run(flags: Submit, common: Common) -> Result<ExitCode> {
         )
     };
     let are_new: Vec<bool> = stream::iter(&jobs).map(start).buffered(AT_ONCE).try_collect().await?;
+    if are_new.contains(&true) && !temporal::has_workers(&repairs.client, &common.queue).await {
+        terminal::err(&format!(
+            "note: no worker takes from the queue `{}` now, so this waits until one does\n",
+            common.queue
+        ));
+    }
     let ids: Vec<String> = jobs.iter().map(Job::id).collect();
     let said =
         ids.iter().zip(&are_new).map(|(id, is_new)| row(if *is_new { "submitted" } else { "duplicate" }, id));
@@ -147,15 +153,16 @@ async fn jobs(flags: &Submit) -> Result<Vec<Job>> {
             mode: one.mode,
             base: one.base.as_ref().map(id).transpose()?,
             command: one.command.clone(),
+            again: flags.again.clone(),
         };
         job.validate().map(|()| job)
     };
     asked.iter().enumerate().map(|(at, one)| job(one).with_context(|| place(at))).collect()
 }
 
-/// The URL, or the whole path of a folder. As for git, a name with a colon before its first slash is a URL.
+/// The URL, or the whole path of a folder.
 fn whole(repository: &str, from: &Path) -> Result<String> {
-    let whole = match repository.split('/').next().is_some_and(|start| start.contains(':')) {
+    let whole = match is_url(repository) {
         true => repository.to_owned(),
         false => {
             let found = from.join(repository).canonicalize();
@@ -167,6 +174,11 @@ fn whole(repository: &str, from: &Path) -> Result<String> {
                 .to_string()
         }
     };
+    let is_a_root = |folder: &Path| folder.join(".git").exists() || folder.join("HEAD").is_file();
+    ensure!(
+        is_url(&whole) || is_a_root(whole.as_ref()),
+        "{whole} is not the root of a git repository; name that, and `cd` in the command"
+    );
     check_repository(&whole).map(|()| whole)
 }
 

@@ -63,6 +63,7 @@ struct Kept {
     /// How many of those are in the store, and in how many batches.
     stored: usize,
     batches: u32,
+    last_writer: Option<Claim>,
     blobs: HashMap<String, Vec<u8>>,
     unstored_blobs: Vec<String>,
 }
@@ -74,7 +75,10 @@ impl RunLog {
         let log = Self { bucket, folder, claim, runtime, kept: Mutex::default() };
         loop {
             log.read_on().await?;
-            let is_at_rest = log.kept().batches == 0 || log.has_ended();
+            // A workflow that was cancelled or terminated may have left a worker behind, even on a run that had stopped.
+            let last_writer = log.kept().last_writer;
+            let is_at_rest =
+                last_writer.is_none_or(|last| last.submitted_ms == claim.submitted_ms && log.has_ended());
             // Without a rival there is nobody to shut out, and a write that is made only once is slow.
             if (claim.attempt == 1 && is_at_rest) || log.write_batch().await? {
                 return Ok(log);
@@ -120,6 +124,7 @@ impl RunLog {
             ensure!(batch.claim < self.claim, TAKEN_OVER);
             let mut kept = self.kept();
             kept.records.extend(batch.events);
+            kept.last_writer = Some(batch.claim);
             (kept.stored, kept.batches) = (kept.records.len(), kept.batches + 1);
         }
         Ok(())
@@ -241,5 +246,13 @@ mod tests {
         assert_eq!(claim(1).err().unwrap().to_string(), TAKEN_OVER);
         second.append(&end(1)).unwrap();
         assert_eq!(claim(3).unwrap().records(), [end(0), end(1)]);
+
+        let taking_a_decision = runtime
+            .block_on(RunLog::claim(&bucket, &job, Claim { submitted_ms: 1, step: 2, attempt: 1 }))
+            .unwrap();
+        runtime
+            .block_on(RunLog::claim(&bucket, &job, Claim { submitted_ms: 2, step: 1, attempt: 1 }))
+            .unwrap();
+        assert_eq!(taking_a_decision.append(&end(2)).unwrap_err().message, TAKEN_OVER);
     }
 }

@@ -1,5 +1,6 @@
 //! The process that takes repairs from the queue.
 
+mod caps;
 mod checkout;
 mod step;
 
@@ -26,7 +27,7 @@ use crate::config::Config;
 use crate::store::Bucket;
 use crate::temporal;
 use crate::workflows::repair::{RepairWorkflow, Step, Stepped};
-use crate::workflows::spending::SpendingWorkflow;
+use crate::workflows::spending::{self, SpendingWorkflow};
 
 /// A cancellation reaches a worker only in the answer to a heartbeat.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -112,29 +113,36 @@ pub async fn serve(
         .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_TASKS))
         .local_activity_task_slot_supplier(FixedSizeSlotSupplier::new(1))
         .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(1));
+    // The SDK would otherwise read and hash this whole program.
+    let release = || WorkerDeploymentOptions::from_build_id(env!("CARGO_PKG_VERSION").to_owned());
+    let for_ledgers = WorkerOptions::new(spending::QUEUE)
+        .register_workflow::<SpendingWorkflow>()?
+        .deployment_options(release());
     let options = WorkerOptions::new(&common.queue)
         .register_workflow::<RepairWorkflow>()?
-        .register_workflow::<SpendingWorkflow>()?
         .register_activities(activities)
         .tuner(slots.build())
-        .deployment_options(WorkerDeploymentOptions::from_build_id(env!("CARGO_PKG_VERSION").to_owned()))
+        .deployment_options(release())
         .max_heartbeat_throttle_interval(2 * HEARTBEAT)
         .graceful_shutdown_period(Duration::ZERO)
         .build();
     let runtime = Runtime::from_current_tokio(Default::default())?;
+    let mut keeper =
+        Worker::new(&runtime, client.clone(), for_ledgers.build()).context("cannot start the worker")?;
     let mut worker = Worker::new(&runtime, client, options).context("cannot start the worker")?;
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let shut_down = worker.shutdown_handle();
+    let shut_down = (worker.shutdown_handle(), keeper.shutdown_handle());
     let on_signal = async {
         tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
         tracing::info!("stopping; open runs go on with another worker");
-        shut_down();
+        shut_down.0();
+        shut_down.1();
         // A second signal does not wait for a server that may be gone.
         tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
     };
     tracing::info!("taking repairs from the queue `{}`, {runs} at once", common.queue);
     tokio::select! {
-        ended = worker.run() => ended?,
+        ended = async { tokio::try_join!(worker.run(), keeper.run()) } => ended.map(drop)?,
         () = on_signal => {}
     }
     Ok(ExitCode::SUCCESS)

@@ -7,20 +7,18 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use mendgate::engine::{RunState, codes};
 use mendgate::{Cancel, Fault, Reports, Request, RunResult, Source, Status};
-use temporalio_client::{WorkflowIdConflictPolicy, WorkflowUpdateWithStartOptions};
 use temporalio_sdk::activities::ActivityContext;
 
 use super::Activities;
+use super::caps::{Admitted, OVER_CAP, admission, has_uncounted_attempt};
 use crate::config::Tenant;
 use crate::job::{Job, Mode};
 use crate::standing::{Stage, Standing, failure_in_words};
 use crate::store::{FAILURE, RESULT, RunLog};
 use crate::workflows::repair::{Ruling, Step, Stepped, Verdict};
-use crate::workflows::spending::{Admission, Asked, Caps, Ledger, SpendingWorkflow};
 
 /// How often a step is tried before its `error` stands.
 const TRIES: u32 = 4;
-const OVER_CAP: &str = "over-cap";
 const NOT_ALLOWED: &str = "not-allowed";
 const CHECKOUT: &str = "checkout";
 
@@ -49,11 +47,10 @@ impl Activities {
         let result = match (tenant, self.due(&log, step)?) {
             (Err(refusal), _) => Some(refusal.into()),
             (_, Due::Nothing) => None,
-            (Ok(tenant), due) => match admission(ctx, step, caps).await? {
-                Admission::Wait => return Ok(Stepped::NoRoom),
-                Admission::OutOfRuns => Some(over_cap(&step.job, "runs")),
-                Admission::OutOfDollars => Some(over_cap(&step.job, "dollars")),
-                Admission::Go => Some(self.drive(&step.job, tenant, due, &log, cancel).await),
+            (Ok(tenant), due) => match admission(ctx, step, caps, cancel).await? {
+                Admitted::Later => return Ok(Stepped::NoRoom),
+                Admitted::Never(refusal) => Some(refusal.into()),
+                Admitted::Now => Some(self.drive(&step.job, tenant, due, &log, cancel).await),
             },
         };
         if let Some(failed) =
@@ -62,7 +59,11 @@ impl Activities {
             let cause = failed.findings.first().map(ToString::to_string).unwrap_or_default();
             ensure!(step.claim.attempt >= TRIES, cause);
         }
-        let standing = Box::new(self.publish(step, log, result).await?);
+        let has_uncounted = has_uncounted_attempt(&log.records());
+        let mut standing = Box::new(self.publish(step, log, result).await?);
+        if let Some(caps) = caps.filter(|_| has_uncounted) {
+            standing.charged_usd = standing.charged_usd.max(caps.usd_for_a_run);
+        }
         tracing::info!("{}", standing.status.as_str());
         Ok(match standing.status {
             Stage::Run(Status::Error) if cancel.is_cancelled() => Stepped::Interrupted(standing),
@@ -91,7 +92,7 @@ impl Activities {
         }
         let status = RunState::fold(&records)?.status().filter(|_| log.has_ended());
         Ok(match (&step.ruling, status) {
-            // A decision is the first event of the batch that follows it, so any later event shows that it is recorded.
+            // No earlier worker can write any more, so a later event can only be this decision, recorded already.
             (Some(ruling), _) if records.len() as u64 == ruling.events => Due::Decide(ruling),
             (_, None | Some(Status::Error)) => Due::Resume,
             // The signature died with the worker that made it, and this one signs only what it has seen itself.
@@ -115,7 +116,8 @@ impl Activities {
         let clone = match clone {
             Ok(clone) => clone,
             Err(error) => {
-                return Fault::new(CHECKOUT, format!("cannot check out {}: {error:#}", job.repository)).into();
+                return Fault::new(CHECKOUT, format!("cannot check out {}: {error:#}", job.repository))
+                    .into();
             }
         };
         let mut request = request(job, tenant, due, clone.path()).with_variables(tenant.variables.clone());
@@ -164,29 +166,6 @@ impl Activities {
         }
         Ok(standing)
     }
-}
-
-/// Whether the tenant's caps let the step begin. They do not hold up a person's decision.
-async fn admission(ctx: &ActivityContext, step: &Step, caps: Option<Caps>) -> Result<Admission> {
-    let Some(caps) = caps.filter(|_| step.ruling.is_none()) else { return Ok(Admission::Go) };
-    let options = WorkflowUpdateWithStartOptions::new(
-        &ctx.info().task_queue,
-        &step.ledger,
-        WorkflowIdConflictPolicy::UseExisting,
-    );
-    let (client, asked) = (ctx.client(), Asked { run: step.job.id(), caps });
-    let (workflow, update) = (SpendingWorkflow::run, SpendingWorkflow::admit);
-    Ok(client
-        .execute_update_with_start_workflow(workflow, Ledger::default(), update, asked, options.build())
-        .await?)
-}
-
-fn over_cap(job: &Job, what: &str) -> RunResult {
-    let message = format!(
-        "the tenant `{}` has no {what} left for the day (UTC); submit it again tomorrow, or raise the cap",
-        job.tenant
-    );
-    Fault::invalid(OVER_CAP, message).into()
 }
 
 fn request(job: &Job, tenant: &Tenant, due: Due<'_>, dir: &Path) -> Request {

@@ -24,6 +24,8 @@ use crate::worker::Activities;
 const LONGEST_STEP: Duration = Duration::from_secs(7 * 24 * 3600);
 /// A step that kills every worker which takes it must not go round for ever.
 const MOST_WORKERS: u32 = 20;
+/// The code of a repair that has had to wait for its tenant's other runs.
+const HELD_BY_CAP: &str = "held-by-cap";
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
@@ -38,6 +40,15 @@ pub struct Submitted {
 pub enum Verdict {
     Approve { choose: Option<u32> },
     Reject,
+}
+
+impl Verdict {
+    pub fn choice(self) -> Option<u32> {
+        match self {
+            Self::Approve { choose } => choose,
+            Self::Reject => None,
+        }
+    }
 }
 
 /// A person's word.
@@ -99,7 +110,7 @@ impl RepairWorkflow {
         let mut step =
             Step { ledger: ledger_id(&job.tenant, began), job, claim: Claim::first(began), ruling: None };
         loop {
-            let standing = take(ctx, &mut step).await;
+            let standing = take(ctx, &mut step).await?;
             show(ctx, standing.clone())?;
             match standing.status {
                 status if status.waits() => {}
@@ -116,7 +127,7 @@ impl RepairWorkflow {
                 return Err(WorkflowTermination::cancelled());
             }
             step.ruling = ctx.state_mut(|own| own.ruling.take());
-            show(ctx, Standing { status: Stage::Running, triggers: Vec::new(), ..standing })?;
+            show(ctx, Standing { status: Stage::Running, code: None, triggers: Vec::new(), ..standing })?;
         }
     }
 
@@ -143,13 +154,20 @@ impl Ruling {
     pub fn check(&self, standing: &Standing) -> Result<(), String> {
         let Decision { digest, triggers, reason, .. } = &self.decision;
         self.decision.validate().map_err(|fault| fault.message)?;
-        let choices = Vec::from_iter(standing.choices.iter().map(u32::to_string)).join(", ");
+        let choices =
+            Vec::from_iter(standing.choices.iter().map(|(candidate, _)| candidate.to_string())).join(", ");
+        let is_offered = |choose| standing.choices.iter().any(|(candidate, _)| Some(*candidate) == choose);
+        let expected = standing.digest_for(self.verdict.choice());
         Err(match self.verdict {
             _ if !standing.status.waits() => format!("the repair is {}, and waits for nobody", standing.status.as_str()),
-            _ if digest.is_none() && standing.diff_digest.is_some() => {
+            Verdict::Approve { choose: Some(_) } if choices.is_empty() => "there are no fixes to choose among".to_owned(),
+            Verdict::Approve { choose } if !choices.is_empty() && !is_offered(choose) => {
+                format!("the proven fixes disagree; `--choose` one of {choices}")
+            }
+            _ if digest.is_none() && expected.is_some() => {
                 "a diff waits, so name it with `--digest`; `mendgate-fleet show` has the diff and its digest".to_owned()
             }
-            _ if *digest != standing.diff_digest => {
+            _ if digest.as_ref() != expected => {
                 "the diff that waits does not have that digest; `mendgate-fleet show` has the diff and its digest".to_owned()
             }
             _ if self.events != standing.events => "the repair has gone on since it was read; read it again".to_owned(),
@@ -159,24 +177,20 @@ impl Ruling {
             Verdict::Reject if reason.as_ref().is_none_or(|reason| reason.trim().is_empty()) => {
                 "a rejection needs a reason, which the next attempt is told".to_owned()
             }
-            Verdict::Approve { choose: Some(_) } if choices.is_empty() => "there are no fixes to choose among".to_owned(),
-            Verdict::Approve { choose } if !choices.is_empty() && choose.is_none_or(|one| !standing.choices.contains(&one)) => {
-                format!("the proven fixes disagree; `--choose` one of {choices}")
-            }
             _ => return Ok(()),
         })
     }
 }
 
 /// Has a worker take `step`, and tells the tenant's ledger what the run has cost.
-async fn take(ctx: &WorkflowContext<RepairWorkflow>, step: &mut Step) -> Standing {
+async fn take(ctx: &WorkflowContext<RepairWorkflow>, step: &mut Step) -> WorkflowResult<Standing> {
     let (mut known, mut pause) = (ctx.state(|own| own.repair.standing.clone()), FIRST_PAUSE);
     let (standing, charged_usd) = loop {
         step.claim.step += 1;
         let stepped = ctx.execute_activity(Activities::step, step.clone(), options(ctx, step)).await;
         let is_cancelled = ctx.cancellation_token().is_cancelled();
         match stepped {
-            Ok(Stepped::Stopped { standing, is_in_ledger: false }) => return *standing,
+            Ok(Stepped::Stopped { standing, is_in_ledger: false }) => return Ok(*standing),
             Ok(Stepped::Stopped { standing, .. }) => break (*standing.clone(), Some(standing.charged_usd)),
             Ok(Stepped::Interrupted(standing)) if is_cancelled => {
                 break (
@@ -186,6 +200,16 @@ async fn take(ctx: &WorkflowContext<RepairWorkflow>, step: &mut Step) -> Standin
             }
             Ok(Stepped::Interrupted(standing)) => known = *standing,
             Ok(Stepped::NoRoom) => {
+                if pause == FIRST_PAUSE {
+                    show(
+                        ctx,
+                        Standing {
+                            status: Stage::Running,
+                            code: Some(HELD_BY_CAP.to_owned()),
+                            ..known.clone()
+                        },
+                    )?;
+                }
                 ctx.timer(pause).await;
                 pause = (pause * 2).min(LONGEST_PAUSE);
             }
@@ -205,7 +229,7 @@ async fn take(ctx: &WorkflowContext<RepairWorkflow>, step: &mut Step) -> Standin
             .signal(SpendingWorkflow::settle, settlement, even_if_cancelled)
             .await,
     );
-    standing
+    Ok(standing)
 }
 
 fn options(ctx: &WorkflowContext<RepairWorkflow>, step: &Step) -> ActivityOptions {

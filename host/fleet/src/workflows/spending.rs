@@ -11,6 +11,11 @@ use temporalio_sdk::{SyncWorkflowContext, WorkflowContext, WorkflowContextView, 
 /// How long a day's ledger stays open with no message, for repairs that queue or wait past midnight.
 const LINGERS: Duration = Duration::from_secs(7 * 24 * 3600);
 
+const NAMED_HOLDERS: usize = 10;
+
+/// Every worker takes tasks from it, since a tenant's repairs may be in several queues.
+pub const QUEUE: &str = "mendgate-spending";
+
 pub fn ledger_id(tenant: &str, at: SystemTime) -> String {
     let day = jiff::Timestamp::try_from(at).unwrap_or_default().strftime("%F");
     format!("spending.{tenant}.{day}")
@@ -31,12 +36,12 @@ pub struct Asked {
     pub caps: Caps,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Admission {
     Go,
-    /// Runs that are at work hold what it needs.
-    Wait,
+    /// Runs that are at work hold what it needs. These are some of them.
+    Wait(Vec<String>),
     OutOfRuns,
     OutOfDollars,
 }
@@ -73,7 +78,7 @@ impl Ledger {
             Admission::OutOfDollars
         } else if has_no_share(promised) || caps.at_once.is_some_and(|most| self.held.len() >= most as usize)
         {
-            Admission::Wait
+            Admission::Wait(self.held.keys().take(NAMED_HOLDERS).cloned().collect())
         } else {
             self.spent.entry(run.clone()).or_default();
             self.held.insert(run, caps.usd_for_a_run);
@@ -139,8 +144,13 @@ mod tests {
     use super::Admission::{Go, OutOfDollars, OutOfRuns, Wait};
     use super::*;
 
+    const WAIT: Admission = Wait(Vec::new());
+
     fn admit(ledger: &mut Ledger, run: &str, caps: Caps) -> Admission {
-        ledger.admit(Asked { run: run.to_owned(), caps })
+        match ledger.admit(Asked { run: run.to_owned(), caps }) {
+            Wait(holders) => holders.first().map(|_| WAIT).unwrap(),
+            other => other,
+        }
     }
 
     fn settle(ledger: &mut Ledger, run: &str, charged_usd: Option<f64>) {
@@ -151,12 +161,12 @@ mod tests {
     fn runs_at_work_cannot_together_pass_the_days_dollars() {
         let (ledger, caps) =
             (&mut Ledger::default(), Caps { usd: Some(5.0), usd_for_a_run: 2.0, ..Caps::default() });
-        assert_eq!(["a", "b", "a", "c"].map(|run| admit(ledger, run, caps)), [Go, Go, Go, Wait]);
+        assert_eq!(["a", "b", "a", "c"].map(|run| admit(ledger, run, caps)), [Go, Go, Go, WAIT]);
         settle(ledger, "a", Some(0.5));
         settle(ledger, "a", Some(0.5));
         assert_eq!(admit(ledger, "c", caps), Go);
         settle(ledger, "b", None);
-        assert_eq!(admit(ledger, "d", caps), Wait);
+        assert_eq!(admit(ledger, "d", caps), WAIT);
         settle(ledger, "c", Some(0.6));
         assert_eq!(admit(ledger, "d", caps), OutOfDollars);
     }
@@ -165,7 +175,7 @@ mod tests {
     fn a_run_counts_once_however_often_it_goes_on() {
         let (ledger, caps) =
             (&mut Ledger::default(), Caps { runs: Some(2), at_once: Some(1), ..Caps::default() });
-        assert_eq!(["a", "b"].map(|run| admit(ledger, run, caps)), [Go, Wait]);
+        assert_eq!(["a", "b"].map(|run| admit(ledger, run, caps)), [Go, WAIT]);
         settle(ledger, "a", Some(0.0));
         settle(ledger, "never admitted", Some(0.0));
         assert_eq!(["b", "c"].map(|run| admit(ledger, run, caps)), [Go, OutOfRuns]);
