@@ -16,6 +16,7 @@ pub const CALC: &str = "def add(a, b):\n    return a - b\n";
 pub const CALC_TESTS: &str = "import unittest\nfrom calc import add\n\n\nclass Calc(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n";
 pub const MEND: &str = "sed -i 's/a - b/a + b/' calc.py";
 
+const S3_LOGIN: &str = "made-up";
 /// Only a fleet that hangs takes this long.
 const PATIENCE: Duration = Duration::from_secs(300);
 
@@ -121,7 +122,10 @@ impl Fleet {
 
     /// Makes SeaweedFS the store. It would listen on every interface unless told not to.
     pub fn with_s3(mut self) -> Self {
-        let port = free_port();
+        let [port, master, master_grpc] = [(); 3].map(|()| free_port());
+        let identity = serde_json::json!({"identities": [{
+            "name": "test", "credentials": [{"accessKey": S3_LOGIN, "secretKey": S3_LOGIN}], "actions": ["Admin"],
+        }]});
         let mut weed = Command::new("weed");
         weed.current_dir(self.scratch.path())
             .arg("server")
@@ -140,26 +144,22 @@ impl Fleet {
             &format!("-s3.port={port}"),
         ]);
         weed.args(
-            [
-                "master.port",
-                "master.port.grpc",
-                "volume.port",
-                "volume.port.grpc",
-                "filer.port",
-                "filer.port.grpc",
-                "s3.port.grpc",
-            ]
-            .map(|flag| format!("-{flag}={}", free_port())),
+            ["volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"]
+                .map(|flag| format!("-{flag}={}", free_port())),
         );
         weed.args(["filer", "s3"].map(|part| format!("-{part}.localSocket={}", self.path(part).display())));
+        weed.args([format!("-master.port={master}"), format!("-master.port.grpc={master_grpc}")]);
+        weed.arg(format!("-s3.config={}", self.write("s3.json", identity.to_string())));
         self.s3 = Some((Process::start(&mut weed, &self.path("weed.log")), port));
-        until("a bucket in SeaweedFS", || {
-            use std::io::{Read, Write};
-            let (mut s3, mut answer) = (TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()?, String::new());
-            s3.write_all(b"PUT /runs HTTP/1.0\r\nHost: 127.0.0.1\r\nContent-Length: 0\r\n\r\n").ok()?;
-            s3.read_to_string(&mut answer).ok()?;
-            answer.contains(" 200 ").then_some(())
-        });
+        let mut make_bucket = Command::new("weed");
+        make_bucket
+            .current_dir(self.scratch.path())
+            .args(["shell", &format!("-master=127.0.0.1:{master}.{master_grpc}")]);
+        until("SeaweedFS", || TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok());
+        tool(
+            make_bucket
+                .stdin(std::fs::File::open(self.write("bucket", "s3.bucket.create -name runs\n")).unwrap()),
+        );
         self
     }
 
@@ -239,7 +239,11 @@ impl Fleet {
             .env("NO_PROXY", "127.0.0.1");
         if let Some((_, port)) = &self.s3 {
             command.env("AWS_ENDPOINT", format!("http://127.0.0.1:{port}"));
-            command.envs([("AWS_ALLOW_HTTP", "true"), ("AWS_SKIP_SIGNATURE", "true")]);
+            command.envs([
+                ("AWS_ALLOW_HTTP", "true"),
+                ("AWS_ACCESS_KEY_ID", S3_LOGIN),
+                ("AWS_SECRET_ACCESS_KEY", S3_LOGIN),
+            ]);
         }
         command
     }
