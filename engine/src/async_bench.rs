@@ -13,8 +13,10 @@ use crate::{Bench, Cancel, Change, Entry, Fault, GateRun, Redactor};
 pub struct BenchCall {
     /// Whether it runs a gate.
     pub is_trial: bool,
-    pub make: Box<dyn FnOnce(&mut dyn Bench) + Send>,
+    pub make: Job,
 }
+
+pub(crate) type Job = Box<dyn FnOnce(&mut dyn Bench) + Send>;
 
 /// A [`Bench`] that can be moved to any thread or task, and awaited. Each method does what the trait's does.
 #[derive(Clone)]

@@ -8,16 +8,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 
+use crate::async_bench::Job;
 use crate::run::bench::RunBench;
 use crate::run::budget::proof_estimate_ms;
 use crate::run::{Flow, Run, repair};
 use crate::text::count;
-use crate::{AsyncBench, Bench, BenchCall, Change, Fault, Outcome, Proposal, RepairRequest, codes};
+use crate::{AsyncBench, BenchCall, Change, Fault, Outcome, Proposal, RepairRequest, codes};
 
 /// A repairer may parse a project's files.
 const STACK_BYTES: usize = 8 << 20;
-
-type Job = Box<dyn FnOnce(&mut dyn Bench) + Send>;
 
 /// What a repairer's thread sends, with the place of its candidate among those at work.
 enum Message {
