@@ -7,6 +7,7 @@ mod commands;
 mod config;
 mod git;
 mod job;
+mod signals;
 mod standing;
 mod store;
 mod telemetry;

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use super::{BadInput, bad_input};
 use crate::args::{Common, Dev};
 use crate::config::Config;
+use crate::signals::Signals;
 use crate::terminal::{self, row};
 use crate::worker::{self, Activities};
 
@@ -44,13 +45,17 @@ pub async fn run(flags: Dev, mut common: Common) -> Result<ExitCode> {
         .args(["--dynamic-config-value", "frontend.enableServerVersionCheck=false"])
         .env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
     server.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).kill_on_drop(true);
+    let mut signals = Signals::listen()?;
     // In a group of its own, it outlives a Ctrl-C for as long as the worker needs to hand its runs back.
     let mut server = server.process_group(0).spawn().context(
         "cannot run `temporal`; install Temporal's command line, as with `brew install temporal` or conda-forge's temporalio-cli",
     )?;
     common.address = Some(format!("127.0.0.1:{port}"));
     let work = async {
-        let client = tokio::time::timeout(STARTS_WITHIN, when_up(&common)).await;
+        let client = tokio::select! {
+            client = tokio::time::timeout(STARTS_WITHIN, when_up(&common)) => client,
+            () = signals.next() => return Ok(ExitCode::SUCCESS),
+        };
         let client =
             client.with_context(|| format!("Temporal did not start; {} may say why", log.display()))?;
         let address =
@@ -58,16 +63,10 @@ pub async fn run(flags: Dev, mut common: Common) -> Result<ExitCode> {
         let mut said = row("server", &format!("127.0.0.1:{port}"));
         said.extend((!flags.headless).then(|| row("pages", &format!("http://127.0.0.1:{}", port + 1000))));
         said += &row("store", &store);
-        terminal::out(
-            &(said
-                + &row(
-                    "next",
-                    &format!(
-                        "`mendgate-fleet submit{address} --wait REPOSITORY -- COMMAND`, in another terminal"
-                    ),
-                )),
-        );
-        worker::serve(activities, client, &flags.worker, &common).await
+        let next =
+            format!("`mendgate-fleet submit{address} --wait REPOSITORY -- COMMAND`, in another terminal");
+        terminal::out(&(said + &row("next", &next)));
+        worker::serve(activities, client, signals, &flags.worker, &common).await
     };
     let ended = tokio::select! {
         ended = work => ended,

@@ -17,13 +17,13 @@ use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
-use tokio::signal::unix::{SignalKind, signal};
 use tracing::Instrument;
 
 use self::checkout::WorkFolder;
 use crate::args::{self, Common};
 use crate::commands::{BadInput, bad_input};
 use crate::config::Config;
+use crate::signals::Signals;
 use crate::store::Bucket;
 use crate::temporal;
 use crate::workflows::repair::{RepairWorkflow, Step, Stepped};
@@ -79,7 +79,7 @@ pub async fn run(flags: args::Worker, common: Common) -> Result<ExitCode> {
         Config::read(flags.config.as_ref().ok_or_else(|| missing("--config FILE"))?).map_err(bad_input)?;
     let activities =
         Activities::new(&flags, config, common.store.as_ref().ok_or_else(|| missing("--store URL"))?).await?;
-    serve(activities, temporal::connect(&common).await?, &flags, &common).await
+    serve(activities, temporal::connect(&common).await?, Signals::listen()?, &flags, &common).await
 }
 
 impl Activities {
@@ -99,10 +99,11 @@ impl Activities {
     }
 }
 
-/// Works until SIGINT or SIGTERM. The runs that it has then are cancelled, and go on with another worker.
+/// Works until a signal comes. The runs that it has then are cancelled, and go on with another worker.
 pub async fn serve(
     activities: Activities,
     client: Client,
+    mut signals: Signals,
     flags: &args::Worker,
     common: &Common,
 ) -> Result<ExitCode> {
@@ -130,15 +131,14 @@ pub async fn serve(
     let mut keeper =
         Worker::new(&runtime, client.clone(), for_ledgers.build()).context("cannot start the worker")?;
     let mut worker = Worker::new(&runtime, client, options).context("cannot start the worker")?;
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let shut_down = (worker.shutdown_handle(), keeper.shutdown_handle());
     let on_signal = async {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        signals.next().await;
         tracing::info!("stopping; open runs go on with another worker");
         shut_down.0();
         shut_down.1();
         // A second signal does not wait for a server that may be gone.
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        signals.next().await;
     };
     tracing::info!("taking repairs from the queue `{}`, {runs} at once", common.queue);
     tokio::select! {
