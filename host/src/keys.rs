@@ -13,7 +13,7 @@ use ring::{hkdf, hmac};
 use rustls_pki_types::pem::PemObject;
 use rustls_pki_types::{PrivatePkcs8KeyDer, SubjectPublicKeyInfoDer};
 
-const MAX_KEY_BYTES: usize = 64 << 10;
+pub(crate) const MAX_KEY_BYTES: usize = 64 << 10;
 
 /// What comes before the key itself in a public key's DER, by RFC 8410 and RFC 5480.
 const ED25519_HEADER: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";

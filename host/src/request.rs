@@ -87,6 +87,11 @@ pub struct Parts {
 type Wrapper<Part> = Arc<dyn Fn(Arc<Part>) -> Arc<Part> + Send + Sync>;
 
 impl Parts {
+    /// Whether mendgate opens the project itself, for its files or to run its gates.
+    pub(crate) fn opens_project(&self) -> bool {
+        self.workspace.is_none() || self.gates.is_none()
+    }
+
     pub(crate) fn has_repairer(&self) -> bool {
         self.repairer.is_some() || self.async_repairer.is_some()
     }
@@ -323,7 +328,7 @@ impl Request {
     /// process's environment.
     #[must_use]
     pub fn with_variables(self, values: BTreeMap<String, String>) -> Self {
-        Self { variables: Variables::new(Some(values)), ..self }
+        Self { variables: Variables::new(values), ..self }
     }
 
     /// The same request, whose verdict is signed if it is `verified` or `passed`.

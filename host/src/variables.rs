@@ -8,8 +8,8 @@ use std::sync::Arc;
 pub(crate) struct Variables(Option<Arc<BTreeMap<String, String>>>);
 
 impl Variables {
-    pub fn new(own: Option<BTreeMap<String, String>>) -> Self {
-        Self(own.map(Arc::new))
+    pub fn new(own: BTreeMap<String, String>) -> Self {
+        Self(Some(Arc::new(own)))
     }
 
     pub fn get(&self, name: &str) -> Option<String> {

@@ -3,11 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use mendgate::engine::digest;
 use serde_json::{Value, json};
 
-use crate::decisions::{fix, guarded_calculator, rev};
-use crate::support::{ADD_TEST, Answer, MEND, Project, tool};
+use crate::decisions::{fix, guarded_calculator, of_kind, rev};
+use crate::support::{ADD_TEST, Answer, MEND, Project, tool, with_new_digests};
 
 struct Keys {
     private: String,
@@ -57,16 +56,15 @@ fn forge(run: &Path, edit: impl FnOnce(&mut Vec<Value>)) {
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     edit(&mut events);
-    let (mut chain, mut text) = (String::new(), String::new());
+    let mut text = String::new();
     for (seq, mut event) in events.into_iter().enumerate() {
         event["seq"] = seq.into();
+        // The digest has to be the last field, and an edit may have added one.
         event.as_object_mut().unwrap().shift_remove("chain");
-        let line = event.to_string();
-        let body = line.strip_suffix('}').unwrap();
-        chain = digest(format!("{chain}{body}").as_bytes());
-        text += &format!("{body},\"chain\":\"{chain}\"}}\n");
+        event["chain"] = "".into();
+        text += &format!("{event}\n");
     }
-    std::fs::write(path, text).unwrap();
+    std::fs::write(path, with_new_digests(&text)).unwrap();
 }
 
 #[test]
@@ -361,8 +359,7 @@ fn a_stored_verdict_is_signed_only_if_its_gates_bear_it_out_again() {
     let project = Project::calculator();
     let key = ed25519(&project);
     let honest = fix(&project, MEND, &[]).is("verified");
-    let count =
-        |answer: &Answer, kind: &str| answer.events().iter().filter(|event| event["event"] == kind).count();
+    let count = |answer: &Answer, kind: &str| of_kind(answer, kind).len();
     let gates = count(&honest, "gate_finished");
     let signed = project.run(&["resume", "--sign-key", &key.private]).is("verified");
     assert_eq!((count(&signed, "gate_finished"), count(&signed, "proposed")), (2 * gates, 1));

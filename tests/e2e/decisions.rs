@@ -21,7 +21,7 @@ pub fn rev(project: &Project, name: &str) -> String {
     project.git(&["rev-parse", name]).trim().to_owned()
 }
 
-fn of_kind(answer: &Answer, kind: &str) -> Vec<Value> {
+pub fn of_kind(answer: &Answer, kind: &str) -> Vec<Value> {
     answer.events().into_iter().filter(|event| event["event"] == kind).collect()
 }
 

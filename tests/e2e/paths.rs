@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{Answer, BINARY, Project, cache, repository, text, tool};
+use crate::support::{Answer, BINARY, Project, cache, repository, text, tool, with_new_digests};
 
 const CHECK: &str = "sh check.sh";
 const MEND: &str = "echo good >value.txt";
@@ -48,13 +48,7 @@ fn outside_names(project: &Project) -> String {
 fn forge(project: &Project, run: &Answer, old: &str, new: &str) {
     let events = run.file("events.jsonl");
     assert!(events.contains(old), "no `{old}` in {events}");
-    let (mut chain, mut log) = (String::new(), String::new());
-    for line in events.replacen(old, new, 1).lines() {
-        let body = line.rsplit_once(r#","chain":"#).unwrap().0;
-        chain = mendgate::engine::digest(format!("{chain}{body}").as_bytes());
-        log += &format!("{body},\"chain\":\"{chain}\"}}\n");
-    }
-    project.write(run.run_dir().join("events.jsonl"), log);
+    project.write(run.run_dir().join("events.jsonl"), with_new_digests(&events.replacen(old, new, 1)));
 }
 
 #[test]

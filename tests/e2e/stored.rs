@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Answer, Project, repository, tool};
+use crate::support::{Answer, Project, repository, tool, with_new_digests};
 
 const RELEASE: &str = "tests/fixtures/runs/0.1.0";
 const VERIFIED: [&str; 3] = ["verified", "approved", "allowed"];
@@ -194,14 +194,7 @@ fn a_run_whose_origin_cannot_be_read_is_damaged() {
     let stored = Stored::new("handoff");
     let edited = stored.events.replacen(r#""least_sandbox":null"#, r#""least_sandbox":7"#, 1);
     // Each line's digest is made again, so that the origin is all that is wrong.
-    let mut chain = String::new();
-    let mut log = String::new();
-    for line in edited.lines() {
-        let body = line.rsplit_once(r#","chain":"#).unwrap().0;
-        chain = mendgate::engine::digest(format!("{chain}{body}").as_bytes());
-        log += &format!("{body},\"chain\":\"{chain}\"}}\n");
-    }
-    stored.project.write(stored.folder.join("events.jsonl"), log);
+    stored.project.write(stored.folder.join("events.jsonl"), with_new_digests(&edited));
 
     stored.run(&["approve"]).is("error").finds("damaged-run", "cannot be read");
     stored.run(&["show"]).finds("damaged-run", "cannot be read");

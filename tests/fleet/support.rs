@@ -1,5 +1,8 @@
 //! A fleet of real processes on loopback, and repositories for it to mend.
 
+#[path = "../e2e/support/tool.rs"]
+mod tool;
+
 use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
@@ -9,6 +12,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use self::tool::{text, tool};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_mendgate-fleet");
 pub const TESTS: &str = "python3 -m unittest";
@@ -42,20 +47,6 @@ impl Drop for Process {
     fn drop(&mut self) {
         drop((self.0.kill(), self.0.wait()));
     }
-}
-
-pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
-}
-
-/// What a tool printed. Fails if it is missing or fails.
-#[track_caller]
-pub fn tool(command: &mut Command) -> String {
-    let output = command
-        .output()
-        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}; `tests/run` installs the tools"));
-    assert!(output.status.success(), "{command:?} failed:\n{}{}", text(&output.stdout), text(&output.stderr));
-    text(&output.stdout)
 }
 
 pub fn git(dir: impl AsRef<Path>, args: &[&str]) -> String {

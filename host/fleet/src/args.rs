@@ -7,6 +7,9 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::job::Mode;
 
+/// Where Temporal's clients look unless they are told otherwise.
+pub const DEFAULT_PORT: u16 = 7233;
+
 /// Runs mendgate's repairs on many machines, with Temporal.
 #[derive(Debug, Parser)]
 #[command(
@@ -104,7 +107,7 @@ pub struct Dev {
     #[arg(long, value_name = "DIR")]
     pub data: Option<PathBuf>,
     /// The server's port on loopback; its web pages are 1000 above
-    #[arg(long, value_name = "PORT", default_value_t = 7233, value_parser = clap::value_parser!(u16).range(1..=64535))]
+    #[arg(long, value_name = "PORT", default_value_t = DEFAULT_PORT, value_parser = clap::value_parser!(u16).range(1..=64535))]
     pub port: u16,
     /// Start no web pages
     #[arg(long)]

@@ -10,23 +10,22 @@ use super::Context;
 use super::args::AuditAttestation;
 use super::drive::pull_requests_base;
 use super::terminal::{self, DIM, GREEN, RED, row};
-use crate::keys::in_file;
-use crate::{Host, MergeGate, PublicKey, SigningKey};
+use crate::keys::{MAX_KEY_BYTES, in_file};
+use crate::{MergeGate, PublicKey, SigningKey};
 
-const KEY_BYTES: usize = 64 << 10;
 const ATTESTATION_BYTES: usize = 16 << 20;
 
 pub(super) fn signing_key(path: &Path, context: &Context) -> Result<SigningKey, Fault> {
-    let key =
-        SigningKey::from_pem(&context.read(path, "key", KEY_BYTES)?).map_err(|fault| in_file(path, fault))?;
+    let key = SigningKey::from_pem(&context.read(path, "key", MAX_KEY_BYTES)?)
+        .map_err(|fault| in_file(path, fault))?;
     // A file that is redirected to standard input is still on the disk.
     Ok(key.kept_in(&context.dir.join(if path == "-" { Path::new("/dev/stdin") } else { path })))
 }
 
 pub(super) fn audit(asked: AuditAttestation, context: &Context) -> Result<ExitCode, Fault> {
-    let host = Host::with_all_rules(context.rules.clone()?.into_iter().chain(asked.ceilings.rules()?))?;
+    let host = context.host(Some(&asked.ceilings))?;
     let read_key = |path: &Path| {
-        PublicKey::from_pem(&context.read(path, "key", KEY_BYTES)?).map_err(|fault| in_file(path, fault))
+        PublicKey::from_pem(&context.read(path, "key", MAX_KEY_BYTES)?).map_err(|fault| in_file(path, fault))
     };
     let gate = MergeGate {
         dir: context.dir.clone(),

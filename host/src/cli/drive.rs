@@ -150,7 +150,7 @@ pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Faul
 }
 
 fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<ExitCode, Fault> {
-    let host = context.host(Some(&flags.sandbox))?;
+    let host = context.host(Some(&flags.sandbox.ceilings))?;
     request.sandbox = flags.sandbox.level();
     request.in_place = flags.sandbox.in_place;
     request.jobs = flags.parallel.jobs;

@@ -47,7 +47,7 @@ impl Relay {
 }
 
 pub(super) fn run(flags: Gate, context: &Context) -> Result<ExitCode, Fault> {
-    let rules = InForce::without_policies(context.all_rules(Some(&flags.sandbox))?);
+    let rules = InForce::without_policies(context.all_rules(Some(&flags.sandbox.ceilings))?);
     let grants = flags.grants.grants();
     terminal::mask_with(&Redactor::new(crate::grants::secrets(&Default::default(), &grants.env)));
     let command = Command::from_words(flags.command);

@@ -64,7 +64,7 @@ fn answer(
         ..Request::new(Action::AttemptIfChanged, dir)
     };
     request.parts.cancel = cancel_on_signal();
-    let result = context.host(Some(&flags.sandbox))?.run_blocking(request);
+    let result = context.host(Some(&flags.sandbox.ceilings))?.run_blocking(request);
     if !matches!(result.status, Status::Started | Status::Rejected) {
         return Ok(Some(let_go(&result)));
     }

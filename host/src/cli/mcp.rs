@@ -92,7 +92,7 @@ struct Server {
 }
 
 pub(super) fn serve(flags: &Mcp, context: &Context) -> Result<ExitCode, Fault> {
-    let host = context.host(Some(&flags.sandbox))?;
+    let host = context.host(Some(&flags.sandbox.ceilings))?;
     let contract = contract_on_disk(context)?;
     let mut base = Request::new(Action::Attempt, &context.dir);
     base.settings = flags.contract.settings();

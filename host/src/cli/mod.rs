@@ -31,7 +31,7 @@ use std::sync::OnceLock;
 
 use args::{Audit, Cli, Command, Format};
 use clap::{CommandFactory, FromArgMatches};
-use flags::SandboxFlags;
+use flags::CeilingFlags;
 use mendgate_engine::{Cancel, Fault, Runtime, codes};
 use mendgate_files::Boundary;
 use signals::cancel_on_signal;
@@ -65,13 +65,13 @@ impl Context {
         registries.fetch(reference, &Cancel::default(), &|what| terminal::err(&format!("{what}\n")))
     }
 
-    fn host(&self, flags: Option<&SandboxFlags>) -> Result<Host, Fault> {
+    fn host(&self, flags: Option<&CeilingFlags>) -> Result<Host, Fault> {
         Host::with_all_rules(self.all_rules(flags)?)
     }
 
     /// The rules of the files, and then the ceilings in `flags`.
-    fn all_rules(&self, flags: Option<&SandboxFlags>) -> Result<Vec<Rules>, Fault> {
-        let of_flags = flags.map(|flags| flags.ceilings.rules()).transpose()?.flatten();
+    fn all_rules(&self, flags: Option<&CeilingFlags>) -> Result<Vec<Rules>, Fault> {
+        let of_flags = flags.map(CeilingFlags::rules).transpose()?.flatten();
         Ok(self.rules.clone()?.into_iter().chain(of_flags).collect())
     }
 

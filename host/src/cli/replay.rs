@@ -66,7 +66,7 @@ struct Report {
 }
 
 pub(super) fn run(flags: &Replay, context: &Context) -> Result<ExitCode, Fault> {
-    let host = context.host(Some(&flags.sandbox))?;
+    let host = context.host(Some(&flags.sandbox.ceilings))?;
     let request = request(flags, context)?;
     let History { commits, is_cut_short } =
         mendgate_tree::history(&context.dir, flags.last as usize).map_err(tree_fault)?;

@@ -59,6 +59,6 @@ pub(super) fn in_words(context: &Context) -> Result<Vec<String>, Fault> {
 
     let variables =
         Variables::try_parse_from(["mendgate"]).map_err(|error| Fault::invalid(codes::BAD_FLAGS, error))?;
-    let host = context.host(Some(&variables.flags))?;
+    let host = context.host(Some(&variables.flags.ceilings))?;
     Ok(host.0.rules.each().map(|kept| kept.in_words()).collect())
 }

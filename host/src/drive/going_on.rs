@@ -67,7 +67,7 @@ pub(super) fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor)
     }
     check_decision(request, &state)?;
 
-    let opens_project = request.parts.workspace.is_none() || request.parts.gates.is_none();
+    let opens_project = request.parts.opens_project();
     let dir = match (opens_project, &folder) {
         (false, _) => request.dir.clone(),
         (true, Some(_)) => working_folder(&request.dir, &state.task)?,
@@ -99,7 +99,7 @@ pub(super) fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor)
         files: &files,
         has_own_contract: request.contract.is_some(),
     });
-    let mut renewal = match &renewing {
+    let renewal = match &renewing {
         Some(renewing) => first_renewal(renewing, request, (&state, &origin), starts_over_to_sign)?,
         None => None,
     };
@@ -144,7 +144,7 @@ pub(super) fn go_on(host: &Resources, request: &Request, secrets: &mut Redactor)
     let mut notes = Vec::new();
     let is_all_our_own = renewal.is_some();
     // A renewal brings the new origin with it. Until that is recorded, the old one must stand with the old evidence.
-    match renewal.take() {
+    match renewal {
         Some(mut renewal) => {
             if let Some(notary) = &notary {
                 notes = notary.vouch(&mut renewal, &state, sealed.as_ref())?;

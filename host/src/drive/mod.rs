@@ -40,7 +40,7 @@ pub(crate) fn drive(host: &Resources, request: Request) -> RunResult {
 }
 
 fn serve(host: &Resources, mut request: Request) -> Result<RunResult, Fault> {
-    if request.parts.workspace.is_none() || request.parts.gates.is_none() {
+    if request.parts.opens_project() {
         request.dir = existing_folder(&request.dir)?;
     }
     // It learns more as the run is put together, so that a fault on the way is masked with all that is known.

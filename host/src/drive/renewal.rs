@@ -78,8 +78,7 @@ impl Renewing<'_> {
         let project = if self.has_own_contract { Default::default() } else { self.files.contract()? };
         let above = self.files.protections_above()?.into_iter().flat_map(|(_, patterns)| patterns);
         let protected = project.protected_scope.into_iter().chain(above);
-        let named = plan::named_files(&task.contract, &task.folder, root);
-        let steering = named.into_iter().chain(plan::rules_files(self.host, root));
+        let steering = plan::steering_files(self.host, task, root).into_iter();
         Ok(Terms {
             host: origin.renewed(self.sandboxed)?.to_json(),
             protected_scope: protected

@@ -79,8 +79,11 @@ impl SandboxedProject {
         baseline: &BaselineSource,
         runs: Option<&Path>,
     ) -> Result<Option<Arc<Self>>, Fault> {
-        let is_needed = request.parts.workspace.is_none() || request.parts.gates.is_none();
-        is_needed.then(|| Self::open_always(host, request, dir, baseline, runs)).transpose()
+        request
+            .parts
+            .opens_project()
+            .then(|| Self::open_always(host, request, dir, baseline, runs))
+            .transpose()
     }
 
     pub fn open_always(

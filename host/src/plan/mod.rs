@@ -114,9 +114,7 @@ pub(crate) fn task(
     };
     task.prompt_template = template(&task.contract.repairer)?;
     task.prompt_templates = task.contract.repairers.iter().map(template).collect::<Result<_, _>>()?;
-    task.steering_files =
-        files.root().map(|root| named_files(&task.contract, &task.folder, root)).unwrap_or_default();
-    task.steering_files.extend(files.root().into_iter().flat_map(|root| rules_files(host, root)));
+    task.steering_files = files.root().map(|root| steering_files(host, &task, root)).unwrap_or_default();
     task.gates_share_state = gates_share_state(&task.contract, files);
     if task.contract.conditions().next().is_some() {
         notes.push(
@@ -172,17 +170,14 @@ fn detected_suite(contract: &Contract, files: &Files<'_>) -> Option<Gate> {
         .map(Gate::from)
 }
 
-/// The files in the project that steer a run with this contract, by their paths from `root`.
-pub(crate) fn named_files(contract: &Contract, folder: &str, root: &Path) -> Vec<String> {
-    paths_from_root(
-        contract.policies.clone().files_mut().map(|spec| spec.source.clone()),
-        contract,
-        folder,
-        root,
-    )
+/// The files in the project that steer `task`, by their paths from `root`: those that its contract names, and the rules'.
+pub(crate) fn steering_files(host: &Resources, task: &Task, root: &Path) -> Vec<String> {
+    let mut policies = task.contract.policies.clone();
+    let sources = policies.files_mut().map(|spec| spec.source.clone());
+    [paths_from_root(sources, &task.contract, &task.folder, root), rules_files(host, root)].concat()
 }
 
-/// The same for a caller's settings.
+/// The files in the project that a caller's settings name, by their paths from `root`.
 pub(crate) fn given_files(settings: &Contract, folder: &str, root: &Path) -> Vec<String> {
     paths_from_root(policy_flags::given_files(&settings.policies).into_iter(), settings, folder, root)
 }

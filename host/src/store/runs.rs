@@ -188,8 +188,8 @@ impl Runs {
     pub fn choose(&self, named: Option<&Path>, started: bool) -> Result<PathBuf, Fault> {
         if let Some(named) = named {
             let by_name = self.path().join(named);
-            let by_id = (!by_name.is_dir() && !named.is_dir()).then(|| self.with_id(named)).flatten();
-            let path = by_id.as_deref().unwrap_or(if by_name.is_dir() { &by_name } else { named });
+            let folder = [by_name, named.to_owned()].into_iter().find(|path| path.is_dir());
+            let path = &folder.or_else(|| self.with_id(named)).unwrap_or_else(|| named.to_owned());
             let found = boundary(&self.dir).distrusting([&self.anchor]).resolve_to_write(path);
             return found.map_err(|error| bad_folder(path, &error));
         }

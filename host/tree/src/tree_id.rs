@@ -44,14 +44,7 @@ impl Commits {
     /// The commit that `name` means.
     pub fn resolve(&self, name: &str) -> Result<Revision> {
         let peeled = |name: &str, kind: &str| {
-            let id = self.0.ask(&[
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &format!("{name}^{{{kind}}}"),
-            ])?;
-            id.ok_or_else(|| {
+            self.0.peel(name, kind)?.ok_or_else(|| {
                 TreeError::NoBaseline(format!("`{name}` is not a commit here; check the name, or fetch it"))
             })
         };
@@ -101,7 +94,7 @@ impl Project {
 
     fn tree_id(&self, top: &Repository, commit: &str, change: &Change) -> Result<Option<String>> {
         if change.is_empty() {
-            return top.git.ask(&["rev-parse", "--verify", "--quiet", &format!("{commit}^{{tree}}")]);
+            return top.git.peel(commit, "tree");
         }
         let is_nested =
             |path| self.scanned().repositories.of(path).is_some_and(|holder| !holder.folder.is_empty());

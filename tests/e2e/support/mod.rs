@@ -1,11 +1,15 @@
 //! Projects to run the binary on, and what it answered.
 
+mod tool;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use self::tool::{text, tool};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_mendgate");
 
@@ -19,17 +23,15 @@ pub fn cache(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
 }
 
-/// Runs a tool that a test needs, and gives what it printed. Fails if it is missing or fails.
-pub fn tool(command: &mut Command) -> String {
-    let output = command
-        .output()
-        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}; `tests/run` installs the tools"));
-    assert!(output.status.success(), "{command:?} failed:\n{}{}", text(&output.stdout), text(&output.stderr));
-    text(&output.stdout)
-}
-
-pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+/// The lines of an `events.jsonl` that was edited, with each one's digest made again.
+pub fn with_new_digests(events: &str) -> String {
+    let (mut chain, mut log) = (String::new(), String::new());
+    for line in events.lines() {
+        let body = line.rsplit_once(r#","chain":"#).unwrap().0;
+        chain = mendgate::engine::digest(format!("{chain}{body}").as_bytes());
+        log += &format!("{body},\"chain\":\"{chain}\"}}\n");
+    }
+    log
 }
 
 /// A project in a folder of its own. `outside` is beside it, for what must not be in it.

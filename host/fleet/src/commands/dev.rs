@@ -8,13 +8,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::{BadInput, bad_input};
-use crate::args::{Common, Dev};
+use crate::args::{Common, DEFAULT_PORT, Dev};
 use crate::config::Config;
 use crate::signals::Signals;
 use crate::terminal::{self, row};
 use crate::worker::{self, Activities};
 
-const DEFAULT_PORT: u16 = 7233;
 const STARTS_WITHIN: Duration = Duration::from_secs(120);
 
 pub async fn run(flags: Dev, mut common: Common) -> Result<ExitCode> {

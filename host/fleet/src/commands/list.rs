@@ -69,6 +69,10 @@ impl Summary {
         self.repairs.iter().filter(|entry| entry.repair.standing.status.waits())
     }
 
+    pub fn not_waiting(&self) -> impl Iterator<Item = &Entry> {
+        self.repairs.iter().filter(|entry| !entry.repair.standing.status.waits())
+    }
+
     pub fn headline(&self) -> String {
         format!(
             "{}: {}. Cost: {}.",
@@ -102,8 +106,13 @@ pub fn dollars(cost: Cost) -> String {
     match (cost.usd, cost.tokens) {
         (None, 0) => "none reported".to_owned(),
         (None, tokens) => format!("{tokens} tokens"),
-        (Some(usd), _) => format!("${usd:.2}"),
+        (Some(_), _) => dollars_if_any(cost),
     }
+}
+
+/// Empty if none were reported.
+pub fn dollars_if_any(cost: Cost) -> String {
+    cost.usd.map(|usd| format!("${usd:.2}")).unwrap_or_default()
 }
 
 /// What a repair waits for, or what stood in its way.
@@ -138,7 +147,7 @@ fn text(summary: &Summary) -> String {
     let widest = summary.repairs.iter().map(|entry| entry.id.len()).max().unwrap_or(0);
     let line = |entry: &Entry| {
         let standing = &entry.repair.standing;
-        let cost = standing.cost.usd.map(|usd| format!("${usd:.2}")).unwrap_or_default();
+        let cost = dollars_if_any(standing.cost);
         let line = format!(
             "  {:widest$}  {:17}  {cost:>7}  {}",
             in_a_line(&entry.id),
@@ -155,10 +164,9 @@ fn text(summary: &Summary) -> String {
             in_words(&same.statuses)
         )
     };
-    let others = summary.repairs.iter().filter(|entry| !entry.repair.standing.status.waits());
     let by_tenant = summary.cost_by_tenant.iter().filter(|_| summary.cost_by_tenant.len() > 1);
     let sections: [(&str, String); 4] = [
-        ("Repairs", others.map(line).collect()),
+        ("Repairs", summary.not_waiting().map(line).collect()),
         ("The same failure", summary.same_failures.iter().map(same).collect()),
         (
             "Cost by tenant",

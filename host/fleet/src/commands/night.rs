@@ -7,7 +7,7 @@ use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
-use super::list::{SameFailure, Summary, dollars, in_words, reason};
+use super::list::{SameFailure, Summary, dollars, dollars_if_any, in_words, reason};
 use super::repairs::{Entry, Repairs};
 use super::show::write;
 use crate::args::{Common, Night};
@@ -83,7 +83,7 @@ fn page(summary: &Summary, with_reports: &BTreeSet<&str>, hours: u32) -> String 
         let (job, standing) = (&entry.repair.job, &entry.repair.standing);
         let command =
             job.command.iter().map(|command| format!("<br><code>{}</code>", text(&command.to_string())));
-        let cost = standing.cost.usd.map(|usd| format!("${usd:.2}")).unwrap_or_default();
+        let cost = dollars_if_any(standing.cost);
         [
             format!("<b class=\"exit-{}\">{}</b>", standing.status.exit_code(), standing.status.as_str()),
             named(&entry.id),
@@ -98,7 +98,6 @@ fn page(summary: &Summary, with_reports: &BTreeSet<&str>, hours: u32) -> String 
         [text(&same.failure), folded, same.repositories.to_string()]
     };
     let heads = |reason| ["Status", "Repair", "Repository", reason, "Cost"];
-    let others = summary.repairs.iter().filter(|entry| !entry.repair.standing.status.waits());
     let by_tenant = summary.cost_by_tenant.iter().map(|(tenant, cost)| [text(tenant), dollars(*cost)]);
     [
         HEAD.to_owned(),
@@ -114,7 +113,7 @@ fn page(summary: &Summary, with_reports: &BTreeSet<&str>, hours: u32) -> String 
             summary.same_failures.iter().map(same),
         ),
         table("Cost", ["Tenant", "Cost"], by_tenant),
-        table("The other repairs", heads("In the way"), others.map(repair)),
+        table("The other repairs", heads("In the way"), summary.not_waiting().map(repair)),
         "</main></body></html>\n".to_owned(),
     ]
     .concat()

@@ -104,6 +104,14 @@ impl Git {
         }
     }
 
+    /// The id of the object of this `kind`, such as `commit`, that `revision` leads to, if it is here.
+    pub fn peel(&self, revision: &str, kind: &str) -> Result<Option<String>> {
+        if revision.starts_with('-') {
+            return Ok(None);
+        }
+        self.ask(&["rev-parse", "--verify", "--quiet", &format!("{revision}^{{{kind}}}")])
+    }
+
     fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
         let mut command = Command::new(&self.program);
         // Inside a hook, git's own variables would point us at another repository or index.

@@ -82,10 +82,7 @@ impl Repository {
 
     /// The commit that `revision` names, if it is here.
     pub fn resolve(&self, revision: &str) -> Result<Option<String>> {
-        if revision.starts_with('-') {
-            return Ok(None);
-        }
-        self.git.ask(&["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")])
+        self.git.peel(revision, "commit")
     }
 
     pub fn merge_base(&self, revision: &str, head: &str) -> Result<String> {
