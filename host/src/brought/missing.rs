@@ -34,8 +34,8 @@ pub(crate) struct Missing;
 
 fn missing(part: &str) -> Fault {
     let message = format!(
-        "the run began with its host's own {part}, which this request does not bring; go on from that host, with \
-         `parts.{part}` set"
+        "the run began with its host's own {part}, which this request does not bring; go on from that host, and \
+         bring it again (in Rust, as `parts.{part}`)"
     );
     Fault::new(codes::MISSING_PART, message)
 }

@@ -24,6 +24,8 @@ Examples:
   mendgate check                               judge your branch, whatever it changes
   mendgate apply                               write the latest proven fix to your tree
 
+`mendgate COMMAND --help` lists a command's flags.
+
 Exit codes:
   0 verified, passed or started   1 rejected, exhausted or stalled   2 invalid
   3 a person must decide          4 not reproduced                   5 error"
@@ -68,7 +70,7 @@ Examples:
         after_help = "Example:\n  mendgate generate --spec docs/discounts.md --agent claude -- pytest -q"
     )]
     Generate(Box<Generate>),
-    /// Judge a branch or the uncommitted change, whatever kind it is, by the project's suite
+    /// Judge a branch or the uncommitted change by the project's tests
     #[command(
         mut_arg("target", |suite| suite.value_name("SUITE").help("The command that runs the tests [default: loop.yaml's suite, or the one detected]")),
         after_help = "\
@@ -77,7 +79,7 @@ Examples:
   mendgate check --base HEAD~1 --summary summary.md -- npm test"
     )]
     Check(Box<Check>),
-    /// Prove a fix that exists; by default, the uncommitted change against HEAD
+    /// Prove a fix that you have; by default, the uncommitted change
     #[command(after_help = "\
 Examples:
   mendgate verify -- pytest tests/test_cart.py
@@ -85,20 +87,20 @@ Examples:
   mendgate verify --rival other.patch -- pytest -q
   mendgate verify --base origin/main --sarif mendgate.sarif -- npm test")]
     Verify(Box<Verify>),
-    /// Show what `check` would have said of your last commits, and at what cost
+    /// Show what `check` would have said of your last commits
     #[command(
         mut_arg("in_place", |flag| flag.hide(true)),
         after_help = "Examples:\n  mendgate replay\n  mendgate replay --last 50 --allow ci-config -- npm test"
     )]
     Replay(Box<Replay>),
-    /// Record the baseline and reproduce a failure that you or your agent will mend
+    /// Reproduce a failure that you or your agent will mend
     #[command(
         after_help = "Example:\n  mendgate start --yes -- pytest -q\n  (edit)\n  mendgate attempt --root-cause 'tax was added twice'"
     )]
     Start(Box<Start>),
     /// Judge your edits since `start`, once
     Attempt(Box<Attempt>),
-    /// Approve a run's plan, or the triggers that its diff fired, and go on
+    /// Approve the plan or the diff that waits, and go on
     #[command(
         after_help = "Example:\n  mendgate approve --by ada --reason 'the column is unused' --trigger migration"
     )]
@@ -134,24 +136,24 @@ Examples:
     Runs,
     /// Delete old runs
     Clean(Clean),
-    /// Run one command in the sandbox, passing on its output and exit code
+    /// Run one command in the sandbox
     #[command(
         after_help = "Examples:\n  mendgate gate -- pytest -q\n  mendgate gate --port 5432 --env DATABASE_URL -- cargo test"
     )]
     Gate(Box<Gate>),
-    /// Classify the failures in logs, and show the commands that run them again
+    /// Classify the failures in logs, and say how to run them again
     #[command(after_help = "Examples:\n  pytest 2>&1 | mendgate classify -\n  mendgate classify ci-logs/")]
     Classify(Classify),
     /// Write, build, test, inspect, replay and score policies
     #[command(subcommand)]
     Policy(PolicyCommand),
-    /// Write a short loop.yaml for this project, or print an agent's settings
+    /// Write a short loop.yaml, or print an agent's settings
     Init(Init),
     /// Try each sandbox mechanism, and say how to get more
     Doctor,
-    /// Serve start, attempt, verify, check, classify and status to an agent over MCP
+    /// Serve these commands to an agent over MCP
     Mcp(Box<Mcp>),
-    /// A Stop hook that keeps an agent at work until the open run is verified or needs a person
+    /// A Stop hook: keep an agent at work until its fix is verified
     Hook(Box<Hook>),
     /// Print the JSON Schema of a format
     Schema {
@@ -225,7 +227,16 @@ pub(super) struct Start {
     pub target: Vec<String>,
 }
 
+/// What every command that may ask a repairer takes.
 #[derive(Debug, Args)]
+pub(super) struct StdioFlag {
+    /// Be the repairer yourself: hear of each attempt among the events, and answer on standard input
+    #[arg(long, requires = "events", help_heading = None)]
+    pub repairer_stdio: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("repairer_stdio", |flag| flag.conflicts_with_all(["repairer", "agent", "model"])))]
 pub(super) struct Fix {
     /// Start from this bug report (`-` is standard input): the repairer first writes a test that fails as it says
     #[arg(long, value_name = "FILE")]
@@ -240,6 +251,8 @@ pub(super) struct Fix {
     pub start: Start,
     #[command(flatten)]
     pub repairer: RepairerFlags,
+    #[command(flatten)]
+    pub stdio: StdioFlag,
     /// Get N independent fixes, at most 8, and compare them by running [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=8))]
     pub candidates: Option<u32>,
@@ -348,6 +361,8 @@ pub(super) struct Approve {
     pub run: Which,
     #[command(flatten)]
     pub driving: Driving,
+    #[command(flatten)]
+    pub stdio: StdioFlag,
 }
 
 #[derive(Debug, Args)]
@@ -358,6 +373,8 @@ pub(super) struct Reject {
     pub run: Which,
     #[command(flatten)]
     pub driving: Driving,
+    #[command(flatten)]
+    pub stdio: StdioFlag,
     #[command(flatten)]
     pub budget: BudgetFlags,
 }
@@ -381,6 +398,8 @@ pub(super) struct Resume {
     pub run: Which,
     #[command(flatten)]
     pub driving: Driving,
+    #[command(flatten)]
+    pub stdio: StdioFlag,
     #[command(flatten)]
     pub budget: BudgetFlags,
     #[command(flatten)]

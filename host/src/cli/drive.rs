@@ -7,10 +7,11 @@ use std::sync::Arc;
 use mendgate_engine::{Command, Decision, Escalation, Fault, Mode, Record, RunState, Status, codes};
 
 use super::args::{
-    Approve, Attempt, Check, DecisionFlags, Driving, Fix, Reject, Resume, Start, Verify, Which,
+    Approve, Attempt, Check, DecisionFlags, Driving, Fix, Reject, Resume, Start, StdioFlag, Verify, Which,
 };
 use super::attestation::signing_key;
 use super::progress::Progress;
+use super::stdio_repairer::StdioRepairer;
 use super::{Context, cancel_on_signal, closing, log_target, terminal};
 use crate::request::Action;
 use crate::{Host, Request, Rival, RunResult, Source, StoredRun, report};
@@ -33,6 +34,12 @@ pub(super) fn fix(fix: Fix, spec: Option<&Path>, context: &Context) -> Result<Ex
     let mut request = beginning(if spec.is_some() { Mode::Generate } else { Mode::Fix }, &fix.start, context);
     request.settings.candidates = fix.candidates;
     fix.repairer.add_to(&mut request.settings.repairer);
+    let inputs = [spec, fix.issue.as_deref(), fix.log.as_deref()];
+    if fix.stdio.repairer_stdio && inputs.contains(&Some(Path::new("-"))) {
+        let message =
+            "with `--repairer-stdio`, standard input holds the repairer's calls; name a file in place of `-`";
+        return Err(Fault::invalid(codes::BAD_FLAGS, message));
+    }
     let text = |path: &Path, what: &str| {
         Ok::<_, Fault>(
             mendgate_diff::decode_text(&context.read(path, what, SPEC_BYTES)?).replace("\r\n", "\n"),
@@ -43,7 +50,7 @@ pub(super) fn fix(fix: Fix, spec: Option<&Path>, context: &Context) -> Result<Ex
     if let Some(log) = &fix.log {
         log_target::take(&mut request, log, &fix.failure, context)?;
     }
-    drive(request, &fix.start.driving, context)
+    drive(with_repairer(request, &fix.stdio)?, &fix.start.driving, context)
 }
 
 pub(super) fn verify(verify: Verify, context: &Context) -> Result<ExitCode, Fault> {
@@ -118,7 +125,7 @@ pub(super) fn approve(approve: Approve, context: &Context) -> Result<ExitCode, F
     let mut request = Request { choose: approve.choose, ..going_on(Action::Approve, approve.run, context) };
     request.decision = decision(approve.decision);
     request.decision.triggers = approve.trigger;
-    drive(request, &approve.driving, context)
+    drive(with_repairer(request, &approve.stdio)?, &approve.driving, context)
 }
 
 pub(super) fn reject(reject: Reject, context: &Context) -> Result<ExitCode, Fault> {
@@ -126,7 +133,7 @@ pub(super) fn reject(reject: Reject, context: &Context) -> Result<ExitCode, Faul
     request.decision = decision(reject.decision);
     request.settings.budget = reject.budget.budget();
     request.settings.validate()?;
-    drive(request, &reject.driving, context)
+    drive(with_repairer(request, &reject.stdio)?, &reject.driving, context)
 }
 
 fn decision(DecisionFlags { by, reason, digest }: DecisionFlags) -> Decision {
@@ -146,7 +153,14 @@ pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Faul
     repairer.env.extend(resume.repairer_env);
     repairer.hosts = resume.repairer_host;
     request.settings.validate()?;
-    drive(request, &resume.driving, context)
+    drive(with_repairer(request, &resume.stdio)?, &resume.driving, context)
+}
+
+fn with_repairer(mut request: Request, flag: &StdioFlag) -> Result<Request, Fault> {
+    if flag.repairer_stdio {
+        request.parts.repairer = Some(Arc::new(StdioRepairer::new()?));
+    }
+    Ok(request)
 }
 
 fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<ExitCode, Fault> {

@@ -11,6 +11,7 @@ mod doctor;
 mod drive;
 mod flags;
 mod gate;
+mod help;
 mod hook;
 mod init;
 mod log_target;
@@ -21,6 +22,8 @@ mod replay;
 mod rules;
 mod saved_log;
 mod signals;
+mod status_line;
+mod stdio_repairer;
 mod stored;
 mod terminal;
 
@@ -119,7 +122,7 @@ fn check_way_to(dir: &Path) -> Result<(), Fault> {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let parsed = rules::with_flag(Cli::command())
+    let parsed = help::grouped_by_job(rules::with_flag(Cli::command()))
         .try_get_matches()
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, rules::named(&matches))));
     let (cli, rules_files) = match parsed {

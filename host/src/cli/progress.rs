@@ -1,94 +1,32 @@
 //! The plan and live progress, on standard error.
 
-use std::sync::Mutex;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
-
 use mendgate_engine::{
     Event, GateRecord, Listener, Mode, Purpose, Record, Redactor, RunState, Stage, Status, Step, Verdict,
 };
 
+use super::status_line::{StatusLine, Update};
 use super::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, row};
 use crate::origin::Origin;
-use crate::report::{counted, fate, plain, plan_rows, seconds};
-use crate::sync::lock;
-
-const REDRAW: Duration = Duration::from_millis(250);
-
-enum Update {
-    /// Lines that stay.
-    Print(String),
-    /// Lines that stay, while what was under way goes on.
-    Aside(String),
-    /// What is under way, shown until the next update.
-    Busy(String),
-}
+use crate::report::{counted, fate, plan_rows, seconds};
 
 pub(super) struct Progress {
-    /// On a terminal, the thread that keeps the last line ticking.
-    live: Mutex<Option<(Sender<Update>, std::thread::JoinHandle<()>)>>,
+    status: StatusLine,
     /// Whether the plan is on the screen already, because this process asked for its approval.
     has_shown_plan: bool,
 }
 
 impl Progress {
     pub fn new(has_shown_plan: bool) -> Self {
-        let spawn = || {
-            let (send, updates) = mpsc::channel();
-            Some((send, std::thread::Builder::new().spawn(move || draw(&updates)).ok()?))
-        };
-        Self { live: Mutex::new(terminal::is_live().then(spawn).flatten()), has_shown_plan }
+        Self { status: StatusLine::new(), has_shown_plan }
     }
 
     /// Clears the ticking line, so that other text can follow.
     pub fn finish(&self) {
-        if let Some((send, thread)) = lock(&self.live).take() {
-            drop(send);
-            drop(thread.join());
-        }
+        self.status.finish();
     }
 
     pub fn say(&self, label: &str, text: &str) {
-        self.show(Update::Print(row(CYAN, label, text)));
-    }
-
-    fn show(&self, update: Update) {
-        match (&*lock(&self.live), update) {
-            (Some((send, _)), update) => drop(send.send(update)),
-            (None, Update::Print(text) | Update::Aside(text)) => terminal::err(&text),
-            (None, Update::Busy(_)) => {}
-        }
-    }
-}
-
-fn draw(updates: &mpsc::Receiver<Update>) {
-    let mut busy: Option<(String, Instant)> = None;
-    loop {
-        let update = updates.recv_timeout(REDRAW);
-        if busy.is_some() {
-            terminal::erase_line();
-        }
-        match update {
-            Ok(Update::Print(text)) => {
-                terminal::err(&text);
-                busy = None;
-            }
-            Ok(Update::Aside(text)) => terminal::err(&text),
-            Ok(Update::Busy(what)) => busy = Some((what, Instant::now())),
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return,
-        }
-        if let Some((what, since)) = &busy {
-            let line = format!(
-                "{:>10} s  {}",
-                since.elapsed().as_secs(),
-                plain(&terminal::masked(what)).replace('\n', " ")
-            );
-            // The line must not wrap. A character outside ASCII may take two columns, so such a line gets
-            // half the room.
-            let room = terminal::width().unwrap_or(80) / if line.is_ascii() { 1 } else { 2 } - 1;
-            terminal::err(&terminal::paint(DIM, &line.chars().take(room).collect::<String>()));
-        }
+        self.status.show(Update::Print(row(CYAN, label, text)));
     }
 }
 
@@ -98,10 +36,15 @@ impl Listener for Progress {
     }
 
     fn hear_activity(&self, activity: &str) {
-        self.show(Update::Aside(row(DIM, "agent", activity)));
+        self.status.show(Update::Print(row(DIM, "agent", activity)));
     }
 
     fn hear(&self, record: &Record, state: &RunState) {
+        match &record.event {
+            Event::GateFinished(_) => self.status.show(Update::GateEnded),
+            Event::StepStarted { .. } | Event::Proposed { .. } => self.status.show(Update::AgentEnded),
+            _ => {}
+        }
         let several = state.attempts.last().filter(|_| !state.candidates().is_empty());
         let whose = several.map(|attempt| format!("candidate {}", attempt.candidate)).unwrap_or_default();
         let lines = match &record.event {
@@ -114,19 +57,11 @@ impl Listener for Progress {
                 };
                 format!("{}{rows}\n", row(BOLD, "plan", state.task.mode.as_str()))
             }
-            Event::StepStarted {
-                step: step @ (Step::Repair | Step::Draft | Step::Tests | Step::Review),
-                iteration,
-                ..
-            } => {
-                return self.show(Update::Busy(format!("{} {}", step.as_str(), iteration.max(&1))));
+            Event::StepStarted { step, iteration, .. } if asks_an_agent(*step) => {
+                return self.status.show(Update::Agent(format!("{} {}", step.as_str(), iteration.max(&1))));
             }
             Event::GateStarted { gate, purpose, .. } => {
-                return self.show(Update::Busy(format!(
-                    "{}: {gate}, run {}",
-                    purpose.as_str(),
-                    state.runs.len() + 1
-                )));
+                return self.status.show(Update::Gate(running(gate, *purpose, state)));
             }
             Event::GateFinished(gate) if is_news(gate, state) => {
                 let text =
@@ -210,8 +145,19 @@ impl Listener for Progress {
             }
             _ => return,
         };
-        self.show(Update::Print(lines));
+        self.status.show(Update::Print(lines));
     }
+}
+
+fn asks_an_agent(step: Step) -> bool {
+    matches!(step, Step::Repair | Step::Draft | Step::Tests | Step::Review)
+}
+
+/// Such as ``baseline, run 4: suite `pytest -q` ``. The command comes last, since a narrow terminal cuts it.
+fn running(name: &str, purpose: Purpose, state: &RunState) -> String {
+    let gate = state.task.contract.gates().into_iter().find(|gate| gate.name() == name);
+    let command = gate.map(|gate| format!(" `{}`", gate.run)).unwrap_or_default();
+    format!("{}, run {}: {name}{command}", purpose.as_str(), state.runs.len() + 1)
 }
 
 /// Whether a gate run gets a line of progress. Repeats, trials and the like are too many to list.

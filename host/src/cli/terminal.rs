@@ -78,6 +78,15 @@ pub(super) fn json(value: &impl serde::Serialize) {
         Some(json) => json.to_string(),
         None => serde_json::to_string(value).unwrap_or_default(),
     };
+    json_line(text);
+}
+
+/// Only for the project's own files, to the repairer that edits them.
+pub(super) fn unmasked_json(value: &serde_json::Value) {
+    json_line(value.to_string());
+}
+
+fn json_line(text: String) {
     drop(relay(To::Stdout, &defuse_json((text + "\n").as_bytes(), &mut Scanner::new())));
 }
 
