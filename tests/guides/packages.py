@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -30,7 +31,7 @@ def build(binary: Path) -> Path:
     """Packages BINARY in a folder beside it, once for all the guides, which may run at the same time."""
     folder = binary.with_name("guide-packages")
     stamp = folder / "built-from"
-    sources = [binary, *(ROOT / ".ci").glob("package*"), *(ROOT / "host/clients").rglob("*")]
+    sources = [binary, ROOT / ".ci/package", *(ROOT / "host/clients").rglob("*")]
     state = "".join(f"{path} {path.stat().st_mtime_ns}\n" for path in sorted(sources) if path.is_file())
     wanted = hashlib.sha256(state.encode()).hexdigest()
     with binary.with_name("guide-packages.lock").open("w") as lock:
@@ -39,7 +40,11 @@ def build(binary: Path) -> Path:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             made = subprocess.run(
-                [ROOT / ".ci/package", binary, folder], cwd=ROOT, capture_output=True, text=True
+                [ROOT / ".ci/package", binary, folder],
+                cwd=ROOT,
+                env=os.environ | {"COMPRESSION": "1"},
+                capture_output=True,
+                text=True,
             )
             if made.returncode != 0:
                 raise Failure(1, f".ci/package failed\n{made.stdout}{made.stderr}")
