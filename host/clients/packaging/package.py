@@ -48,9 +48,7 @@ def npm_package(release: Release) -> Path:
     source = staged("node", release)
     manifest = json.loads((source / "package.json").read_text())
     manifest["version"] = release.version
-    manifest["optionalDependencies"] = {
-        f"mendgate-linux-{cpu}": release.version for _, cpu, _ in MACHINES.values()
-    }
+    manifest["optionalDependencies"] = {f"mendgate-linux-{cpu}": release.version for _, cpu, _ in MACHINES.values()}
     write_json(source / "package.json", manifest)
     # The types are checked by the linter, and checking them here would take most of the time.
     compiler = [NODE_TOOLS / ".bin/tsc", "--noCheck", "--typeRoots", NODE_TOOLS / "@types"]

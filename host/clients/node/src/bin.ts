@@ -4,27 +4,42 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { findBinary } from "./binary.js";
+import { CANCEL } from "./signals.js";
 
 /** The program's own code for "could not do its job". */
 const ERROR = 5;
-const SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR2"] as const;
+/** One Ctrl-C can arrive twice within this time: from the terminal, and again from npx. */
+const ECHO_MS = 1000;
 
 function fail(error: unknown): never {
   console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
   process.exit(ERROR);
 }
 
-try {
+function run(): void {
+  let first: { signal: NodeJS.Signals; at: number } | undefined;
+  for (const signal of ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR2", CANCEL] as const) {
+    process.on(signal, () => {
+      first ??= { signal, at: performance.now() };
+      // The program may have had this signal too, and would take a copy for someone who will not wait for the result.
+      child.kill(performance.now() - first.at < ECHO_MS ? CANCEL : signal);
+    });
+  }
   const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });
-  for (const signal of SIGNALS) process.on(signal, () => child.kill(signal));
   child.on("error", fail);
-  child.on("exit", (code, signal) => {
-    if (signal === null) process.exit(code ?? ERROR);
+  child.on("exit", (code, killer) => {
+    if (killer === null) process.exit(code ?? ERROR);
+    const signal = killer === CANCEL ? (first?.signal ?? killer) : killer;
     // Node ignores some signals, such as SIGPIPE. For those, the code is the one that a shell would give.
     process.exitCode = 128 + constants.signals[signal];
     process.removeAllListeners(signal);
-    process.kill(process.pid, signal);
+    // SIGUSR1 would start Node's debugger.
+    if (signal !== "SIGUSR1") process.kill(process.pid, signal);
   });
+}
+
+try {
+  run();
 } catch (error) {
   fail(error);
 }
