@@ -20,7 +20,7 @@ from urllib.parse import unquote
 from guide import Failure
 from markdown_blocks import ROOT
 
-NODE_TOOLS = ROOT / ".tools/node/node_modules"
+NODE_TOOLS = ROOT / ".tools/packages/node/node_modules"
 
 
 def installs_mendgate(command: str) -> bool:

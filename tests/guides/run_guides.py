@@ -25,6 +25,7 @@ in .tools.
 
 import argparse
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -46,6 +47,12 @@ def follow(guide: Path, binary: Path, verbose: bool) -> None:
     commands = [command.text for step in steps if isinstance(step, Commands) for command in step.commands]
     if not commands:
         raise Failure(1, "the guide has no command to run")
+    # A server that cannot start says why only in its log, and the guide would wait for it in vain.
+    if any("mendgate-fleet dev" in command for command in commands):
+        if not binary.with_name("mendgate-fleet").is_file():
+            raise Failure(1, f"there is no mendgate-fleet beside {binary}; build it first")
+        if not shutil.which("temporal"):
+            raise Failure(1, "temporal is not on PATH; run `.ci/install temporal`, and source .ci/path.sh")
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="guide-"))).resolve()
         installs = any(packages.installs_mendgate(command) for command in commands)
