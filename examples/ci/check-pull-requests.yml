@@ -1,45 +1,44 @@
-# Judges each pull request. Copy it to .github/workflows/, and set the repository variable MENDGATE_GIT to
-# the URL from which you install mendgate.
+# Judges each pull request. Copy it to .github/workflows/, and put the owner of mendgate's repository for OWNER.
 name: Check pull requests
 
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited] # `edited` is also a change of base
+  pull_request_review:
+    types: [submitted, dismissed]
 
-permissions:
-  contents: read
-  security-events: write
+permissions: {}
 
 jobs:
-  check:
+  # Give this job no `if`: GitHub takes a skipped job for a passed check.
+  mendgate:
     runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      checks: read # what a reviewer had been shown
+      pull-requests: write # the reviews and the comment
+      security-events: write # SARIF
+      # `write` lets a review re-run the push's check. With `read`, which SARIF needs in a private repository,
+      # you re-run it by hand.
+      actions: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
-          fetch-depth: 0 # `check` needs the merge base
+          fetch-depth: 0
           persist-credentials: false
 
-      - name: Install mendgate and the project
-        env:
-          MENDGATE_GIT: ${{ vars.MENDGATE_GIT }}
+      # Tests get no network, so install what they need. This step has no sandbox: give it no secret.
+      - name: Install the project
         run: |
-          cargo install --locked --git "$MENDGATE_GIT" mendgate
           python3 -m venv "$RUNNER_TEMP/venv"
-          "$RUNNER_TEMP/venv/bin/pip" install pytest -e .
+          "$RUNNER_TEMP/venv/bin/pip" install pytest -r requirements.txt
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
 
-      - name: Check
-        run: >
-          mendgate check --grant-ceiling none
-          --runs-dir "$RUNNER_TEMP/runs" --junit "$RUNNER_TEMP/runs/junit.xml"
-          --sarif "$RUNNER_TEMP/runs/findings.sarif" --summary "$GITHUB_STEP_SUMMARY"
+      - id: mendgate
+        uses: OWNER/mendgate/host/action@v0.1.1
 
-      - if: ${{ !cancelled() }}
+      # Leave this out if the repository has no code scanning.
+      - if: ${{ !cancelled() && steps.mendgate.outputs.sarif != '' && github.event_name == 'pull_request' }}
         uses: github/codeql-action/upload-sarif@v4
         with:
-          sarif_file: ${{ runner.temp }}/runs/findings.sarif
-
-      # After a handoff, download this and run `mendgate approve FOLDER` in a checkout of the same commit.
-      - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
-        with:
-          name: mendgate-runs
-          path: ${{ runner.temp }}/runs
+          sarif_file: ${{ steps.mendgate.outputs.sarif }}
