@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from elf import MACHINES, Platform, UnfitBinary, has_symbols, platform_of
 from hatchling.builders.wheel import WheelBuilder
+
+from elf import MACHINES, Platform, UnfitBinary, has_symbols, platform_of
 
 ROOT = Path(__file__).resolve().parents[3]
 CLIENTS = ROOT / "host/clients"
@@ -51,7 +52,7 @@ def npm_package(release: Release) -> Path:
     manifest["optionalDependencies"] = {f"mendgate-linux-{cpu}": release.version for _, cpu, _ in MACHINES.values()}
     write_json(source / "package.json", manifest)
     # The types are checked by the linter, and checking them here would take most of the time.
-    compiler = [NODE_TOOLS / ".bin/tsc", "--noCheck", "--typeRoots", NODE_TOOLS / "@types"]
+    compiler: list[str | Path] = [NODE_TOOLS / ".bin/tsc", "--noCheck", "--typeRoots", NODE_TOOLS / "@types"]
     subprocess.run(compiler, cwd=source, check=True, stdout=sys.stderr)
     packed = subprocess.check_output(
         ["npm", "pack", "--loglevel=error", "--pack-destination", release.out], cwd=source, text=True

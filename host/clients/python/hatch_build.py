@@ -6,7 +6,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class PlatformTag(BuildHookInterface):  # type: ignore[type-arg]  # It cannot be subscripted alike in all releases.
+class PlatformTag(BuildHookInterface):  # type: ignore[type-arg]  # Its parameters differ between releases.
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         build_data["pure_python"] = False
         build_data["tag"] = os.environ["MENDGATE_WHEEL_TAG"]

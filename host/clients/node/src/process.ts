@@ -57,7 +57,7 @@ export class Process {
   readonly #exit: Promise<unknown>;
   readonly #firstOutput: Promise<unknown>;
   #stderr = Buffer.alloc(0);
-  #stopping: Promise<void> | undefined;
+  #isStopping = false;
 
   /** Calls `hear` with each line but the result. */
   constructor({ binary, words, env, isOneObject }: Invocation, takesCalls: boolean, hear: (line: Message) => void) {
@@ -85,7 +85,9 @@ export class Process {
   }
 
   stop(): void {
-    this.#stopping ??= (async () => {
+    if (this.#isStopping) return;
+    this.#isStopping = true;
+    void (async () => {
       await within(STARTING_MS, this.#firstOutput, this.#exit);
       for (const [signal, ms] of STOPPING) {
         // This is false for a process that has gone.

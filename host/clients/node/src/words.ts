@@ -4,7 +4,9 @@
 export type Command = string | readonly string[];
 
 /** Flags by name, as in `{ "max-iterations": 5, strict: true, gate: ["eslint", "tsc"] }`. */
-export type Flags = Readonly<Record<string, string | number | boolean | readonly (string | number)[] | null | undefined>>;
+export type Flags = Readonly<
+  Record<string, string | number | boolean | readonly (string | number)[] | null | undefined>
+>;
 
 /** `--name=value` is one word, so a value that starts with a dash is still a value. */
 export function flagWords(flags: Flags): string[] {

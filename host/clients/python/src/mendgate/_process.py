@@ -56,12 +56,13 @@ class Process:
         self._has_spoken = threading.Event()
         self._should_stop = threading.Event()
         self._has_ended = threading.Event()
+        self._has_reported = threading.Event()
 
     def listen(self, hear: Callable[[Message], None], end: Callable[[Message | Exception], None]) -> None:
         """Calls `hear` with each line but the result, and `end` once the process has gone, on another thread."""
         _running[self] = os.getpid()
         spawn(self._stop_when_asked)
-        spawn(lambda: end(self._read_to_the_end(hear)))
+        spawn(lambda: self._report(hear, end))
         if (stdin := self._child.stdin) is not None:
             spawn(lambda: self._write(stdin))
 
@@ -72,7 +73,15 @@ class Process:
         self._should_stop.set()
 
     def wait(self) -> None:
-        self._has_ended.wait()
+        self._has_reported.wait()
+
+    def _report(self, hear: Callable[[Message], None], end: Callable[[Message | Exception], None]) -> None:
+        try:
+            end(self._read_to_the_end(hear))
+        finally:
+            # Only now may Python exit. It stops this thread, then closes any unfinished loop, which waits for `end`.
+            del _running[self]
+            self._has_reported.set()
 
     def _read_to_the_end(self, hear: Callable[[Message], None]) -> Message | Exception:
         draining = spawn(self._drain_stderr)
@@ -88,7 +97,6 @@ class Process:
         self._has_ended.set()
         self._should_stop.set()
         self._outbox.put(None)
-        del _running[self]
         # Something that the program started may have the pipe open still.
         draining.join(2)
         if isinstance(outcome, str):

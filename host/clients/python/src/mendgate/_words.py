@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 Command = str | Sequence[str]
 StrPath = str | os.PathLike[str]
-Value = StrPath | int | float
-Flags = Mapping[str, Value | bool | Sequence[Value] | None]
+# A type checker takes a dict of mixed values for one of objects, so the values are checked as they are used.
+Flags = Mapping[str, object]
 
 
 def flag_words(flags: Flags) -> list[str]:
@@ -20,9 +20,17 @@ def flag_words(flags: Flags) -> list[str]:
         if given is True:
             words.append(f"--{name}")
         elif given is not None and given is not False:
-            values = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-            words += [f"--{name}={os.fspath(v) if isinstance(v, os.PathLike) else v}" for v in values]
+            values = given if isinstance(given, list | tuple) else [given]
+            words += [f"--{name}={_value_text(name, value)}" for value in values]
     return words
+
+
+def _value_text(name: str, value: object) -> str:
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, int | float):
+        return str(value)
+    raise TypeError(f"the flag {name} takes text, a path or a number, not {type(value).__name__}")
 
 
 def command_words(command: Command | None) -> list[str]:
