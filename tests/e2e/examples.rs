@@ -22,42 +22,6 @@ fn the_shortest_host_and_the_engine_alone() {
 }
 
 #[test]
-fn the_python_and_typescript_hosts() {
-    let project = Project::calculator();
-    let compile = ["--strict", "--target", "es2022", "--module", "nodenext", "--types", "node", "--outDir"];
-    let types = repository(".tools/node/node_modules/@types");
-    tool(
-        Command::new("tsc")
-            .args(compile)
-            .arg(&project.outside)
-            .arg("--typeRoots")
-            .arg(types)
-            .arg(repository("examples/hosts/host.mts")),
-    );
-    let inherited = std::env::var_os("PATH").unwrap();
-    let path = std::env::join_paths(
-        [Path::new(BINARY).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&inherited)),
-    )
-    .unwrap();
-    for (program, host) in
-        [("python3", repository("examples/hosts/host.py")), ("node", project.outside.join("host.mjs"))]
-    {
-        let mut command = Command::new(program);
-        command
-            .arg(host)
-            .arg(&project.dir)
-            .args([ADD_TEST, "--repairer", MEND])
-            .env("PATH", &path)
-            .env("MENDGATE_CACHE_DIR", cache("policies"));
-        let said = tool(&mut command);
-        assert!(
-            said.starts_with("reproduce target: exit 1\n") && said.contains("attempt 1: proven\nverified: /"),
-            "{said}"
-        );
-    }
-}
-
-#[test]
 fn undoing_the_last_commit_keeps_only_what_broke() {
     let project = Project::new(&[("calc.py", &CALC.replace("a - b", "a + b")), ("test_calc.py", CALC_TESTS)]);
     project.write("calc.py", CALC.replace("a * 2", "2 * a"));
@@ -68,11 +32,6 @@ fn undoing_the_last_commit_keeps_only_what_broke() {
         .is("verified");
     assert!(answer.json["root_cause"].as_str().unwrap().starts_with("a change in commit "));
     assert_eq!(project.read("calc.py"), CALC.replace("a - b", "a + b").replace("a * 2", "2 * a"));
-}
-
-#[test]
-fn the_workflow_passes_actionlint() {
-    assert_eq!(tool(Command::new("actionlint").arg(repository("examples/ci/check-pull-requests.yml"))), "");
 }
 
 fn schema(format: &str) -> PathBuf {

@@ -36,6 +36,7 @@ mod logs;
 mod model;
 mod more_runners;
 mod nearby;
+mod newcomers;
 mod paths;
 mod policy_examples;
 mod policy_kit;

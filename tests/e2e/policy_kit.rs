@@ -119,7 +119,7 @@ def review(settings, request):
 #[test]
 fn python_goes_from_new_to_a_run_with_the_example_and_the_guide() {
     let project = project();
-    let guide = source("docs/writing-a-policy.md");
+    let guide = source("docs/guides/write-a-policy.md");
     let block = |language: &str| {
         guide.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap()
     };
