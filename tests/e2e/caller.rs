@@ -144,6 +144,13 @@ fn init_writes_a_contract_that_loads_and_prints_an_agents_settings() {
 }
 
 #[test]
+fn init_names_the_suite_that_check_would_detect() {
+    let project = Project::calculator();
+    assert_eq!(project.run(&["init"]).code, 0);
+    assert!(project.read("loop.yaml").contains("\nsuite: \"python3 -m unittest\"\n"));
+}
+
+#[test]
 fn a_verdict_after_an_approval_is_about_the_tree_as_it_is() {
     let project = started(&[]);
     project.replace("calc.py", "a - b", "a + b");

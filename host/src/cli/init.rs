@@ -92,7 +92,7 @@ fn contract(project: &Boundary) -> String {
         let names = project.folder_given(Path::new(folder)).and_then(|folder| folder.names());
         names.into_iter().flatten().filter_map(|name| name.into_string().ok()).collect()
     };
-    let suite = match mendgate_results::detect_suite(&[], &read, &list) {
+    let suite = match mendgate_results::detect_suites(&[], &read, &list).first() {
         Some(command) => format!("suite: {}", json!(command)),
         None => "# None was detected.\n# suite: make test".to_owned(),
     };
