@@ -120,7 +120,7 @@ pub struct RunState {
     /// What repairers were billed.
     pub cost: Cost,
     /// Those of its tokens for which no dollars were counted.
-    pub(crate) unpriced_tokens: u64,
+    pub unpriced_tokens: u64,
     /// The extra facts of the budget policies: the latest under each key.
     pub budget_extra: Vec<Fact>,
     /// How long the run has been at work.

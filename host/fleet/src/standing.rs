@@ -77,8 +77,6 @@ pub struct ReportsPlace {
 
 impl Standing {
     pub fn of(result: &RunResult, state: &RunState, events: usize) -> Self {
-        // As the hard ceiling reckons them.
-        const TOKENS_FOR_A_DOLLAR: f64 = 1e6;
         let triggers = result.triggers.iter().filter(|name| name.len() <= TRIGGER_BYTES);
         let candidates = state.candidates().into_iter().filter(|_| state.awaits_choice());
         Self {
@@ -92,8 +90,7 @@ impl Standing {
             diff_digest: result.diff_digest.clone(),
             choices: candidates.filter_map(|one| Some((one.number, one.fix?.digest().to_owned()))).collect(),
             cost: state.cost,
-            charged_usd: state.cost.usd.unwrap_or(0.0)
-                + state.cost.unpriced_tokens() as f64 / TOKENS_FOR_A_DOLLAR,
+            charged_usd: charged_usd(state),
             failure: failure_in_words(state).map(|words| digest(words.as_bytes())[..16].to_owned()),
             events: events as u64,
             reports: None,
@@ -105,6 +102,12 @@ impl Standing {
         let chosen = self.choices.iter().find(|(candidate, _)| Some(*candidate) == choose);
         chosen.map(|(_, digest)| digest).or(self.diff_digest.as_ref())
     }
+}
+
+fn charged_usd(state: &RunState) -> f64 {
+    // As the hard ceiling reckons them.
+    const TOKENS_FOR_A_DOLLAR: f64 = 1e6;
+    state.cost.usd.unwrap_or(0.0) + state.unpriced_tokens as f64 / TOKENS_FOR_A_DOLLAR
 }
 
 /// What first failed, without its place. The classifier's own fingerprint has the test's name in it, so it would tell
@@ -124,4 +127,16 @@ pub struct Repair {
     pub job: Job,
     #[serde(flatten)]
     pub standing: Standing,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_attempts_dollars_do_not_stand_for_anothers_unpriced_tokens() {
+        let mut state = RunState::default();
+        (state.cost, state.unpriced_tokens) = (Cost::new(2_001_000, Some(0.5)), 2_000_000);
+        assert_eq!(charged_usd(&state), 2.5);
+    }
 }
