@@ -184,7 +184,7 @@ jobs:
           name: dist
           path: dist
       - name: Publish the wheels
-        run: pipx run uv==0.14.0 publish --trusted-publishing always --check-url https://pypi.org/simple/ dist/*.whl
+        run: pipx run uv==0.14.0 publish --trusted-publishing always dist/*.whl
 
   npm:
     needs: github
@@ -200,7 +200,6 @@ jobs:
       - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
         with:
           node-version: "24" # its npm has trusted publishing
-          registry-url: https://registry.npmjs.org
           package-manager-cache: false
       # The client comes last, so that nobody installs it while its program is missing.
       - name: Publish the npm packages
