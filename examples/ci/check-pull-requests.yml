@@ -27,11 +27,17 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
 
-      # Tests get no network, so install what they need. This step has no sandbox: give it no secret.
-      - name: Install the project
+      # Tests get no network, so install what they need. This step has no sandbox, and code that ran here could forge
+      # the verdict and take the token. So it installs the base's list, outside the checkout: a pull request that
+      # changes the list is tested with the old one.
+      - name: Install the base's dependencies
+        env:
+          BASE: ${{ github.event.pull_request.base.ref }}
         run: |
-          python3 -m venv "$RUNNER_TEMP/venv"
-          "$RUNNER_TEMP/venv/bin/pip" install pytest -r requirements.txt
+          git show "refs/remotes/origin/$BASE:requirements.txt" > "$RUNNER_TEMP/requirements.txt"
+          cd "$RUNNER_TEMP"
+          python3 -m venv venv
+          venv/bin/pip install pytest -r requirements.txt
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
 
       - id: mendgate

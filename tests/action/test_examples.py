@@ -1,13 +1,14 @@
-"""The workflow that starts `fix`, and the GitLab job. What they install from a registry is left out."""
+"""The examples' own steps. What they install from a registry is left out."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
 from expressions import evaluate
 from mock_github import REPOSITORY, Json
 from mock_runner import load
-from world import BINARY, BREAKING, CALC, HARMLESS, MIGRATION, PROJECT, World
+from world import BINARY, BREAKING, CALC, EXAMPLE, HARMLESS, MIGRATION, PROJECT, World
 
 FIX = load("examples/ci/fix-red-checks.yml")["jobs"]["fix"]
 RED_RUN = {
@@ -17,6 +18,19 @@ RED_RUN = {
     "head_sha": "0" * 40,
     "head_repository": {"full_name": REPOSITORY},
 }
+# In the checkout, a line such as `-e .` would run the change's code.
+PIP = 'test ! -e .git && echo "installs $(cat requirements.txt)"'
+
+
+def test_the_install_step_takes_nothing_from_the_pull_request(world: World) -> None:
+    change = {"requirements.txt": "of-the-change\n", "venv.py": "print('of-the-change')\n"}
+    world.open(change, {**PROJECT, "requirements.txt": "of-the-base\n"})
+    world.stand_in("pip", PIP)
+    pip = world.folder / "programs/bin/pip"
+    world.stand_in("python3", f'"{sys.executable}" "$@" --without-pip && cp "{pip}" "$3/bin"')
+    job = world.new_job(world.check_out(), {"pull_request": {"base": {"ref": "main"}}}, "pull_request")
+    job.run_steps([step for step in EXAMPLE["steps"] if "run" in step], {}, {})
+    assert job.is_green and job.log == "installs of-the-base\n"
 
 
 @pytest.mark.parametrize(
@@ -57,7 +71,8 @@ def test_fix_leaves_a_proven_patch_and_commits_nothing(world: World) -> None:
 )
 def test_the_gitlab_job(world: World, change: dict[str, str], merged: bool, status: str) -> None:
     gitlab = load("examples/ci/gitlab-ci.yml")["mendgate"]
-    world.open(change, {**PROJECT, "suite.sh": "! grep -r gitlab-ci-token .git && " + PROJECT["suite.sh"]})
+    suite = "! grep -r gitlab-ci-token .git && " + PROJECT["suite.sh"]
+    world.open(change, {**PROJECT, "suite.sh": suite, "requirements.txt": "of-the-base\n"})
     target = world.commit("main", {"migrations/0.sql": "DROP TABLE carts;\n"})
     job = world.new_job(world.check_out(merged=merged))
     url = "https://gitlab-ci-token:dummy@example.invalid/shop.git"
@@ -68,7 +83,9 @@ def test_the_gitlab_job(world: World, change: dict[str, str], merged: bool, stat
         "CI_MERGE_REQUEST_DIFF_BASE_SHA": world.first_base,
         "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": target if merged else "",
     }
-    job.run_script("\n".join(gitlab["script"]), variables)
+    world.stand_in("pip", PIP)
+    job.run_script("\n".join(gitlab["before_script"] + gitlab["script"]), variables)
+    assert "installs of-the-base" in job.log
     (result,) = (job.workspace / gitlab["artifacts"]["paths"][0]).glob("*/result.json")
     assert json.loads(result.read_text())["status"] == status and job.is_green == (status == "passed")
     assert "<testsuite" in (job.workspace / gitlab["artifacts"]["reports"]["junit"]).read_text()
