@@ -75,6 +75,15 @@ def test_a_merge_into_the_former_base_is_refused(world: World) -> None:
     assert not job.is_green and "a merge into another branch" in job.log
 
 
+def test_the_working_directory_cannot_be_turned_into_a_link(world: World) -> None:
+    world.open(HARMLESS, {"shop/shop.txt": "open\n", "sample/shop.txt": "open\n"})
+    world.git("mv", "shop", "moved")
+    (world.origin / "shop").symlink_to("sample")
+    world.push({"moved/shop.txt": "closed\n"})
+    job = world.check(inputs={"working-directory": "shop", "suite": PROJECT["suite.sh"]})
+    assert not job.is_green and "with no link" in job.log
+
+
 def test_inputs_reach_mendgate_as_words(world: World) -> None:
     base = {f"shop/{name}": text for name, text in PROJECT.items()}
     world.open({f"shop/{name}": text for name, text in MIGRATION.items()}, base)

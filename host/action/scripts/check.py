@@ -17,10 +17,12 @@ def main() -> None:
     name = get_input("name")
     if not re.fullmatch(r"[A-Za-z0-9]+([._-][A-Za-z0-9]+)*", name):
         raise Refusal("The input `name` must be letters and digits, joined by `-`, `_` or `.`.")
-    project = (workspace() / get_input("working-directory")).resolve()
-    # A pull request could turn the folder into a link.
-    if not project.is_dir() or not project.is_relative_to(workspace()):
-        raise Refusal("The input `working-directory` must name a folder in the workspace.")
+    named = workspace() / get_input("working-directory")
+    project = named.resolve()
+    # A pull request could turn the folder into a link, and so have another folder's tests judge it.
+    is_direct = str(project) == os.path.normpath(named)
+    if not is_direct or not project.is_dir() or not project.is_relative_to(workspace()):
+        raise Refusal("The input `working-directory` must name a folder in the workspace, with no link.")
     try:
         words = shlex.split(get_input("arguments"))
     except ValueError as error:
