@@ -52,6 +52,24 @@ test("a decision holds only for the diff that was shown", async (t) => {
   );
 });
 
+test("a handoff with no diff approves nothing that comes later", async (t) => {
+  const client = new Client(project(t));
+  const ask: Repairer = () => ({ escalation: { kind: "ambiguous-spec", message: "which sum?" } });
+  const migrate: Repairer = async (attempt) => {
+    await mend(attempt);
+    attempt.write("migrations/0002.sql", "DROP TABLE sums;\n");
+  };
+  const target = "grep -q 'a + b' calc.js || { echo 'OSError: [Errno 28] No space left on device'; exit 1; }";
+  const first = await client.fix(target, { repairer: ask, yes: true, flags: { ...QUICK, "keep-all": true } });
+  assert.deepEqual([first.triggers, first.diff_digest], [["environment"], null]);
+  const question = await client.approve(first, { repairer: ask });
+  assert.deepEqual(codes(await client.approve(first, { repairer: migrate })), ["bad-decision"]);
+  const change = await client.approve(question, { repairer: migrate });
+  assert.deepEqual(codes(await client.approve(first)), ["other-diff"]);
+  const rest = await client.approve(change, { flags: { trigger: "migration" } });
+  assert.deepEqual(rest.triggers, ["destructive-command"]);
+});
+
 test("a choice between fixes names the chosen diff", async (t) => {
   const client = new Client(project(t));
   const repairer: Repairer = (attempt) => {

@@ -52,6 +52,24 @@ def test_a_decision_holds_only_for_the_diff_that_was_shown(client: mendgate.Clie
     assert decision["diff_digest"] == second["diff_digest"]
 
 
+def test_a_handoff_with_no_diff_approves_nothing_that_comes_later(client: mendgate.Client) -> None:
+    def ask(attempt: mendgate.Attempt) -> mendgate.Reply:
+        return {"escalation": {"kind": "ambiguous-spec", "message": "which sum?"}}
+
+    def migrate(attempt: mendgate.Attempt) -> None:
+        mend(attempt)
+        attempt.write("migrations/0002.sql", "DROP TABLE sums;\n")
+
+    target = "grep -q 'a + b' calc.py || { echo 'OSError: [Errno 28] No space left on device'; exit 1; }"
+    first = client.fix(target, repairer=ask, yes=True, flags={**QUICK, "keep-all": True}).result()
+    assert (first["triggers"], first["diff_digest"]) == (["environment"], None)
+    question = client.approve(first, repairer=ask).result()
+    assert codes(client.approve(first, repairer=migrate).result()) == ["bad-decision"]
+    change = client.approve(question, repairer=migrate).result()
+    assert codes(client.approve(first).result()) == ["other-diff"]
+    assert client.approve(change, flags={"trigger": "migration"}).result()["triggers"] == ["destructive-command"]
+
+
 def test_a_choice_between_fixes_names_the_chosen_diff(client: mendgate.Client, project: Path, tmp_path: Path) -> None:
     (project / "calc.py").write_text(MENDED.replace("a + b", "a * b - 1"))
     (tmp_path / "rival.patch").write_text(output("git", "diff", cwd=project))

@@ -9,7 +9,7 @@ import { Run } from "./run.js";
 import type { Result } from "./types.js";
 import { commandWords, fileName, flagWords, shellText, type Command, type Flags } from "./words.js";
 
-/** A run whose plan waits has no diff yet. Naming the empty one keeps a repeated approval from allowing a later diff. */
+/** A run may wait before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff. */
 const EMPTY_DIFF = createHash("sha256").digest("hex");
 
 interface Options {
@@ -95,7 +95,10 @@ export class Client {
   /** Approves the plan or the diff that `result` shows, and no other, and goes on. */
   approve(result: Result, options: ApproveOptions = {}): Run {
     const { by, reason, choose } = options;
-    return this.#run("approve", { by, reason, choose, digest: digest(result, choose) }, [storedRun(result)], options);
+    // The same diff may wait for other triggers by now.
+    const isNarrowed = choose !== undefined || flagWords({ trigger: options.flags?.trigger }).length > 0;
+    const named = { by, reason, choose, digest: digest(result, choose), trigger: isNarrowed ? null : result.triggers };
+    return this.#run("approve", named, [storedRun(result)], options);
   }
 
   /** Turns down the plan or the diff that `result` shows, and tells the next attempt why. */
@@ -140,5 +143,6 @@ function digest(result: Result, choose?: number): string | undefined {
     if (!chosen) throw new TypeError(`the result has no proven candidate ${choose}`);
     return chosen;
   }
-  return result.diff_digest ?? (result.status === "awaiting_approval" ? EMPTY_DIFF : undefined);
+  // Fixes that disagree have no digest in common, and can be approved only with `choose`.
+  return result.diff_digest ?? (result.triggers.includes("fixes-disagree") ? undefined : EMPTY_DIFF);
 }

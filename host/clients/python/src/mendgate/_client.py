@@ -10,7 +10,7 @@ from ._run import Run
 from ._types import Result
 from ._words import Command, Flags, StrPath, command_words, file_name, flag_words, shell_text
 
-# A run whose plan waits has no diff yet. Naming the empty one keeps a repeated approval from allowing a later diff.
+# A run may wait before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff.
 EMPTY_DIFF = hashlib.sha256().hexdigest()
 
 
@@ -83,7 +83,10 @@ class Client:
     ) -> Run:
         """Approves the plan or the diff that `result` shows, and no other, and goes on."""
         named = {"by": by, "reason": reason, "choose": choose, "digest": _digest(result, choose)}
-        return self._run("approve", named, flags, [_stored_run(result)], repairer)
+        # The same diff may wait for other triggers by now.
+        is_narrowed = choose is not None or (flags or {}).get("trigger")
+        shown = {"trigger": None if is_narrowed else result["triggers"]}
+        return self._run("approve", {**named, **shown}, flags, [_stored_run(result)], repairer)
 
     def reject(
         self,
@@ -138,4 +141,5 @@ def _digest(result: Result, choose: int | None) -> str | None:
             if candidate["candidate"] == choose and (digest := candidate.get("diff_digest")):
                 return digest
         raise ValueError(f"the result has no proven candidate {choose}")
-    return result.get("diff_digest") or (EMPTY_DIFF if result["status"] == "awaiting_approval" else None)
+    # Fixes that disagree have no digest in common, and can be approved only with `choose`.
+    return result.get("diff_digest") or (None if "fixes-disagree" in result["triggers"] else EMPTY_DIFF)
