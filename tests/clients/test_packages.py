@@ -57,6 +57,18 @@ def test_pipx_and_uvx_run_it(tmp_path: Path) -> None:
     assert output(tmp_path / "bin/mendgate", "-V").startswith("mendgate ")
 
 
+@pytest.mark.parametrize("is_active", [False, True])
+def test_under_uvx_a_gate_has_the_users_python(tmp_path: Path, is_active: bool) -> None:
+    home = {"HOME": str(tmp_path), "UV_CACHE_DIR": str(tmp_path / "uv"), "UV_PYTHON": sys.executable}
+    (project := tmp_path / "project").mkdir()
+    output(sys.executable, "-m", "venv", "--without-pip", project / ".venv", cwd=project)
+    active = {"VIRTUAL_ENV": str(project / ".venv")} if is_active else {}
+    uvx = [INSTALLERS / "uvx", "--offline", "--from", WHEEL]
+    gate = ["mendgate", "gate", "--", "python3", "-c", "import sys; print(sys.prefix)"]
+    said = output(*uvx, *gate, cwd=project, PATH=f"{project}/.venv/bin:/usr/bin:/bin", **home, **active)
+    assert said == f"{project}/.venv\n"
+
+
 def decoy(folder: Path) -> Path:
     folder.mkdir(parents=True)
     (folder / "mendgate").write_text("#!/bin/sh\n")

@@ -26,6 +26,7 @@ mod status_line;
 mod stdio_repairer;
 mod stored;
 mod terminal;
+mod uvx;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -122,6 +123,7 @@ fn check_way_to(dir: &Path) -> Result<(), Fault> {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    uvx::start_again_without_its_python();
     let parsed = help::grouped_by_job(rules::with_flag(Cli::command()))
         .try_get_matches()
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, rules::named(&matches))));
