@@ -70,6 +70,9 @@ class Crate:
 
     def name(self, id: int) -> str:
         """The path by which a user names an item."""
+        # rustdoc gives no path for a hidden item.
+        if str(id) not in self.json["paths"]:
+            return UNNAMED
         definition = self.definition(id)
         crate, *modules, name = definition.split("::")
         if crate.startswith("mendgate"):
@@ -164,12 +167,13 @@ def function(crate: Crate, path: str, inner: Json, outer: list[str]) -> str:
     parameters = outer + crate.parameters(inner["generics"])
     inputs = [crate.type(type) for _, type in signature["inputs"]]
     output = crate.returns(signature["output"])
-    if inner["header"]["is_async"] or inner["header"]["is_unsafe"]:
+    is_async = inner["header"]["is_async"]
+    if inner["header"]["is_unsafe"]:
         raise NotImplementedError(path)
 
     # Outside a method, the lifetime that the result takes from `&self` has to be spelt out.
     if inputs and signature["inputs"][0][0] == "self" and re.match(r"&(?!')", inputs[0]):
-        spelt = re.sub(r"&(?!')", "&'this ", output).replace("'_", "'this")
+        spelt = re.sub(r"(?<!Fn\()&(?!')", "&'this ", output).replace("'_", "'this")
         if spelt != output:
             parameters.append("'this")
             inputs[0] = "&'this " + inputs[0][1:]
@@ -177,7 +181,7 @@ def function(crate: Crate, path: str, inner: Json, outer: list[str]) -> str:
 
     text = f"({', '.join(inputs)}){output}"
     is_generic = "impl " in text or not all(parameter.startswith("'") for parameter in parameters)
-    if not is_generic and not outer and not inner["header"]["is_const"]:
+    if not is_generic and not outer and not is_async and not inner["header"]["is_const"]:
         binder = f"for{angled(parameters)} " if parameters else ""
         return f"let _: {binder}fn{text} = {path};"
     if has_unnamed(text):
@@ -186,6 +190,8 @@ def function(crate: Crate, path: str, inner: Json, outer: list[str]) -> str:
     declared = ", ".join(f"{argument}: {type}" for argument, type in zip(arguments, inputs, strict=True))
     keyword = "const fn" if inner["header"]["is_const"] else "fn"
     call = f"{path}({', '.join(arguments)})"
+    if is_async:
+        keyword, call = "async fn", f"{call}.await"
     return f"{{ {keyword} call{angled(parameters)}({declared}){output} {{ {call} }} }}"
 
 
@@ -290,7 +296,8 @@ def trait(crate: Crate, path: str, item: Json) -> Iterator[str]:
                 ]
                 name = member["name"] + angled(crate.parameters(method["generics"]))
                 output = crate.returns(method["sig"]["output"])
-                yield f"    fn {name}({', '.join(inputs)}){output} {{ unreachable!() }}"
+                body = "std::future::pending()" if "impl Future" in output else "unreachable!()"
+                yield f"    fn {name}({', '.join(inputs)}){output} {{ {body} }}"
         yield "}"
     if inner["bounds"]:
         yield f"fn supertraits<T: {path}>() {{ implements!(T: {crate.bounds(inner['bounds'])}); }}"

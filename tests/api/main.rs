@@ -37,3 +37,11 @@ mod release_0_1_0 {
     include!("0.1.0/mendgate_engine.rs");
     include!("0.1.0/mendgate_policy.rs");
 }
+
+mod release_0_1_1 {
+    use super::is;
+
+    include!("0.1.1/mendgate.rs");
+    include!("0.1.1/mendgate_engine.rs");
+    include!("0.1.1/mendgate_policy.rs");
+}

@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use crate::support::{Answer, Project, repository, tool, with_new_digests};
 
-const RELEASE: &str = "tests/fixtures/runs/0.1.0";
+const FIRST_RELEASE: &str = "tests/fixtures/runs/0.1.0";
+const RELEASES: [&str; 2] = [FIRST_RELEASE, "tests/fixtures/runs/0.1.1"];
 const VERIFIED: [&str; 3] = ["verified", "approved", "allowed"];
 const NOT_VERIFIED: [&str; 8] = [
     "rejected",
@@ -33,9 +34,14 @@ struct Stored {
 }
 
 impl Stored {
-    fn new(name: &str) -> Self {
-        let project = Project::copy_of(repository(RELEASE).join("project"));
-        tool(Command::new("cp").arg("-R").arg(repository(RELEASE).join(name)).arg(&project.outside));
+    /// The run with this name that each release stored.
+    fn each(name: &str) -> impl Iterator<Item = Self> {
+        RELEASES.into_iter().map(move |release| Self::new(release, name))
+    }
+
+    fn new(release: &str, name: &str) -> Self {
+        let project = Project::copy_of(repository(release).join("project"));
+        tool(Command::new("cp").arg("-R").arg(repository(release).join(name)).arg(&project.outside));
         let folder = project.outside.join(name);
         let expected = serde_json::from_str(&project.read(folder.join("expected.json"))).unwrap();
         let events = project.read(folder.join("events.jsonl"));
@@ -63,6 +69,10 @@ impl Stored {
     }
 }
 
+fn named(names: impl IntoIterator<Item = &'static str>) -> impl Iterator<Item = (&'static str, Stored)> {
+    names.into_iter().flat_map(|name| Stored::each(name).map(move |stored| (name, stored)))
+}
+
 /// Whether `found` has all that `expected` has. A later release may add fields.
 fn includes(found: &Value, expected: &Value) -> bool {
     match (found, expected) {
@@ -78,8 +88,7 @@ fn includes(found: &Value, expected: &Value) -> bool {
 
 #[test]
 fn each_run_shows_and_audits_as_its_release_did() {
-    for name in VERIFIED.into_iter().chain(NOT_VERIFIED) {
-        let stored = Stored::new(name);
+    for (name, stored) in named(VERIFIED.into_iter().chain(NOT_VERIFIED)) {
         let shown = stored.run(&["show"]);
         let expected = &stored.expected["show"];
         assert!(shown.code == 0 && includes(&shown.json, expected), "{name}: {expected:#}\n{shown:?}");
@@ -92,8 +101,7 @@ fn each_run_shows_and_audits_as_its_release_did() {
 
 #[test]
 fn each_run_gives_its_reports_and_only_a_verified_one_reads_as_clean() {
-    for name in VERIFIED.into_iter().chain(NOT_VERIFIED) {
-        let stored = Stored::new(name);
+    for (name, stored) in named(VERIFIED.into_iter().chain(NOT_VERIFIED)) {
         let shown = stored.run(&["show", "--junit=junit.xml", "--sarif=sarif.json", "--summary=summary.md"]);
         assert_eq!(shown.code, 0, "{name}: {shown:?}");
         let is_verified = VERIFIED.contains(&name);
@@ -118,8 +126,7 @@ fn each_run_gives_its_reports_and_only_a_verified_one_reads_as_clean() {
 
 #[test]
 fn a_verified_run_applies_and_is_not_proven_again() {
-    for name in VERIFIED {
-        let stored = Stored::new(name);
+    for (name, stored) in named(VERIFIED) {
         let patch = stored.project.read(stored.folder.join("fix.patch"));
         let answer = stored.verifies_after("resume");
         assert_eq!(answer.file("events.jsonl"), stored.events, "{name}");
@@ -129,29 +136,32 @@ fn a_verified_run_applies_and_is_not_proven_again() {
 
 #[test]
 fn a_run_that_is_not_verified_does_not_apply() {
-    for name in NOT_VERIFIED {
-        Stored::new(name).run(&["apply"]).is("invalid").finds("not-verified", "");
+    for (_, stored) in named(NOT_VERIFIED) {
+        stored.run(&["apply"]).is("invalid").finds("not-verified", "");
     }
 }
 
 #[test]
 fn a_waiting_plan_is_approved() {
-    let stored = Stored::new("awaiting-approval");
-    stored.run(&["resume"]).is("awaiting_approval");
-    stored.verifies_after("approve");
+    for stored in Stored::each("awaiting-approval") {
+        stored.run(&["resume"]).is("awaiting_approval");
+        stored.verifies_after("approve");
+    }
 }
 
 #[test]
 fn a_waiting_handoff_is_approved() {
-    Stored::new("handoff").verifies_after("approve").finds("allowed-trigger", "test-weakened");
+    for stored in Stored::each("handoff") {
+        stored.verifies_after("approve").finds("allowed-trigger", "test-weakened");
+    }
 }
 
 /// The page on disk cannot be told from a forged one, so the person reads it once more, as it is laid out now.
 #[test]
 fn a_waiting_handoff_with_pages_in_an_earlier_layout_is_approved_at_the_second_try() {
-    let stored = Stored::new("handoff");
+    let stored = Stored::new(FIRST_RELEASE, "handoff");
     let page = stored.folder.join("handoff.md");
-    std::fs::copy(repository(RELEASE).join("handoff-page.md"), &page).unwrap();
+    std::fs::copy(repository(FIRST_RELEASE).join("handoff-page.md"), &page).unwrap();
     stored.run(&["approve"]).is("invalid").finds("damaged-run", "another release");
     assert_eq!(stored.project.read(stored.folder.join("events.jsonl")), stored.events);
     let remade = stored.project.read(page);
@@ -166,7 +176,7 @@ fn a_waiting_handoff_with_pages_in_an_earlier_layout_is_approved_at_the_second_t
 /// shown that, so it may be a reason to ask once more.
 #[test]
 fn a_waiting_handoff_whose_original_tests_fail_needs_at_most_two_approvals() {
-    let stored = Stored::new("handoff-new-expectation");
+    let stored = Stored::new(FIRST_RELEASE, "handoff-new-expectation");
     let asks_again = stored.run(&["approve"]).json["status"] == "handoff";
     stored
         .verifies_after(if asks_again { "approve" } else { "resume" })
@@ -175,23 +185,29 @@ fn a_waiting_handoff_whose_original_tests_fail_needs_at_most_two_approvals() {
 
 #[test]
 fn a_waiting_handoff_is_not_passed_by_resuming() {
-    Stored::new("handoff").run(&["resume"]).is("handoff").finds("test-weakened", "");
+    for stored in Stored::each("handoff") {
+        stored.run(&["resume"]).is("handoff").finds("test-weakened", "");
+    }
 }
 
 #[test]
 fn a_run_killed_in_its_proof_resumes() {
-    assert!(Stored::new("killed").verifies_after("resume").file("fix.patch").contains("test_add_one"));
+    for stored in Stored::each("killed") {
+        assert!(stored.verifies_after("resume").file("fix.patch").contains("test_add_one"));
+    }
 }
 
 #[test]
 fn an_approval_given_before_a_kill_still_holds() {
-    Stored::new("killed-after-approval").verifies_after("resume").finds("allowed-trigger", "test-weakened");
+    for stored in Stored::each("killed-after-approval") {
+        stored.verifies_after("resume").finds("allowed-trigger", "test-weakened");
+    }
 }
 
 /// The origin holds the baseline's identity and the operator's ceiling, so a run must not go on without it.
 #[test]
 fn a_run_whose_origin_cannot_be_read_is_damaged() {
-    let stored = Stored::new("handoff");
+    let stored = Stored::new(FIRST_RELEASE, "handoff");
     let edited = stored.events.replacen(r#""least_sandbox":null"#, r#""least_sandbox":7"#, 1);
     // Each line's digest is made again, so that the origin is all that is wrong.
     stored.project.write(stored.folder.join("events.jsonl"), with_new_digests(&edited));
