@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::state::Approval;
 use crate::text::name_many;
 use crate::{
-    Event, Fault, Finding, Record, RunState, Stage, Store, StoredChange, Trigger, codes, lines_changed,
+    Event, Fault, Finding, Record, RunState, Stage, Status, Store, StoredChange, Trigger, codes,
+    lines_changed,
 };
 
 /// The longest name, and the longest reason.
@@ -30,6 +31,9 @@ pub struct Decision {
     /// The triggers that they approve; if empty, all that wait.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub triggers: Vec<String>,
+    /// They read a plan. If the run waits for anything else by now, nothing is decided. It is not serialised.
+    #[serde(skip)]
+    pub plan_only: bool,
     /// Shows a host which signs verdicts that it took this decision down itself.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -163,9 +167,15 @@ impl RunState {
         chosen.map_or_else(|| self.diff_in_question(), |fix| fix.digest().to_owned())
     }
 
-    /// An error if `decision` is malformed, or is about another diff than the one that waits.
+    /// An error if `decision` is malformed, or is about something else than what waits.
     fn check_subject(&self, decision: &Decision, choose: Option<u32>) -> Result<(), Fault> {
         decision.validate()?;
+        let awaits_plan = self.outcome.as_ref().is_some_and(|ended| ended.status == Status::AwaitingApproval);
+        if decision.plan_only && !awaits_plan {
+            let message = "the run no longer waits for its plan but for a trigger, so nothing was decided; \
+                           `mendgate show` says which";
+            return Err(Fault::invalid(codes::OTHER_DIFF, message));
+        }
         let waiting = self.diff_decided_on(choose);
         match &decision.digest {
             Some(read) if !read.trim().eq_ignore_ascii_case(&waiting) => Err(Fault::invalid(

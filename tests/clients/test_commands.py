@@ -163,3 +163,14 @@ def test_a_run_that_nobody_waits_for_warns(client: mendgate.Client) -> None:
     with pytest.warns(RuntimeWarning, match="`mendgate apply` never ran"):
         client.apply("a-run")
         gc.collect()
+
+
+def test_the_plan_of_a_change_that_exists_is_approved(client: mendgate.Client, project: Path) -> None:
+    (project / "calc.py").write_text(MENDED)
+    patch = project.parent / "fix.patch"
+    patch.write_text(output("git", "diff", cwd=project))
+    (project / "calc.py").write_text(BROKEN)
+    (project / "loop.yaml").write_text("grants: {ports: [5432]}\n")
+    plan = client.verify(GREP, patch=patch, flags=QUICK).result()
+    assert plan["status"] == "awaiting_approval"
+    assert client.approve(plan).result()["status"] == "verified"

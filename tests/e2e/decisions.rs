@@ -189,3 +189,18 @@ fn a_new_base_on_which_the_fix_does_not_hold_is_not_verified() {
     after("calc.py", &CALC.replace("a - b", "a * b")).is("error").finds("project-moved", "no longer applies");
     after("loop.yaml", "triggers: {paths: {new: calc.py}}\n").is("error").finds("project-moved", "loop.yaml");
 }
+
+#[test]
+fn a_decision_on_the_plan_decides_no_handoff_that_comes_later() {
+    let project = Project::calculator();
+    project.write("loop.yaml", "grants: {ports: [5432]}\n");
+    project.commit();
+    project.replace("calc.py", "a - b", "a + b");
+    project.write("migrations/0002.sql", "DROP TABLE orders;\n");
+    project.run(&["verify", "--keep-all", "--", ADD_TEST]).is("awaiting_approval");
+    project.run(&["approve", "--plan"]).is("handoff");
+    for again in [&["approve", "--plan"][..], &["reject", "--plan", "--reason", "no"]] {
+        project.run(again).is("invalid").finds("other-diff", "no longer waits for its plan");
+    }
+    project.run(&["approve"]).is("verified");
+}

@@ -390,6 +390,9 @@ pub(super) struct DecisionFlags {
     /// Decide nothing unless the diff that waits has this digest, the result's `diff_digest`
     #[arg(long, value_name = "DIGEST")]
     pub digest: Option<String>,
+    /// Decide nothing unless it is the plan that waits
+    #[arg(long)]
+    pub plan: bool,
 }
 
 #[derive(Debug, Args)]

@@ -11,7 +11,7 @@ use super::ci_commands::{Scanner, defuse, defuse_json};
 use super::flags::ReportFlags;
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint, row};
 use crate::facts::{self, Tried};
-use crate::report::{self, ReportContext, plain, seconds};
+use crate::report::{self, ReportContext, counted, plain, seconds};
 use crate::{Comparison, RunResult, StoredRun, own_change};
 
 const DIFF_LINES: usize = 200;
@@ -73,7 +73,8 @@ pub(super) fn summary(result: &RunResult, run: Option<&StoredRun>) -> String {
     {
         text.extend(change.as_ref().map(diff));
     }
-    let gates = run.map(|run| format!(", {} gate runs", run.state().gate_runs())).unwrap_or_default();
+    let gates =
+        run.map(|run| format!(", {}", counted(run.state().gate_runs(), "gate run"))).unwrap_or_default();
     let dollars = result.cost.usd.map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
     let sandbox = result.sandbox.map(|level| format!(", sandbox {level}")).unwrap_or_default();
     text.push_str(&row(

@@ -136,10 +136,11 @@ pub(super) fn reject(reject: Reject, context: &Context) -> Result<ExitCode, Faul
     drive(with_repairer(request, &reject.stdio)?, &reject.driving, context)
 }
 
-fn decision(DecisionFlags { by, reason, digest }: DecisionFlags) -> Decision {
+fn decision(DecisionFlags { by, reason, digest, plan }: DecisionFlags) -> Decision {
     let mut decision = Decision::default();
     (decision.by, decision.reason, decision.digest) =
         (by.or_else(|| whoami::username().ok()), reason, digest);
+    decision.plan_only = plan;
     decision
 }
 
@@ -183,7 +184,8 @@ fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<Exi
         {
             break (result, stored);
         }
-        let at_the_prompt = DecisionFlags { by: approval.decision.by.clone(), reason: None, digest: None };
+        let at_the_prompt =
+            DecisionFlags { by: approval.decision.by.clone(), reason: None, digest: None, plan: true };
         request = Request { run: result.run_dir, decision: decision(at_the_prompt), ..approval };
     };
     if let Some(run) = stored.as_ref().filter(|_| flags.apply && result.checks_passed) {

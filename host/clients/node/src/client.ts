@@ -9,7 +9,7 @@ import { Run } from "./run.js";
 import type { Result } from "./types.js";
 import { commandWords, fileName, flagWords, shellText, type Command, type Flags } from "./words.js";
 
-/** A run may wait before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff. */
+/** A run may be handed off before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff. */
 const EMPTY_DIFF = createHash("sha256").digest("hex");
 
 interface Options {
@@ -97,14 +97,14 @@ export class Client {
     const { by, reason, choose } = options;
     // The same diff may wait for other triggers by now.
     const isNarrowed = choose !== undefined || flagWords({ trigger: options.flags?.trigger }).length > 0;
-    const named = { by, reason, choose, digest: digest(result, choose), trigger: isNarrowed ? null : result.triggers };
+    const named = { by, reason, choose, ...subject(result, choose), trigger: isNarrowed ? null : result.triggers };
     return this.#run("approve", named, [storedRun(result)], options);
   }
 
   /** Turns down the plan or the diff that `result` shows, and tells the next attempt why. */
   reject(result: Result, options: RejectOptions): Run {
     const { by, reason } = options;
-    return this.#run("reject", { by, reason, digest: digest(result) }, [storedRun(result)], options);
+    return this.#run("reject", { by, reason, ...subject(result) }, [storedRun(result)], options);
   }
 
   /** Goes on with a run that was cancelled, failed or spent its budget. A string is its id, name or folder. */
@@ -133,11 +133,15 @@ function storedRun(run: Result | string): string {
   return name;
 }
 
-/** The digest of what a person saw in `result`. */
-function digest(result: Result, choose?: number): string | undefined {
+/** The flags that hold a decision to what a person saw in `result`. */
+function subject(result: Result, choose?: number): Flags {
   if (result.status !== "handoff" && result.status !== "awaiting_approval") {
     throw new TypeError(`a result with the status \`${result.status}\` does not wait for a person`);
   }
+  return result.status === "handoff" ? { digest: digest(result, choose) } : { plan: true };
+}
+
+function digest(result: Result, choose?: number): string | undefined {
   if (choose !== undefined) {
     const chosen = result.comparison?.candidates.find(({ candidate }) => candidate === choose)?.diff_digest;
     if (!chosen) throw new TypeError(`the result has no proven candidate ${choose}`);

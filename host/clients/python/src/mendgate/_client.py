@@ -10,7 +10,7 @@ from ._run import Run
 from ._types import Result
 from ._words import Command, Flags, StrPath, command_words, file_name, flag_words, shell_text
 
-# A run may wait before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff.
+# A run may be handed off before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff.
 EMPTY_DIFF = hashlib.sha256().hexdigest()
 
 
@@ -82,7 +82,7 @@ class Client:
         flags: Flags | None = None,
     ) -> Run:
         """Approves the plan or the diff that `result` shows, and no other, and goes on."""
-        named = {"by": by, "reason": reason, "choose": choose, "digest": _digest(result, choose)}
+        named = {"by": by, "reason": reason, "choose": choose, **_subject(result, choose)}
         # The same diff may wait for other triggers by now.
         is_narrowed = choose is not None or (flags or {}).get("trigger")
         shown = {"trigger": None if is_narrowed else result["triggers"]}
@@ -98,7 +98,7 @@ class Client:
         flags: Flags | None = None,
     ) -> Run:
         """Turns down the plan or the diff that `result` shows, and tells the next attempt why."""
-        named = {"by": by, "reason": reason, "digest": _digest(result, None)}
+        named = {"by": by, "reason": reason, **_subject(result, None)}
         return self._run("reject", named, flags, [_stored_run(result)], repairer)
 
     def resume(self, run: Result | str, *, repairer: Repairer | None = None, flags: Flags | None = None) -> Run:
@@ -131,10 +131,14 @@ def _stored_run(run: Result | str) -> str:
     return name
 
 
-def _digest(result: Result, choose: int | None) -> str | None:
-    """The digest of what a person saw in `result`."""
+def _subject(result: Result, choose: int | None) -> Flags:
+    """The flags that hold a decision to what a person saw in `result`."""
     if result["status"] not in ("handoff", "awaiting_approval"):
         raise ValueError(f"a result with the status `{result['status']}` does not wait for a person")
+    return {"digest": _digest(result, choose)} if result["status"] == "handoff" else {"plan": True}
+
+
+def _digest(result: Result, choose: int | None) -> str | None:
     if choose is not None:
         comparison = result.get("comparison")
         for candidate in comparison["candidates"] if comparison else ():
