@@ -120,7 +120,8 @@ fn a_bad_line_or_a_closed_input_spends_no_attempt_and_the_run_goes_on_only_with_
 
     let mut session = Session::start(&project, &["resume"], &[]);
     assert_eq!(session.next("repair")["request"]["iteration"], 1);
-    session.send(json!({"call": "propose", "attempt": 1, "files": {"calc.py": mended()}}));
+    let proposal = json!({"call": "propose", "attempt": 1, "files": {"calc.py": mended()}});
+    session.send(format!("\u{feff}{proposal}\r"));
     assert_eq!(session.result()["status"], "verified");
 }
 

@@ -124,7 +124,9 @@ fn read_lines(send: &SyncSender<Result<Line, String>>) {
                 Err(format!("a line is over {} MiB", LINE_BYTES >> 20))
             }
             Ok(_) if text.trim().is_empty() => continue,
-            Ok(_) => serde_json::from_str(&text).map_err(|error| format!("a line is not a call: {error}")),
+            // A byte order mark is what .NET puts first in a pipe of UTF-8.
+            Ok(_) => serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                .map_err(|error| format!("a line is not a call: {error}")),
             Err(error) => Err(format!("cannot read a line: {error}")),
         };
         let is_last = line.is_err();
