@@ -9,7 +9,7 @@ import { Run } from "./run.js";
 import type { Result } from "./types.js";
 import { commandWords, fileName, flagWords, shellText, type Command, type Flags } from "./words.js";
 
-/** A run may be handed off before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff. */
+/** A handoff may have no diff. Naming the empty one keeps a repeated approval from allowing a later diff. */
 const EMPTY_DIFF = createHash("sha256").digest("hex");
 
 interface Options {

@@ -10,7 +10,7 @@ from ._run import Run
 from ._types import Result
 from ._words import Command, Flags, StrPath, command_words, file_name, flag_words, shell_text
 
-# A run may be handed off before it has a diff. Naming the empty one keeps a repeated approval from allowing a later diff.
+# A handoff may have no diff. Naming the empty one keeps a repeated approval from allowing a later diff.
 EMPTY_DIFF = hashlib.sha256().hexdigest()
 
 
