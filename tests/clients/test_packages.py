@@ -63,7 +63,7 @@ def test_under_uvx_a_gate_has_the_users_python(tmp_path: Path, is_active: bool) 
     (project := tmp_path / "project").mkdir()
     output(sys.executable, "-m", "venv", "--without-pip", project / ".venv", cwd=project)
     active = {"VIRTUAL_ENV": str(project / ".venv")} if is_active else {}
-    uvx = [INSTALLERS / "uvx", "--offline", "--from", WHEEL]
+    uvx = (INSTALLERS / "uvx", "--offline", "--from", WHEEL)
     gate = ["mendgate", "gate", "--", "python3", "-c", "import sys; print(sys.prefix)"]
     said = output(*uvx, *gate, cwd=project, PATH=f"{project}/.venv/bin:/usr/bin:/bin", **home, **active)
     assert said == f"{project}/.venv\n"
