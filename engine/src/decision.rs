@@ -170,8 +170,7 @@ impl RunState {
     /// An error if `decision` is malformed, or is about something else than what waits.
     fn check_subject(&self, decision: &Decision, choose: Option<u32>) -> Result<(), Fault> {
         decision.validate()?;
-        let awaits_plan = self.outcome.as_ref().is_some_and(|ended| ended.status == Status::AwaitingApproval);
-        if decision.plan_only && !awaits_plan {
+        if decision.plan_only && self.status() != Some(Status::AwaitingApproval) {
             let message = "the run no longer waits for its plan but for a trigger, so nothing was decided; \
                            `mendgate show` says which";
             return Err(Fault::invalid(codes::OTHER_DIFF, message));

@@ -157,11 +157,8 @@ pub(super) fn resume(resume: Resume, context: &Context) -> Result<ExitCode, Faul
     drive(with_repairer(request, &resume.stdio)?, &resume.driving, context)
 }
 
-fn with_repairer(mut request: Request, flag: &StdioFlag) -> Result<Request, Fault> {
-    if flag.repairer_stdio {
-        request.parts.repairer = Some(Arc::new(StdioRepairer::new()?));
-    }
-    Ok(request)
+fn with_repairer(request: Request, flag: &StdioFlag) -> Result<Request, Fault> {
+    Ok(if flag.repairer_stdio { request.with_repairer(StdioRepairer::new()?) } else { request })
 }
 
 fn drive(mut request: Request, flags: &Driving, context: &Context) -> Result<ExitCode, Fault> {
