@@ -81,6 +81,9 @@ pub struct GateRequest<'a> {
     pub watch: &'a [crate::ChangedCode],
     /// Whether the tree's tests have probes in them, whose [notes](GateRun::notes) are wanted.
     pub has_probes: bool,
+    /// The same for runs with probes whose answers are compared with each other, and another when they are asked
+    /// again. It stands in for what a process would draw at random as it starts, such as Python's hash seed.
+    pub probe_seed: u32,
     /// When to end the command.
     pub timeout: Duration,
     /// Below [`World::jobs`]. Gates that run at once have different lanes, and a gate has the lane of the one before

@@ -116,6 +116,31 @@ fn time_chance_addresses_and_the_order_of_a_set_are_no_disagreement() {
     assert!(answer.json["comparison"]["agreed_inputs"].as_u64().unwrap() > 10, "{answer:?}");
 }
 
+/// Near the test's own input, it lists a set of so many texts that two hash seeds give two orders.
+const SHELF: &str =
+    "def labels(n):\n    found = list({str(at) for at in range(0 if n == 5 else 12)})\n    return HOLE\n";
+const SHELF_FILES: [(&str, &str); 2] = [
+    ("shelf.py", SHELF),
+    ("test_shelf.py", "from shelf import labels\n\n\ndef test_labels():\n    assert labels(5) == []\n"),
+];
+
+#[test]
+fn fixes_that_are_compared_list_a_set_in_one_order() {
+    let (_project, answer) = compare(&SHELF_FILES, "pytest -q", ["None", "found", "found[:]"], &[]);
+    let answer = answer.is("verified");
+    assert!(answer.json["comparison"]["agreed_inputs"].as_u64().unwrap_or(0) > 10, "{answer:?}");
+}
+
+#[test]
+fn an_order_that_rests_on_the_hash_seed_is_no_disagreement_unless_the_user_fixed_the_seed() {
+    for (seed, status) in [("random", "verified"), ("7", "handoff")] {
+        let project = with_rival(&SHELF_FILES, ["None", "found", "sorted(found)"]);
+        let mut command = project.command();
+        command.env("PYTHONHASHSEED", seed).args(["--json", "verify", "--repeats", "1", "--rival"]);
+        Answer::of(command.arg(project.outside.join(RIVAL)).args(["--", "pytest -q"])).is(status);
+    }
+}
+
 #[test]
 fn an_input_outside_what_the_tests_show_is_only_a_note() {
     let tests = "from size import half\n\n\ndef test_half():\n    assert half(5) == 2\n";

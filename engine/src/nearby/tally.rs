@@ -17,11 +17,18 @@ const ANSWER_BYTES: usize = 600;
 pub(crate) struct Tally {
     /// By tree and question, every answer that was given.
     given: Vec<BTreeMap<usize, Vec<Given>>>,
+    rounds: u32,
 }
 
 impl Tally {
     pub fn new(trees: usize) -> Self {
-        Self { given: vec![BTreeMap::new(); trees] }
+        Self { given: vec![BTreeMap::new(); trees], rounds: 0 }
+    }
+
+    /// Gives the number, from 1, of a round in which each tree is asked once.
+    pub fn begin_round(&mut self) -> u32 {
+        self.rounds += 1;
+        self.rounds
     }
 
     pub fn add(&mut self, tree: usize, notes: Notes) {

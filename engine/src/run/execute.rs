@@ -25,7 +25,8 @@ pub(super) struct Call<'a> {
     pub lane: usize,
     setup: Vec<Gate>,
     watching: Watching,
-    has_probes: bool,
+    /// `None` if the tests have no probes.
+    probe_seed: Option<u32>,
     timeout: Duration,
     /// Whether the run's budget ends before the gate's own time.
     is_short_of_time: bool,
@@ -33,8 +34,8 @@ pub(super) struct Call<'a> {
 }
 
 impl Call<'_> {
-    pub fn with_probes(self) -> Self {
-        Self { has_probes: true, ..self }
+    pub fn with_probes(self, seed: u32) -> Self {
+        Self { probe_seed: Some(seed), ..self }
     }
 
     pub fn make(&self, gates: &dyn GateRunner, cancel: &Cancel) -> Result<GateRun, Fault> {
@@ -44,7 +45,8 @@ impl Call<'_> {
             setup: &self.setup,
             only: &self.only,
             watch: &[],
-            has_probes: self.has_probes,
+            has_probes: self.probe_seed.is_some(),
+            probe_seed: self.probe_seed.unwrap_or(0),
             timeout: self.timeout,
             lane: self.lane,
             cancel,
@@ -121,7 +123,7 @@ impl Run {
             lane,
             setup: self.state.task.contract.setup.clone(),
             watching: self.watching(experiment).unwrap_or_default(),
-            has_probes: false,
+            probe_seed: None,
             timeout: due.min(left),
             is_short_of_time: left < due,
             parent_span: self.parent_span(),

@@ -138,7 +138,7 @@ impl Run {
         }
 
         let recording = probed.files.iter().map(|file| file.probed.recording(file.first_site)).collect();
-        let notes = self.run_probes(&probed, &with_tests[0], recording)?;
+        let notes = self.run_probes(&probed, &with_tests[0], recording, 0)?;
         if !Inputs::are_any(&probed.files, &notes) {
             return Ok(Err(format!(
                 "`{}` reached no probe in a copy of the tests",
@@ -222,20 +222,28 @@ impl Run {
         tally: &mut Tally,
     ) -> Flow {
         let copies = asking(inputs, numbers);
+        // One seed for all, so that chance sets no tree apart; a new one each round, to show what rests on it.
+        let seed = tally.begin_round();
         for (at, change) in changes.iter().enumerate().filter(|_| !numbers.is_empty()) {
-            tally.add(at, self.run_probes(probed, change, copies.clone())?);
+            tally.add(at, self.run_probes(probed, change, copies.clone(), seed)?);
         }
         Ok(())
     }
 
     /// Runs the tests on `change` with `copies` in place of their files.
-    fn run_probes(&mut self, probed: &Probed, change: &Change, copies: Vec<Vec<u8>>) -> Flow<Notes> {
+    fn run_probes(
+        &mut self,
+        probed: &Probed,
+        change: &Change,
+        copies: Vec<Vec<u8>>,
+        seed: u32,
+    ) -> Flow<Notes> {
         let tree = self.with_files(change, probed.files.iter().map(|file| file.path.as_str()).zip(copies))?;
         let history = self.history();
         let mut experiment = history.probe(&probed.gate, &tree, Purpose::Compare).only(&probed.only);
         experiment.timeout += PROBE_TIME;
         self.announce(&experiment)?;
-        let call = self.call(&experiment, 0, 1).with_probes();
+        let call = self.call(&experiment, 0, 1).with_probes(seed);
         let mut run = call.make(&*self.world.gates, &self.world.cancel)?;
         // Probes upset the tests around them, so those results say nothing of the tree.
         run.tests.clear();

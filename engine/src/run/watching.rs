@@ -165,6 +165,7 @@ mod tests {
             only: &[],
             watch: &[],
             has_probes: false,
+            probe_seed: 0,
             timeout,
             lane: 0,
             cancel,

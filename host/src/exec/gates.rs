@@ -52,7 +52,8 @@ pub(super) struct Call<'a> {
     pub change: &'a Change,
     only: &'a [TestResult],
     watch: &'a [ChangedCode],
-    has_probes: bool,
+    /// `None` if the tests have no probes.
+    probe_seed: Option<u32>,
     pub timeout: Duration,
     is_setup: bool,
     lane: usize,
@@ -127,7 +128,8 @@ impl SandboxGates {
         let run = self.call_native(stage, view, call)?;
         let command = call.gate.run.to_string();
         // A run of only some tests is expected to write less.
-        let is_comparable = run.is_green() && !run.narrowed && !call.change.is_empty() && !call.has_probes;
+        let is_comparable =
+            run.is_green() && !run.narrowed && !call.change.is_empty() && call.probe_seed.is_none();
         let overwritten = is_comparable.then(|| lock(&self.stale_output).take(call.lane, &command)).flatten();
         let skipped = lock(&self.stale_output).take_if_skipped(call.lane, &command, &run);
         let stale: Vec<String> = overwritten.into_iter().chain(skipped).flatten().collect();
@@ -203,10 +205,10 @@ impl SandboxGates {
             .map_err(|error| session.scratch_fault(&error))?;
         job.argv = probe.argv().iter().map(Into::into).collect();
         job.env.extend(probe.env().iter().map(|(name, value)| (name.into(), value.into())));
-        let notebook = call.has_probes.then(|| Notebook::prepare(scratch.path())).transpose();
+        let notebook = call.probe_seed.map(|seed| Notebook::prepare(scratch.path(), seed)).transpose();
         let notebook = notebook.map_err(|error| session.scratch_fault(&error))?;
-        job.env
-            .extend(notebook.iter().map(Notebook::variable).map(|(name, path)| (name.into(), path.into())));
+        let variables = notebook.iter().flat_map(|notebook| notebook.variables(request.env));
+        job.env.extend(variables.map(|(name, value)| (name.into(), value)));
 
         let finished = session.run(&job, call.cancel, &mut |_, bytes| probe.feed(bytes));
         let written = if call.is_setup { stage.settle_setup(view) } else { stage.settle(view) };
@@ -270,7 +272,7 @@ impl SandboxGates {
             let mut run = self.call(
                 stage,
                 view,
-                Call { gate, only: &[], watch: &[], has_probes: false, timeout, is_setup: true, ..call },
+                Call { gate, only: &[], watch: &[], probe_seed: None, timeout, is_setup: true, ..call },
             )?;
             if !run.is_green() {
                 run.output = format!("setup `{}` failed:\n{}", gate.run, run.output);
@@ -296,7 +298,7 @@ impl GateRunner for SandboxGates {
             change: request.change,
             only: request.only,
             watch: request.watch,
-            has_probes: request.has_probes,
+            probe_seed: request.has_probes.then_some(request.probe_seed),
             timeout: request.timeout,
             is_setup: false,
             lane: request.lane,
