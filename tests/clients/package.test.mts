@@ -5,6 +5,7 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { findBinary, type Result } from "mendgate";
 import { MENDED, NODE_TEST, SCRATCH, codes, endless, project } from "./support.mjs";
@@ -64,11 +65,29 @@ function installedAlone(platformFiles: Record<string, string> = {}): string {
   return join(modules, "mendgate/dist/bin.js");
 }
 
-test("the command dies of the signal that killed the program", () => {
+/** The command, with a shell script for its program. */
+function installedWith(script: string): string {
   const manifest = readFileSync("node_modules/mendgate/package.json", "utf8");
   const { version } = JSON.parse(manifest) as { version: string };
-  const files = { "package.json": JSON.stringify({ version }), mendgate: "#!/bin/sh\nkill -TERM $$\n" };
-  assert.equal(spawnSync("node", [installedAlone(files)]).signal, "SIGTERM");
+  return installedAlone({ "package.json": JSON.stringify({ version }), mendgate: `#!/bin/sh\n${script}\n` });
+}
+
+test("the command dies of the signal that killed the program", () => {
+  assert.equal(spawnSync("node", [installedWith("kill -TERM $$")]).signal, "SIGTERM");
+});
+
+test("a signal that is repeated first cancels the program, and later ends it", async () => {
+  const script = `for name in VTALRM INT TERM; do trap "echo $name; $name=heard" $name; done
+    echo ready; until [ "$INT" = heard ] && [ "$TERM" = heard ]; do sleep 0.05; done`;
+  const child = spawn("node", [installedWith(script)], { stdio: ["ignore", "pipe", "inherit"] });
+  const heard = new Set<string>();
+  let repeating: NodeJS.Timeout | undefined;
+  for await (const line of createInterface(child.stdout)) {
+    heard.add(line);
+    repeating ??= setInterval(() => child.kill("SIGTERM"), 100);
+  }
+  clearInterval(repeating);
+  assert.deepEqual([...heard].sort(), ["INT", "TERM", "VTALRM", "ready"]);
 });
 
 test("the command says why it has no program", () => {

@@ -114,6 +114,23 @@ fn every_signal_that_would_end_the_run_restores_the_tree() {
 }
 
 #[test]
+fn one_ctrl_c_after_other_signals_still_gives_a_result() {
+    let project = mended();
+    let child = hold(&project, mendgate(&project), "trap '' TERM");
+    send(&child, &["HUP", "VTALRM", "INT", "HUP"]);
+    answer(child).is("error").finds("cancelled", "");
+}
+
+#[test]
+fn a_second_insistent_signal_does_not_wait_for_the_result() {
+    let project = mended();
+    let mut child = hold(&project, mendgate(&project), "trap '' TERM");
+    // Stopped, it cannot finish between the two.
+    send(&child, &["STOP", "INT", "TERM", "CONT"]);
+    assert_eq!(child.wait().unwrap().code(), None);
+}
+
+#[test]
 fn more_signals_do_not_cut_the_restoring_short() {
     let project = mended();
     let (before, mut child) = (project.snapshot(), hold(&project, mendgate(&project), "trap '' TERM"));

@@ -14,8 +14,8 @@ use signal_hook::low_level;
 
 use crate::sync::lock;
 
-/// A second one of these means that someone will not wait for the result. Others come twice by themselves, as
-/// SIGHUP does from a terminal and then from its shell.
+/// A second one of these means that someone will not wait for the result. Others do not count towards that: SIGHUP
+/// comes from a terminal and again from its shell, and a client's own signal may be heard before the Ctrl-C that led to it.
 const INSISTENT: [c_int; 3] = [SIGINT, SIGQUIT, SIGTERM];
 /// SIGPIPE is not here, since Rust ignores it. Nor are the signals of a crash, after which no code can be trusted.
 const OTHERS: [c_int; 9] = [SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU, SIGXFSZ, SIGABRT];
@@ -26,6 +26,13 @@ struct Work {
     /// Whether the program goes on after that, to tell the result.
     reports: bool,
     is_signalled: bool,
+    insistent_signals: usize,
+}
+
+impl Work {
+    fn new(cancel: Cancel, reports: bool) -> Self {
+        Self { cancel, reports, is_signalled: false, insistent_signals: 0 }
+    }
 }
 
 static WORK: Mutex<Option<Work>> = Mutex::new(None);
@@ -55,21 +62,22 @@ pub(super) fn install() {
 /// Once the caller sets it, a signal ends the program again.
 pub(super) fn cancel_on_signal() -> Cancel {
     let cancel = Cancel::default();
-    *lock(&WORK) = Some(Work { cancel: cancel.clone(), reports: true, is_signalled: false });
+    *lock(&WORK) = Some(Work::new(cancel.clone(), true));
     cancel
 }
 
 /// Has a signal set `cancel`, and end the program once the tree is put back.
 pub(super) fn cancel_before_ending(cancel: Cancel) {
-    *lock(&WORK) = Some(Work { cancel, reports: false, is_signalled: false });
+    *lock(&WORK) = Some(Work::new(cancel, false));
 }
 
 fn answer(signal: c_int) {
     // Held to the end, so that no work begins that this signal has not cancelled.
     let mut work = lock(&WORK);
     if let Some(work) = &mut *work {
+        work.insistent_signals += usize::from(INSISTENT.contains(&signal));
         let goes_on =
-            if work.is_signalled { !INSISTENT.contains(&signal) } else { !work.cancel.is_cancelled() };
+            if work.is_signalled { work.insistent_signals < 2 } else { !work.cancel.is_cancelled() };
         work.is_signalled = true;
         work.cancel.cancel();
         if work.reports && goes_on {

@@ -4,12 +4,14 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { findBinary } from "./binary.js";
-import { CANCEL } from "./signals.js";
+import { CANCEL, END } from "./signals.js";
 
 /** The program's own code for "could not do its job". */
 const ERROR = 5;
 /** One Ctrl-C can arrive twice within this time: from the terminal, and again from npx. */
 const ECHO_MS = 1000;
+/** One of these after that time means that someone will not wait for the result. */
+const INSISTENT: NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGTERM"];
 
 function fail(error: unknown): never {
   console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
@@ -18,18 +20,19 @@ function fail(error: unknown): never {
 
 function run(): void {
   let first: { signal: NodeJS.Signals; at: number } | undefined;
-  for (const signal of ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR2", CANCEL] as const) {
+  for (const signal of [...INSISTENT, "SIGHUP", "SIGUSR2", CANCEL] as const) {
     process.on(signal, () => {
       first ??= { signal, at: performance.now() };
       // The program may have had this signal too, and would take a copy for someone who will not wait for the result.
-      child.kill(performance.now() - first.at < ECHO_MS ? CANCEL : signal);
+      const insists = INSISTENT.includes(signal) && performance.now() - first.at >= ECHO_MS;
+      for (const passed of insists ? END : ([CANCEL] as const)) child.kill(passed);
     });
   }
   const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });
   child.on("error", fail);
   child.on("exit", (code, killer) => {
     if (killer === null) process.exit(code ?? ERROR);
-    const signal = killer === CANCEL ? (first?.signal ?? killer) : killer;
+    const signal = [CANCEL, ...END].some((passed) => passed === killer) ? (first?.signal ?? killer) : killer;
     // Node ignores some signals, such as SIGPIPE. For those, the code is the one that a shell would give.
     process.exitCode = 128 + constants.signals[signal];
     process.removeAllListeners(signal);

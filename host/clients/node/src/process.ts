@@ -4,7 +4,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CANCEL } from "./signals.js";
+import { CANCEL, END } from "./signals.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 export type Message = Record<string, unknown>;
@@ -24,7 +24,8 @@ const STARTING_MS = 5000;
 /** Each signal, and how long the program then has to end. */
 const STOPPING = [
   [CANCEL, 10_000],
-  ["SIGTERM", 30_000],
+  [END[0], 0],
+  [END[1], 30_000],
   ["SIGKILL", 0],
 ] as const;
 

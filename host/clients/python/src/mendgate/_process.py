@@ -20,10 +20,9 @@ SCHEMA = 1
 STDERR_BYTES = 4096
 # Until its first line the program may not listen for signals yet, and would end with no result.
 STARTING_SECONDS = 5
-# Each signal, and how long the program then has to end. Any signal cancels a run, but SIGINT or SIGTERM after
-# another ends it with no result, and Ctrl-C reaches the program too. Signals that wait together are taken
-# lowest first, so the one that asks politely has a higher number than those.
-STOPPING = ((signal.SIGVTALRM, 10), (signal.SIGTERM, 30), (signal.SIGKILL, None))
+# Each signal, and how long the program then has to end. Any signal cancels a run, but a second SIGINT or SIGTERM
+# ends it with no result. Ctrl-C reaches the program too, so the one that asks politely is neither of those.
+STOPPING = ((signal.SIGVTALRM, 10), (signal.SIGINT, 0), (signal.SIGTERM, 30), (signal.SIGKILL, None))
 
 
 class ProcessError(Exception):
