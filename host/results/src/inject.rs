@@ -206,7 +206,12 @@ fn write_program(folder: &Folder, name: &str, text: &str) -> io::Result<()> {
     let mut file = folder.create(name)?;
     #[cfg(unix)]
     file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-    file.write_all(text.as_bytes())
+    file.write_all(text.as_bytes())?;
+    // A process that another thread starts now has the file open for writing until it calls exec, and Linux runs no
+    // such file ("Text file busy"). The lock lasts as long as any copy of this handle, so a second one waits for that.
+    file.lock()?;
+    drop(file);
+    folder.file(name)?.lock_shared()
 }
 
 fn shell_quote(text: &str) -> String {
@@ -221,4 +226,24 @@ pub(crate) fn fit_in_arguments(names: &[&str]) -> bool {
 /// Whether a test's name means only itself, to a shell and in a pattern.
 pub(crate) fn is_plain_name(name: &str) -> bool {
     name.chars().all(|c| c.is_alphanumeric() || "_:#".contains(c))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_program_runs_at_once_while_other_threads_start_processes() {
+        let write_and_run = || {
+            let scratch = tempfile::tempdir().unwrap();
+            let folder = Folder::open(scratch.path()).unwrap();
+            for name in (0..200).map(|number| number.to_string()) {
+                write_program(&folder, &name, "#!/bin/sh\n").unwrap();
+                assert!(Command::new(scratch.path().join(name)).status().unwrap().success());
+            }
+        };
+        std::thread::scope(|threads| (0..8).for_each(|_| drop(threads.spawn(write_and_run))));
+    }
 }
