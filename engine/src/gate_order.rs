@@ -23,10 +23,8 @@ pub struct GateOrder {
     pub only: Vec<TestResult>,
     /// Code of which the run should say what did not run.
     pub watch: Vec<ChangedCode>,
-    /// Whether the tree's tests have probes in them.
-    pub has_probes: bool,
     /// See [`GateRequest::probe_seed`].
-    pub probe_seed: u32,
+    pub probe_seed: Option<u32>,
     /// When to end the command.
     pub timeout: Duration,
     /// Which of the runner's working trees to use.
@@ -37,29 +35,18 @@ impl GateOrder {
     /// A whole run of `gate` on the baseline with `change`.
     pub fn new(gate: impl Into<Gate>, change: Change, timeout: Duration) -> Self {
         let (setup, only, watch) = (Vec::new(), Vec::new(), Vec::new());
-        Self {
-            gate: gate.into(),
-            change,
-            setup,
-            only,
-            watch,
-            has_probes: false,
-            probe_seed: 0,
-            timeout,
-            lane: 0,
-        }
+        Self { gate: gate.into(), change, setup, only, watch, probe_seed: None, timeout, lane: 0 }
     }
 
     /// The request to hand to a [`GateRunner`](crate::GateRunner).
     pub fn request<'a>(&'a self, cancel: &'a Cancel) -> GateRequest<'a> {
-        let Self { gate, change, setup, only, watch, has_probes, probe_seed, timeout, lane } = self;
+        let Self { gate, change, setup, only, watch, probe_seed, timeout, lane } = self;
         GateRequest {
             gate,
             change,
             setup,
             only,
             watch,
-            has_probes: *has_probes,
             probe_seed: *probe_seed,
             timeout: *timeout,
             lane: *lane,
@@ -70,25 +57,13 @@ impl GateOrder {
 
 impl From<&GateRequest<'_>> for GateOrder {
     fn from(request: &GateRequest<'_>) -> Self {
-        let GateRequest {
-            gate,
-            change,
-            setup,
-            only,
-            watch,
-            has_probes,
-            probe_seed,
-            timeout,
-            lane,
-            cancel: _,
-        } = *request;
+        let GateRequest { gate, change, setup, only, watch, probe_seed, timeout, lane, cancel: _ } = *request;
         Self {
             gate: gate.clone(),
             change: change.clone(),
             setup: setup.to_vec(),
             only: only.to_vec(),
             watch: watch.to_vec(),
-            has_probes,
             probe_seed,
             timeout,
             lane,

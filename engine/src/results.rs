@@ -113,7 +113,7 @@ pub struct GateRun {
     /// Its output, of bounded size. Events leave it out and name its blob.
     #[serde(skip)]
     pub output: String,
-    /// What the [probes](crate::GateRequest::has_probes) noted. Events leave it out.
+    /// What the [probes](crate::GateRequest::probe_seed) noted. Events leave it out.
     #[serde(skip)]
     pub notes: String,
     /// The text of each of the gate's [`reports`](crate::Gate::reports) that it wrote, by path. Events leave it out.

@@ -79,11 +79,10 @@ pub struct GateRequest<'a> {
     pub only: &'a [TestResult],
     /// Code of which the run should say, in [`GateRun::lines`], what did not run. Saying nothing is always right.
     pub watch: &'a [crate::ChangedCode],
-    /// Whether the tree's tests have probes in them, whose [notes](GateRun::notes) are wanted.
-    pub has_probes: bool,
-    /// The same for runs with probes whose answers are compared with each other, and another when they are asked
-    /// again. It stands in for what a process would draw at random as it starts, such as Python's hash seed.
-    pub probe_seed: u32,
+    /// Given if the tree's tests have probes in them, whose [notes](GateRun::notes) are wanted. It stands in for what
+    /// a process would draw at random as it starts, such as Python's hash seed. Runs whose answers are compared with
+    /// each other have the same one, and another when they are asked again.
+    pub probe_seed: Option<u32>,
     /// When to end the command.
     pub timeout: Duration,
     /// Below [`World::jobs`]. Gates that run at once have different lanes, and a gate has the lane of the one before
@@ -117,7 +116,7 @@ pub trait GateRunner: Send + Sync {
         Overlap::Never
     }
 
-    /// Why tests with [probes](GateRequest::has_probes) are not to be run; `None` if they can be. Probes call the
+    /// Why tests with [probes](GateRequest::probe_seed) are not to be run; `None` if they can be. Probes call the
     /// project's code on inputs that nobody has seen, so they need a sandbox.
     fn why_no_probes(&self) -> Option<String> {
         Some("this host's gate runner takes no probes".to_owned())

@@ -298,7 +298,7 @@ impl GateRunner for SandboxGates {
             change: request.change,
             only: request.only,
             watch: request.watch,
-            probe_seed: request.has_probes.then_some(request.probe_seed),
+            probe_seed: request.probe_seed,
             timeout: request.timeout,
             is_setup: false,
             lane: request.lane,

@@ -606,14 +606,13 @@ fn mendgate_engine_Gate() {
 
 fn mendgate_engine_GateOrder() {
     let _ = |value: &mendgate_engine::GateOrder| match value {
-        mendgate_engine::GateOrder { gate, change, setup, only, watch, has_probes, probe_seed, timeout, lane, .. } => {
+        mendgate_engine::GateOrder { gate, change, setup, only, watch, probe_seed, timeout, lane, .. } => {
             is::<mendgate_engine::Gate>(gate);
             is::<mendgate_engine::Change>(change);
             is::<Vec<mendgate_engine::Gate>>(setup);
             is::<Vec<mendgate_engine::TestResult>>(only);
             is::<Vec<mendgate_engine::ChangedCode>>(watch);
-            is::<bool>(has_probes);
-            is::<u32>(probe_seed);
+            is::<Option<u32>>(probe_seed);
             is::<std::time::Duration>(timeout);
             is::<usize>(lane);
         }
@@ -651,14 +650,13 @@ fn mendgate_engine_GateReply() {
 
 fn mendgate_engine_GateRequest() {
     let _ = |value: &mendgate_engine::GateRequest| match value {
-        mendgate_engine::GateRequest { gate, change, setup, only, watch, has_probes, probe_seed, timeout, lane, cancel, .. } => {
+        mendgate_engine::GateRequest { gate, change, setup, only, watch, probe_seed, timeout, lane, cancel, .. } => {
             is::<&'_ mendgate_engine::Gate>(gate);
             is::<&'_ mendgate_engine::Change>(change);
             is::<&'_ [mendgate_engine::Gate]>(setup);
             is::<&'_ [mendgate_engine::TestResult]>(only);
             is::<&'_ [mendgate_engine::ChangedCode]>(watch);
-            is::<bool>(has_probes);
-            is::<u32>(probe_seed);
+            is::<Option<u32>>(probe_seed);
             is::<std::time::Duration>(timeout);
             is::<usize>(lane);
             is::<&'_ mendgate_engine::Cancel>(cancel);
